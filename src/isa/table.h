@@ -1,0 +1,131 @@
+#pragma once
+
+// The instruction table. Its rows are in isa/rows/*.def; the encoder, decoder, printer and parser,
+// and the compiler's operand legaliser, all derive from them.
+//
+// Operands are numbered alike in every encoding of an instruction:
+//
+//   kind                 defs                  uses
+//   scalar ALU           sdst                  src0, src1; a destination that is also read comes last
+//   vector ALU           vdst, carry or flag   src0, src1, src2 or the lane mask read; the accumulator of
+//                                              v_fmac and the old value of v_writelane come last
+//   vector compare       lane mask             src0, src1 (v_cmpx has no def)
+//   scalar load          data                  base, offset register (kNull for none)
+//   LDS                  data                  address, data0, data1
+//   flat, global,        data (kOff for an     vector address (kOff for none), scalar address (kOff for
+//   scratch              atomic with no result)    none, always so for flat), data
+//   buffer               data, likewise        vector address, resource, offset register, data
+//
+// A short encoding's VCC operand is listed like any other. SCC, exec, M0, the mode register and the VCC
+// of v_div_fmas and s_cbranch_vcc* are not operands: `Trait` records them. The constant of v_fmaak and
+// v_fmamk is a use that must be `kLiteral`. Immediates of SOPP and SOPK are in `Modifiers::offset`.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "support/flags.h"
+#include "target/target.h"
+
+namespace lanewise::isa {
+
+/// One member for each row, named by its gfx11 mnemonic without an encoding suffix.
+enum class Op : uint16_t {
+#define LW_INST(name, ...) name,
+#include "isa/rows/all.def"
+#undef LW_INST
+  count,
+};
+
+enum class Format : uint8_t {
+  sop1,
+  sop2,
+  sopc,
+  sopk,
+  sopp,
+  smem,
+  vop1,
+  vop2,
+  vopc,
+  vop3,
+  vop3p,
+  ds,
+  flat,
+  global,
+  scratch,
+  mubuf,
+  mtbuf,
+  mimg,
+};
+
+enum class Unit : uint8_t { salu, branch, control, smem, valu, transcendental, matrix, lds, vmem, flat };
+
+/// How an operand's bits are read, which decides its inline constants, literals and modifiers.
+enum class DataType : uint8_t { bits, i16, f16, bf16, i32, f32, i64, f64, packed_i16, packed_f16, lane_mask };
+
+/// What may stand in an operand in the instruction's most general encoding.
+enum class Accept : uint8_t { sgpr, vgpr, agpr, inline_constant, literal, off };
+using Accepts = Flags<Accept, uint8_t>;
+
+struct OperandInfo {
+  DataType type = DataType::bits;
+  uint8_t dwords = 0;  ///< 0 where the wave size or the modifiers decide: see `use_dwords`.
+  Accepts accepts;
+  bool float_modifiers = false;  ///< Takes neg and abs.
+};
+
+enum class Trait : uint8_t {
+  reads_scc,
+  writes_scc,
+  reads_vcc,
+  reads_exec,  ///< Scalar instructions only; it goes without saying for vector ones.
+  writes_exec,
+  ignores_exec,  ///< v_readlane and v_writelane.
+  reads_m0,
+  reads_mode,
+  writes_mode,
+  last_use_is_def,  ///< The last use and the first def are one field.
+  loads,
+  stores,        ///< An atomic does both.
+  side_effects,  ///< Other than through memory and the registers above.
+  cross_lane,
+  clamp,
+  omod,        ///< Takes this output modifier.
+  short_only,  ///< A VOP1, VOP2 or VOPC instruction with no VOP3 form.
+};
+using Traits = Flags<Trait, uint32_t>;
+
+constexpr int16_t kAbsent = -1;
+
+/// The opcode in each generation, within the row's own format.
+struct Opcodes {
+  int16_t gfx7 = kAbsent, gfx8 = kAbsent, gfx9 = kAbsent, gfx10 = kAbsent, gfx11 = kAbsent, gfx12 = kAbsent;
+};
+
+constexpr unsigned kMaxDefs = 2;
+constexpr unsigned kMaxUses = 8;
+
+struct InstInfo {
+  std::string_view name;
+  Format format;  ///< Its shortest.
+  Unit unit;
+  uint8_t def_count;
+  uint8_t use_count;
+  std::array<OperandInfo, kMaxDefs> defs;
+  std::array<OperandInfo, kMaxUses> uses;
+  Traits traits;
+  /// What gives the same result with the first two uses exchanged (itself if it commutes), or `Op::count`.
+  Op swapped;
+  Opcodes opcode;
+};
+
+extern const std::array<InstInfo, static_cast<size_t>(Op::count)> kTable;
+
+inline const InstInfo& info(Op op) { return kTable[static_cast<size_t>(op)]; }
+
+bool is_available(Op op, Target target);
+
+std::optional<Op> op_named(std::string_view mnemonic);
+
+}  // namespace lanewise::isa

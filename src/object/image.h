@@ -1,0 +1,73 @@
+#pragma once
+
+// A compiled module before layout: what the code generator hands to the writers.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/id.h"
+#include "target/abi.h"
+#include "target/target.h"
+
+namespace lanewise::object {
+
+using SymbolId = Id<struct SymbolTag>;
+
+enum class RelocationKind : uint8_t {
+  rel32_lo,  ///< Code: the low half of symbol + addend - place, in a literal.
+  rel32_hi,  ///< Code: its high half.
+  abs64,     ///< Data: symbol + addend, which the loader fills in.
+};
+
+struct Relocation {
+  uint64_t offset = 0;  ///< Of the place, in bytes from the start of the symbol that holds it.
+  RelocationKind kind = RelocationKind::abs64;
+  SymbolId symbol;
+  int64_t addend = 0;
+};
+
+struct Resources {
+  uint32_t sgprs = 0;  ///< The highest numbered SGPR used, plus one; VCC is not counted.
+  uint32_t vgprs = 0;
+  uint32_t agprs = 0;
+  uint32_t lds_bytes = 0;
+  uint32_t scratch_bytes = 0;  ///< For each lane.
+  uint32_t sgpr_spills = 0;
+  uint32_t vgpr_spills = 0;
+  bool uses_vcc = false;
+  bool uses_dynamic_stack = false;
+};
+
+struct Kernel {
+  KernelSignature signature;
+  KernelInputs inputs;
+  /// At least what `inputs` takes. The work-group ids start at this SGPR.
+  uint32_t user_sgprs = 0;
+  FloatMode float_mode;
+  Resources resources;
+};
+
+enum class Section : uint8_t { text, rodata, data, bss };
+
+/// A function or a variable.
+struct Symbol {
+  std::string name;
+  Section section = Section::text;
+  Linkage linkage = Linkage::internal;
+  uint32_t align = 4;
+  uint64_t size = 0;
+  std::vector<uint8_t> bytes;  ///< Zeros follow, up to `size`.
+  std::vector<Relocation> relocations;
+  std::optional<Kernel> kernel;
+};
+
+struct Image {
+  Target target;
+  unsigned code_object_version = 6;
+  IdVector<SymbolId, Symbol> symbols;
+  std::vector<std::string> printf_formats;  ///< The `amdhsa.printf` metadata.
+};
+
+}  // namespace lanewise::object

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+namespace lanewise {
+
+/// Bump allocation for objects that need no destructor. Addresses stay valid until the arena dies.
+class Arena {
+ public:
+  template <typename T>
+  std::span<T> allocate(size_t count) {
+    T* first = reserve<T>(count);
+    std::uninitialized_value_construct_n(first, count);
+    return {first, count};
+  }
+
+  template <typename T>
+  std::span<T> copy(std::span<const T> source) {
+    T* first = reserve<T>(source.size());
+    std::uninitialized_copy(source.begin(), source.end(), first);
+    return {first, source.size()};
+  }
+
+ private:
+  static constexpr size_t kAlignment = 8;
+
+  template <typename T>
+  T* reserve(size_t count) {
+    static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= kAlignment);
+    const size_t bytes = (count * sizeof(T) + kAlignment - 1) & ~(kAlignment - 1);
+    if (bytes > room_) grow(bytes);
+    void* first = next_;
+    next_ += bytes;
+    room_ -= bytes;
+    return static_cast<T*>(first);
+  }
+
+  void grow(size_t bytes);
+
+  std::vector<std::unique_ptr<std::byte[]>> chunks_;
+  std::byte* next_ = nullptr;
+  size_t room_ = 0;
+};
+
+}  // namespace lanewise

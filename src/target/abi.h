@@ -1,0 +1,82 @@
+#pragma once
+
+// The parts of AMD's HSA ABI that front ends, the code generator and the object writer all speak of.
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/flags.h"
+
+namespace lanewise {
+
+enum class AddressSpace : uint8_t { flat, global, local, constant, scratch, buffer };
+
+/// Who can see a symbol. Only `internal` symbols stay out of the dynamic symbol table.
+enum class Linkage : uint8_t { internal, exported, weak };
+
+/// One entry of a kernel's `.args` metadata. Strings are spelt as there; empty means absent.
+struct KernelArgument {
+  std::string name;
+  std::string type_name;
+  std::string value_kind;  ///< by_value, global_buffer, dynamic_shared_pointer, hidden_block_count_x, ...
+  std::string address_space;
+  std::string access;
+  std::string actual_access;
+  uint32_t offset = 0;
+  uint32_t size = 0;
+  uint32_t pointee_align = 0;
+  bool is_const = false;
+  bool is_restrict = false;
+  bool is_volatile = false;
+  bool is_pipe = false;
+
+  bool hidden() const { return value_kind.starts_with("hidden_"); }
+};
+
+/// What a runtime must know to launch a kernel, apart from the resources that its code uses.
+struct KernelSignature {
+  std::vector<KernelArgument> arguments;  ///< The explicit ones, then the hidden ones.
+  uint32_t kernarg_bytes = 0;
+  uint32_t kernarg_align = 4;
+  uint32_t max_group_size = 1024;
+  std::array<uint32_t, 3> required_group_size{};  ///< Zeros if any size will do.
+  std::array<uint32_t, 3> group_size_hint{};
+  std::string vec_type_hint;
+  std::string language;
+  std::array<uint32_t, 2> language_version{};
+  bool uniform_group_size = false;
+};
+
+/// The values that the hardware can place in registers before a wave starts, in their order there.
+enum class KernelInput : uint8_t {
+  private_segment_buffer,
+  dispatch_ptr,
+  queue_ptr,
+  kernarg_ptr,
+  dispatch_id,
+  flat_scratch_init,
+  private_segment_size,
+  group_id_x,
+  group_id_y,
+  group_id_z,
+  group_info,
+  work_item_id_x,
+  work_item_id_y,
+  work_item_id_z,
+};
+using KernelInputs = Flags<KernelInput, uint16_t>;
+
+/// The float state that a wave starts with. Rounding is to nearest even.
+struct FloatMode {
+  bool f32_denormals = true;
+  bool f16_f64_denormals = true;
+  bool ieee = true;
+  bool dx10_clamp = true;
+
+  bool operator==(const FloatMode&) const = default;
+};
+
+}  // namespace lanewise
