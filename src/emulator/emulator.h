@@ -1,0 +1,49 @@
+#pragma once
+
+// Runs any producer's code object on the CPU, strictly. See docs/emulator.md.
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lanewise::emulator {
+
+/// One explicit kernel argument.
+struct Argument {
+  enum class Kind : uint8_t {
+    buffer,  ///< Global memory holding `bytes`, which the kernel updates in place.
+    null,    ///< A null global pointer.
+    local,   ///< A pointer to `local_bytes` of LDS.
+    value,   ///< `bytes`, by value.
+  };
+
+  Kind kind = Kind::null;
+  std::vector<uint8_t> bytes;
+  uint32_t local_bytes = 0;
+};
+
+struct Launch {
+  std::string kernel;
+  unsigned dimensions = 1;
+  /// In work-items. The last group along an axis is partial if `local_size` does not divide this.
+  std::array<uint32_t, 3> global_size{1, 1, 1};
+  std::array<uint32_t, 3> local_size{1, 1, 1};
+  std::array<uint64_t, 3> global_offset{};
+  uint32_t dynamic_lds_bytes = 0;
+  /// The most instructions that the waves of one work-group may issue together.
+  uint64_t step_limit = 100'000'000;
+  std::vector<Argument> arguments;
+};
+
+struct Statistics {
+  uint64_t waves = 0;
+  uint64_t instructions = 0;  ///< Issued, summed over waves.
+};
+
+/// Runs the launch to its end, given the bytes of a loadable code object.
+/// Throws `UsageError` if the launch does not fit the kernel, and `Error` for a bad code object or a fault.
+Statistics run(std::string_view code_object, Launch& launch);
+
+}  // namespace lanewise::emulator
