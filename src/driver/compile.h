@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "object/image.h"
+
+namespace lanewise {
+
+enum class FileType : uint8_t { code_object, assembly };
+
+/// When a multiplication and an addition may become one FMA: always, where the input allows it, or never.
+enum class Contraction : uint8_t { fast, on, off };
+
+struct CompileOptions {
+  std::string processor;              ///< Empty for the one that the module names.
+  std::optional<unsigned> wave_size;  ///< None for the module's, or else the processor's default.
+  FileType file_type = FileType::code_object;
+  unsigned optimization_level = 3;
+  Contraction contraction = Contraction::on;
+  unsigned threads = 1;
+  uint32_t dynamic_lds_bytes = 0;  ///< What the launch will add, for occupancy.
+  bool verify = false;
+  std::vector<std::string> print_after;         ///< Pass names, or "all".
+  std::function<void(std::string_view)> print;  ///< Receives what `print_after` asks for.
+};
+
+struct KernelStats {
+  std::string name;
+  object::Resources resources;
+  uint32_t instructions = 0;
+  uint32_t code_bytes = 0;
+  uint32_t waves_per_simd = 0;
+};
+
+struct PassTime {
+  std::string_view name;
+  double seconds = 0;
+};
+
+struct CompileResult {
+  std::string output;
+  std::vector<KernelStats> kernels;
+  std::vector<PassTime> passes;  ///< In pipeline order, each summed over the functions.
+};
+
+/// Compiles LLVM bitcode or text IR. Throws `UsageError` for a wrong option, and `Error`, naming the
+/// function and the cause, for input that is invalid or not supported.
+CompileResult compile(const std::string& input, const CompileOptions& options);
+
+}  // namespace lanewise

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ir/op.h"
+#include "support/arena.h"
+#include "support/id.h"
+
+namespace lanewise::ir {
+
+/// An instruction, and the one value that it gives.
+using Value = Id<struct ValueTag>;
+using BlockId = Id<struct BlockTag>;
+using SlotId = Id<struct SlotTag>;
+
+struct Inst {
+  Op op = Op::undef;
+  Type type = Type::none;
+  InstFlags flags;
+  BlockId block;  ///< None for constants and undef.
+  uint32_t operand_count = 0;
+  Value* first_operand = nullptr;  ///< In the function's arena.
+  uint64_t imm = 0;
+
+  std::span<Value> operands() const { return {first_operand, operand_count}; }
+  Value operand(unsigned index) const { return first_operand[index]; }
+  bool has(Trait trait) const { return info(op).traits.has(trait); }
+  Access access() const { return std::bit_cast<Access>(imm); }
+
+  /// Whether it must run even if nothing uses its value.
+  bool has_effects() const {
+    if (op == Op::load)
+      return access().flags.has(AccessFlag::is_volatile) || access().ordering != Ordering::none;
+    return info(op).traits.has_any({Trait::writes_memory, Trait::side_effects, Trait::terminator});
+  }
+};
+
+struct Block {
+  std::vector<Value> insts;  ///< Phis first, and one terminator last.
+  /// One entry for each edge, so a block that branches here twice is listed twice.
+  std::vector<BlockId> predecessors;
+  std::vector<BlockId> successors;
+
+  Value terminator() const { return insts.back(); }
+};
+
+/// A private variable of fixed size.
+struct Slot {
+  uint32_t bytes = 0;
+  uint32_t align = 4;
+};
+
+struct Kernel {
+  KernelSignature signature;
+  uint32_t lds_bytes = 0;  ///< Set by LDS layout.
+  uint32_t min_waves = 0;  ///< For each SIMD, as `amdgpu-waves-per-eu` asks; 0 for no wish.
+};
+
+constexpr BlockId kEntry{0};
+
+/// A function in SSA form. `insts` only grows: an instruction exists while a block lists it.
+/// There are no use lists; a pass that replaces values maps the operands as it walks.
+class Function {
+ public:
+  std::string name;
+  Linkage linkage = Linkage::internal;
+  FloatMode float_mode;
+  std::optional<Kernel> kernel;
+  std::vector<Type> parameters;
+  std::vector<Type> results;
+
+  IdVector<Value, Inst> insts;
+  IdVector<BlockId, Block> blocks;  ///< Empty in a declaration. The entry has no predecessors.
+  IdVector<SlotId, Slot> slots;
+
+  Inst& operator[](Value value) { return insts[value]; }
+  const Inst& operator[](Value value) const { return insts[value]; }
+  Block& operator[](BlockId block) { return blocks[block]; }
+  const Block& operator[](BlockId block) const { return blocks[block]; }
+
+  /// Makes an instruction that no block lists yet. References into `insts` do not survive this.
+  Value create(Op op, Type type, std::span<const Value> operands, uint64_t imm = 0, InstFlags flags = {}) {
+    return insts.add({.op = op,
+                      .type = type,
+                      .flags = flags,
+                      .operand_count = static_cast<uint32_t>(operands.size()),
+                      .first_operand = arena_.copy(operands).data(),
+                      .imm = imm});
+  }
+
+  void set_operands(Value value, std::span<const Value> operands) {
+    insts[value].first_operand = arena_.copy(operands).data();
+    insts[value].operand_count = operands.size();
+  }
+
+  /// Equal constants are one value. Bits past the type's width are dropped.
+  Value constant(Type type, uint64_t bits);
+  Value undef(Type type);
+
+  std::optional<uint64_t> constant_bits(Value value) const {
+    if (insts[value].op != Op::constant) return std::nullopt;
+    return insts[value].imm;
+  }
+
+  void add_edge(BlockId from, BlockId to) {
+    blocks[from].successors.push_back(to);
+    blocks[to].predecessors.push_back(from);
+  }
+
+ private:
+  Value intern(Op op, Type type, uint64_t bits);
+  Value& interned_slot(Op op, Type type, uint64_t bits);
+
+  Arena arena_;
+  std::vector<Value> interned_;  // An open hash table.
+  size_t interned_count_ = 0;
+};
+
+}  // namespace lanewise::ir

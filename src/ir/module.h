@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/function.h"
+#include "target/target.h"
+
+namespace lanewise::ir {
+
+using GlobalId = Id<struct GlobalTag>;
+using FunctionId = Id<struct FunctionTag>;
+
+/// A 64-bit address within a global's initial value: of a global or of a function.
+struct StoredAddress {
+  uint64_t offset = 0;
+  GlobalId global;
+  FunctionId function;
+  int64_t addend = 0;
+};
+
+struct Global {
+  std::string name;
+  AddressSpace space = AddressSpace::global;
+  Linkage linkage = Linkage::internal;
+  uint32_t align = 1;
+  uint64_t size = 0;           ///< In the local space, 0 means that the launch gives the size.
+  std::vector<uint8_t> bytes;  ///< Zeros follow, up to `size`.
+  std::vector<StoredAddress> addresses;
+  bool read_only = false;
+  bool host_initialized = false;  ///< The host may replace `bytes`, so loads from it cannot be folded.
+};
+
+struct Module {
+  Target target;
+  unsigned code_object_version = 6;
+  IdVector<GlobalId, Global> globals;
+  IdVector<FunctionId, Function> functions;
+  std::vector<std::string> printf_formats;
+};
+
+}  // namespace lanewise::ir

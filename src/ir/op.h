@@ -1,0 +1,154 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "support/flags.h"
+#include "target/abi.h"
+
+namespace lanewise::ir {
+
+/// A value's type is only its width in bits; the operation says how they are read. Besides the
+/// named widths, any multiple of 32 up to 1,024 is a tuple. b8 and b16 are only loaded, stored,
+/// moved and converted, except that b16 also holds half-precision floats.
+enum class Type : uint16_t { none = 0, b1 = 1, b8 = 8, b16 = 16, b32 = 32, b64 = 64, b96 = 96, b128 = 128 };
+
+constexpr unsigned kMaxTupleDwords = 32;
+constexpr unsigned bits_of(Type type) { return static_cast<unsigned>(type); }
+constexpr unsigned dwords_of(Type type) { return (bits_of(type) + 31) / 32; }
+constexpr Type type_of_bits(unsigned bits) { return static_cast<Type>(bits); }
+
+constexpr Type address_type(AddressSpace space) {
+  return space == AddressSpace::local || space == AddressSpace::scratch ? Type::b32 : Type::b64;
+}
+
+enum class Op : uint8_t {
+#define LW_OP(name, ...) name,
+#include "ir/ops.def"
+#undef LW_OP
+  count,
+};
+
+enum class Trait : uint8_t {
+  commutes,
+  reads_memory,
+  writes_memory,
+  side_effects,
+  /// Its result depends on which lanes run it together. No pass may move it to another block,
+  /// merge it with one in another block, or change the conditions under which it runs.
+  convergent,
+  divergent,  ///< Differs between lanes whatever its operands are.
+  uniform,    ///< The same in all lanes whatever its operands are.
+  terminator,
+  expanded,
+};
+using Traits = Flags<Trait, uint16_t>;
+
+struct OpInfo {
+  static constexpr uint8_t kAny = UINT8_MAX;
+  std::string_view name;
+  uint8_t operands;
+  Traits traits;
+};
+
+inline constexpr auto kOps = [] {
+  using enum Trait;
+  constexpr uint8_t kAny = OpInfo::kAny;
+  return std::array<OpInfo, static_cast<size_t>(Op::count)>{{
+#define LW_OP(name, operands, ...) {#name, operands, {__VA_ARGS__}},
+#include "ir/ops.def"
+#undef LW_OP
+  }};
+}();
+
+constexpr const OpInfo& info(Op op) { return kOps[static_cast<size_t>(op)]; }
+
+/// Promises about an instruction's operands and result, with the meanings that LLVM gives them.
+enum class Flag : uint8_t {
+  no_unsigned_wrap,
+  no_signed_wrap,
+  exact,
+  disjoint,
+  in_bounds,
+  no_nans,
+  no_infinities,
+  no_signed_zeros,
+  reciprocal,
+  contract,
+  approximate,
+  reassociate,
+};
+using InstFlags = Flags<Flag, uint16_t>;
+
+enum class IntPredicate : uint8_t { eq, ne, ult, ule, ugt, uge, slt, sle, sgt, sge };
+
+/// One bit for each outcome that gives true: 1 less, 2 equal, 4 greater, 8 unordered.
+enum class FloatPredicate : uint8_t {
+  never,
+  olt,
+  oeq,
+  ole,
+  ogt,
+  one,
+  oge,
+  ord,
+  uno,
+  ult,
+  ueq,
+  ule,
+  ugt,
+  une,
+  uge,
+  always,
+};
+
+enum class Ordering : uint8_t { none, relaxed, acquire, release, acquire_release, sequential };
+enum class Scope : uint8_t { lane, wave, group, agent, system };
+
+enum class AtomicOp : uint8_t {
+  swap,
+  add,
+  sub,
+  bit_and,
+  bit_or,
+  bit_xor,
+  smin,
+  smax,
+  umin,
+  umax,
+  increment,
+  decrement,
+  fadd,
+  fsub,
+  fmin,
+  fmax,
+  nand,
+};
+
+enum class AccessFlag : uint8_t {
+  is_volatile,
+  /// Nothing writes this memory between the start of the dispatch and the load, so it may be a scalar load.
+  invariant,
+  nontemporal,
+  one_address_space,  ///< The ordering covers only the access's own address space.
+  no_fine_grained_memory,
+  ignore_denormal_mode,
+};
+
+/// What a memory operation or fence keeps in its immediate.
+struct Access {
+  AddressSpace space = AddressSpace::flat;  ///< A fence orders `local`, `global` or (flat) both.
+  uint8_t align_log2 = 0;
+  Ordering ordering = Ordering::none;
+  Scope scope = Scope::system;
+  Flags<AccessFlag, uint8_t> flags;
+  AtomicOp atomic = AtomicOp::swap;
+  /// Accesses with different scopes, both other than 0, never touch the same byte.
+  uint16_t alias_scope = 0;
+
+  unsigned align() const { return 1U << align_log2; }
+};
+static_assert(sizeof(Access) == sizeof(uint64_t));
+
+}  // namespace lanewise::ir
