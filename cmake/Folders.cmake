@@ -1,4 +1,6 @@
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+# The std::stable_sort of libstdc++ 12 calls a function that it deprecates itself.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-deprecated-declarations
+                    -ffunction-sections -fdata-sections)
 
 # Makes the current folder's sources the library lanewise_NAME.
 #

@@ -1,0 +1,33 @@
+#pragma once
+
+// What AMDGPU adds to <elf.h>.
+
+#include <elf.h>
+
+#include <bit>
+#include <cstdint>
+#include <string_view>
+
+namespace lanewise::object::elf {
+
+static_assert(std::endian::native == std::endian::little, "ELF structures are copied as they lie in memory");
+
+inline constexpr uint8_t kOsAbiHsa = 64;
+inline constexpr uint32_t kMachineMask = 0xff;
+
+/// The code object version is this much more than EI_ABIVERSION.
+inline constexpr unsigned kVersionBias = 2;
+
+inline constexpr uint32_t kMetadataNote = 32;
+inline constexpr std::string_view kNoteOwner{"AMDGPU\0", 7};
+
+inline constexpr uint32_t kRelocationNone = 0;
+inline constexpr uint32_t kRelocationAbs32Lo = 1;
+inline constexpr uint32_t kRelocationAbs32Hi = 2;
+inline constexpr uint32_t kRelocationAbs64 = 3;
+inline constexpr uint32_t kRelocationAbs32 = 6;
+inline constexpr uint32_t kRelocationRelative64 = 13;
+
+inline constexpr unsigned kEntryAlign = 256;
+
+}  // namespace lanewise::object::elf
