@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "support/flags.h"
-#include "target/abi.h"
+#include "target/access.h"
 
 namespace lanewise::ir {
 
@@ -103,52 +103,10 @@ enum class FloatPredicate : uint8_t {
   always,
 };
 
-enum class Ordering : uint8_t { none, relaxed, acquire, release, acquire_release, sequential };
-enum class Scope : uint8_t { lane, wave, group, agent, system };
-
-enum class AtomicOp : uint8_t {
-  swap,
-  add,
-  sub,
-  bit_and,
-  bit_or,
-  bit_xor,
-  smin,
-  smax,
-  umin,
-  umax,
-  increment,
-  decrement,
-  fadd,
-  fsub,
-  fmin,
-  fmax,
-  nand,
-};
-
-enum class AccessFlag : uint8_t {
-  is_volatile,
-  /// Nothing writes this memory between the start of the dispatch and the load, so it may be a scalar load.
-  invariant,
-  nontemporal,
-  one_address_space,  ///< The ordering covers only the access's own address space.
-  no_fine_grained_memory,
-  ignore_denormal_mode,
-};
-
-/// What a memory operation or fence keeps in its immediate.
-struct Access {
-  AddressSpace space = AddressSpace::flat;  ///< A fence orders `local`, `global` or (flat) both.
-  uint8_t align_log2 = 0;
-  Ordering ordering = Ordering::none;
-  Scope scope = Scope::system;
-  Flags<AccessFlag, uint8_t> flags;
-  AtomicOp atomic = AtomicOp::swap;
-  /// Accesses with different scopes, both other than 0, never touch the same byte.
-  uint16_t alias_scope = 0;
-
-  unsigned align() const { return 1U << align_log2; }
-};
-static_assert(sizeof(Access) == sizeof(uint64_t));
+using lanewise::Access;
+using lanewise::AccessFlag;
+using lanewise::AtomicOp;
+using lanewise::Ordering;
+using lanewise::Scope;
 
 }  // namespace lanewise::ir

@@ -1,0 +1,28 @@
+#pragma once
+
+// The code generator's stages, for the driver: `select`, then each of `passes()`, then `emit`.
+
+#include <span>
+#include <string_view>
+
+#include "ir/module.h"
+#include "mir/function.h"
+#include "object/image.h"
+
+namespace lanewise::codegen {
+
+/// Plans the wave's walk through a kernel in opt's normal form, and selects its instructions.
+mir::Function select(const ir::Module& module, const ir::Function& kernel);
+
+struct Pass {
+  std::string_view name;
+  void (*run)(mir::Function&);
+  unsigned lowest_level = 0;  ///< The lowest -O level at which it runs.
+};
+
+std::span<const Pass> passes();
+
+/// The kernel's code and resources. A relocation's symbol is the index of an `ir::Global`.
+object::Symbol emit(const ir::Function& kernel, const mir::Function& fn);
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,39 @@
+#include "mir/function.h"
+
+#include <algorithm>
+
+namespace lanewise::mir {
+
+Operand Function::new_values(Bank bank, unsigned dwords) {
+  if (dwords == 1) return Operand(new_value(bank));
+  if (dwords == 2) {
+    const Value low = new_value(bank);
+    return {low, new_value(bank)};
+  }
+  const std::span<Value> pieces = arena_.allocate<Value>(dwords);
+  for (Value& piece : pieces) piece = new_value(bank);
+  return Operand::tuple(pieces);
+}
+
+Operand Function::tuple(std::span<const Value> pieces) {
+  if (pieces.size() == 1) return Operand(pieces[0]);
+  if (pieces.size() == 2) return {pieces[0], pieces[1]};
+  return Operand::tuple(arena_.copy(pieces));
+}
+
+Inst* Function::create(isa::Op op, std::span<const Operand> defs, std::span<const Operand> uses) {
+  Inst* inst = arena_.allocate<Inst>(1).data();
+  inst->op = op;
+  set_operands(*inst, defs, uses);
+  return inst;
+}
+
+void Function::set_operands(Inst& inst, std::span<const Operand> defs, std::span<const Operand> uses) {
+  Operand* operands = arena_.allocate<Operand>(defs.size() + uses.size()).data();
+  std::ranges::copy(uses, std::ranges::copy(defs, operands).out);
+  inst.operands = operands;
+  inst.def_count = defs.size();
+  inst.use_count = uses.size();
+}
+
+}  // namespace lanewise::mir

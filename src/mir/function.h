@@ -1,0 +1,143 @@
+#pragma once
+
+// Machine SSA. docs/architecture.md explains the two graphs and where copies may stand.
+
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "isa/inst.h"
+#include "mir/operand.h"
+#include "support/arena.h"
+#include "target/access.h"
+
+namespace lanewise::mir {
+
+using BlockId = Id<struct BlockTag>;
+
+/// What is not a machine instruction. Lowering leaves only `fence`.
+enum class Pseudo : uint8_t {
+  none,
+  /// First in the entry block. Its fixed defs are the registers that a wave starts with.
+  start,
+  /// One value. Its uses follow the block's lane predecessors or wave predecessors, as its bank does.
+  phi,
+  /// All uses are read, then each def gets its use. One register each.
+  parallel_copy,
+  /// The place of the copies for lanes that wait at `target` while the wave goes elsewhere. The use is a
+  /// lane mask, with `neg` if it marks the other lanes; the def is a temporary lane mask. After allocation,
+  /// further defs and uses are those copies. It clobbers SCC, and no vector instruction follows in its block.
+  lane_edge,
+  /// Defs: an SGPR pair. Use: a `symbol_low`. It clobbers SCC.
+  symbol_address,
+  /// Orders memory as its `access` says.
+  fence,
+};
+
+/// An instruction's operands are its row's in the instruction table, in that order. After them may come
+/// operands that make an implicit register an SSA dependence: SCC where it is read, and v_div_fmas's VCC.
+struct Inst {
+  isa::Op op = isa::Op::s_nop;
+  Pseudo pseudo = Pseudo::none;
+  bool may_contract : 1 = false;  ///< A float operation that may fuse with another.
+  bool no_nans : 1 = false;
+  bool paired : 1 = false;  ///< Issues with the next instruction, as the X half of a dual-issue pair.
+  uint32_t def_count = 0;
+  uint32_t use_count = 0;
+  BlockId target;  ///< Of a branch or a `lane_edge`.
+  isa::Modifiers modifiers;
+  Access access;  ///< Of a memory instruction or a fence.
+  Operand* operands = nullptr;
+
+  std::span<Operand> defs() const { return {operands, def_count}; }
+  std::span<Operand> uses() const { return {operands + def_count, use_count}; }
+  Operand& def(unsigned index = 0) const { return operands[index]; }
+  Operand& use(unsigned index) const { return operands[def_count + index]; }
+
+  bool is_pseudo() const { return pseudo != Pseudo::none; }
+  bool is(isa::Op other) const { return op == other && !is_pseudo(); }
+  bool is_branch() const { return target && !is_pseudo(); }
+  /// Of a pseudo instruction, s_nop's row.
+  const isa::InstInfo& info() const { return isa::info(op); }
+  bool has(isa::Trait trait) const { return !is_pseudo() && info().traits.has(trait); }
+};
+
+/// Blocks are in the order of the code. One ends in s_endpgm or s_branch, the latter perhaps after one
+/// conditional branch; the encoder leaves out a branch to the next block. After lowering, only the wave's
+/// edges mean anything.
+struct Block {
+  std::vector<Inst*> phis;
+  std::vector<Inst*> insts;
+  std::vector<BlockId> wave_predecessors;
+  std::vector<BlockId> wave_successors;
+  std::vector<BlockId> lane_predecessors;
+  std::vector<BlockId> lane_successors;
+  uint32_t loop_depth = 0;
+};
+
+struct RegisterCount {
+  uint32_t sgprs = 0;  ///< Without VCC.
+  uint32_t vgprs = 0;
+  uint32_t agprs = 0;
+};
+
+class Function {
+ public:
+  std::string name;
+  Target target;
+  FloatMode float_mode;
+  KernelInputs inputs;
+  uint32_t user_sgprs = 0;
+  uint32_t lds_bytes = 0;
+  uint32_t scratch_bytes = 0;
+  uint32_t max_group_size = 1024;
+  uint32_t sgpr_spills = 0;
+  uint32_t vgpr_spills = 0;
+  RegisterCount budget;
+  bool allocated = false;  ///< Whether operands of kind `values` have their `reg`.
+
+  IdVector<BlockId, Block> blocks;
+  IdVector<Value, ValueInfo> values;
+
+  Block& operator[](BlockId block) { return blocks[block]; }
+  const Block& operator[](BlockId block) const { return blocks[block]; }
+  Bank bank(Value value) const { return values[value].bank; }
+
+  Value new_value(Bank bank) { return values.add({.bank = bank}); }
+
+  /// An operand of new values.
+  Operand new_values(Bank bank, unsigned dwords = 1);
+
+  /// An operand of these values, with a list of its own.
+  Operand tuple(std::span<const Value> pieces);
+
+  /// These make an instruction that no block lists yet.
+  Inst* create(isa::Op op, std::span<const Operand> defs, std::span<const Operand> uses);
+  Inst* create(isa::Op op, std::initializer_list<Operand> defs, std::initializer_list<Operand> uses) {
+    return create(op, std::span(defs), std::span(uses));
+  }
+  Inst* create(Pseudo pseudo, std::span<const Operand> defs, std::span<const Operand> uses) {
+    Inst* inst = create(isa::Op::s_nop, defs, uses);
+    inst->pseudo = pseudo;
+    return inst;
+  }
+
+  void set_operands(Inst& inst, std::span<const Operand> defs, std::span<const Operand> uses);
+
+  void add_wave_edge(BlockId from, BlockId to) {
+    blocks[from].wave_successors.push_back(to);
+    blocks[to].wave_predecessors.push_back(from);
+  }
+  void add_lane_edge(BlockId from, BlockId to) {
+    blocks[from].lane_successors.push_back(to);
+    blocks[to].lane_predecessors.push_back(from);
+  }
+
+  Operand exec() const { return Operand::physical(isa::kExec, target.lane_mask_dwords()); }
+
+ private:
+  Arena arena_;
+};
+
+}  // namespace lanewise::mir
