@@ -49,6 +49,17 @@ class Builder {
     emit(Op::store, Type::none, {address, value}, std::bit_cast<uint64_t>(access));
   }
 
+  /// These two end the block and add its edges.
+  void jump(BlockId target) {
+    emit(Op::jump, Type::none, {});
+    fn_.add_edge(block_, target);
+  }
+  void branch(Value condition, BlockId if_true, BlockId if_false) {
+    emit(Op::branch, Type::none, {condition});
+    fn_.add_edge(block_, if_true);
+    fn_.add_edge(block_, if_false);
+  }
+
  private:
   Function& fn_;
   BlockId block_;

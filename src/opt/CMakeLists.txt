@@ -1,0 +1,1 @@
+lanewise_folder(opt USES ir)

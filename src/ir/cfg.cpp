@@ -1,0 +1,150 @@
+#include "ir/cfg.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "support/error.h"
+
+namespace lanewise::ir {
+namespace {
+
+/// Moves the elements that are not dropped to the front, and gives their count.
+template <typename T>
+size_t compact(std::span<T> elements, std::span<const uint8_t> dropped) {
+  size_t count = 0;
+  for (size_t i = 0; i < elements.size(); ++i) {
+    if (!dropped[i]) elements[count++] = elements[i];
+  }
+  return count;
+}
+
+}  // namespace
+
+std::vector<BlockId> reverse_post_order(const Function& fn) {
+  std::vector<BlockId> order;
+  if (fn.blocks.empty()) return order;
+  order.reserve(fn.blocks.size());
+  IdVector<BlockId, uint8_t> seen(fn.blocks.size());
+  std::vector<std::pair<BlockId, size_t>> stack{{kEntry, fn[kEntry].successors.size()}};
+  seen[kEntry] = true;
+  while (!stack.empty()) {
+    auto& [block, remaining] = stack.back();
+    if (remaining == 0) {
+      order.push_back(block);
+      stack.pop_back();
+      continue;
+    }
+    const BlockId next = fn[block].successors[--remaining];
+    if (!std::exchange(seen[next], true)) stack.emplace_back(next, fn[next].successors.size());
+  }
+  std::ranges::reverse(order);
+  return order;
+}
+
+void sort_blocks(Function& fn) {
+  const std::vector<BlockId> order = reverse_post_order(fn);
+  if (order.size() == fn.blocks.size() && std::ranges::is_sorted(order)) return;
+
+  IdVector<BlockId, BlockId> renamed(fn.blocks.size());
+  for (size_t i = 0; i < order.size(); ++i) renamed[order[i]] = BlockId(i);
+
+  IdVector<BlockId, Block> sorted;
+  sorted.reserve(order.size());
+  std::vector<uint8_t> dropped;
+  for (const BlockId id : order) {
+    Block& block = fn[id];
+    for (BlockId& successor : block.successors) successor = renamed[successor];
+    dropped.clear();
+    for (BlockId& predecessor : block.predecessors) {
+      predecessor = renamed[predecessor];
+      dropped.push_back(!predecessor);
+    }
+    if (std::ranges::count(dropped, 1) != 0) drop_predecessors(fn, id, dropped);
+    if (renamed[id] != id) {
+      for (const Value value : block.insts) fn[value].block = renamed[id];
+    }
+    sorted.push_back(std::move(block));
+  }
+  fn.blocks = std::move(sorted);
+}
+
+std::span<const Value> phis(const Function& fn, BlockId block) {
+  const std::vector<Value>& insts = fn[block].insts;
+  return {insts.begin(), std::ranges::find_if(insts, [&](Value value) { return fn[value].op != Op::phi; })};
+}
+
+Value append(Function& fn, BlockId block, Op op, Type type, std::span<const Value> operands) {
+  const Value value = fn.create(op, type, operands);
+  fn[value].block = block;
+  fn[block].insts.push_back(value);
+  return value;
+}
+
+Value add_phi(Function& fn, BlockId block, Type type, std::span<const Value> operands) {
+  const Value phi = fn.create(Op::phi, type, operands);
+  fn[phi].block = block;
+  fn[block].insts.insert(fn[block].insts.begin(), phi);
+  return phi;
+}
+
+void drop_predecessors(Function& fn, BlockId block, std::span<const uint8_t> dropped) {
+  for (const Value phi : phis(fn, block)) fn[phi].operand_count = compact(fn[phi].operands(), dropped);
+  std::vector<BlockId>& predecessors = fn[block].predecessors;
+  predecessors.resize(compact(std::span(predecessors), dropped));
+}
+
+void keep_only_successor(Function& fn, BlockId block, size_t kept) {
+  const BlockId target = fn[block].successors[kept];
+  std::vector<BlockId> old = std::exchange(fn[block].successors, {target});
+  std::ranges::sort(old);
+  old.erase(std::unique(old.begin(), old.end()), old.end());
+  std::vector<uint8_t> dropped;
+  for (const BlockId successor : old) {
+    dropped.clear();
+    bool keep_one = successor == target;
+    for (const BlockId predecessor : fn[successor].predecessors)
+      dropped.push_back(predecessor == block && !std::exchange(keep_one, false));
+    drop_predecessors(fn, successor, dropped);
+  }
+  Inst& terminator = fn[fn[block].terminator()];
+  terminator.op = Op::jump;
+  terminator.operand_count = 0;
+}
+
+void move_successors(Function& fn, BlockId from, BlockId to) {
+  LW_ASSERT(fn[to].successors.empty());
+  fn[to].successors.swap(fn[from].successors);
+  for (const BlockId successor : fn[to].successors)
+    std::ranges::replace(fn[successor].predecessors, from, to);
+}
+
+BlockId split_predecessors(Function& fn, BlockId block, std::span<const uint8_t> chosen) {
+  const BlockId added = fn.blocks.add({});
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    if (!chosen[i]) continue;
+    const BlockId predecessor = fn[block].predecessors[i];
+    fn[added].predecessors.push_back(predecessor);
+    std::ranges::replace(fn[predecessor].successors, block, added);
+  }
+  LW_ASSERT(!fn[added].predecessors.empty());
+
+  std::vector<Value> incoming;
+  for (const Value phi : phis(fn, block)) {
+    incoming.clear();
+    for (size_t i = 0; i < chosen.size(); ++i) {
+      if (chosen[i]) incoming.push_back(fn[phi].operand(i));
+    }
+    const bool same = std::ranges::count(incoming, incoming[0]) == std::ssize(incoming);
+    const Value merged = same ? incoming[0] : append(fn, added, Op::phi, fn[phi].type, incoming);
+    Inst& inst = fn[phi];
+    inst.operand_count = compact(inst.operands(), chosen) + 1;
+    inst.operands().back() = merged;
+  }
+  std::vector<BlockId>& predecessors = fn[block].predecessors;
+  predecessors.resize(compact(std::span(predecessors), chosen));
+  append(fn, added, Op::jump, Type::none);
+  fn.add_edge(added, block);
+  return added;
+}
+
+}  // namespace lanewise::ir

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "ir/function.h"
+
+namespace lanewise::ir {
+
+/// The dominator tree, by Semi-NCA (Georgiadis, 2005). Costs: nearly linear in blocks and edges.
+class Dominators {
+ public:
+  explicit Dominators(const Function& fn);
+
+  bool reachable(BlockId block) const { return nodes_[block].size != 0; }
+
+  /// The immediate dominator; none for the entry and for unreachable blocks.
+  BlockId parent(BlockId block) const { return nodes_[block].parent; }
+
+  /// Of two reachable blocks. A block dominates itself.
+  bool dominates(BlockId above, BlockId below) const {
+    return nodes_[below].first - nodes_[above].first < nodes_[above].size;
+  }
+
+ private:
+  struct Node {
+    BlockId parent;
+    uint32_t first = 0;  // The subtree's range in a pre-order of the tree.
+    uint32_t size = 0;
+  };
+  IdVector<BlockId, Node> nodes_;
+};
+
+}  // namespace lanewise::ir

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "ir/module.h"
+
+namespace lanewise::opt {
+
+struct ModulePass {
+  std::string_view name;
+  void (*run)(ir::Module&);
+  unsigned level;  ///< The lowest -O level at which it runs.
+};
+
+struct FunctionPass {
+  std::string_view name;
+  void (*run)(const ir::Module&, ir::Function&);
+  unsigned level;  ///< The lowest -O level at which it runs.
+};
+
+/// These run first, in order. Afterwards only kernels have bodies. An error names its function.
+std::span<const ModulePass> module_passes();
+
+/// These run in order on each function that has a body, and touch no other function. A name may
+/// occur more than once. The last leaves the form that `verify_normal_form` checks.
+std::span<const FunctionPass> function_passes();
+
+/// Checks what opt/normalize.h promises. Throws `InternalError`.
+void verify_normal_form(const ir::Function& fn);
+
+}  // namespace lanewise::opt
