@@ -21,10 +21,13 @@ struct Operand {
   bool operator==(const Operand&) const = default;
 };
 
+enum class ImageDim : uint8_t { d1, d2, d3, cube, d1_array, d2_array, d2_msaa, d2_msaa_array };
+
 /// The fields of an instruction that are not operands. The code generator keeps one in each instruction.
 struct Modifiers {
   /// A memory offset (the pair of a two-address LDS instruction as offset0 | offset1 << 8), the
   /// immediate of SOPP and SOPK (a branch's is signed, in dwords from the next instruction) or DPP's control.
+  /// DPP8's control is eight lane numbers of three bits, lane 0's lowest.
   int32_t offset = 0;
   bool clamp : 1 = false;
   uint8_t omod : 2 = 0;
@@ -33,15 +36,42 @@ struct Modifiers {
   bool dlc : 1 = false;
   bool offen : 1 = false;
   bool idxen : 1 = false;
+  bool gds : 1 = false;
+  bool tfe : 1 = false;
+  bool bound_control : 1 = false;   ///< DPP16 and v_permlane16: a lane with no source reads 0.
+  bool fetch_inactive : 1 = false;  ///< DPP and v_permlane16.
+  bool unorm : 1 = false;
+  bool a16 : 1 = false;
+  bool d16 : 1 = false;
+  bool lwe : 1 = false;
+  uint8_t row_mask : 4 = 0xf;  ///< DPP16.
+  uint8_t bank_mask : 4 = 0xf;
+  uint8_t dmask : 4 = 0;
+  ImageDim dim : 3 = ImageDim::d1;
+  bool r128 : 1 = false;
+  uint8_t buffer_format = 0;  ///< MTBUF.
 
   bool operator==(const Modifiers&) const = default;
 };
+
+static_assert(sizeof(Modifiers) <= 12);
 
 /// Which of its encodings a vector ALU instruction is in.
 enum class Form : uint8_t {
   native,  ///< The row's own format.
   vop3,    ///< The long form of a VOP1, VOP2 or VOPC instruction.
+  dpp16,   ///< The row's own format, with the first use read from other lanes.
+  dpp8,
+  vop3_dpp16,  ///< The long form, likewise.
+  vop3_dpp8,
 };
+
+constexpr bool is_promoted(Form form) {
+  return form == Form::vop3 || form == Form::vop3_dpp16 || form == Form::vop3_dpp8;
+}
+constexpr bool is_dpp16(Form form) { return form == Form::dpp16 || form == Form::vop3_dpp16; }
+constexpr bool is_dpp8(Form form) { return form == Form::dpp8 || form == Form::vop3_dpp8; }
+constexpr bool is_dpp(Form form) { return is_dpp16(form) || is_dpp8(form); }
 
 /// One machine instruction with physical registers.
 struct Inst {
@@ -58,5 +88,8 @@ struct Inst {
 /// The registers that an operand covers in this instruction; 0 if it is left out.
 unsigned def_dwords(const Inst& inst, unsigned index, Target target);
 unsigned use_dwords(const Inst& inst, unsigned index, Target target);
+
+/// The dwords of an image instruction's address, over all its address fields.
+unsigned image_address_dwords(const Inst& inst);
 
 }  // namespace lanewise::isa

@@ -15,6 +15,9 @@
 //   flat, global,        data (kOff for an     vector address (kOff for none), scalar address (kOff for
 //   scratch              atomic with no result)    none, always so for flat), data
 //   buffer               data, likewise        vector address, resource, offset register, data
+//   image                data, likewise        resource, sampler, data (each kOff for none), five address
+//                                              fields: one tuple, or one register each with the rest in
+//                                              the fifth; kOff for those left over
 //
 // A short encoding's VCC operand is listed like any other. SCC, exec, M0, the mode register and the VCC
 // of v_div_fmas and s_cbranch_vcc* are not operands: `Trait` records them. The constant of v_fmaak and
@@ -62,7 +65,20 @@ enum class Format : uint8_t {
 enum class Unit : uint8_t { salu, branch, control, smem, valu, transcendental, matrix, lds, vmem, flat };
 
 /// How an operand's bits are read, which decides its inline constants, literals and modifiers.
-enum class DataType : uint8_t { bits, i16, f16, bf16, i32, f32, i64, f64, packed_i16, packed_f16, lane_mask };
+enum class DataType : uint8_t {
+  bits,
+  i16,
+  f16,
+  bf16,
+  i32,
+  f32,
+  i64,
+  f64,
+  packed_i16,
+  packed_f16,
+  lane_mask,
+  packed_bf16
+};
 
 /// What may stand in an operand in the instruction's most general encoding.
 enum class Accept : uint8_t { sgpr, vgpr, agpr, inline_constant, literal, off };
@@ -72,7 +88,10 @@ struct OperandInfo {
   DataType type = DataType::bits;
   uint8_t dwords = 0;  ///< 0 where the wave size or the modifiers decide: see `use_dwords`.
   Accepts accepts;
-  bool float_modifiers = false;  ///< Takes neg and abs.
+  bool float_modifiers : 1 = false;  ///< Takes neg and abs.
+  /// Takes neg but not abs; in VOP3P, neg_hi too unless it is an integer, where neg means signed.
+  bool neg_only : 1 = false;
+  bool halves : 1 = false;  ///< `Operand::hi` selects a half.
 };
 
 enum class Trait : uint8_t {
@@ -91,20 +110,58 @@ enum class Trait : uint8_t {
   side_effects,  ///< Other than through memory and the registers above.
   cross_lane,
   clamp,
-  omod,        ///< Takes this output modifier.
-  short_only,  ///< A VOP1, VOP2 or VOPC instruction with no VOP3 form.
+  omod,             ///< Takes this output modifier.
+  short_only,       ///< A VOP1, VOP2 or VOPC instruction with no VOP3 form.
+  dpp,              ///< Has DPP16 and DPP8 forms.
+  writes_low_half,  ///< Of its def, and keeps the other half.
+  writes_high_half,
+  early_def,        ///< The first def may not overlap the sources, bar a matrix instruction's sum.
+  one_scalar_read,  ///< The constant bus carries one value, whatever the processor.
+  indexed,          ///< M0 is added to a register number, so the operands do not tell what is touched.
+  reads_lane_id,    ///< Equal operands give different lanes different results.
+  mixed_precision,  ///< v_fma_mix.
+  lane_controls,    ///< Takes `fetch_inactive` and `bound_control` without DPP.
+  gathers,          ///< An image instruction that returns one channel of four texels.
+  d16,              ///< An image instruction that takes this modifier.
 };
 using Traits = Flags<Trait, uint32_t>;
+
+/// What `Modifiers::offset` holds, which decides its range and its syntax.
+enum class Immediate : uint8_t {
+  none,
+  number,
+  optional,  ///< A number that is not written when it is 0.
+  hex,
+  signed_hex,  ///< From -32768 to 32767.
+  branch,
+  counters,
+  dependencies,
+  delay,
+  message,
+  hardware_register,
+  memory_offset,
+  offset_pair,
+  swizzle,
+};
+
+/// What an image instruction's address holds, in this order.
+enum class AddressPart : uint8_t { offset, bias, compare, gradients, half_gradients, coordinates, level };
+using AddressParts = Flags<AddressPart, uint8_t>;
 
 constexpr int16_t kAbsent = -1;
 
 /// The opcode in each generation, within the row's own format.
 struct Opcodes {
   int16_t gfx7 = kAbsent, gfx8 = kAbsent, gfx9 = kAbsent, gfx10 = kAbsent, gfx11 = kAbsent, gfx12 = kAbsent;
+
+  constexpr int16_t in(Generation generation) const {
+    return std::array{gfx7, gfx8, gfx9, gfx10, gfx11, gfx12}[static_cast<size_t>(generation)];
+  }
 };
 
 constexpr unsigned kMaxDefs = 2;
 constexpr unsigned kMaxUses = 8;
+constexpr unsigned kFirstImageAddress = 3;
 
 struct InstInfo {
   std::string_view name;
@@ -118,6 +175,8 @@ struct InstInfo {
   /// What gives the same result with the first two uses exchanged (itself if it commutes), or `Op::count`.
   Op swapped;
   Opcodes opcode;
+  Immediate immediate;
+  AddressParts address_parts;
 };
 
 extern const std::array<InstInfo, static_cast<size_t>(Op::count)> kTable;
