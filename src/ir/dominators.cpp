@@ -81,4 +81,12 @@ Dominators::Dominators(const Function& fn) : nodes_(fn.blocks.size()) {
   }
 }
 
+std::vector<BlockId> Dominators::pre_order() const {
+  std::vector<BlockId> order(nodes_.empty() ? 0 : nodes_[kEntry].size);
+  for (const BlockId block : nodes_.ids()) {
+    if (reachable(block)) order[nodes_[block].first] = block;
+  }
+  return order;
+}
+
 }  // namespace lanewise::ir

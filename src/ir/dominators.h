@@ -19,6 +19,9 @@ class Dominators {
     return nodes_[below].first - nodes_[above].first < nodes_[above].size;
   }
 
+  /// The reachable blocks, each followed by those that it dominates.
+  std::vector<BlockId> pre_order() const;
+
  private:
   struct Node {
     BlockId parent;
