@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "driver/compile.h"
+#include "emulator/emulator.h"
+
+namespace lanewise::cli {
+
+enum class StatsFormat : uint8_t { none, text, json };
+
+struct CompileCommand {
+  std::string input = "-";
+  std::string output;
+  CompileOptions options;
+  StatsFormat stats = StatsFormat::none;
+};
+
+struct RunCommand {
+  std::string code_object;
+  std::string out_dir;
+  emulator::Launch launch;  ///< Without its arguments.
+  std::vector<std::string> arguments;
+};
+
+/// Help or the version.
+struct PrintCommand {
+  std::string text;
+};
+
+using Command = std::variant<CompileCommand, RunCommand, PrintCommand>;
+
+/// `words` are those after the program's name. Throws `UsageError`.
+Command parse_command_line(std::span<const char* const> words);
+
+void execute(CompileCommand command);
+void execute(RunCommand command);
+
+}  // namespace lanewise::cli

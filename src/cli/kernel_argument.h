@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "emulator/emulator.h"
+
+namespace lanewise::cli {
+
+struct ParsedArgument {
+  emulator::Argument argument;
+  std::string npy_header;  ///< What precedes the bytes in the buffer's file; empty unless that is .npy.
+};
+
+/// Reads one ARG of `lanewise run`, and the file that it names. Throws `UsageError` for a malformed word
+/// and `Error` for a bad file.
+ParsedArgument parse_kernel_argument(std::string_view word);
+
+}  // namespace lanewise::cli

@@ -1,0 +1,78 @@
+#include "cli/npy.h"
+
+#include <charconv>
+#include <cstdint>
+#include <cstring>
+
+#include "cli/numbers.h"
+#include "support/error.h"
+
+namespace lanewise::cli {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+
+[[noreturn]] void fail_header() { fail("truncated or corrupt .npy header"); }
+
+std::string_view skip_spaces(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(' '), text.size()));
+}
+
+/// The header is a Python dictionary literal. This is its text from the value of `key` on.
+std::string_view value_of(std::string_view header, std::string_view key) {
+  const size_t place = header.rfind(key);
+  if (place == std::string_view::npos) fail_header();
+  return skip_spaces(header.substr(place + key.size()));
+}
+
+std::string_view enclosed(std::string_view text, char open, char close) {
+  const size_t end = text.find(close, 1);
+  if (!text.starts_with(open) || end == std::string_view::npos) fail_header();
+  return text.substr(1, end - 1);
+}
+
+uint64_t leading_number(std::string_view text) {
+  uint64_t number = 0;
+  if (std::from_chars(text.begin(), text.end(), number).ec != std::errc{}) fail_header();
+  return number;
+}
+
+uint64_t element_bytes(std::string_view description) {
+  if (description.starts_with('[')) fail("a structured array is not supported; save its view as uint8");
+  const std::string_view type = enclosed(description, '\'', '\'');
+  if (type.size() < 2) fail_header();
+  if (type[0] == '>') fail("the array is big-endian, and the GPU is little-endian");
+  if (std::string_view("biufcV").find(type[1]) == std::string_view::npos) {
+    fail("the array's type '{}' is not a number type", type);
+  }
+  return leading_number(type.substr(2));
+}
+
+}  // namespace
+
+size_t npy_data_offset(std::string_view file) {
+  if (!file.starts_with(kMagic)) fail("not a .npy file");
+  const size_t length_offset = kMagic.size() + 2;
+  if (file.size() < length_offset + sizeof(uint32_t)) fail_header();
+  const size_t length_bytes = file[kMagic.size()] == 1 ? 2 : 4;
+  uint32_t length = 0;
+  std::memcpy(&length, &file[length_offset], length_bytes);
+  const size_t offset = length_offset + length_bytes + length;
+  if (offset > file.size()) fail_header();
+
+  const std::string_view header = file.substr(offset - length, length);
+  if (value_of(header, "'fortran_order':").starts_with("True")) {
+    fail("the array is in Fortran order; save numpy.ascontiguousarray of it");
+  }
+  uint64_t bytes = element_bytes(value_of(header, "'descr':"));
+  for (const std::string_view piece : split_at_commas(enclosed(value_of(header, "'shape':"), '(', ')'))) {
+    const std::string_view extent = skip_spaces(piece);
+    if (!extent.empty() && __builtin_mul_overflow(bytes, leading_number(extent), &bytes)) fail_header();
+  }
+  if (bytes != file.size() - offset) {
+    fail("the array should have {} bytes of data, but has {}", bytes, file.size() - offset);
+  }
+  return offset;
+}
+
+}  // namespace lanewise::cli

@@ -1,0 +1,273 @@
+#include <unistd.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <thread>
+
+#include "cli/commands.h"
+#include "cli/numbers.h"
+#include "support/error.h"
+#include "support/nearest.h"
+#include "target/target.h"
+
+namespace lanewise::cli {
+namespace {
+
+constexpr unsigned kMaxThreads = 1024;
+
+constexpr const char* kCompileFooter = R"(Examples:
+  clang-22 --target=amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib -O2 -emit-llvm -c saxpy.cl
+  lanewise saxpy.bc -mcpu=gfx1100 -o saxpy.hsaco --stats
+  lanewise saxpy.bc -mcpu=gfx1100 -filetype=asm -o -
+
+`lanewise run` runs a kernel on the CPU: see `lanewise run --help`.
+Exit status: 0 done, 1 bad input, 2 bad usage.)";
+
+constexpr const char* kRunFooter = R"(Each ARG is one explicit argument of the kernel, in order:
+  buffer:PATH   global memory with the bytes of a raw or .npy file; the result
+                goes to DIR/argN.bin or DIR/argN.npy, with N counted from 0
+  null          a null pointer
+  local:BYTES   a pointer to that much LDS
+  hex:BYTES     these bytes by value, in memory order
+  TYPE:N[,N...] a number or vector: i8 i16 i32 i64 u8 u16 u32 u64 f16 f32 f64
+
+Example:
+  lanewise run saxpy.hsaco saxpy --global 1024 --local 64 --out-dir out \
+      f32:2.5 buffer:x.npy buffer:y.npy u32:1024
+
+Exit status: 0 done, 1 bad input or a fault in the kernel, 2 bad usage.)";
+
+/// llc spells these with one dash. CLI11 knows only two, so they gain one going in and lose it coming out.
+constexpr std::array<std::string_view, 4> kOneDashOptions{"-mcpu", "-mattr", "-filetype", "-fp-contract"};
+
+std::string with_two_dashes(std::string_view word) {
+  const bool needs_dash =
+      std::ranges::find(kOneDashOptions, word.substr(0, word.find('='))) != kOneDashOptions.end();
+  return (needs_dash ? "-" : "") + std::string(word);
+}
+
+std::string with_one_dash(std::string text, char filler) {
+  for (const std::string_view option : kOneDashOptions) {
+    const size_t place = text.find("-" + std::string(option));
+    if (place == std::string::npos) continue;
+    text.erase(place, 1);
+    if (filler != '\0') text.insert(text.find("  ", place), 1, filler);
+  }
+  return text;
+}
+
+template <typename Value>
+struct Choice {
+  std::string_view name;
+  Value value;
+};
+
+constexpr std::array<Choice<FileType>, 2> kFileTypes{
+    {{"hsaco", FileType::code_object}, {"asm", FileType::assembly}}};
+constexpr std::array<Choice<Contraction>, 3> kContractions{
+    {{"fast", Contraction::fast}, {"on", Contraction::on}, {"off", Contraction::off}}};
+constexpr std::array<Choice<StatsFormat>, 2> kStatsFormats{
+    {{"text", StatsFormat::text}, {"json", StatsFormat::json}}};
+constexpr std::array<Choice<unsigned>, 4> kWaveSizes{
+    {{"+wavefrontsize32", 32}, {"+wavefrontsize64", 64}, {"-wavefrontsize32", 64}, {"-wavefrontsize64", 32}}};
+
+template <typename Value, size_t Size>
+Value choose(const std::array<Choice<Value>, Size>& choices, std::string_view name, std::string_view option) {
+  std::string names;
+  for (const Choice<Value>& choice : choices) {
+    if (choice.name == name) return choice.value;
+    names.append(names.empty() ? "" : ", ").append(choice.name);
+  }
+  fail_usage("{}: '{}' is not one of {}", option, name, names);
+}
+
+/// CLI11, with values handed over as text so that every option is converted and refused in the same words.
+class Parser {
+ public:
+  using Handler = std::function<void(const std::string&)>;
+
+  Parser(const char* name, const char* description, const char* footer) : app_(description, name) {
+    app_.footer(footer);
+    app_.allow_extras();
+  }
+
+  CLI::App& app() { return app_; }
+
+  /// The handler sees each value in turn, so the last of a repeated option wins, as in llc.
+  CLI::Option* add(const char* name, const char* value_name, const char* description, Handler handler) {
+    const auto each = [handler = std::move(handler)](const CLI::results_t& values) {
+      std::ranges::for_each(values, handler);
+      return true;
+    };
+    return app_.add_option(name, each, description)->type_name(value_name)->take_all();
+  }
+
+  CLI::Option* add(const char* name, const char* value_name, const char* description, std::string& place) {
+    return add(name, value_name, description, [&place](const std::string& value) { place = value; });
+  }
+
+  template <typename Number>
+  void add_number(const char* name, const char* value_name, const char* description, Number& place,
+                  uint64_t least, uint64_t most) {
+    add(name, value_name, description,
+        [=, &place](const std::string& text) { place = parse_number(text, least, most, name); });
+  }
+
+  /// What to print instead of running the command, if the words ask for that.
+  std::optional<PrintCommand> parse(std::span<const char* const> words) {
+    std::vector<std::string> reversed;
+    std::transform(words.rbegin(), words.rend(), std::back_inserter(reversed), with_two_dashes);
+    try {
+      app_.parse(reversed);
+    } catch (const CLI::CallForHelp&) {
+      return PrintCommand{with_one_dash(app_.help(), ' ')};
+    } catch (const CLI::CallForVersion& version) {
+      return PrintCommand{version.what()};
+    } catch (const CLI::ParseError& error) {
+      refuse_extras();
+      fail_usage("{}; see `{} --help`", with_one_dash(error.what(), '\0'), app_.get_name());
+    }
+    refuse_extras();
+    return std::nullopt;
+  }
+
+ private:
+  void refuse_extras() const {
+    for (const std::string& word : app_.remaining()) {
+      if (word == "--") continue;
+      if (!word.starts_with('-')) fail_usage("unexpected argument '{}'; there can be only one input", word);
+      std::vector<std::string> names;
+      for (const CLI::Option* option : app_.get_options()) {
+        if (option->nonpositional()) names.push_back(with_one_dash(option->get_name(), '\0'));
+      }
+      const std::string name = with_one_dash(word.substr(0, word.find('=')), '\0');
+      fail_usage("unknown option '{}'; the nearest known one is {}", name,
+                 nearest(name, std::vector<std::string_view>(names.begin(), names.end())));
+    }
+  }
+
+  CLI::App app_;
+};
+
+std::string version_text() {
+  std::string text = "lanewise " LANEWISE_VERSION "\nprocessors:";
+  for (const Processor& processor : processors()) text.append(" ").append(processor.name);
+  return text + "\n";
+}
+
+void add_code_options(Parser& parser, CompileOptions& options) {
+  parser.add("--mcpu", "NAME", "The processor; by default the one that the module names",
+             [&](const std::string& name) { options.processor = processor_named(name).name; });
+  parser.add("--mattr", "FEATURES", "+wavefrontsize32 or +wavefrontsize64", [&](const std::string& list) {
+    for (const std::string_view feature : split_at_commas(list)) {
+      options.wave_size = choose(kWaveSizes, feature, "-mattr");
+    }
+  });
+  parser.add("--filetype", "hsaco|asm", "A loadable code object (default) or assembly text",
+             [&](const std::string& name) { options.file_type = choose(kFileTypes, name, "-filetype"); });
+  parser.add_number("-O", "0..3", "The optimization level (default 3)", options.optimization_level, 0, 3);
+  parser.add(
+      "--fp-contract", "fast|on|off", "Fuse into FMAs always, where the IR allows (default) or never",
+      [&](const std::string& name) { options.contraction = choose(kContractions, name, "-fp-contract"); });
+  parser.add_number("--dynamic-lds", "BYTES", "LDS that the launch will add, which limits occupancy",
+                    options.dynamic_lds_bytes, 0, UINT32_MAX);
+  parser.add_number("-j", "N", "Threads (default 1); 0 is one for each core", options.threads, 0,
+                    kMaxThreads);
+}
+
+void add_inspection_options(Parser& parser, CompileCommand& command) {
+  parser.app().add_flag("--verify", command.options.verify, "Check the program after every pass");
+  parser.add("--print-after", "PASS,...", "Print the program to standard error after these passes, or `all`",
+             [&](const std::string& list) {
+               for (const std::string_view pass : split_at_commas(list)) {
+                 command.options.print_after.emplace_back(pass);
+               }
+             });
+  parser.app()
+      .add_flag("--stats")
+      ->description("Print registers, occupancy and time by pass; also --stats=json")
+      ->each([&](const std::string& name) {
+        // CLI11 gives a flag with no value the value "true".
+        command.stats = name == "true" ? StatsFormat::text : choose(kStatsFormats, name, "--stats");
+      });
+}
+
+Command parse_compile(std::span<const char* const> words) {
+  CompileCommand command;
+  Parser parser("lanewise", "Compiles LLVM IR for an AMD GPU.", kCompileFooter);
+  parser.app().set_version_flag("--version", version_text, "Print the version and the known processors");
+  const CLI::Option* input =
+      parser.add("INPUT", "", "LLVM bitcode or text IR; - or none for standard input", command.input);
+  parser.add("-o", "OUT", "The output file; - for standard output", command.output);
+  add_code_options(parser, command.options);
+  add_inspection_options(parser, command);
+  if (auto print = parser.parse(words)) return *print;
+
+  const bool binary = command.options.file_type == FileType::code_object;
+  if (input->empty() && (words.empty() || isatty(STDIN_FILENO)))
+    fail_usage("no input; see `lanewise --help`");
+  if (command.output.empty() && binary) fail_usage("no output file; name one with -o");
+  if (command.output.empty()) command.output = "-";
+  if (command.output == "-" && binary && isatty(STDOUT_FILENO)) {
+    fail_usage("a code object is not written to a terminal; use -filetype=asm, or name a file with -o");
+  }
+  if (command.options.threads == 0)
+    command.options.threads = std::max(std::thread::hardware_concurrency(), 1U);
+  return command;
+}
+
+template <typename Number>
+CLI::Option* add_axes(Parser& parser, const char* name, const char* description, std::array<Number, 3>& axes,
+                      unsigned& count) {
+  return parser.add(name, "X[,Y,Z]", description,
+                    [name, unset = axes, &axes, &count](const std::string& text) {
+                      const std::vector<std::string_view> pieces = split_at_commas(text);
+                      if (pieces.size() > axes.size())
+                        fail_usage("{}: '{}' has more than three dimensions", name, text);
+                      axes = unset;
+                      count = pieces.size();
+                      for (unsigned i = 0; i < count; ++i) {
+                        axes[i] = parse_number(pieces[i], unset[i], std::numeric_limits<Number>::max(), name);
+                      }
+                    });
+}
+
+Command parse_run(std::span<const char* const> words) {
+  RunCommand command;
+  emulator::Launch& launch = command.launch;
+  unsigned local_axes = 0, offset_axes = 0;
+  Parser parser("lanewise run", "Runs one kernel of any producer's code object on the CPU.", kRunFooter);
+  parser.add("FILE", "", "A loadable code object; - for standard input", command.code_object)->required();
+  parser.add("KERNEL", "", "The kernel's name", launch.kernel)->required();
+  parser.add("ARG", "", "See below", [&](const std::string& word) { command.arguments.push_back(word); })
+      ->expected(0, -1)
+      ->allow_extra_args();
+  add_axes(parser, "--global", "Work-items in the grid", launch.global_size, launch.dimensions)->required();
+  add_axes(parser, "--local", "Work-items in a group", launch.local_size, local_axes)->required();
+  add_axes(parser, "--offset", "The first global id (default 0)", launch.global_offset, offset_axes);
+  parser.add("--out-dir", "DIR", "Receives the buffers afterwards; made if missing", command.out_dir)
+      ->required();
+  parser.add_number("--dynamic-lds", "BYTES", "LDS to add after the kernel's own", launch.dynamic_lds_bytes,
+                    0, UINT32_MAX);
+  parser.add_number("--step-limit", "N", "The most instructions that one work-group may issue",
+                    launch.step_limit, 1, UINT64_MAX);
+  if (auto print = parser.parse(words)) return *print;
+
+  for (unsigned axis = launch.dimensions; axis < std::max(local_axes, offset_axes); ++axis) {
+    if (launch.local_size[axis] != 1) fail_usage("--local has more dimensions than --global");
+    if (launch.global_offset[axis] != 0) fail_usage("--offset has more dimensions than --global");
+  }
+  if (command.out_dir.empty()) fail_usage("--out-dir is empty");
+  return command;
+}
+
+}  // namespace
+
+Command parse_command_line(std::span<const char* const> words) {
+  const bool is_run = !words.empty() && std::string_view(words[0]) == "run";
+  return is_run ? parse_run(words.subspan(1)) : parse_compile(words);
+}
+
+}  // namespace lanewise::cli

@@ -1,0 +1,41 @@
+#include <filesystem>
+#include <list>
+
+#include "cli/commands.h"
+#include "cli/files.h"
+#include "cli/kernel_argument.h"
+
+namespace lanewise::cli {
+namespace {
+
+/// All are staged before any is replaced, as the inputs may be an earlier run's results.
+void write_buffers(const std::filesystem::path& directory, std::span<const emulator::Argument> arguments,
+                   std::vector<std::string> npy_headers) {
+  std::error_code error;
+  std::filesystem::create_directories(directory, error);
+  if (error) fail("{}: cannot make the directory: {}", directory.string(), error.message());
+  std::list<StagedFile> files;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].kind != emulator::Argument::Kind::buffer) continue;
+    std::string bytes = std::move(npy_headers[i]);
+    const std::string name = fmt::format("arg{}.{}", i, bytes.empty() ? "bin" : "npy");
+    files.emplace_back(directory / name, bytes.append(arguments[i].bytes.begin(), arguments[i].bytes.end()));
+  }
+  for (StagedFile& file : files) file.commit();
+}
+
+}  // namespace
+
+void execute(RunCommand command) {
+  std::vector<std::string> npy_headers;
+  for (const std::string& word : command.arguments) {
+    ParsedArgument parsed = parse_kernel_argument(word);
+    command.launch.arguments.push_back(std::move(parsed.argument));
+    npy_headers.push_back(std::move(parsed.npy_header));
+  }
+  const std::string code_object = read_file(command.code_object);
+  naming_input(command.code_object, [&] { return emulator::run(code_object, command.launch); });
+  write_buffers(command.out_dir, command.launch.arguments, std::move(npy_headers));
+}
+
+}  // namespace lanewise::cli

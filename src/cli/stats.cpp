@@ -1,0 +1,75 @@
+#include "cli/stats.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+namespace lanewise::cli {
+namespace {
+
+struct Figure {
+  std::string_view name;
+  uint32_t value;
+};
+
+auto figures_of(const KernelStats& kernel) {
+  const object::Resources& used = kernel.resources;
+  return std::to_array<Figure>({
+      {"instructions", kernel.instructions},
+      {"code_bytes", kernel.code_bytes},
+      {"sgprs", used.sgprs},
+      {"vgprs", used.vgprs},
+      {"lds_bytes", used.lds_bytes},
+      {"scratch_bytes", used.scratch_bytes},
+      {"sgpr_spills", used.sgpr_spills},
+      {"vgpr_spills", used.vgpr_spills},
+      {"waves_per_simd", kernel.waves_per_simd},
+  });
+}
+
+std::string kernel_table(const std::vector<KernelStats>& kernels) {
+  std::string text;
+  for (const Figure& figure : figures_of({})) text.append(figure.name) += "  ";
+  text += "kernel\n";
+  for (const KernelStats& kernel : kernels) {
+    for (const Figure& figure : figures_of(kernel)) {
+      text += fmt::format("{:>{}}  ", figure.value, figure.name.size());
+    }
+    text += kernel.name + '\n';
+  }
+  return text;
+}
+
+std::string pass_table(const std::vector<PassTime>& passes) {
+  double total = 0;
+  for (const PassTime& pass : passes) total += pass.seconds;
+  const auto row = [total](const PassTime& pass) {
+    const double share = total > 0 ? pass.seconds / total : 0;
+    return fmt::format("{:>12.3f}  {:>5.1f}%  {}\n", 1e3 * pass.seconds, 100 * share, pass.name);
+  };
+  std::string text = "milliseconds   share  pass\n";
+  for (const PassTime& pass : passes) text += row(pass);
+  return text + row({"total", total});
+}
+
+}  // namespace
+
+std::string stats_text(const CompileResult& result) {
+  return kernel_table(result.kernels) + '\n' + pass_table(result.passes);
+}
+
+std::string stats_json(const CompileResult& result) {
+  using Json = nlohmann::ordered_json;
+  Json kernels = Json::array(), passes = Json::array();
+  for (const KernelStats& kernel : result.kernels) {
+    Json& entry = kernels.emplace_back(Json{{"name", kernel.name}});
+    for (const Figure& figure : figures_of(kernel)) entry[std::string(figure.name)] = figure.value;
+  }
+  for (const PassTime& pass : result.passes)
+    passes.push_back({{"name", pass.name}, {"seconds", pass.seconds}});
+  // A kernel's name need not be UTF-8.
+  return Json{{"kernels", kernels}, {"passes", passes}}.dump(2, ' ', false, Json::error_handler_t::replace) +
+         '\n';
+}
+
+}  // namespace lanewise::cli

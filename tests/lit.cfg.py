@@ -1,0 +1,27 @@
+"""The tests that drive programs: every .ll, .cl and .test file under tests/, but for Inputs folders."""
+
+import os
+from pathlib import Path
+
+import lit.formats
+
+config.name = "lanewise"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".ll", ".cl", ".test"]
+config.excludes = ["Inputs"]
+
+tests = Path(__file__).resolve().parent
+build = Path(lit_config.params.get("build", tests.parent / "build")).resolve()
+config.test_source_root = str(tests)
+config.test_exec_root = str(build / "lit")
+
+# LLVM's own folder has its tools without a version suffix, and FileCheck, not and split-file.
+config.environment["PATH"] = os.pathsep.join([str(build), "/usr/lib/llvm-22/bin", os.environ["PATH"]])
+config.environment["LC_ALL"] = "C"
+
+config.substitutions += [
+    ("%clang_cl", "clang -x cl --target=amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib -O2 -emit-llvm -c"),
+    ("%exits", str(tests / "tools/exits")),
+    ("%python", "/usr/bin/python3"),
+    ("%root", str(tests.parent)),
+]
