@@ -40,6 +40,8 @@ enum class AccessFlag : uint8_t {
   one_address_space,  ///< The ordering covers only the access's own address space.
   no_fine_grained_memory,
   ignore_denormal_mode,
+  no_remote_memory,  ///< The memory is this device's own: amdgpu.no.remote.memory.
+  not_scratch,       ///< A flat address is not in the scratch aperture: !noalias.addrspace.
 };
 
 /// What is known of a memory operation or a fence.
