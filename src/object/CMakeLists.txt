@@ -1,4 +1,4 @@
-lanewise_folder(object USES target)
+lanewise_folder(object USES isa)
 
 # Debian's CMake package for msgpack-cxx demands Boost, which the headers themselves can do without.
 target_compile_definitions(lanewise_object PRIVATE MSGPACK_NO_BOOST)

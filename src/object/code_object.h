@@ -56,6 +56,8 @@ struct KernelMetadata {
   uint32_t vgpr_spill_count = 0;
   bool uses_dynamic_stack = false;
   bool workgroup_processor_mode = false;
+
+  bool operator==(const KernelMetadata&) const = default;
 };
 
 /// Its entry lies in an executable segment, and each argument within `signature.kernarg_bytes`.

@@ -30,4 +30,7 @@ inline constexpr uint32_t kRelocationRelative64 = 13;
 
 inline constexpr unsigned kEntryAlign = 256;
 
+/// No segment starts beyond this or is larger, so sums of addresses and sizes do not overflow.
+inline constexpr uint64_t kAddressLimit = uint64_t{1} << 40;
+
 }  // namespace lanewise::object::elf

@@ -58,7 +58,7 @@ struct Symbol {
   Linkage linkage = Linkage::internal;
   uint32_t align = 4;
   uint64_t size = 0;
-  std::vector<uint8_t> bytes;  ///< Zeros follow, up to `size`.
+  std::vector<uint8_t> bytes;  ///< Zeros follow, up to `size`. All of a function; empty in `bss`.
   std::vector<Relocation> relocations;
   std::optional<Kernel> kernel;
 };

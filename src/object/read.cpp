@@ -12,7 +12,6 @@ namespace lanewise::object {
 namespace {
 
 constexpr unsigned kOldestVersion = 4, kNewestVersion = 6;
-constexpr uint64_t kAddressLimit = uint64_t{1} << 40;
 
 struct RelocationType {
   uint32_t type;
@@ -121,7 +120,7 @@ class Reader {
          load_table<Elf64_Phdr>(file_, header_.e_phoff, uint64_t{header_.e_phnum} * header_.e_phentsize,
                                 header_.e_phentsize, "the segment table")) {
       if (entry.p_type != PT_LOAD || entry.p_memsz == 0) continue;
-      if (entry.p_vaddr < end || entry.p_vaddr > kAddressLimit || entry.p_memsz > kAddressLimit ||
+      if (entry.p_vaddr < end || entry.p_vaddr > elf::kAddressLimit || entry.p_memsz > elf::kAddressLimit ||
           entry.p_filesz > entry.p_memsz) {
         fail("corrupt code object: the segment at {:#x} has an impossible place or size", entry.p_vaddr);
       }
@@ -212,17 +211,20 @@ class Reader {
   }
 
   void read_kernels() {
-    std::unordered_map<std::string_view, uint64_t> exported;
+    // llc leaves the descriptor of an internal kernel local. An exported symbol of the same name wins.
+    std::unordered_map<std::string_view, uint64_t> addresses;
     for (const LoadedSymbol& symbol : object_.symbols) {
-      if (symbol.linkage != Linkage::internal) exported.emplace(symbol.name, symbol.address);
+      if (symbol.linkage != Linkage::internal || !addresses.contains(symbol.name)) {
+        addresses[symbol.name] = symbol.address;
+      }
     }
     for (const std::string_view note : metadata_notes()) {
       Metadata metadata = unpack_metadata(note);
       std::ranges::move(metadata.printf_formats, std::back_inserter(object_.printf_formats));
       for (KernelMetadata& kernel : metadata.kernels) {
-        const auto descriptor = exported.find(kernel.symbol);
-        if (descriptor == exported.end()) {
-          fail("kernel '{}': its descriptor '{}' is not a dynamic symbol", kernel.name, kernel.symbol);
+        const auto descriptor = addresses.find(kernel.symbol);
+        if (descriptor == addresses.end()) {
+          fail("kernel '{}': its descriptor '{}' is not defined", kernel.name, kernel.symbol);
         }
         object_.kernels.push_back(load_kernel(std::move(kernel), descriptor->second));
       }

@@ -34,6 +34,7 @@ struct KernelArgument {
   bool is_pipe = false;
 
   bool hidden() const { return value_kind.starts_with("hidden_"); }
+  bool operator==(const KernelArgument&) const = default;
 };
 
 /// What a runtime must know to launch a kernel, apart from the resources that its code uses.
@@ -48,6 +49,8 @@ struct KernelSignature {
   std::string language;
   std::array<uint32_t, 2> language_version{};
   bool uniform_group_size = false;
+
+  bool operator==(const KernelSignature&) const = default;
 };
 
 /// The values that the hardware can place in registers before a wave starts, in their order there.

@@ -1,0 +1,135 @@
+#include "object/describe.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "isa/codec.h"
+#include "object/elf_constants.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lanewise::object {
+namespace {
+
+constexpr uint32_t kKeepDenormals = 3;
+constexpr std::array<uint32_t, 2> kMetadataVersion{1, 2};
+
+uint32_t place_bytes(RelocationKind kind) { return kind == RelocationKind::abs64 ? 8 : 4; }
+
+void check_symbol(const Image& image, const Symbol& symbol) {
+  if (symbol.name.find('\0') != std::string::npos) fail("a symbol's name holds a null character");
+  if (symbol.name.empty() && linkage_of(symbol) != Linkage::internal) {
+    fail("a kernel or an exported symbol has no name");
+  }
+  if (symbol.size >= elf::kAddressLimit) fail("'{}' is too large: {} bytes", symbol.name, symbol.size);
+  const bool is_code = symbol.section == Section::text;
+  LW_ASSERT(std::has_single_bit(symbol.align) && symbol.bytes.size() <= symbol.size);
+  LW_ASSERT(is_code ? symbol.bytes.size() == symbol.size && symbol.size % 4 == 0 : !symbol.kernel);
+  LW_ASSERT(symbol.section != Section::bss || symbol.bytes.empty());
+  for (const Relocation& relocation : symbol.relocations) {
+    LW_ASSERT(relocation.symbol.index < image.symbols.size());
+    LW_ASSERT(relocation.offset + place_bytes(relocation.kind) <= symbol.size);
+    LW_ASSERT(is_code == (relocation.kind != RelocationKind::abs64));
+  }
+}
+
+void check_descriptor_names(const Image& image) {
+  std::vector<std::string_view> taken;
+  for (const Symbol& symbol : image.symbols) {
+    if (symbol.name.ends_with(kDescriptorSuffix)) taken.push_back(symbol.name);
+  }
+  if (taken.empty()) return;
+  std::ranges::sort(taken);
+  for (const Symbol& symbol : image.symbols) {
+    if (symbol.kernel && std::ranges::binary_search(taken, std::string_view(descriptor_name(symbol)))) {
+      fail("'{}' is the name that the descriptor of kernel '{}' needs", descriptor_name(symbol), symbol.name);
+    }
+  }
+}
+
+KernelMetadata kernel_metadata(const Symbol& symbol, const Kernel& kernel, Target target) {
+  const Resources& used = kernel.resources;
+  return {
+      .name = symbol.name,
+      .symbol = descriptor_name(symbol),
+      .signature = kernel.signature,
+      .group_segment_fixed_size = used.lds_bytes,
+      .private_segment_fixed_size = used.scratch_bytes,
+      .wavefront_size = target.wave_size,
+      .sgpr_count = used.sgprs + (used.uses_vcc ? 2 : 0),
+      .vgpr_count = used.vgprs,
+      .agpr_count = used.agprs,
+      .sgpr_spill_count = used.sgpr_spills,
+      .vgpr_spill_count = used.vgpr_spills,
+      .uses_dynamic_stack = used.uses_dynamic_stack,
+      .workgroup_processor_mode = true,
+  };
+}
+
+}  // namespace
+
+void check_writable(const Image& image) {
+  if (image.code_object_version != 5 && image.code_object_version != 6) {
+    fail("code object version {} is not supported; 5 and 6 are", image.code_object_version);
+  }
+  // Earlier generations encode an SGPR count and have no work-group processors.
+  LW_ASSERT(image.target.generation() >= Generation::gfx10);
+  for (const Symbol& symbol : image.symbols) check_symbol(image, symbol);
+  check_descriptor_names(image);
+}
+
+Section section_of(const Symbol& symbol) {
+  return symbol.section == Section::text || symbol.relocations.empty() ? symbol.section : Section::data;
+}
+
+uint32_t alignment_of(const Symbol& symbol) {
+  return std::max(symbol.align, symbol.kernel ? elf::kEntryAlign : symbol.section == Section::text ? 4 : 1);
+}
+
+Linkage linkage_of(const Symbol& symbol) {
+  return symbol.kernel && symbol.linkage == Linkage::internal ? Linkage::exported : symbol.linkage;
+}
+
+KernelDescriptor describe_kernel(const Kernel& kernel, uint64_t code_bytes, Target target) {
+  const Resources& used = kernel.resources;
+  const FloatMode mode = kernel.float_mode;
+  KernelDescriptor descriptor{
+      .group_segment_fixed_size = used.lds_bytes,
+      .private_segment_fixed_size = used.scratch_bytes,
+      .kernarg_size = kernel.signature.kernarg_bytes,
+      .inst_pref_size =
+          static_cast<uint32_t>(std::min(divide_up(code_bytes, kCodeLineBytes), low_bits(kPrefetchSizeBits))),
+      .float_denorm_mode_32 = mode.f32_denormals ? kKeepDenormals : 0,
+      .float_denorm_mode_16_64 = mode.f16_f64_denormals ? kKeepDenormals : 0,
+      .dx10_clamp = mode.dx10_clamp,
+      .ieee_mode = mode.ieee,
+      .workgroup_processor_mode = 1,
+      .memory_ordered = 1,
+      .forward_progress = 1,
+      .enable_private_segment = used.scratch_bytes != 0 || used.uses_dynamic_stack,
+      .user_sgpr_count = kernel.user_sgprs,
+      .wavefront_size32 = target.wave_size == 32,
+      .uses_dynamic_stack = used.uses_dynamic_stack,
+  };
+  descriptor.granulated_vgpr_count = divide_up(std::max(used.vgprs, 1U), descriptor.vgpr_block()) - 1;
+  descriptor.set_inputs(kernel.inputs);
+  return descriptor;
+}
+
+Metadata describe_image(const Image& image) {
+  Metadata metadata{.printf_formats = image.printf_formats,
+                    .target = fmt::format("amdgcn-amd-amdhsa--{}", image.target.processor->name),
+                    .version = kMetadataVersion};
+  for (const Symbol& symbol : image.symbols) {
+    if (symbol.kernel) metadata.kernels.push_back(kernel_metadata(symbol, *symbol.kernel, image.target));
+  }
+  return metadata;
+}
+
+uint32_t filler_word(isa::Op op, Target target) {
+  std::vector<uint32_t> code;
+  isa::encode(isa::Inst{.op = op}, target, code);
+  return code.front();
+}
+
+}  // namespace lanewise::object

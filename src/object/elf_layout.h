@@ -1,0 +1,65 @@
+#pragma once
+
+// The sections and segments of a linked code object: where each lies, and the headers that say so.
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "object/elf_constants.h"
+
+namespace lanewise::object {
+
+/// In the order of the file.
+enum class ElfSection : uint8_t {
+  note,
+  dynsym,
+  gnu_hash,
+  hash,
+  dynstr,
+  rela,
+  rodata,
+  text,
+  dynamic,
+  data,
+  bss,
+  symtab,
+  strtab,
+  shstrtab,
+  count,
+};
+
+class ElfLayout {
+ public:
+  /// Makes room at the end of a section, and returns the offset within it. A section that is never
+  /// reserved in is left out.
+  uint64_t reserve(ElfSection section, uint64_t size, uint64_t alignment);
+
+  /// Symbol tables start with their local symbols, and their headers say how many those are.
+  void set_local_symbols(ElfSection table, uint32_t count) { at(table).header.sh_info = count; }
+
+  /// Ends reserving, and returns the file with its headers written and its sections zero.
+  std::string finish(uint8_t abi_version, uint32_t flags);
+
+  /// Its offset and address are known after `finish`, as is `index`.
+  const Elf64_Shdr& header(ElfSection section) const { return at(section).header; }
+  uint16_t index(ElfSection section) const { return at(section).index; }
+
+ private:
+  struct Entry {
+    Elf64_Shdr header{};
+    uint16_t index = 0;
+    bool present = false;
+  };
+
+  Entry& at(ElfSection section) { return entries_[static_cast<size_t>(section)]; }
+  const Entry& at(ElfSection section) const { return entries_[static_cast<size_t>(section)]; }
+
+  std::string name_sections();
+  std::vector<Elf64_Phdr> place_sections();
+
+  std::array<Entry, static_cast<size_t>(ElfSection::count)> entries_;
+};
+
+}  // namespace lanewise::object

@@ -1,0 +1,245 @@
+#include <algorithm>
+#include <bit>
+#include <cctype>
+#include <cstring>
+#include <iterator>
+#include <unordered_set>
+
+#include "isa/codec.h"
+#include "object/describe.h"
+#include "object/write.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lanewise::object {
+namespace {
+
+constexpr std::array<std::string_view, 4> kSectionNames{".text", ".rodata", ".data", ".bss"};
+
+/// The assembler keeps names that start so out of the symbol table.
+constexpr std::string_view kLabelPrefix = ".L";
+
+bool is_reserved(std::string_view name) {
+  return name.empty() || name == "." || name.starts_with(kLabelPrefix) ||
+         std::ranges::count(kSectionNames, name) != 0 || name == ".note";
+}
+
+std::string quoted(std::string_view name) {
+  std::string text = "\"";
+  for (const char c : name) text.append(c == '"' || c == '\\' ? 1 : 0, '\\') += c;
+  return text + '"';
+}
+
+std::string quoted_if_odd(std::string_view name) {
+  const auto is_word_part = [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '.'; };
+  const bool plain = (std::isalpha(static_cast<unsigned char>(name[0])) || name[0] == '_') &&
+                     std::ranges::all_of(name, is_word_part);
+  return plain ? std::string(name) : quoted(name);
+}
+
+/// An internal symbol is renamed if the assembler could not take its name, or another symbol has it.
+IdVector<SymbolId, std::string> assembly_names(const Image& image) {
+  std::unordered_set<std::string> taken;
+  for (const Symbol& symbol : image.symbols) {
+    if (linkage_of(symbol) == Linkage::internal) continue;
+    if (is_reserved(symbol.name)) fail("assembly text cannot export a symbol named '{}'", symbol.name);
+    taken.insert(symbol.name);
+  }
+  IdVector<SymbolId, std::string> names;
+  for (const Symbol& symbol : image.symbols) {
+    std::string name = symbol.name;
+    if (linkage_of(symbol) == Linkage::internal) {
+      while (is_reserved(name) || !taken.insert(name).second)
+        name = fmt::format("_{}_{}", names.size(), name);
+    }
+    names.add(std::move(name));
+  }
+  return names;
+}
+
+std::vector<Relocation> sorted_relocations(const Symbol& symbol) {
+  std::vector<Relocation> relocations = symbol.relocations;
+  std::ranges::sort(relocations, {}, &Relocation::offset);
+  return relocations;
+}
+
+struct Line {
+  isa::Decoded issue;
+  uint32_t dword = 0;
+  std::optional<uint32_t> label;
+  std::optional<size_t> target;  ///< The line that it branches to.
+};
+
+std::vector<Line> decode_function(const Symbol& function, Target target) {
+  std::vector<uint32_t> code(function.bytes.size() / 4);
+  std::ranges::copy(function.bytes, reinterpret_cast<uint8_t*>(code.data()));
+  std::vector<Line> lines;
+  for (uint32_t dword = 0; dword < code.size(); dword += lines.back().issue.dwords) {
+    const std::optional<isa::Decoded> issue = isa::decode(std::span(code).subspan(dword), target);
+    if (!issue) fail_internal("{}+{:#x} is not an instruction", function.name, 4 * dword);
+    lines.push_back({*issue, dword});
+  }
+  return lines;
+}
+
+/// Labels count up through the function. A branch that leaves it keeps its numeric offset.
+void label_branch_targets(std::vector<Line>& lines) {
+  for (Line& line : lines) {
+    const isa::Inst& inst = line.issue.inst;
+    if (isa::info(inst.op).immediate != isa::Immediate::branch) continue;
+    const int64_t dword = int64_t{line.dword} + line.issue.dwords + sign_extend(inst.modifiers.offset, 16);
+    const auto found = std::ranges::lower_bound(lines, dword, {}, &Line::dword);
+    if (found == lines.end() || found->dword != dword) continue;
+    line.target = found - lines.begin();
+    found->label = 0;
+  }
+  uint32_t count = 0;
+  for (Line& line : lines) {
+    if (line.label) line.label = count++;
+  }
+}
+
+class Printer {
+ public:
+  explicit Printer(const Image& image) : image_(image), names_(assembly_names(image)) {}
+
+  std::string print() {
+    const Metadata metadata = describe_image(image_);
+    directive(".amdgcn_target \"{}\"", metadata.target);
+    directive(".amdhsa_code_object_version {}", image_.code_object_version);
+    if (print_section(Section::text)) {
+      const uint32_t code_end = filler_word(isa::Op::s_code_end, image_.target);
+      directive(".p2alignl {}, {:#x} ; s_code_end", std::countr_zero(kCodeLineBytes), code_end);
+      directive(".fill {}, 4, {:#x}", kCodeTrailerBytes / 4, code_end);
+    }
+    for (const Symbol& symbol : image_.symbols) {
+      if (symbol.kernel) print_descriptor(symbol, *symbol.kernel);
+    }
+    for (const Section section : {Section::rodata, Section::data, Section::bss}) print_section(section);
+    out_ += "\n\t.amdgpu_metadata\n" + metadata_yaml(metadata) + "\t.end_amdgpu_metadata\n";
+    return std::move(out_);
+  }
+
+ private:
+  template <typename... Args>
+  void directive(fmt::format_string<Args...> format, Args&&... args) {
+    out_.append("\t").append(fmt::format(format, std::forward<Args>(args)...)) += '\n';
+  }
+
+  void start_item(Section section, uint32_t alignment) {
+    out_ += '\n';
+    if (section != section_) directive(".section {}", kSectionNames[static_cast<size_t>(section)]);
+    section_ = section;
+    directive(".p2align {}", std::countr_zero(alignment));
+  }
+
+  /// Whether the section has any symbol.
+  bool print_section(Section section) {
+    for (const SymbolId id : image_.symbols.ids()) {
+      if (section_of(image_.symbols[id]) == section) print_symbol(id);
+    }
+    return section_ == section;
+  }
+
+  void print_symbol(SymbolId id) {
+    const Symbol& symbol = image_.symbols[id];
+    const std::string name = quoted_if_odd(names_[id]);
+    const bool is_code = symbol.section == Section::text;
+    start_item(section_of(symbol), alignment_of(symbol));
+    if (linkage_of(symbol) != Linkage::internal) {
+      directive("{} {}", symbol.linkage == Linkage::weak ? ".weak" : ".globl", name);
+      directive(".protected {}", name);
+    }
+    directive(".type {},@{}", name, is_code ? "function" : "object");
+    out_ += name + ":\n";
+    is_code ? print_code(id) : print_data(symbol);
+    directive(".size {}, {}", name, symbol.size);
+  }
+
+  /// Always in quotes: bare, a name such as v0 or exec would be read as a register.
+  std::string expression(const Relocation& relocation) const {
+    constexpr std::array<std::string_view, 3> kModifiers{"@rel32@lo", "@rel32@hi", ""};
+    return fmt::format("{}{}{:+}", quoted(names_[relocation.symbol]),
+                       kModifiers[static_cast<size_t>(relocation.kind)], relocation.addend);
+  }
+
+  std::string with_relocated_literal(isa::Issue issue, const Relocation& relocation) const {
+    constexpr uint32_t kMarker = 0x7a5e1d0c;
+    issue.inst.literal = kMarker;
+    std::string text = isa::print(issue, image_.target);
+    const std::string marker = fmt::format("{:#x}", kMarker);
+    const size_t place = text.find(marker);
+    LW_ASSERT(place != std::string::npos && !issue.paired);
+    return text.replace(place, marker.size(), expression(relocation));
+  }
+
+  void print_code(SymbolId id) {
+    const Symbol& function = image_.symbols[id];
+    std::vector<Line> lines = decode_function(function, image_.target);
+    label_branch_targets(lines);
+    const auto label = [id](const Line& line) {
+      return fmt::format("{}BB{}_{}", kLabelPrefix, id.index, line.label.value_or(0));
+    };
+    const std::vector<Relocation> relocations = sorted_relocations(function);
+    auto relocation = relocations.begin();
+    for (const Line& line : lines) {
+      if (line.label) out_ += label(line) + ":\n";
+      const uint64_t last_dword = line.dword + line.issue.dwords - 1;
+      const bool relocated = relocation != relocations.end() && relocation->offset == 4 * last_dword;
+      std::string text = relocated ? with_relocated_literal(line.issue, *relocation++)
+                                   : isa::print(line.issue, image_.target);
+      if (line.target) text.replace(text.rfind(' ') + 1, std::string::npos, label(lines[*line.target]));
+      out_.append("\t").append(text) += '\n';
+    }
+    LW_ASSERT(relocation == relocations.end());
+  }
+
+  void print_data(const Symbol& variable) {
+    uint64_t done = 0;
+    for (const Relocation& relocation : sorted_relocations(variable)) {
+      print_bytes(variable, done, relocation.offset);
+      directive(".quad {}", expression(relocation));
+      done = relocation.offset + sizeof(uint64_t);
+    }
+    print_bytes(variable, done, variable.size);
+  }
+
+  void print_bytes(const Symbol& variable, uint64_t from, uint64_t to) {
+    constexpr uint64_t kBytesPerLine = 16;
+    const uint64_t stored = std::clamp<uint64_t>(variable.bytes.size(), from, to);
+    for (uint64_t i = from; i < stored; ++i) {
+      const uint64_t column = (i - from) % kBytesPerLine;
+      out_ += fmt::format("{}{:#04x}", column == 0 ? "\t.byte " : ", ", variable.bytes[i]);
+      if (column + 1 == kBytesPerLine || i + 1 == stored) out_ += '\n';
+    }
+    if (to > stored) directive(".zero {}", to - stored);
+  }
+
+  void print_descriptor(const Symbol& symbol, const Kernel& kernel) {
+    const KernelDescriptor descriptor = describe_kernel(kernel, symbol.size, image_.target);
+    start_item(Section::rodata, kDescriptorBytes);
+    directive(".amdhsa_kernel {}", quoted_if_odd(symbol.name));
+    directive("\t.amdhsa_next_free_vgpr {}", std::max(kernel.resources.vgprs, 1U));
+    directive("\t.amdhsa_next_free_sgpr {}", std::max(kernel.resources.sgprs, 1U));
+    directive("\t.amdhsa_reserve_vcc {:d}", kernel.resources.uses_vcc);
+    for (const DescriptorField& field : descriptor_fields()) {
+      if (field.directive.empty() || !field.exists_on(image_.target.generation())) continue;
+      directive("\t.amdhsa_{} {}", field.directive, descriptor.*field.member);
+    }
+    directive(".end_amdhsa_kernel");
+  }
+
+  const Image& image_;
+  IdVector<SymbolId, std::string> names_;
+  std::optional<Section> section_;
+  std::string out_;
+};
+
+}  // namespace
+
+std::string write_assembly(const Image& image) {
+  check_writable(image);
+  return Printer(image).print();
+}
+
+}  // namespace lanewise::object
