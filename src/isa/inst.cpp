@@ -34,6 +34,14 @@ unsigned image_use_dwords(const Inst& inst, unsigned index) {
 
 }  // namespace
 
+bool has_literal(const Inst& inst) {
+  const unsigned count = info(inst.op).use_count;
+  for (unsigned index = 0; index < count; ++index) {
+    if (inst.uses[index].reg == kLiteral) return true;
+  }
+  return false;
+}
+
 unsigned image_address_dwords(const Inst& inst) {
   using enum AddressPart;
   const AddressParts parts = info(inst.op).address_parts;
@@ -49,7 +57,7 @@ unsigned def_dwords(const Inst& inst, unsigned index, Target target) {
   if (index >= row.def_count || inst.defs[index].reg.is_off()) return 0;
   const OperandInfo& operand = row.defs[index];
   // A fetch that reports failure writes one more register.
-  const bool status = inst.modifiers.tfe || inst.modifiers.lwe;
+  const bool status = inst.modifiers.tfe;
   if (operand.dwords != 0) return operand.dwords + status;
   if (operand.type == DataType::lane_mask) return target.lane_mask_dwords();
   if (row.format == Format::mimg) return texel_dwords(inst) + status;

@@ -89,6 +89,9 @@ struct Inst {
 unsigned def_dwords(const Inst& inst, unsigned index, Target target);
 unsigned use_dwords(const Inst& inst, unsigned index, Target target);
 
+/// Whether any use is `kLiteral`.
+bool has_literal(const Inst& inst);
+
 /// The dwords of an image instruction's address, over all its address fields.
 unsigned image_address_dwords(const Inst& inst);
 

@@ -17,7 +17,8 @@
 //   buffer               data, likewise        vector address, resource, offset register, data
 //   image                data, likewise        resource, sampler, data (each kOff for none), five address
 //                                              fields: one tuple, or one register each with the rest in
-//                                              the fifth; kOff for those left over
+//                                              the fifth; kOff for those left over. An atomic's def is its
+//                                              data.
 //
 // A short encoding's VCC operand is listed like any other. SCC, exec, M0, the mode register and the VCC
 // of v_div_fmas and s_cbranch_vcc* are not operands: `Trait` records them. The constant of v_fmaak and
@@ -79,6 +80,10 @@ enum class DataType : uint8_t {
   lane_mask,
   packed_bf16
 };
+
+constexpr bool is_16_bit(DataType type) {
+  return type == DataType::i16 || type == DataType::f16 || type == DataType::bf16;
+}
 
 /// What may stand in an operand in the instruction's most general encoding.
 enum class Accept : uint8_t { sgpr, vgpr, agpr, inline_constant, literal, off };
@@ -186,5 +191,12 @@ inline const InstInfo& info(Op op) { return kTable[static_cast<size_t>(op)]; }
 bool is_available(Op op, Target target);
 
 std::optional<Op> op_named(std::string_view mnemonic);
+
+/// The row of this format that has this opcode.
+std::optional<Op> op_numbered(Generation generation, Format format, unsigned opcode);
+
+/// Whether the format is VOP1, VOP2 or VOPC.
+constexpr bool is_short_vector(Format format) { return format >= Format::vop1 && format <= Format::vopc; }
+constexpr bool is_vector_alu(Format format) { return format >= Format::vop1 && format <= Format::vop3p; }
 
 }  // namespace lanewise::isa

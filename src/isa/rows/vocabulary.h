@@ -48,13 +48,9 @@ constexpr Kind kMtbuf{Format::mtbuf, Unit::vmem, Immediate::memory_offset};
 constexpr Accepts kAnyScalar{Accept::sgpr, Accept::inline_constant, Accept::literal};
 constexpr Accepts kAnySource = kAnyScalar | Accept::vgpr;
 
-constexpr bool is_half(DataType type) {
-  return type == DataType::i16 || type == DataType::f16 || type == DataType::bf16;
-}
-
 constexpr OperandInfo typed(DataType type, Accepts accepts) {
   const uint8_t dwords = type == DataType::i64 || type == DataType::f64 ? 2 : 1;
-  return {.type = type, .dwords = dwords, .accepts = accepts, .halves = is_half(type)};
+  return {.type = type, .dwords = dwords, .accepts = accepts, .halves = is_16_bit(type)};
 }
 
 constexpr OperandInfo untyped(uint8_t dwords, Accepts accepts) { return {DataType::bits, dwords, accepts}; }

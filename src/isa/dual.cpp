@@ -1,0 +1,85 @@
+// Which instructions can issue as a VOPD pair.
+
+#include <algorithm>
+
+#include "isa/codec.h"
+#include "isa/rules.h"
+
+namespace lanewise::isa {
+namespace {
+
+struct DualRow {
+  Op op;
+  uint8_t opcode;
+};
+
+constexpr std::array kDualRows{
+    DualRow{Op::v_fmac_f32, 0},         DualRow{Op::v_fmaak_f32, 1},        DualRow{Op::v_fmamk_f32, 2},
+    DualRow{Op::v_mul_f32, 3},          DualRow{Op::v_add_f32, 4},          DualRow{Op::v_sub_f32, 5},
+    DualRow{Op::v_subrev_f32, 6},       DualRow{Op::v_mul_dx9_zero_f32, 7}, DualRow{Op::v_mov_b32, 8},
+    DualRow{Op::v_cndmask_b32, 9},      DualRow{Op::v_max_f32, 10},         DualRow{Op::v_min_f32, 11},
+    DualRow{Op::v_dot2acc_f32_f16, 12}, DualRow{Op::v_add_nc_u32, 16},      DualRow{Op::v_lshlrev_b32, 17},
+    DualRow{Op::v_and_b32, 18},
+};
+
+constexpr uint8_t kNotDual = 0xff;
+
+constexpr auto kDualOpcodes = [] {
+  std::array<uint8_t, static_cast<size_t>(Op::count)> opcodes{};
+  opcodes.fill(kNotDual);
+  for (const DualRow& row : kDualRows) opcodes[static_cast<size_t>(row.op)] = row.opcode;
+  return opcodes;
+}();
+
+/// The banks that feed each source. The halves of a pair must read different ones.
+constexpr std::array<unsigned, 3> kBanks{4, 4, 2};
+constexpr unsigned kDualScalarReads = 2;
+
+bool banks_differ(const Inst& x, const Inst& y) {
+  if (x.defs[0].reg.code % 2 == y.defs[0].reg.code % 2) return false;
+  for (unsigned index = 0; index < kBanks.size(); ++index) {
+    const Reg first = x.uses[index].reg;
+    const Reg second = y.uses[index].reg;
+    if (first.is_vgpr() && second.is_vgpr() && first.code % kBanks[index] == second.code % kBanks[index]) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool can_be_half(const Inst& inst, const Layout& layout, Target target) {
+  if (is_dpp(inst.form)) return false;
+  Inst half = inst;
+  half.form = Form::native;
+  return !find_fault(half, layout, target);
+}
+
+}  // namespace
+
+std::optional<unsigned> dual_opcode(Op op) {
+  const uint8_t opcode = kDualOpcodes[static_cast<size_t>(op)];
+  return opcode == kNotDual ? std::nullopt : std::optional<unsigned>(opcode);
+}
+
+std::optional<Op> dual_op(unsigned opcode) {
+  const auto* found = std::ranges::find(kDualRows, opcode, &DualRow::opcode);
+  return found == kDualRows.end() ? std::nullopt : std::optional(found->op);
+}
+
+bool can_pair(const Inst& x, const Inst& y, Target target) {
+  const std::optional<unsigned> x_opcode = dual_opcode(x.op);
+  if (!x_opcode || !dual_opcode(y.op) || !target.has(Feature::dual_issue) || target.wave_size != 32)
+    return false;
+  const Codebook& book = codebook(target.generation());
+  if (*x_opcode >> book[Encoding::dual_x][Field::opcode].width != 0 || !banks_differ(x, y)) return false;
+  if (x.literal != y.literal && has_literal(x) && has_literal(y)) return false;
+  if (!can_be_half(x, book[Encoding::dual_x], target) || !can_be_half(y, book[Encoding::dual_y], target)) {
+    return false;
+  }
+  ConstantBus bus;
+  bus.add(x, target);
+  bus.add(y, target);
+  return bus.reads() <= kDualScalarReads;
+}
+
+}  // namespace lanewise::isa

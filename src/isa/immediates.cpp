@@ -1,0 +1,312 @@
+#include "isa/immediates.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "support/bits.h"
+
+namespace lanewise::isa {
+namespace {
+
+constexpr int kLargestImmediate = 0xffff;
+
+/// A field that is written `name(value)`.
+struct Part {
+  std::string_view name;
+  uint8_t position;
+  uint8_t width;
+  std::span<const std::string_view> value_names;
+
+  unsigned largest() const { return low_bits(width); }
+  unsigned mask() const { return largest() << position; }
+  unsigned of(unsigned value) const { return value >> position & largest(); }
+};
+
+constexpr std::array kCounters{Part{"vmcnt", 10, 6}, Part{"expcnt", 0, 3}, Part{"lgkmcnt", 4, 6}};
+
+constexpr std::array kDependencies{
+    Part{"depctr_hold_cnt", 7, 1}, Part{"depctr_sa_sdst", 0, 1}, Part{"depctr_va_vdst", 12, 4},
+    Part{"depctr_va_sdst", 9, 3},  Part{"depctr_va_ssrc", 8, 1}, Part{"depctr_va_vcc", 1, 1},
+    Part{"depctr_vm_vsrc", 2, 3},
+};
+
+constexpr std::array<std::string_view, 12> kDelayCauses{
+    "NO_DEP",        "VALU_DEP_1",    "VALU_DEP_2",        "VALU_DEP_3",   "VALU_DEP_4",   "TRANS32_DEP_1",
+    "TRANS32_DEP_2", "TRANS32_DEP_3", "FMA_ACCUM_CYCLE_1", "SALU_CYCLE_1", "SALU_CYCLE_2", "SALU_CYCLE_3"};
+constexpr std::array<std::string_view, 6> kDelaySkips{"SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"};
+constexpr std::array kDelays{Part{"instid0", 0, 4, kDelayCauses}, Part{"instskip", 4, 3, kDelaySkips},
+                             Part{"instid1", 7, 4, kDelayCauses}};
+
+struct NamedNumber {
+  std::string_view name;
+  unsigned number;
+};
+
+constexpr auto kMessages = std::to_array<NamedNumber>({
+    {"MSG_INTERRUPT", 1},
+    {"MSG_HS_TESSFACTOR", 2},
+    {"MSG_DEALLOC_VGPRS", 3},
+    {"MSG_STALL_WAVE_GEN", 5},
+    {"MSG_HALT_WAVES", 6},
+    {"MSG_GS_ALLOC_REQ", 9},
+    {"MSG_RTN_GET_DOORBELL", 128},
+    {"MSG_RTN_GET_DDID", 129},
+    {"MSG_RTN_GET_TMA", 130},
+    {"MSG_RTN_GET_REALTIME", 131},
+    {"MSG_RTN_SAVE_WAVE", 132},
+    {"MSG_RTN_GET_TBA", 133},
+    {"MSG_RTN_GET_TBA_TO_PC", 134},
+});
+
+constexpr auto kHardwareRegisters = std::to_array<NamedNumber>({
+    {"HW_REG_MODE", 1},
+    {"HW_REG_STATUS", 2},
+    {"HW_REG_TRAPSTS", 3},
+    {"HW_REG_GPR_ALLOC", 5},
+    {"HW_REG_LDS_ALLOC", 6},
+    {"HW_REG_IB_STS", 7},
+    {"HW_REG_SH_MEM_BASES", 15},
+    {"HW_REG_PERF_SNAPSHOT_PC_LO", 18},
+    {"HW_REG_PERF_SNAPSHOT_PC_HI", 19},
+    {"HW_REG_FLAT_SCR_LO", 20},
+    {"HW_REG_FLAT_SCR_HI", 21},
+    {"HW_REG_HW_ID1", 23},
+    {"HW_REG_HW_ID2", 24},
+    {"HW_REG_PERF_SNAPSHOT_DATA", 27},
+    {"HW_REG_SHADER_CYCLES", 29},
+});
+
+std::string_view name_of(std::span<const NamedNumber> names, unsigned number) {
+  const auto found = std::ranges::find(names, number, &NamedNumber::number);
+  return found == names.end() ? "" : found->name;
+}
+
+unsigned parse_named(std::span<const NamedNumber> names, unsigned largest, Scanner& scanner) {
+  for (const NamedNumber& entry : names) {
+    if (scanner.accept_word(entry.name)) return entry.number;
+  }
+  return scanner.integer(0, largest);
+}
+
+unsigned mask_of(std::span<const Part> parts) {
+  unsigned mask = 0;
+  for (const Part& part : parts) mask |= part.mask();
+  return mask;
+}
+
+/// A counter at its largest waits for nothing, and is written only if all are.
+std::string print_waits(std::span<const Part> parts, unsigned value) {
+  if ((value & ~mask_of(parts)) != 0) return fmt::format("{:#x}", value);
+  std::string text;
+  for (const Part& part : parts) {
+    if (part.of(value) == part.largest() && value != mask_of(parts)) continue;
+    text += fmt::format("{}{}({})", text.empty() ? "" : " ", part.name, part.of(value));
+  }
+  return text;
+}
+
+std::string print_delay(unsigned value) {
+  const auto is_named = [&](const Part& part) { return part.of(value) < part.value_names.size(); };
+  if (value == 0 || (value & ~mask_of(kDelays)) != 0 || !std::ranges::all_of(kDelays, is_named)) {
+    return std::to_string(value);
+  }
+  std::string text;
+  for (const Part& part : kDelays) {
+    if (part.of(value) == 0) continue;
+    text += fmt::format("{}{}({})", text.empty() ? "" : " | ", part.name, part.value_names[part.of(value)]);
+  }
+  return text;
+}
+
+unsigned parse_parts(std::span<const Part> parts, unsigned value, Scanner& scanner) {
+  do {
+    const auto part = std::ranges::find(parts, scanner.peek_word(), &Part::name);
+    if (part == parts.end()) scanner.expected(fmt::format("a field such as {}", parts.front().name));
+    scanner.word();
+    scanner.expect("(");
+    const unsigned field =
+        part->value_names.empty() ? scanner.integer(0, part->largest()) : scanner.one_of(part->value_names);
+    scanner.expect(")");
+    value = (value & ~part->mask()) | field << part->position;
+  } while (scanner.accept("&") || scanner.accept("|") || scanner.accept(",") || !scanner.at_end());
+  return value;
+}
+
+std::string print_message(unsigned value) {
+  const std::string_view name = name_of(kMessages, value);
+  if (!name.empty()) return fmt::format("sendmsg({})", name);
+  return value <= 0xff ? fmt::format("sendmsg({}, 0, 0)", value) : std::to_string(value);
+}
+
+unsigned parse_message(Scanner& scanner) {
+  scanner.expect("sendmsg");
+  scanner.expect("(");
+  const unsigned value = parse_named(kMessages, 0xff, scanner);
+  while (scanner.accept(",")) scanner.integer(0, 0);
+  scanner.expect(")");
+  return value;
+}
+
+/// The register, the first bit, and the count of bits less one.
+std::string print_hardware_register(unsigned value) {
+  const std::string_view name = name_of(kHardwareRegisters, value & 63);
+  const std::string reg = name.empty() ? std::to_string(value & 63) : std::string(name);
+  const unsigned first = value >> 6 & 31;
+  const unsigned count = (value >> 11) + 1;
+  return first == 0 && count == 32 ? fmt::format("hwreg({})", reg)
+                                   : fmt::format("hwreg({}, {}, {})", reg, first, count);
+}
+
+unsigned parse_hardware_register(Scanner& scanner) {
+  scanner.expect("hwreg");
+  scanner.expect("(");
+  const unsigned reg = parse_named(kHardwareRegisters, 63, scanner);
+  unsigned first = 0;
+  unsigned count = 32;
+  if (scanner.accept(",")) {
+    first = scanner.integer(0, 31);
+    scanner.expect(",");
+    count = scanner.integer(1, 32);
+  }
+  scanner.expect(")");
+  return reg | first << 6 | (count - 1) << 11;
+}
+
+constexpr unsigned kQuadSwizzle = 0x8000;
+constexpr unsigned kRotateSwizzle = 0xc000;
+constexpr unsigned kFftSwizzle = 0xe000;
+constexpr unsigned kLaneBits = 5;
+constexpr unsigned kAllLanes = 31;
+
+/// Lane i reads lane ((i & keep) | set) ^ flip.
+constexpr unsigned bitmask_swizzle(unsigned keep, unsigned set, unsigned flip) {
+  return keep | set << kLaneBits | flip << 2 * kLaneBits;
+}
+
+std::string print_bitmask_swizzle(unsigned value) {
+  const unsigned keep = value & kAllLanes;
+  const unsigned set = value >> kLaneBits & kAllLanes;
+  const unsigned flip = value >> 2 * kLaneBits;
+  if (keep == kAllLanes && set == 0) {
+    if (std::has_single_bit(flip)) return fmt::format("swizzle(SWAP,{})", flip);
+    if (flip != 0 && std::has_single_bit(flip + 1)) return fmt::format("swizzle(REVERSE,{})", flip + 1);
+  }
+  const unsigned group = kAllLanes + 1 - keep;
+  if (group > 1 && std::has_single_bit(group) && set < group && flip == 0) {
+    return fmt::format("swizzle(BROADCAST,{},{})", group, set);
+  }
+  // The letters cannot tell apart the values that have one effect.
+  if ((keep & set) != 0 || (flip & ~keep) != 0) return std::to_string(value);
+  std::string letters;
+  for (unsigned bit = 1 << (kLaneBits - 1); bit != 0; bit >>= 1) {
+    letters += (keep & bit) != 0 ? "pi"[(flip & bit) != 0] : "01"[(set & bit) != 0];
+  }
+  return fmt::format("swizzle(BITMASK_PERM,\"{}\")", letters);
+}
+
+std::string print_swizzle(unsigned value) {
+  if (value < kQuadSwizzle) return print_bitmask_swizzle(value);
+  if ((value & ~0xffU) == kQuadSwizzle) {
+    return fmt::format("swizzle(QUAD_PERM,{},{},{},{})", value & 3, value >> 2 & 3, value >> 4 & 3,
+                       value >> 6 & 3);
+  }
+  if ((value & ~0x7e0U) == kRotateSwizzle) {
+    return fmt::format("swizzle(ROTATE,{},{})", value >> 10 & 1, value >> 5 & kAllLanes);
+  }
+  if ((value & ~kAllLanes) == kFftSwizzle) return fmt::format("swizzle(FFT,{})", value & kAllLanes);
+  return std::to_string(value);
+}
+
+unsigned parse_swizzle_letters(Scanner& scanner) {
+  scanner.expect(",");
+  scanner.expect("\"");
+  const std::string_view letters = scanner.peek_word();
+  if (letters.size() != kLaneBits || letters.find_first_not_of("01pi") != std::string_view::npos) {
+    scanner.expected("five of 0, 1, p and i");
+  }
+  scanner.word();
+  scanner.expect("\"");
+  unsigned value = 0;
+  for (const char letter : letters) {
+    value = value << 1 | bitmask_swizzle(letter == 'p' || letter == 'i', letter == '1', letter == 'i');
+  }
+  return value;
+}
+
+unsigned parse_swizzle_mode(Scanner& scanner) {
+  const auto argument = [&](unsigned lowest, unsigned highest) -> unsigned {
+    scanner.expect(",");
+    return scanner.integer(lowest, highest);
+  };
+  const auto group = [&](unsigned lowest, unsigned highest) {
+    const unsigned size = argument(lowest, highest);
+    if (!std::has_single_bit(size)) scanner.expected("a power of two");
+    return size;
+  };
+  if (scanner.accept_word("BITMASK_PERM")) return parse_swizzle_letters(scanner);
+  if (scanner.accept_word("SWAP")) return bitmask_swizzle(kAllLanes, 0, group(1, 16));
+  if (scanner.accept_word("REVERSE")) return bitmask_swizzle(kAllLanes, 0, group(2, 32) - 1);
+  if (scanner.accept_word("FFT")) return kFftSwizzle | argument(0, kAllLanes);
+  if (scanner.accept_word("BROADCAST")) {
+    const unsigned size = group(2, 32);
+    return bitmask_swizzle(kAllLanes + 1 - size, argument(0, size - 1), 0);
+  }
+  if (scanner.accept_word("ROTATE")) {
+    const unsigned direction = argument(0, 1);
+    return kRotateSwizzle | direction << 10 | argument(0, kAllLanes) << 5;
+  }
+  if (!scanner.accept_word("QUAD_PERM")) scanner.expected("a swizzle mode");
+  unsigned value = kQuadSwizzle;
+  for (unsigned lane = 0; lane < 4; ++lane) value |= argument(0, 3) << 2 * lane;
+  return value;
+}
+
+unsigned parse_swizzle(Scanner& scanner) {
+  scanner.expect("swizzle");
+  scanner.expect("(");
+  const unsigned value = parse_swizzle_mode(scanner);
+  scanner.expect(")");
+  return value;
+}
+
+bool is_signed(Immediate kind) { return kind == Immediate::branch || kind == Immediate::signed_hex; }
+
+}  // namespace
+
+std::string print_immediate(Immediate kind, int value) {
+  const bool fits = is_signed(kind) ? fits_signed(value, 16) : value >= 0 && value <= kLargestImmediate;
+  if (!fits) return std::to_string(value);
+  const unsigned bits = value & kLargestImmediate;
+  switch (kind) {
+    case Immediate::number: return bits <= 64 ? std::to_string(bits) : fmt::format("{:#x}", bits);
+    case Immediate::hex:
+    case Immediate::signed_hex: return fmt::format("{:#x}", bits);
+    case Immediate::counters: return print_waits(kCounters, bits);
+    case Immediate::dependencies: return print_waits(kDependencies, bits);
+    case Immediate::delay: return print_delay(bits);
+    case Immediate::message: return print_message(bits);
+    case Immediate::hardware_register: return print_hardware_register(bits);
+    case Immediate::swizzle: return print_swizzle(bits);
+    default: return std::to_string(bits);
+  }
+}
+
+int parse_immediate(Immediate kind, Scanner& scanner) {
+  if (scanner.at_number()) {
+    const int64_t value = scanner.integer(-0x8000, kLargestImmediate);
+    return is_signed(kind) ? sign_extend(value, 16) : value & kLargestImmediate;
+  }
+  switch (kind) {
+    case Immediate::counters: return parse_parts(kCounters, mask_of(kCounters), scanner);
+    case Immediate::dependencies: return parse_parts(kDependencies, mask_of(kDependencies), scanner);
+    case Immediate::delay: return parse_parts(kDelays, 0, scanner);
+    case Immediate::message: return parse_message(scanner);
+    case Immediate::hardware_register: return parse_hardware_register(scanner);
+    case Immediate::swizzle: return parse_swizzle(scanner);
+    default: scanner.expected("an integer");
+  }
+}
+
+}  // namespace lanewise::isa

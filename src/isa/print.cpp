@@ -1,0 +1,272 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "isa/codec.h"
+#include "isa/immediates.h"
+#include "isa/rules.h"
+#include "isa/syntax.h"
+#include "support/bits.h"
+
+namespace lanewise::isa {
+namespace {
+
+std::string register_text(Reg reg, unsigned dwords) {
+  for (const NamedRegister& named : kNamedRegisters) {
+    if (named.reg == reg && (named.dwords == 0 || named.dwords == dwords)) return std::string(named.name);
+  }
+  for (const RegisterFile& file : kRegisterFiles) {
+    if (reg < file.first || reg >= file.first + file.size) continue;
+    const unsigned first = reg.code - file.first.code;
+    if (dwords <= 1) return fmt::format("{}{}", file.prefix, first);
+    return fmt::format("{}[{}:{}]", file.prefix, first, first + dwords - 1);
+  }
+  return fmt::format("<register {}>", reg.code);
+}
+
+std::string constant_text(Reg reg, const OperandInfo& kind) {
+  if (reg < kFirstFloatConstant)
+    return std::to_string(sign_extend(inline_constant_bits(reg, DataType::i32, 1), 32));
+  const unsigned index = reg.code - kFirstFloatConstant.code;
+  return std::string(index + 1 == kFloatConstantCount && kind.dwords == 2 ? kDoubleInverseTwoPi
+                                                                          : kFloatNames[index]);
+}
+
+/// A literal that an assembler would turn into an inline constant is marked.
+std::string literal_text(uint32_t literal, const OperandInfo& kind) {
+  if (is_16_bit(kind.type)) literal &= 0xffff;
+  const uint64_t bits = kind.type == DataType::f64 ? uint64_t{literal} << 32 : literal;
+  const bool could_be_inline =
+      kind.accepts.has(Accept::inline_constant) && inline_constant(bits, kind.type, kind.dwords);
+  return could_be_inline ? fmt::format("lit({:#x})", literal) : fmt::format("{:#x}", literal);
+}
+
+std::string signed_hex(int64_t value) { return fmt::format("{:#x}", value); }
+
+class Printer {
+ public:
+  Printer(const Inst& inst, Target target, std::string& text)
+      : inst_(inst), row_(info(inst.op)), modifiers_(inst.modifiers), target_(target), text_(text) {}
+
+  void print_alone() {
+    add("{}{}", row_.name, suffix());
+    add_operands(false);
+    add_address_modifiers();
+    add_selects();
+    add_flags(std::span(kFlagNames).subspan(2));
+    if (modifiers_.omod != 0) add(" {}", kOutputModifierNames[modifiers_.omod]);
+    add_dpp();
+  }
+
+  void print_half() {
+    add("v_dual_{}", row_.name.substr(2));
+    add_operands(true);
+  }
+
+ private:
+  template <typename... Args>
+  void add(fmt::format_string<Args...> format, Args&&... args) {
+    fmt::vformat_to(std::back_inserter(text_), format, fmt::make_format_args(args...));
+  }
+
+  std::string_view suffix() const {
+    const bool is_long = !is_short(row_, inst_.form);
+    if (is_dpp(inst_.form)) return is_long ? "_e64_dpp" : row_.format == Format::vopc ? "" : "_dpp";
+    if (!is_short_vector(row_.format) || row_.traits.has(Trait::short_only) || row_.use_count == 0) return "";
+    return is_long ? "_e64" : "_e32";
+  }
+
+  void add_operands(bool is_half) {
+    std::string_view separator = " ";
+    const WrittenOperands written(row_);
+    for (const Field field : written.fields()) {
+      const bool is_mask = is_use(field) && row_.uses[operand_index(field)].type == DataType::lane_mask;
+      const std::string part = is_half && is_mask ? "" : part_text(field);
+      if (part.empty()) continue;
+      add("{}{}", separator, part);
+      separator = ", ";
+    }
+  }
+
+  /// Empty if the part is not written.
+  std::string part_text(Field field) const {
+    if (field == Field::offset) {
+      if (row_.immediate == Immediate::optional && modifiers_.offset == 0) return "";
+      return print_immediate(row_.immediate, modifiers_.offset);
+    }
+    const unsigned index = operand_index(field);
+    if (is_def(field)) {
+      if (inst_.defs[index].reg.is_off() && is_atomic(row_)) return "";
+      return value_text(inst_.defs[index], row_.defs[index], def_dwords(inst_, index, target_));
+    }
+    if (row_.format == Format::smem && index == 1) return scalar_offset_text();
+    if (row_.format == Format::mimg && index == kFirstImageAddress) return image_address_text();
+    return use_text(index);
+  }
+
+  std::string value_text(const Operand& operand, const OperandInfo& kind, unsigned dwords) const {
+    if (operand.reg.is_inline_constant()) return constant_text(operand.reg, kind);
+    if (operand.reg == kLiteral) return literal_text(inst_.literal, kind);
+    std::string text = register_text(operand.reg, dwords);
+    if (operand.reg.is_vgpr() && is_written_as_half(row_, kind)) text += operand.hi ? ".h" : ".l";
+    return text;
+  }
+
+  std::string use_text(unsigned index) const {
+    const Operand& use = inst_.uses[index];
+    std::string text = value_text(use, row_.uses[index], use_dwords(inst_, index, target_));
+    if (use.abs) text = fmt::format("|{}|", text);
+    if (!use.neg || has_neg_lists()) return text;
+    // A minus sign would read as part of the number.
+    const bool is_number = !use.abs && (use.reg.is_inline_constant() || use.reg == kLiteral);
+    return is_number ? fmt::format("neg({})", text) : "-" + text;
+  }
+
+  std::string scalar_offset_text() const {
+    if (modifiers_.offset == 0) return use_text(1);
+    if (inst_.uses[1].reg == kNull) return signed_hex(modifiers_.offset);
+    return fmt::format("{} offset:{}", use_text(1), signed_hex(modifiers_.offset));
+  }
+
+  std::string image_address_text() const {
+    std::string text = use_text(kFirstImageAddress);
+    if (inst_.uses[kFirstImageAddress + 1].reg.is_off()) return text;
+    for (unsigned index = kFirstImageAddress + 1; index < kMaxUses; ++index) {
+      if (!inst_.uses[index].reg.is_off()) text += ", " + use_text(index);
+    }
+    return fmt::format("[{}]", text);
+  }
+
+  void add_flags(std::span<const NamedModifier> names) {
+    Modifiers modifiers = modifiers_;
+    if (is_atomic(row_) && !inst_.defs[0].reg.is_off()) modifiers.glc = true;
+    Flags<Field, uint64_t> present;
+    for_each_modifier(modifiers, [&](Field field, unsigned) { present.set(field); });
+    for (const NamedModifier& flag : names) {
+      if (present.has(flag.field)) add(" {}", flag.name);
+    }
+  }
+
+  void add_address_modifiers() {
+    const unsigned format = modifiers_.buffer_format;
+    if (row_.format == Format::mtbuf && format != kDefaultBufferFormat) {
+      add(" format:{}",
+          format < kNamedBufferFormats ? "[" + buffer_format_name(format) + "]" : std::to_string(format));
+    }
+    if (row_.format == Format::mimg) {
+      if (modifiers_.dmask != 0) add(" dmask:{:#x}", unsigned{modifiers_.dmask});
+      add(" dim:{}{}", kDimPrefix, kDimNames[static_cast<size_t>(modifiers_.dim)]);
+    }
+    add_flags(std::span(kFlagNames).first(2));
+    const int offset = modifiers_.offset;
+    if (offset == 0 || row_.format == Format::smem) return;
+    if (row_.immediate == Immediate::memory_offset) add(" offset:{}", offset);
+    if (row_.immediate == Immediate::swizzle) add(" offset:{}", print_immediate(Immediate::swizzle, offset));
+    if (row_.immediate == Immediate::offset_pair) {
+      if ((offset & 0xff) != 0) add(" offset0:{}", offset & 0xff);
+      if (offset >> 8 != 0) add(" offset1:{}", offset >> 8);
+    }
+  }
+
+  bool has_neg_lists() const { return encoding_of(row_, inst_.form) == Encoding::vop3p; }
+
+  /// Adds `name:[...]`, with `count` numbers of `width` bits from the low end of `bits`.
+  void add_list(std::string_view name, unsigned bits, unsigned count, unsigned width = 1) {
+    add(" {}:", name);
+    for (unsigned index = 0; index < count; ++index) {
+      add("{}{}", index == 0 ? '[' : ',', bits >> index * width & low_bits(width));
+    }
+    add("]");
+  }
+
+  /// A bit for each use.
+  template <typename Test>
+  unsigned uses_where(Test test) const {
+    unsigned bits = 0;
+    for (unsigned index = 0; index < row_.use_count; ++index) {
+      if (!is_tied(row_, index) && test(inst_.uses[index], index)) bits |= 1 << index;
+    }
+    return bits;
+  }
+
+  void add_selects() {
+    const unsigned count = row_.use_count;
+    const unsigned hi = uses_where([](const Operand& use, unsigned) { return use.hi; });
+    if (row_.traits.has(Trait::lane_controls)) {
+      const unsigned controls = modifiers_.fetch_inactive | modifiers_.bound_control << 1;
+      if (controls != 0) add_list("op_sel", controls, 2);
+    } else if (row_.format == Format::vop3p) {
+      if (hi != 0) add_list("op_sel", hi, count);
+      add_packed_selects();
+    } else if (!is_short(row_, inst_.form) && (hi != 0 || inst_.defs[0].hi)) {
+      // LLVM leaves out the op_sel of v_cndmask_b16, so it is written only if .h cannot say it all.
+      const bool is_said =
+          uses_where([](const Operand& use, unsigned) { return use.hi && !use.reg.is_vgpr(); }) == 0;
+      if (inst_.op == Op::v_cndmask_b16 && is_said) return;
+      add_list("op_sel", hi | inst_.defs[0].hi << count, count + (row_.def_count != 0));
+    }
+  }
+
+  void add_packed_selects() {
+    const unsigned count = row_.use_count;
+    const bool usual = default_hi_for_hi(row_);
+    const unsigned hi_for_hi = uses_where([&](const Operand& use, unsigned index) {
+      return has_hi_for_hi(row_, index) ? use.hi_for_hi : usual;
+    });
+    if (hi_for_hi != (usual ? low_bits(count) : 0)) add_list("op_sel_hi", hi_for_hi, count);
+    if (!has_neg_lists()) return;
+    const unsigned neg = uses_where([](const Operand& use, unsigned) { return use.neg; });
+    const unsigned neg_hi = uses_where([](const Operand& use, unsigned) { return use.neg_hi; });
+    if (neg != 0) add_list("neg_lo", neg, count);
+    if (neg_hi != 0) add_list("neg_hi", neg_hi, count);
+  }
+
+  void add_dpp() {
+    if (!is_dpp(inst_.form)) return;
+    const int control = modifiers_.offset;
+    if (is_dpp8(inst_.form)) {
+      add_list("dpp8", control, 8, 3);
+    } else {
+      add_dpp16_control(control);
+      add(" row_mask:{:#x} bank_mask:{:#x}", unsigned{modifiers_.row_mask}, unsigned{modifiers_.bank_mask});
+      if (modifiers_.bound_control) add(" bound_ctrl:1");
+    }
+    if (modifiers_.fetch_inactive) add(" fi:1");
+  }
+
+  void add_dpp16_control(int control) {
+    const DppControls* run = find_dpp_controls(control);
+    if (run == nullptr) {
+      add(" <control {:#x}>", control);
+    } else if (run->base == 0) {
+      add_list(run->name, control, 4, 2);
+    } else if (run->first == run->last) {
+      add(" {}", run->name);
+    } else {
+      add(" {}:{}", run->name, control - run->base);
+    }
+  }
+
+  const Inst& inst_;
+  const InstInfo& row_;
+  const Modifiers& modifiers_;
+  Target target_;
+  std::string& text_;
+};
+
+}  // namespace
+
+std::string print(const Issue& issue, Target target) {
+  std::string text;
+  if (!issue.paired) {
+    Printer(issue.inst, target, text).print_alone();
+    return text;
+  }
+  Printer(issue.inst, target, text).print_half();
+  text += " :: ";
+  Printer(*issue.paired, target, text).print_half();
+  return text;
+}
+
+}  // namespace lanewise::isa
