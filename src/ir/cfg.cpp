@@ -93,24 +93,6 @@ void drop_predecessors(Function& fn, BlockId block, std::span<const uint8_t> dro
   predecessors.resize(compact(std::span(predecessors), dropped));
 }
 
-void keep_only_successor(Function& fn, BlockId block, size_t kept) {
-  const BlockId target = fn[block].successors[kept];
-  std::vector<BlockId> old = std::exchange(fn[block].successors, {target});
-  std::ranges::sort(old);
-  old.erase(std::unique(old.begin(), old.end()), old.end());
-  std::vector<uint8_t> dropped;
-  for (const BlockId successor : old) {
-    dropped.clear();
-    bool keep_one = successor == target;
-    for (const BlockId predecessor : fn[successor].predecessors)
-      dropped.push_back(predecessor == block && !std::exchange(keep_one, false));
-    drop_predecessors(fn, successor, dropped);
-  }
-  Inst& terminator = fn[fn[block].terminator()];
-  terminator.op = Op::jump;
-  terminator.operand_count = 0;
-}
-
 void move_successors(Function& fn, BlockId from, BlockId to) {
   LW_ASSERT(fn[to].successors.empty());
   fn[to].successors.swap(fn[from].successors);

@@ -28,9 +28,6 @@ Value add_phi(Function& fn, BlockId block, Type type, std::span<const Value> ope
 /// edits their successors.
 void drop_predecessors(Function& fn, BlockId block, std::span<const uint8_t> dropped);
 
-/// Turns the block's terminator into a jump to its successor number `kept`.
-void keep_only_successor(Function& fn, BlockId block, size_t kept);
-
 /// Gives `to`, which has none, the successors of `from`.
 void move_successors(Function& fn, BlockId from, BlockId to);
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ir/function.h"
+
+namespace lanewise::opt {
+
+/// The successor that a block's terminator always takes, if its form or a constant operand shows one.
+ir::BlockId only_target(const ir::Function& fn, ir::BlockId block);
+
+/// Removes dead code, folds branches that have only one target, joins blocks that always run
+/// together, and bypasses empty blocks unless a phi needs their edge or they head a loop.
+/// Leaves: sorted blocks, no dead code, and no branch or multiway for which `only_target` gives one.
+/// Costs:  linear; at most four rounds.
+void clean_cfg(ir::Function& fn);
+
+}  // namespace lanewise::opt
