@@ -1,0 +1,83 @@
+#pragma once
+
+// Allocated instructions as the hardware sees them.
+
+#include "isa/inst.h"
+#include "mir/function.h"
+
+namespace lanewise::mir {
+
+/// The instruction in its shortest encoding, without the operands that stand for implicit registers.
+/// A symbol's half becomes a literal 0, and a branch keeps the offset in its modifiers.
+isa::Inst to_machine(const Inst& inst, Target target);
+
+/// The inline constant that stands for a constant operand, `isa::kLiteral` with `literal` set,
+/// or `isa::kOff` if this place in the row can take neither.
+isa::Reg place_constant(uint64_t bits, const isa::OperandInfo& place, Target target, uint32_t& literal);
+
+constexpr bool is_vector_alu(isa::Unit unit) {
+  return unit == isa::Unit::valu || unit == isa::Unit::transcendental || unit == isa::Unit::matrix;
+}
+
+constexpr bool is_vector_memory(isa::Unit unit) {
+  return unit == isa::Unit::vmem || unit == isa::Unit::flat || unit == isa::Unit::lds;
+}
+
+/// Consecutive values of `isa::Reg::code`.
+struct RegisterRange {
+  uint16_t first = 0;
+  uint16_t end = 0;
+
+  constexpr RegisterRange() = default;
+  constexpr RegisterRange(isa::Reg reg, unsigned dwords) : first(reg.code), end(reg.code + dwords) {}
+
+  bool empty() const { return first == end; }
+  bool is_vector() const { return first >= isa::Reg::kFirstVgpr; }
+  bool overlaps(RegisterRange other) const { return first < other.end && other.first < end; }
+  bool operator==(const RegisterRange&) const = default;
+};
+
+/// Empty for what holds no state of its own (constants, null and the apertures) and for SCC.
+inline RegisterRange registers_of(const Operand& operand) {
+  const isa::Reg reg = operand.reg;
+  const bool holds_state = reg.is_vgpr() || reg.is_agpr() || (reg.is_scalar() && reg != isa::kNull);
+  return operand.is_register() && holds_state ? RegisterRange(reg, operand.dwords) : RegisterRange();
+}
+
+/// Visits what an instruction reads, with its implicit VCC and M0 and a destination that it partly keeps,
+/// but without SCC and the implicit exec.
+template <typename Visit>
+void for_each_read(const Inst& inst, Target target, Visit visit) {
+  using enum isa::Trait;
+  for (const Operand& use : inst.uses()) {
+    if (const RegisterRange range = registers_of(use); !range.empty()) visit(range);
+  }
+  const isa::Traits traits = inst.info().traits;
+  if (traits.has(reads_vcc)) visit(RegisterRange(isa::kVcc, target.lane_mask_dwords()));
+  if (traits.has(reads_m0)) visit(RegisterRange(isa::kM0, 1));
+  if (traits.has_any({writes_low_half, writes_high_half, lane_controls})) visit(registers_of(inst.def()));
+}
+
+/// Visits what an instruction writes, with its implicit exec but without SCC.
+template <typename Visit>
+void for_each_write(const Inst& inst, Target target, Visit visit) {
+  for (const Operand& def : inst.defs()) {
+    if (const RegisterRange range = registers_of(def); !range.empty()) visit(range);
+  }
+  if (inst.has(isa::Trait::writes_exec)) visit(RegisterRange(isa::kExec, target.lane_mask_dwords()));
+}
+
+/// What a wave issues at once: one instruction or a dual-issue pair.
+using Issue = std::span<Inst* const>;
+
+template <typename Visit>
+void for_each_issue(const Block& block, Visit visit) {
+  const Issue insts = block.insts;
+  for (size_t index = 0; index < insts.size();) {
+    const size_t count = insts[index]->paired ? 2 : 1;
+    visit(insts.subspan(index, count));
+    index += count;
+  }
+}
+
+}  // namespace lanewise::mir

@@ -1,0 +1,32 @@
+#pragma once
+
+// The text form of machine IR:
+//
+//   function @sum gfx1100 wave32 [user_sgprs=2 max_vgprs=256]
+//   b0: wave_to(b1) lane_to(b1)
+//     {%s0,%s1}@s0.fixed, %v2@v0.fixed = start
+//     %v3 = global_load_b32 %v2, {%s0,%s1} [offset=16 space=global]
+//     s_branch -> b1
+//
+// A value's letter is its bank: s, v, a, w (whole-wave VGPR) or c (SCC). `/2` after it gives its bytes
+// and `@` its first register. Other operands are physical registers (v4, s[2:3], exec_lo), numbers, `off`
+// and a symbol's halves, low(index,addend) and high(index,addend); `:2` gives the dwords of a number or
+// of a register such as null. Brackets hold the fields that differ from their defaults, and a comment runs
+// from `;` to the end of its line. If no block lists an edge, both graphs follow the branches.
+
+#include <string>
+#include <string_view>
+
+#include "mir/function.h"
+
+namespace lanewise::mir {
+
+std::string print(const Function& fn);
+
+/// One line, without its indentation or newline.
+std::string print(const Function& fn, const Inst& inst);
+
+/// Throws `Error`, naming the line. It checks the syntax only: see `verify`.
+Function parse(std::string_view text);
+
+}  // namespace lanewise::mir
