@@ -186,10 +186,9 @@ inline Field field_of_use(const InstInfo& row, unsigned use) {
   return Field::use0 + (use - (use == 2 && row.uses[1].accepts == Accept::literal));
 }
 
-/// Whether op_sel_hi means something for this VOP3P use. Where it does not, its bit is set.
+/// Whether op_sel_hi means something for this use. Where it does not, VOP3P sets its bit.
 inline bool has_hi_for_hi(const InstInfo& row, unsigned use) {
-  return use < row.use_count && row.unit != Unit::matrix && row.uses[use].dwords == 1 &&
-         (row.uses[use].halves || row.uses[0].halves);
+  return row.format == Format::vop3p && use < row.use_count && row.uses[0].halves;
 }
 
 inline bool has_signed_immediate(const InstInfo& row) {
