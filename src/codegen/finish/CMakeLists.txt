@@ -1,0 +1,1 @@
+lanewise_folder(finish USES mir object)

@@ -1,0 +1,131 @@
+#include "codegen/finish/alu_delays.h"
+
+#include "codegen/finish/dependency_wait.h"
+#include "codegen/finish/flow.h"
+#include "mir/machine.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using isa::Unit;
+using mir::RegisterRange;
+
+// s_delay_alu holds two dependences. The second is of the instruction `skip` after the first's.
+constexpr unsigned kSkipShift = 4;
+constexpr unsigned kSecondShift = 7;
+constexpr size_t kMaxSkip = 5;
+
+enum Pipe : uint8_t { transcendental, vector, scalar, pipe_count };
+
+struct PipeInfo {
+  uint8_t first_code;  ///< Names the pipe's latest instruction; the next codes name earlier ones.
+  uint8_t reach;       ///< How many there are.
+  uint8_t latency;     ///< In issue cycles, as LLVM's scheduling model for gfx11 has it.
+};
+
+constexpr std::array<PipeInfo, pipe_count> kPipes{{
+    {.first_code = 5, .reach = 3, .latency = 10},
+    {.first_code = 1, .reach = 4, .latency = 5},
+    {.first_code = 9, .reach = 1, .latency = 2},
+}};
+
+Pipe pipe_of(Unit unit) {
+  if (unit == Unit::transcendental) return transcendental;
+  if (mir::is_vector_alu(unit)) return vector;
+  return unit == Unit::salu ? scalar : pipe_count;
+}
+
+struct Write {
+  uint32_t serial = 0;  ///< Within its pipe, from 1.
+  uint32_t ready = 0;   ///< The cycle.
+  Pipe pipe = vector;
+};
+
+class DelayInserter {
+ public:
+  explicit DelayInserter(mir::Function& fn) : fn_(fn) {}
+
+  void run(mir::BlockId id) {
+    mir::Block& block = fn_[id];
+    if (std::ranges::count(block.wave_predecessors, mir::BlockId(id.index - 1)) == 0) done_ = issued_;
+    out_.clear();
+    open_ = nullptr;
+    mir::for_each_issue(block, [&](mir::Issue issue) {
+      const Pipe pipe = pipe_of(issue[0]->info().unit);
+      if (pipe != pipe_count) {
+        delay(issue, pipe);
+        record(issue, pipe);
+      } else if (awaits_vgpr_writes(*issue[0])) {
+        done_ = issued_;
+      }
+      for (mir::Inst* inst : issue) out_.push_back(inst);
+      ++since_open_;
+      cycle_ += !issue[0]->is_branch();
+    });
+    if (out_.size() != block.insts.size()) block.insts = out_;
+  }
+
+ private:
+  void delay(mir::Issue issue, Pipe reader) {
+    std::array<Write, pipe_count> latest{};
+    for (const mir::Inst* inst : issue) {
+      mir::for_each_read(*inst, fn_.target, [&](RegisterRange range) {
+        for (unsigned code = range.first; code < range.end; ++code) {
+          const Write& write = writes_[code];
+          if (write.serial > latest[write.pipe].serial) latest[write.pipe] = write;
+        }
+      });
+    }
+    std::array<unsigned, pipe_count> codes{};
+    size_t count = 0;
+    for (const Write& write : latest) {
+      if (write.serial <= done_[write.pipe] || write.ready <= cycle_) continue;
+      // Each pipe is in order, so the instructions before this one are done as well.
+      done_[write.pipe] = write.serial;
+      cycle_ = write.ready;
+      const unsigned later = issued_[write.pipe] - write.serial;
+      // The scalar unit waits for the VALU's results before it issues.
+      const bool interlocked = reader == scalar && write.pipe != scalar;
+      if (!interlocked && later < kPipes[write.pipe].reach)
+        codes[count++] = kPipes[write.pipe].first_code + later;
+    }
+    if (count != 0) emit(codes[0], codes[1]);
+  }
+
+  void emit(unsigned first, unsigned second) {
+    if (second == 0 && open_ != nullptr && since_open_ <= kMaxSkip) {
+      std::exchange(open_, nullptr)->modifiers.offset |= since_open_ << kSkipShift | first << kSecondShift;
+      return;
+    }
+    out_.push_back(create_with_immediate(fn_, isa::Op::s_delay_alu, first | second << kSecondShift));
+    open_ = second == 0 ? out_.back() : nullptr;
+    since_open_ = 0;
+  }
+
+  void record(mir::Issue issue, Pipe pipe) {
+    const Write write{++issued_[pipe], cycle_ + kPipes[pipe].latency, pipe};
+    for (const mir::Inst* inst : issue) {
+      mir::for_each_write(*inst, fn_.target, [&](RegisterRange range) {
+        std::fill(writes_.begin() + range.first, writes_.begin() + range.end, write);
+      });
+    }
+  }
+
+  mir::Function& fn_;
+  InstList out_;
+  std::array<Write, isa::Reg::kEnd> writes_{};
+  std::array<uint32_t, pipe_count> issued_{};
+  std::array<uint32_t, pipe_count> done_{};
+  uint32_t cycle_ = 0;
+  mir::Inst* open_ = nullptr;  ///< The last s_delay_alu, if it has room for a second dependence.
+  size_t since_open_ = 0;
+};
+
+}  // namespace
+
+void insert_alu_delays(mir::Function& fn) {
+  DelayInserter inserter(fn);
+  for (const mir::BlockId block : fn.blocks.ids()) inserter.run(block);
+}
+
+}  // namespace lanewise::codegen

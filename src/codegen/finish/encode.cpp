@@ -1,0 +1,258 @@
+#include "codegen/finish/encode.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "codegen/finish/resources.h"
+#include "isa/codec.h"
+#include "isa/constants.h"
+#include "mir/machine.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using isa::Op;
+using mir::BlockId;
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr unsigned kDwordBytes = 4;
+constexpr unsigned kEntryAlignment = 256;
+constexpr unsigned kBranchOffsetBits = 16;
+constexpr unsigned kLongJumpDwords = 5;
+constexpr unsigned kShorteningRounds = 4;
+
+constexpr std::array<std::pair<Op, Op>, 3> kOpposites{{{Op::s_cbranch_scc0, Op::s_cbranch_scc1},
+                                                       {Op::s_cbranch_vccz, Op::s_cbranch_vccnz},
+                                                       {Op::s_cbranch_execz, Op::s_cbranch_execnz}}};
+
+Op opposite_of(Op branch) {
+  for (const auto& [one, other] : kOpposites) {
+    if (branch == one || branch == other) return branch == one ? other : one;
+  }
+  fail_internal("{} has no opposite", isa::info(branch).name);
+}
+
+struct Branch {
+  Op op;
+  BlockId target;
+  bool is_long = false;
+  uint32_t address = 0;
+
+  unsigned dwords() const { return is_long ? kLongJumpDwords + (op != Op::s_branch) : 1; }
+};
+
+/// A block in the output. Addresses and sizes are in dwords.
+struct Placed {
+  BlockId block;
+  uint32_t body_end = 0;  ///< Each of these three ends this block's share of one of the encoder's lists.
+  uint32_t branches_end = 0;
+  uint32_t relocations_end = 0;
+};
+
+bool is_symbol(const mir::Operand& operand) {
+  return operand.kind == mir::Operand::Kind::symbol_low || operand.kind == mir::Operand::Kind::symbol_high;
+}
+
+bool only_branches(const mir::Block& block) { return block.insts.size() == 1 && block.insts[0]->is_branch(); }
+
+/// Where a branch to each block really goes. A block that stays is its own destination.
+IdVector<BlockId, BlockId> find_destinations(const mir::Function& fn) {
+  IdVector<BlockId, BlockId> destinations(fn.blocks.size());
+  for (BlockId block(fn.blocks.size()); block.index-- > 0;) {
+    destinations[block] = block;
+    if (block.index == 0 || !only_branches(fn[block])) continue;
+    const BlockId target = fn[block].insts[0]->target;
+    if (target > block) {
+      destinations[block] = destinations[target];
+    } else if (!only_branches(fn[target])) {
+      destinations[block] = target;
+    }
+  }
+  return destinations;
+}
+
+class Encoder {
+ public:
+  explicit Encoder(const mir::Function& fn)
+      : fn_(fn),
+        destinations_(find_destinations(fn)),
+        addresses_(fn.blocks.size()),
+        resources_(count_resources(fn)) {}
+
+  object::Symbol run() {
+    for (const BlockId block : fn_.blocks.ids()) {
+      if (destinations_[block] == block) placed_.push_back({block});
+    }
+    for (size_t index = 0; index < placed_.size(); ++index) {
+      Placed& placed = placed_[index];
+      encode_body(fn_[placed.block]);
+      plan_branches(fn_[placed.block], index + 1 < placed_.size() ? placed_[index + 1].block : BlockId());
+      placed.body_end = bodies_.size();
+      placed.branches_end = branches_.size();
+      placed.relocations_end = relocations_.size();
+    }
+    relax();
+    link();
+
+    object::Symbol symbol{.name = fn_.name, .align = kEntryAlignment, .size = code_.size() * kDwordBytes};
+    symbol.bytes.resize(symbol.size);
+    std::memcpy(symbol.bytes.data(), code_.data(), symbol.size);
+    symbol.relocations = std::move(relocations_);
+    symbol.kernel = object::Kernel{.inputs = fn_.inputs,
+                                   .user_sgprs = fn_.user_sgprs,
+                                   .float_mode = fn_.float_mode,
+                                   .resources = resources_};
+    return symbol;
+  }
+
+ private:
+  void encode_body(const mir::Block& block) {
+    size_t after_getpc = 0;
+    mir::for_each_issue(block, [&](mir::Issue issue) {
+      const mir::Inst& inst = *issue[0];
+      if (inst.is_branch()) return;
+      if (issue.size() == 1) {
+        isa::encode(mir::to_machine(inst, fn_.target), fn_.target, bodies_);
+      } else {
+        const isa::Issue pair{mir::to_machine(inst, fn_.target), mir::to_machine(*issue[1], fn_.target)};
+        isa::encode(pair, fn_.target, bodies_);
+      }
+      if (inst.is(Op::s_getpc_b64)) after_getpc = bodies_.size();
+      for (const mir::Inst* half : issue) {
+        for (const mir::Operand& use : half->uses()) {
+          if (is_symbol(use)) relocate(use, after_getpc);
+        }
+      }
+    });
+  }
+
+  /// The linker subtracts the literal's address where the code wants s_getpc_b64's result subtracted.
+  void relocate(const mir::Operand& half, size_t after_getpc) {
+    LW_ASSERT(after_getpc != 0);
+    const size_t literal = bodies_.size() - 1;
+    const bool is_low = half.kind == mir::Operand::Kind::symbol_low;
+    relocations_.push_back(
+        {.offset = literal * kDwordBytes,
+         .kind = is_low ? object::RelocationKind::rel32_lo : object::RelocationKind::rel32_hi,
+         .symbol = object::SymbolId(half.symbol_index()),
+         .addend = half.symbol_addend() + static_cast<int64_t>(literal - after_getpc) * kDwordBytes});
+  }
+
+  void plan_branches(const mir::Block& block, BlockId next) {
+    const size_t count = block.insts.size();
+    if (!block.insts.back()->is_branch()) return;
+    BlockId otherwise = destinations_[block.insts.back()->target];
+    if (count > 1 && block.insts[count - 2]->is_branch()) {
+      const mir::Inst& conditional = *block.insts[count - 2];
+      Branch branch{conditional.op, destinations_[conditional.target]};
+      if (branch.target == next) branch = {opposite_of(branch.op), std::exchange(otherwise, next)};
+      if (branch.target != otherwise) branches_.push_back(branch);
+    }
+    if (otherwise != next) branches_.push_back({Op::s_branch, otherwise});
+  }
+
+  void assign_addresses() {
+    Placed previous;
+    uint32_t address = 0;
+    for (const Placed& placed : placed_) {
+      addresses_[placed.block] = address;
+      address += placed.body_end - previous.body_end;
+      for (uint32_t index = previous.branches_end; index < placed.branches_end; ++index) {
+        branches_[index].address = address;
+        address += branches_[index].dwords();
+      }
+      previous = placed;
+    }
+    code_.reserve(address);
+  }
+
+  /// In dwords, from the end of a one-dword instruction at `address`.
+  int64_t distance(uint32_t address, BlockId target) const {
+    return int64_t{addresses_[target]} - address - 1;
+  }
+
+  bool reaches(const Branch& branch) const {
+    return fits_signed(distance(branch.address, branch.target), kBranchOffsetBits);
+  }
+
+  /// Starts from all branches long and shortens those that reach. Shortening never lengthens a distance,
+  /// so the layout is valid after any round, and the rounds can be few.
+  void relax() {
+    assign_addresses();
+    if (std::ranges::all_of(branches_, [&](const Branch& branch) { return reaches(branch); })) return;
+    for (Branch& branch : branches_) branch.is_long = true;
+    for (unsigned round = 0; round < kShorteningRounds; ++round) {
+      assign_addresses();
+      for (Branch& branch : branches_) branch.is_long = branch.is_long && !reaches(branch);
+    }
+    assign_addresses();
+
+    const unsigned first = align_up(resources_.sgprs, 2);
+    if (first + 2 > fn_.target.processor->sgprs) {
+      fail("a branch over more than 128 KiB of code needs an SGPR pair, and none is free");
+    }
+    spare_pair_ = isa::sgpr(first);
+    resources_.sgprs = first + 2;
+  }
+
+  void link() {
+    Placed previous;
+    for (const Placed& placed : placed_) {
+      LW_ASSERT(code_.size() == addresses_[placed.block]);
+      for (uint32_t index = previous.relocations_end; index < placed.relocations_end; ++index) {
+        relocations_[index].offset += (code_.size() - previous.body_end) * kDwordBytes;
+      }
+      code_.insert(code_.end(), bodies_.begin() + previous.body_end, bodies_.begin() + placed.body_end);
+      for (uint32_t index = previous.branches_end; index < placed.branches_end; ++index) {
+        encode_branch(branches_[index]);
+      }
+      previous = placed;
+    }
+  }
+
+  void encode_branch(const Branch& branch) {
+    if (!branch.is_long) return encode_short(branch.op, distance(code_.size(), branch.target));
+    if (branch.op != Op::s_branch) encode_short(opposite_of(branch.op), kLongJumpDwords);
+    // No other instruction touches the pair, so no load to it is pending and it was never a lane mask:
+    // the sequence needs neither a wait nor a hazard fix.
+    const int64_t bytes = distance(code_.size(), branch.target) * kDwordBytes;
+    const isa::Operand low{spare_pair_};
+    const isa::Operand high{spare_pair_ + 1};
+    const isa::Operand sign{isa::inline_constant(bytes >> 32, isa::DataType::i32, 1).value_or(isa::kOff)};
+    put({.op = Op::s_getpc_b64, .defs = {low}});
+    put({.op = Op::s_add_u32,
+         .defs = {low},
+         .uses = {low, {isa::kLiteral}},
+         .literal = static_cast<uint32_t>(bytes)});
+    put({.op = Op::s_addc_u32, .defs = {high}, .uses = {high, sign}});
+    put({.op = Op::s_setpc_b64, .uses = {low}});
+  }
+
+  void encode_short(Op op, int64_t offset) {
+    put({.op = op, .modifiers = {.offset = static_cast<int32_t>(offset)}});
+  }
+
+  void put(const isa::Inst& inst) { isa::encode(inst, fn_.target, code_); }
+
+  const mir::Function& fn_;
+  IdVector<BlockId, BlockId> destinations_;
+  IdVector<BlockId, uint32_t> addresses_;
+  object::Resources resources_;
+  std::vector<Placed> placed_;
+  std::vector<uint32_t> bodies_;  ///< The code without its branches.
+  std::vector<Branch> branches_;
+  std::vector<object::Relocation> relocations_;
+  std::vector<uint32_t> code_;
+  isa::Reg spare_pair_;
+};
+
+}  // namespace
+
+object::Symbol encode_function(const mir::Function& fn) { return Encoder(fn).run(); }
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,284 @@
+#include "codegen/finish/hazards.h"
+
+#include <bitset>
+
+#include "codegen/finish/dependency_wait.h"
+#include "codegen/finish/flow.h"
+#include "mir/machine.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using isa::Op;
+using isa::Unit;
+using mir::Issue;
+using mir::RegisterRange;
+
+/// A recent VALU write that a later instruction must not follow too closely.
+enum class Danger : uint8_t {
+  /// VALUTransUse: a transcendental wrote `first`, and a VALU instruction must not read it.
+  trans_result,
+  /// VALUPartialForwarding, in its three steps: `first` was written, then the SALU wrote exec, then `second`
+  /// was written. A VALU instruction must not read both.
+  before_exec_write,
+  across_exec_write,
+  either_side_of_exec_write,
+  /// A WMMA wrote `first`, which must not be the next one's A or B.
+  matrix_result,
+  /// A VALU instruction wrote exec, and a permlane must not come next. v_nop does not count.
+  exec_result,
+};
+
+/// For each `Danger`, the most VALU issues that can follow while it lasts.
+constexpr std::array<uint8_t, 6> kLifetimes{5, 2, 2, 4, 0, 0};
+constexpr unsigned kTransLifetime = 1;  ///< Likewise, in transcendentals, for `trans_result`.
+
+/// Past this many records at a join, the next VALU instruction gets every fix that it could need.
+constexpr size_t kMaxRecords = 32;
+
+struct Record {
+  Danger danger;
+  RegisterRange first;
+  RegisterRange second;
+  uint8_t valus = 0;
+  uint8_t transcendentals = 0;
+
+  bool ends_with_vgpr_writes() const { return danger < Danger::matrix_result; }
+  bool operator==(const Record&) const = default;
+};
+
+using SgprSet = std::bitset<isa::kVccHi.code + 1>;
+
+/// VALUMaskWrite: an SGPR that the VALU read as a lane mask, however long ago, is rewritten and then read.
+/// These are the s_waitcnt_depctr fields that cure it, by who rewrote which register.
+constexpr std::array kMaskCures{kSaluSgprWrites, kValuSgprWrites, kValuVccWrites};
+
+struct HazardState {
+  std::vector<Record> records;
+  bool overflowed = false;
+  SgprSet read_as_mask;
+  std::array<SgprSet, kMaskCures.size()> rewritten;
+};
+
+SgprSet sgprs_in(RegisterRange range) {
+  SgprSet set;
+  for (unsigned code = range.first; code < std::min<unsigned>(range.end, set.size()); ++code)
+    set[code] = true;
+  return set;
+}
+
+bool widen(SgprSet& into, const SgprSet& other) {
+  const bool grows = (other & ~into).any();
+  into |= other;
+  return grows;
+}
+
+bool is_permlane(const mir::Inst& inst) {
+  return inst.is(Op::v_permlane16_b32) || inst.is(Op::v_permlanex16_b32) || inst.is(Op::v_permlane64_b32);
+}
+
+class HazardFixer {
+ public:
+  using State = HazardState;
+
+  explicit HazardFixer(mir::Function& fn)
+      : fn_(fn),
+        target_(fn.target),
+        forwards_partially_(target_.has(Feature::partial_forwarding_hazard) && target_.wave_size == 64),
+        tracks_masks_(target_.has(Feature::mask_write_hazard) && target_.wave_size == 64) {}
+
+  static bool join(State& into, const State& other) {
+    bool changed = widen(into.read_as_mask, other.read_as_mask);
+    for (size_t cure = 0; cure < kMaskCures.size(); ++cure) {
+      changed |= widen(into.rewritten[cure], other.rewritten[cure]);
+    }
+    if (into.overflowed) return changed;
+    for (const Record& record : other.records) {
+      if (std::ranges::count(into.records, record) != 0) continue;
+      into.records.push_back(record);
+      changed = true;
+    }
+    into.overflowed = other.overflowed || into.records.size() > kMaxRecords;
+    if (into.overflowed) into.records.clear();
+    return changed || into.overflowed;
+  }
+
+  const State& run(mir::BlockId block, const State& entry, InstList& out) {
+    state_ = entry;
+    out_ = &out;
+    mir::for_each_issue(fn_[block], [&](Issue issue) {
+      if (mir::Inst* spacer = spacer_before(*issue[0])) emit({&spacer, 1});
+      emit(issue);
+    });
+    return state_;
+  }
+
+ private:
+  /// The VALU instruction that must come first, if any.
+  mir::Inst* spacer_before(const mir::Inst& inst) {
+    const bool is_matrix = inst.info().unit == Unit::matrix;
+    if (!is_matrix && !is_permlane(inst)) return nullptr;
+    const auto conflicts = [&](const Record& record) {
+      if (!is_matrix) return record.danger == Danger::exec_result;
+      return record.danger == Danger::matrix_result &&
+             (record.first.overlaps(mir::registers_of(inst.use(0))) ||
+              record.first.overlaps(mir::registers_of(inst.use(1))));
+    };
+    if (!state_.overflowed && std::ranges::none_of(state_.records, conflicts)) return nullptr;
+    if (is_matrix) return fn_.create(Op::v_nop, {}, {});
+    const mir::Operand source = mir::Operand::physical(inst.use(0).reg);
+    return fn_.create(Op::v_mov_b32, {source}, {source});
+  }
+
+  void emit(Issue issue) {
+    const bool is_valu = mir::is_vector_alu(issue[0]->info().unit);
+    uint16_t fields = tracks_masks_ ? mask_cures(issue) : 0;
+    if (is_valu && reads_unsettled_vgpr(issue)) fields |= kValuVgprWrites;
+    if (fields != 0) {
+      mir::Inst* wait = create_with_immediate(fn_, Op::s_waitcnt_depctr, kNoDependencyWait & ~fields);
+      out_->push_back(wait);
+      pass_other(*wait);
+    }
+    for (mir::Inst* inst : issue) out_->push_back(inst);
+    if (is_valu) return pass_valu(issue);
+    pass_other(*issue[0]);
+  }
+
+  bool reads(Issue issue, RegisterRange wanted) const {
+    bool found = false;
+    for (const mir::Inst* inst : issue) {
+      found |= inst->has(isa::Trait::indexed);
+      mir::for_each_read(*inst, target_, [&](RegisterRange range) { found |= range.overlaps(wanted); });
+    }
+    return found;
+  }
+
+  bool reads_unsettled_vgpr(Issue issue) const {
+    return state_.overflowed || std::ranges::any_of(state_.records, [&](const Record& record) {
+             if (record.danger == Danger::trans_result) return reads(issue, record.first);
+             return record.danger == Danger::either_side_of_exec_write && reads(issue, record.first) &&
+                    reads(issue, record.second);
+           });
+  }
+
+  uint16_t mask_cures(Issue issue) const {
+    uint16_t fields = 0;
+    for (size_t cure = 0; cure < kMaskCures.size(); ++cure) {
+      const SgprSet& rewritten = state_.rewritten[cure];
+      if (rewritten.none()) continue;
+      if (issue[0]->has(isa::Trait::indexed)) fields |= kMaskCures[cure];
+      mir::for_each_read(*issue[0], target_, [&](RegisterRange range) {
+        if ((sgprs_in(range) & rewritten).any()) fields |= kMaskCures[cure];
+      });
+    }
+    return fields;
+  }
+
+  void pass_valu(Issue issue) {
+    const mir::Inst& first = *issue[0];
+    const Unit unit = first.info().unit;
+    if (forwards_partially_) pair_across_exec_write(first);
+    age_records(first);
+    if (std::exchange(state_.overflowed, false) && first.is(Op::v_nop)) remember({Danger::exec_result});
+    if (first.has(isa::Trait::writes_exec)) remember({Danger::exec_result});
+    if (unit == Unit::transcendental) remember({Danger::trans_result, mir::registers_of(first.def())});
+    if (unit == Unit::matrix) remember({Danger::matrix_result, mir::registers_of(first.def())});
+    if (forwards_partially_) {
+      for (const Record& record : fresh_) remember(record);
+    }
+    if (tracks_masks_) track_masks(first, true);
+  }
+
+  /// Makes the forwarding records that this instruction starts. Wave64 has no dual issue.
+  void pair_across_exec_write(const mir::Inst& inst) {
+    fresh_.clear();
+    mir::for_each_write(inst, target_, [&](RegisterRange range) {
+      if (!range.is_vector()) return;
+      fresh_.push_back({Danger::before_exec_write, range});
+      for (const Record& record : state_.records) {
+        if (record.danger != Danger::across_exec_write) continue;
+        fresh_.push_back({Danger::either_side_of_exec_write, record.first, range});
+      }
+    });
+  }
+
+  void age_records(const mir::Inst& inst) {
+    if (state_.records.empty()) return;
+    for (Record& record : state_.records) {
+      record.valus += record.danger != Danger::exec_result || !inst.is(Op::v_nop);
+      record.transcendentals +=
+          record.danger == Danger::trans_result && inst.info().unit == Unit::transcendental;
+    }
+    std::erase_if(state_.records, [](const Record& record) {
+      return record.valus > kLifetimes[static_cast<size_t>(record.danger)] ||
+             record.transcendentals > kTransLifetime;
+    });
+  }
+
+  void remember(const Record& record) {
+    if (record.danger == Danger::trans_result && !target_.has(Feature::trans_use_hazard)) return;
+    if (record.danger == Danger::matrix_result && !target_.has(Feature::wmma_hazard)) return;
+    if (record.danger == Danger::exec_result && !target_.has(Feature::cmpx_permlane_hazard)) return;
+    state_.records.push_back(record);
+  }
+
+  void pass_other(const mir::Inst& inst) {
+    if (!state_.records.empty() && awaits_vgpr_writes(inst)) {
+      std::erase_if(state_.records, [](const Record& record) { return record.ends_with_vgpr_writes(); });
+    }
+    const bool is_salu = inst.info().unit == Unit::salu;
+    if (forwards_partially_ && is_salu && writes_exec(inst)) {
+      for (Record& record : state_.records) {
+        if (record.danger == Danger::before_exec_write) record.danger = Danger::across_exec_write;
+      }
+    }
+    if (!tracks_masks_) return;
+    if (is_salu) track_masks(inst, false);
+    for (size_t cure = 0; cure < kMaskCures.size(); ++cure) {
+      if (awaits(inst, kMaskCures[cure])) state_.rewritten[cure].reset();
+    }
+  }
+
+  bool writes_exec(const mir::Inst& inst) const {
+    bool found = false;
+    mir::for_each_write(inst, target_,
+                        [&](RegisterRange range) { found |= range.overlaps({isa::kExec, 2}); });
+    return found;
+  }
+
+  void track_masks(const mir::Inst& inst, bool is_valu) {
+    mir::for_each_write(inst, target_, [&](RegisterRange range) {
+      if (range.is_vector()) return;
+      const SgprSet masks = sgprs_in(range) & state_.read_as_mask;
+      const uint16_t cure = !is_valu                         ? kSaluSgprWrites
+                            : range.overlaps({isa::kVcc, 2}) ? kValuVccWrites
+                                                             : kValuSgprWrites;
+      state_.rewritten[std::ranges::find(kMaskCures, cure) - kMaskCures.begin()] |= masks;
+      state_.read_as_mask &= ~masks;
+    });
+    if (!is_valu) return;
+    const isa::InstInfo& row = inst.info();
+    for (unsigned index = 0; index < row.use_count; ++index) {
+      if (row.uses[index].type != isa::DataType::lane_mask) continue;
+      state_.read_as_mask |= sgprs_in(mir::registers_of(inst.use(index)));
+    }
+    if (row.traits.has(isa::Trait::reads_vcc)) state_.read_as_mask |= sgprs_in({isa::kVcc, 2});
+  }
+
+  mir::Function& fn_;
+  Target target_;
+  bool forwards_partially_;
+  bool tracks_masks_;
+  State state_;
+  std::vector<Record> fresh_;
+  InstList* out_ = nullptr;
+};
+
+}  // namespace
+
+void fix_hazards(mir::Function& fn) {
+  HazardFixer fixer(fn);
+  rewrite_forward(fn, fixer);
+}
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,212 @@
+#include "codegen/finish/waits.h"
+
+#include <bit>
+
+#include "codegen/finish/counters.h"
+#include "mir/machine.h"
+#include "support/error.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using isa::Trait;
+using mir::RegisterRange;
+
+// A slot is something that an outstanding event holds: a register, by its code, or one of these.
+constexpr unsigned kFirstEventSlot = isa::Reg::kEnd;  ///< The latest event of each kind.
+/// Memory that a scalar load still reads. A vector store takes another path and could overtake the load.
+constexpr unsigned kScalarReadSlot = kFirstEventSlot + kEventCount;
+constexpr unsigned kSlotCount = kScalarReadSlot + 1;
+
+/// A counter and a slot, as one number.
+using Key = uint16_t;
+
+struct Pending {
+  Key key;
+  uint8_t later;  ///< The fewest events, over all paths, that have entered the counter since.
+};
+
+bool may_store_to_global(const mir::Inst& inst) {
+  return inst.has(Trait::stores) && inst.info().unit != isa::Unit::lds &&
+         inst.info().format != isa::Format::scratch;
+}
+
+/// Within a block each counter is a clock that only advances, and each slot has the time of its event.
+/// So nothing is ever cleared, and only `touched_` is walked at a block's end.
+class WaitInserter {
+ public:
+  using State = std::vector<Pending>;  ///< Sorted by key.
+
+  explicit WaitInserter(mir::Function& fn) : fn_(fn), model_(counter_model(fn.target)) {
+    for (unsigned index = 0; index < kEventCount; ++index) {
+      unordered_.set(static_cast<Event>(index), !model_.rules[index].counts_in_order);
+    }
+  }
+
+  bool join(State& into, const State& other) {
+    bool changed = false;
+    merged_.clear();
+    auto old = into.begin();
+    for (const Pending& entry : other) {
+      while (old != into.end() && old->key < entry.key) merged_.push_back(*old++);
+      const bool known = old != into.end() && old->key == entry.key;
+      const bool covered = known && old->later <= entry.later;
+      merged_.push_back(covered ? *old : entry);
+      changed |= !covered;
+      old += known;
+    }
+    if (!changed) return false;
+    merged_.insert(merged_.end(), old, into.end());
+    into = merged_;
+    return true;
+  }
+
+  const State& run(mir::BlockId id, const State& entry, InstList& out) {
+    const mir::Block& block = fn_[id];
+    enter(entry);
+    const bool enters_loop = std::ranges::any_of(
+        block.wave_successors, [&](mir::BlockId next) { return fn_[next].loop_depth > block.loop_depth; });
+    Wait wait;
+    mir::for_each_issue(block, [&](mir::Issue issue) {
+      const mir::Inst& first = *issue[0];
+      LW_ASSERT(!first.is_pseudo());
+      if (first.info().unit == isa::Unit::control && model_.read(first, wait)) return;
+      const Events events = events_of(first);
+      if (issued_ != done_) {
+        for (const mir::Inst* inst : issue) add_needs(*inst, events, wait);
+        if (enters_loop && first.is_branch()) drain_unordered(wait);
+      }
+      if (!wait.empty()) perform(std::exchange(wait, {}), out);
+      for (mir::Inst* inst : issue) out.push_back(inst);
+      if (!events.empty()) record(first, events);
+    });
+    return leave();
+  }
+
+ private:
+  static Key key_of(unsigned counter, unsigned slot) { return slot * kMaxCounters + counter; }
+
+  void enter(const State& entry) {
+    done_ = issued_;
+    for (const auto [key, later] : entry) {
+      const unsigned counter = key % kMaxCounters;
+      issued_[counter] = std::max(issued_[counter], done_[counter] + later + 1);
+    }
+    for (const auto [key, later] : entry) stamp(key, issued_[key % kMaxCounters] - later);
+  }
+
+  const State& leave() {
+    exit_.clear();
+    for (const Key key : touched_) {
+      is_touched_[key] = false;
+      const unsigned counter = key % kMaxCounters;
+      if (times_[key] > done_[counter]) exit_.push_back({key, events_since(counter, times_[key])});
+    }
+    touched_.clear();
+    std::ranges::sort(exit_, {}, &Pending::key);
+    return exit_;
+  }
+
+  void stamp(Key key, uint32_t time) {
+    times_[key] = time;
+    if (!std::exchange(is_touched_[key], true)) touched_.push_back(key);
+  }
+
+  /// A counter saturates, and its largest value means no wait.
+  uint8_t events_since(unsigned counter, uint32_t time) const {
+    return std::min(issued_[counter] - time, model_.counters[counter].most - 1U);
+  }
+
+  Events pending_events(unsigned counter) const {
+    Events events;
+    for (unsigned index = 0; index < kEventCount; ++index) {
+      events.set(static_cast<Event>(index),
+                 times_[key_of(counter, kFirstEventSlot + index)] > done_[counter]);
+    }
+    return events;
+  }
+
+  bool is_in_order(unsigned counter) const { return !pending_events(counter).has_any(unordered_); }
+
+  void need_slot(unsigned counter, unsigned slot, Wait& wait) const {
+    const uint32_t time = times_[key_of(counter, slot)];
+    if (time > done_[counter]) wait.limit(counter, is_in_order(counter) ? events_since(counter, time) : 0);
+  }
+
+  void need_registers(RegisterRange range, unsigned exempt_counter, Wait& wait) const {
+    for (unsigned counter = 0; counter < kMaxCounters; ++counter) {
+      if (counter == exempt_counter || issued_[counter] == done_[counter]) continue;
+      for (unsigned slot = range.first; slot < range.end; ++slot) need_slot(counter, slot, wait);
+    }
+  }
+
+  /// The counter whose pending results are sure to land before those of `events`, or `kMaxCounters`.
+  unsigned counter_written_in_order(Events events) const {
+    if (!std::has_single_bit(events.bits())) return kMaxCounters;
+    const EventRule& rule = model_.rules[std::countr_zero(events.bits())];
+    return rule.writes_in_order && pending_events(rule.counter) == events ? rule.counter : kMaxCounters;
+  }
+
+  void add_needs(const mir::Inst& inst, Events events, Wait& wait) const {
+    const bool leaves_function = inst.info().unit == isa::Unit::branch && !inst.is_branch();
+    if (leaves_function) return wait.counts.fill(0);
+    if (inst.has(Trait::indexed)) return need_registers({isa::Reg{0}, isa::Reg::kEnd}, kMaxCounters, wait);
+    mir::for_each_read(inst, fn_.target,
+                       [&](RegisterRange range) { need_registers(range, kMaxCounters, wait); });
+    const unsigned exempt = counter_written_in_order(events);
+    mir::for_each_write(inst, fn_.target, [&](RegisterRange range) { need_registers(range, exempt, wait); });
+    if (may_store_to_global(inst)) need_slot(model_[Event::scalar_load].counter, kScalarReadSlot, wait);
+  }
+
+  /// A scalar load left pending at a loop's entry would cost each iteration a wait, and a count of 0.
+  void drain_unordered(Wait& wait) const {
+    for (unsigned counter = 0; counter < kMaxCounters; ++counter) {
+      if (!is_in_order(counter)) wait.limit(counter, 0);
+    }
+  }
+
+  void perform(Wait wait, InstList& out) {
+    for (unsigned counter = 0; counter < kMaxCounters; ++counter) {
+      uint8_t& count = wait.counts[counter];
+      if (issued_[counter] == done_[counter]) count = Wait::kAny;
+      if (count == Wait::kAny || (count != 0 && !is_in_order(counter))) continue;
+      done_[counter] = issued_[counter] - std::min<uint32_t>(count, issued_[counter] - done_[counter]);
+    }
+    model_.append(fn_, wait, out);
+  }
+
+  void record(const mir::Inst& inst, Events events) {
+    for (unsigned rest = events.bits(); rest != 0; rest &= rest - 1) {
+      const unsigned event = std::countr_zero(rest);
+      const unsigned counter = model_.rules[event].counter;
+      const uint32_t time = ++issued_[counter];
+      stamp(key_of(counter, kFirstEventSlot + event), time);
+      mir::for_each_write(inst, fn_.target, [&](RegisterRange range) {
+        for (unsigned slot = range.first; slot < range.end; ++slot) stamp(key_of(counter, slot), time);
+      });
+      if (static_cast<Event>(event) == Event::scalar_load && inst.access.space != AddressSpace::constant) {
+        stamp(key_of(counter, kScalarReadSlot), time);
+      }
+    }
+  }
+
+  mir::Function& fn_;
+  const CounterModel& model_;
+  Events unordered_;
+  std::array<uint32_t, kMaxCounters> issued_{};
+  std::array<uint32_t, kMaxCounters> done_{};
+  std::array<uint32_t, size_t{kSlotCount} * kMaxCounters> times_{};
+  std::array<bool, size_t{kSlotCount} * kMaxCounters> is_touched_{};
+  std::vector<Key> touched_;
+  State exit_;
+  State merged_;
+};
+
+}  // namespace
+
+void insert_waits(mir::Function& fn) {
+  WaitInserter inserter(fn);
+  rewrite_forward(fn, inserter);
+}
+
+}  // namespace lanewise::codegen
