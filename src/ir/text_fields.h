@@ -29,7 +29,7 @@ LW_NAMES(Scope, "lane", "wave", "group", "agent", "system")
 LW_NAMES(AtomicOp, "swap", "add", "sub", "bit_and", "bit_or", "bit_xor", "smin", "smax", "umin", "umax",
          "increment", "decrement", "fadd", "fsub", "fmin", "fmax", "nand")
 LW_NAMES(AccessFlag, "volatile", "invariant", "nontemporal", "one_address_space", "no_fine_grained_memory",
-         "ignore_denormal_mode")
+         "ignore_denormal_mode", "no_remote_memory", "not_scratch")
 #undef LW_NAMES
 
 template <typename Enum>

@@ -52,7 +52,7 @@ Value mixed_high_product(Emitter& e, Value value, uint64_t multiplier) {
 Value divide_signed_by_positive(Emitter& e, Value dividend, uint64_t divisor) {
   const unsigned width = e.width_of(dividend);
   if (divisor == 1) return dividend;
-  if (e.unsigned_bits(dividend) < width) return divide_unsigned_by_constant(e, dividend, divisor);
+  if (!e.may_be_negative(dividend)) return divide_unsigned_by_constant(e, dividend, divisor);
   if (std::has_single_bit(divisor)) {
     const Value bias = e.op(Op::bit_and, e.sign_mask(dividend), e.integer_like(dividend, divisor - 1));
     return e.shift(Op::ashr, e.add(dividend, bias), std::countr_zero(divisor));

@@ -1,7 +1,6 @@
 // Conversions between numbers, and between address spaces.
 
 #include "opt/expand_subjects.h"
-#include "support/bits.h"
 
 namespace lanewise::opt {
 
@@ -53,13 +52,6 @@ Value single_to_signed_wide(Emitter& e, Value x) {
   return e.sub(flipped, e.mask_like(clamped, sign));
 }
 
-Value clamp_to(Emitter& e, Type type, Value integer, bool is_signed) {
-  const uint32_t greatest = low_bits(bits_of(type) - (is_signed ? 1 : 0));
-  integer = e.op(is_signed ? Op::smin : Op::umin, integer, e.b32(greatest));
-  if (is_signed) integer = e.op(Op::smax, integer, e.b32(~greatest));
-  return e.convert(Op::trunc, type, integer);
-}
-
 /// How far a b64 can be shifted left, up to 32, without changing its sign or losing a bit.
 Value headroom(Emitter& e, Value value, bool is_signed) {
   const Value high = e.high(value);
@@ -71,7 +63,6 @@ Value headroom(Emitter& e, Value value, bool is_signed) {
 /// `type` is b32 or b64.
 Value integer_to_float(Emitter& e, Op op, Type type, Value value) {
   const bool is_signed = op == Op::signed_to_float;
-  if (e.width_of(value) < 32) value = e.convert(is_signed ? Op::sext : Op::zext, Type::b32, value);
   if (e.width_of(value) == 32) return e.convert(op, type, value);
   if (e.unsigned_bits(value) <= 32) return e.convert(Op::unsigned_to_float, type, e.low(value));
   if (is_signed && e.signed_bits(value) <= 32) return e.convert(op, type, e.low(value));
@@ -100,7 +91,6 @@ bool points_into_object(const Function& fn, Value address) {
 
 Value expand_fconvert(Emitter& e, const Inst& inst) {
   Value x = inst.operand(0);
-  if (e.type_of(x) == inst.type) return x;
   // The 21 significant bits in a double's high dword pass through b32 unchanged.
   if (inst.type == Type::b16 && !inst.flags.has(Flag::approximate))
     x = e.pair(e.b32(0), high_rounded_to_odd(e, x));
@@ -111,10 +101,7 @@ Value expand_float_to_integer(Emitter& e, const Inst& inst) {
   const bool is_signed = inst.op == Op::float_to_signed;
   Value x = inst.operand(0);
   if (e.type_of(x) == Type::b16) x = e.to_single(x);
-  if (inst.type != Type::b64) {
-    const Value integer = e.convert(inst.op, Type::b32, x);
-    return inst.type == Type::b32 ? integer : clamp_to(e, inst.type, integer, is_signed);
-  }
+  if (inst.type == Type::b32) return e.convert(inst.op, Type::b32, x);
   if (e.type_of(x) == Type::b64) return double_to_wide(e, x, is_signed);
   return is_signed ? single_to_signed_wide(e, x) : single_to_unsigned_wide(e, x);
 }

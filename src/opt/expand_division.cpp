@@ -73,8 +73,8 @@ Value divide_signed(Emitter& e, const Division& division) {
   const Value dividend = magnitude(e, division.dividend);
   const Value divisor = magnitude(e, division.divisor);
   const Value result = divide_unsigned(e, dividend, divisor, 1, division.wants_remainder);
-  Value sign = dividend == division.dividend ? Value() : e.sign_mask(division.dividend);
-  if (!division.wants_remainder && divisor != division.divisor)
+  Value sign = !e.may_be_negative(division.dividend) ? Value() : e.sign_mask(division.dividend);
+  if (!division.wants_remainder && e.may_be_negative(division.divisor))
     sign = e.sign_mask(sign ? e.op(Op::bit_xor, division.dividend, division.divisor) : division.divisor);
   return sign ? e.negate_if(result, sign) : result;
 }
@@ -148,10 +148,9 @@ Value expand_division(Emitter& e, const Inst& inst) {
                     .is_signed = inst.op == Op::sdiv || inst.op == Op::srem,
                     .wants_remainder = wants_remainder,
                     .exact = inst.flags.has(Flag::exact) && !wants_remainder};
-  const unsigned width = bits_of(inst.type);
-  if (e.unsigned_bits(division.dividend) < width && e.unsigned_bits(division.divisor) < width)
+  if (!e.may_be_negative(division.dividend) && !e.may_be_negative(division.divisor))
     division.is_signed = false;
-  const bool narrow = width == 64 && bits_needed(e, division, division.dividend) <= 32 &&
+  const bool narrow = inst.type == Type::b64 && bits_needed(e, division, division.dividend) <= 32 &&
                       bits_needed(e, division, division.divisor) <= 32;
   return narrow ? divide_narrow(e, division) : divide(e, division);
 }

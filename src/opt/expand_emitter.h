@@ -68,6 +68,7 @@ class Emitter {
   /// These look at no more than 15 instructions.
   unsigned unsigned_bits(Value value) const;
   unsigned signed_bits(Value value) const;
+  bool may_be_negative(Value value) const { return unsigned_bits(value) == width_of(value); }
 
   ir::BlockId new_block() { return function().blocks.add({}); }
   /// Starts a block that loops to itself and gives a phi in it for each call of `carry`.

@@ -64,7 +64,7 @@ Value saturating_unsigned_sum(Emitter& e, Value a, Value b) {
 }
 
 Value magnitude(Emitter& e, Value value) {
-  if (e.unsigned_bits(value) < e.width_of(value)) return value;
+  if (!e.may_be_negative(value)) return value;
   return e.type_of(value) == Type::b32 ? e.op(Op::abs, value) : e.negate_if(value, e.sign_mask(value));
 }
 

@@ -20,6 +20,16 @@ Access at_offset(Access access, unsigned bytes) {
   return access;
 }
 
+bool is_selectable_width(Type type, Access access, bool is_load) {
+  const unsigned bits = bits_of(type);
+  if (bits <= 32) return true;
+  if (access.space == AddressSpace::local || access.space == AddressSpace::flat)
+    return bits <= 128 && access.align() >= (bits == 64 ? 4 : 16);
+  if (bits <= 128) return true;
+  return (bits == 256 || bits == 512) && is_load && access.align() >= 4 &&
+         access.flags.has(AccessFlag::invariant) && access.space != AddressSpace::scratch;
+}
+
 /// Taking the widest each time gives the fewest pieces.
 unsigned widest_piece(unsigned dwords_left, Access access, bool is_load) {
   for (const unsigned dwords : {16, 8, 4, 3, 2}) {
@@ -40,16 +50,6 @@ Value join(Builder& builder, std::span<const Value> dwords) {
 }
 
 }  // namespace
-
-bool is_selectable_width(Type type, Access access, bool is_load) {
-  const unsigned bits = bits_of(type);
-  if (bits <= 32) return true;
-  if (access.space == AddressSpace::local || access.space == AddressSpace::flat)
-    return bits <= 128 && access.align() >= (bits == 64 ? 4 : 16);
-  if (bits <= 128) return true;
-  return (bits == 256 || bits == 512) && is_load && access.align() >= 4 &&
-         access.flags.has(AccessFlag::invariant) && access.space != AddressSpace::scratch;
-}
 
 bool is_selectable_access(const Function& fn, const Inst& inst) {
   const Access access = inst.access();
