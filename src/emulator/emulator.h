@@ -35,6 +35,10 @@ struct Launch {
   /// The most instructions that the waves of one work-group may issue together.
   uint64_t step_limit = 100'000'000;
   std::vector<Argument> arguments;
+  /// Added to each lane's scratch if the kernel's stack has no fixed size.
+  uint32_t dynamic_stack_bytes = 16384;
+  /// Lets a barrier complete without the waves that have ended, as the hardware does, instead of a fault.
+  bool ended_waves_leave_barriers = false;
 };
 
 struct Statistics {

@@ -1,0 +1,112 @@
+#include "emulator/access.h"
+
+#include <cstring>
+
+#include "support/error.h"
+
+namespace lanewise::emulator {
+namespace {
+
+/// Whether a load that runs past `limit` is one that a compiler may have widened: it cannot reach the next
+/// page, and most of it is wanted. Less than a dword may become a dword, and three dwords four.
+bool is_widened(u64 offset, u64 size, u64 limit) {
+  const u64 alignment = std::min(std::bit_floor(size), u64{1} << std::countr_zero(offset | 64));
+  const u64 end = offset + size;
+  return offset < limit && end <= align_up(limit, alignment) && 2 * end < 2 * align_up(limit, 4) + size;
+}
+
+/// How many of the bytes lie within `limit`.
+size_t check_range(u64 offset, size_t size, u64 limit, bool writes, std::string_view name) {
+  if (offset <= limit && size <= limit - offset) return size;
+  if (!writes && is_widened(offset, size, limit)) return limit - offset;
+  fail("a {}-byte {} at offset {} is outside {}, which has {} bytes", size, writes ? "store" : "load",
+       static_cast<i64>(offset), name, limit);
+}
+
+std::span<u8> locate_global(Wave& wave, u64 address, size_t size, bool writes) {
+  Region& region = wave.group.memory.region_at(address, writes ? "a store" : "a load");
+  const u64 offset = address - region.base;
+  if (writes && !region.writable) fail("a store at offset {} of {}, which is read-only", offset, region.name);
+  // Segments of the code object need not start aligned, so alignment is judged by the address.
+  const u64 skew = offset + size > region.bytes.size() && !writes ? region.base % 64 : 0;
+  size = check_range(offset + skew, size, region.bytes.size() + skew, writes, region.name);
+  if (writes) {
+    region.writers.resize(region.bytes.size() / 4);
+    for (u64 dword = divide_up(offset, 4); dword < (offset + size) / 4; ++dword)
+      region.writers[dword] = wave.cache_tag;
+  }
+  return region.bytes.subspan(offset, size);
+}
+
+std::span<u8> locate(Wave& wave, Place place, size_t size, bool writes) {
+  if (place.space == Space::global) return locate_global(wave, place.address, size, writes);
+  if (place.space == Space::local) {
+    std::vector<u8>& lds = wave.group.lds;
+    size = check_range(place.address, size, lds.size(), writes, "the group's LDS");
+    return {lds.data() + place.address, size};
+  }
+  size = check_range(place.address, size, wave.group.allocation.scratch_bytes, writes, "the lane's scratch");
+  std::vector<u8>& scratch = wave.scratch[wave.lane.value_or(0)];
+  if (scratch.size() < place.address + size) scratch.resize(align_up(place.address + size, 256), kJunkByte);
+  return {scratch.data() + place.address, size};
+}
+
+u64 flat_address(Place place) {
+  return place.space == Space::local ? kSharedAperture + place.address : place.address;
+}
+
+/// A barrier orders no memory by itself: a store must have been waited for before it.
+void check_settled(const Wave& wave, Place place, size_t size) {
+  const std::vector<StoredRange>& ranges = wave.group.unsettled;
+  if (ranges.empty() || place.space == Space::scratch) return;
+  const u64 begin = flat_address(place);
+  auto range = std::ranges::lower_bound(ranges, begin - StoredRange::kMaxBytes, {}, &StoredRange::begin);
+  for (; range != ranges.end() && range->begin < begin + size; ++range) {
+    if (range->wave == wave.index || range->begin + range->bytes <= begin) continue;
+    fail(
+        "memory is read before its wait: wave {} stored it at {:#x} and entered the barrier without waiting "
+        "for {}",
+        range->wave, range->instruction, place.space == Space::local ? "lgkmcnt" : "vscnt");
+  }
+}
+
+}  // namespace
+
+void load(Wave& wave, Place place, std::span<u8> bytes, bool coherent) {
+  const std::span<u8> found = locate(wave, place, bytes.size(), false);
+  if (!coherent) check_settled(wave, place, found.size());
+  std::memcpy(bytes.data(), found.data(), found.size());
+  std::ranges::fill(bytes.subspan(found.size()), kJunkByte);
+}
+
+void load_through_scalar_cache(Wave& wave, u64 address, std::span<u8> bytes) {
+  if (address % 4 != 0) fail("a scalar load at address {:#x} is not aligned to 4 bytes", address);
+  load(wave, {Space::global, address}, bytes);
+  const Region& region = wave.group.memory.region_at(address, "a load");
+  const u64 first = (address - region.base) / 4,
+            end = std::min(first + bytes.size() / 4, region.writers.size());
+  for (u64 dword = first; dword < end; ++dword) {
+    if (region.writers[dword] != wave.cache_tag) continue;
+    fail("a scalar load reads offset {} of {}, which this wave has stored to; the scalar cache may be stale",
+         4 * dword, region.name);
+  }
+}
+
+void store(Wave& wave, Place place, std::span<const u8> bytes) {
+  std::memcpy(locate(wave, place, bytes.size(), true).data(), bytes.data(), bytes.size());
+  const bool local = place.space == Space::local;
+  if (wave.group.wave_count > 1 &&
+      (local || (place.space == Space::global && wave.group.allocation.spans_caches))) {
+    wave.waits.note_store(
+        local ? Queue::lds : Queue::vector_stores,
+        {flat_address(place), static_cast<u32>(bytes.size()), wave.index, wave.file_address()});
+  }
+}
+
+std::span<u8> locate_atomic(Wave& wave, Place place, unsigned size) {
+  if (place.address % size != 0)
+    fail("an atomic at address {:#x} is not aligned to {} bytes", place.address, size);
+  return locate(wave, place, size, true);
+}
+
+}  // namespace lanewise::emulator

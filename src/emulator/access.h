@@ -1,0 +1,33 @@
+#pragma once
+
+// One lane's access to memory, with every check that applies to it. Each function throws `Error` on a fault.
+
+#include <span>
+
+#include "emulator/wave.h"
+
+namespace lanewise::emulator {
+
+enum class Space : uint8_t { global, local, scratch };
+
+struct Place {
+  Space space = Space::global;
+  u64 address = 0;
+
+  Place operator+(u64 bytes) const { return {space, address + bytes}; }
+};
+
+/// A `coherent` load may race with other waves' stores by design.
+void load(Wave& wave, Place place, std::span<u8> bytes, bool coherent = false);
+void load_through_scalar_cache(Wave& wave, u64 address, std::span<u8> bytes);
+void store(Wave& wave, Place place, std::span<const u8> bytes);
+
+/// The bytes that an atomic updates.
+std::span<u8> locate_atomic(Wave& wave, Place place, unsigned size);
+
+template <typename Words>
+std::span<u8> bytes_of(Words& words, size_t count) {
+  return {reinterpret_cast<u8*>(words.data()), count};
+}
+
+}  // namespace lanewise::emulator

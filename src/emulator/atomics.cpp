@@ -1,0 +1,79 @@
+#include "emulator/atomics.h"
+
+#include <cmath>
+
+namespace lanewise::emulator {
+namespace {
+
+template <typename Lambda>
+constexpr AtomicRow row(std::string_view name, Lambda /*semantics*/) {
+  const auto update = [](u64 old, u64 first, u64 second) {
+    const std::array operands{old, first, second};
+    return Signature<Lambda>::apply(old, [&](size_t n) { return operands[n]; });
+  };
+  return {name, update, Signature<Lambda>::kTypes.sources[2] == Type::none ? 1U : 2U};
+}
+
+template <typename T>
+constexpr std::array kUnsignedRows{
+    row("swap", [](T, T a) { return a; }),
+    row("storexchg", [](T, T a) { return a; }),
+    row("cmpswap", [](T old, T a, T expected) { return old == expected ? a : old; }),
+    row("cmpstore", [](T old, T a, T expected) { return old == expected ? a : old; }),
+    row("add", [](T old, T a) { return old + a; }),
+    row("sub", [](T old, T a) { return old - a; }),
+    row("rsub", [](T old, T a) { return a - old; }),
+    row("csub", [](T old, T a) { return old < a ? 0 : old - a; }),
+    row("inc", [](T old, T a) { return old >= a ? 0 : old + 1; }),
+    row("dec", [](T old, T a) { return old == 0 || old > a ? a : old - 1; }),
+    row("wrap", [](T old, T a, T b) { return old >= a ? old - a : old + b; }),
+    row("min", [](T old, T a) { return std::min(old, a); }),
+    row("max", [](T old, T a) { return std::max(old, a); }),
+    row("and", [](T old, T a) { return old & a; }),
+    row("or", [](T old, T a) { return old | a; }),
+    row("xor", [](T old, T a) { return old ^ a; }),
+    row("mskor", [](T old, T mask, T a) { return (old & ~mask) | a; }),
+};
+
+template <typename T>
+constexpr std::array kSignedRows{
+    row("min", [](T old, T a) { return std::min(old, a); }),
+    row("max", [](T old, T a) { return std::max(old, a); }),
+};
+
+/// A number wins over a NaN, and -0 is below +0.
+template <typename T>
+T extreme(T old, T value, bool greatest) {
+  if (std::isnan(old) || std::isnan(value)) return std::isnan(value) ? old : value;
+  return (old == value ? std::signbit(old) : old < value) != greatest ? old : value;
+}
+
+template <typename T>
+constexpr std::array kFloatRows{
+    row("add", [](T old, T a) { return old + a; }),
+    row("min", [](T old, T a) { return extreme(old, a, false); }),
+    row("max", [](T old, T a) { return extreme(old, a, true); }),
+    row("cmpswap", [](T old, T a, T expected) { return old == expected ? a : old; }),
+    row("cmpstore", [](T old, T a, T expected) { return old == expected ? a : old; }),
+};
+
+/// Each half whose top bit is set is stored without that bit.
+constexpr AtomicRow kConditionalExchange = row("condxchg32", [](u64 old, u64 a) {
+  const u64 taken = (a >> 31 & 0x100000001) * 0xffffffff;
+  return (old & ~taken) | (a & taken & 0x7fffffff7fffffff);
+});
+
+}  // namespace
+
+const AtomicRow* find_atomic(std::string_view operation, std::string_view type) {
+  if (operation == kConditionalExchange.name) return &kConditionalExchange;
+  if (type == "b32" || type == "u32") return find_row(kUnsignedRows<u32>, operation);
+  if (type == "b64" || type == "u64") return find_row(kUnsignedRows<u64>, operation);
+  if (type == "i32") return find_row(kSignedRows<i32>, operation);
+  if (type == "i64") return find_row(kSignedRows<i64>, operation);
+  if (type == "f32") return find_row(kFloatRows<float>, operation);
+  if (type == "f64") return find_row(kFloatRows<double>, operation);
+  return nullptr;
+}
+
+}  // namespace lanewise::emulator

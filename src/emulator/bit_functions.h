@@ -1,0 +1,48 @@
+#pragma once
+
+// Bit operations that the scalar and vector units share.
+
+#include "emulator/signature.h"
+#include "support/bits.h"
+
+namespace lanewise::emulator {
+
+template <typename T>
+constexpr unsigned shift_count(u64 operand) {
+  return operand & (kWidth<T> - 1);
+}
+
+template <typename T>
+constexpr T reverse_bits(T value) {
+  u64 result = 0;
+  for (unsigned bit = 0; bit < kWidth<T>; ++bit) result = result << 1 | (to_bits(value) >> bit & 1);
+  return static_cast<T>(result);
+}
+
+/// These three give -1 if there is no bit to stop at.
+template <typename T>
+constexpr i32 leading_zeros(T value) {
+  return value == 0 ? -1 : std::countl_zero(static_cast<BitsOf<T>>(value));
+}
+
+template <typename T>
+constexpr i32 trailing_zeros(T value) {
+  return value == 0 ? -1 : std::countr_zero(to_bits(value));
+}
+
+template <typename T>
+constexpr i32 leading_sign_bits(T value) {
+  return leading_zeros<T>(value < 0 ? ~value : value);
+}
+
+/// `width` bits from `offset`, extended as `T` is signed or not.
+template <typename T>
+constexpr T bit_field(T value, unsigned offset, unsigned width) {
+  if (width == 0) return 0;
+  const u64 field = static_cast<u64>(value >> offset) & low_bits(width);
+  return static_cast<T>(std::is_signed_v<T> ? sign_extend(field, std::min(width, 64U)) : field);
+}
+
+constexpr u32 pack_halves(u32 low, u32 high) { return (low & 0xffff) | high << 16; }
+
+}  // namespace lanewise::emulator

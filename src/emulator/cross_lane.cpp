@@ -1,0 +1,164 @@
+// Instructions that move values between lanes.
+
+#include "emulator/bit_functions.h"
+#include "emulator/routing.h"
+#include "emulator/semantics.h"
+#include "support/error.h"
+
+namespace lanewise::emulator {
+namespace {
+
+using isa::Inst;
+
+/// `source(lane)` is a lane, or negative for none. With none, or an inactive one that is not fetched, the
+/// lane reads zero if `zero_fills` and is otherwise not written.
+template <typename Source>
+Routing route(const Wave& wave, bool fetches_inactive, bool zero_fills, Source source) {
+  const LaneSet active = wave.active();
+  Routing routing{.writes = active};
+  for (const unsigned lane : active) {
+    const int from = source(lane);
+    const bool valid = from >= 0 && (fetches_inactive || active.has(from));
+    routing.sources[lane] = valid ? from : Routing::kZero;
+    if (!valid && !zero_fills) routing.writes.mask &= ~(u64{1} << lane);
+  }
+  return routing;
+}
+
+int quad_source(unsigned selectors, unsigned lane) {
+  return (lane & ~3U) | (selectors >> 2 * (lane & 3) & 3);
+}
+
+int dpp16_source(unsigned control, unsigned lane) {
+  const int row = lane & ~15U, column = lane & 15, amount = control & 15;
+  if (control < 0x100) return quad_source(control, lane);
+  if (control == 0x140) return lane ^ 15;
+  if (control == 0x141) return lane ^ 7;
+  switch (control >> 4) {
+    case 0x10: return column + amount < 16 ? row + column + amount : -1;
+    case 0x11: return column >= amount ? row + column - amount : -1;
+    case 0x12: return row + ((column - amount) & 15);
+    case 0x15: return row + amount;
+    case 0x16: return row + (column ^ amount);
+    default: fail("DPP control {:#x} is not modelled", control);
+  }
+}
+
+int swizzle_source(unsigned pattern, unsigned lane) {
+  const unsigned half = lane & 32, mask = pattern & 31, second = pattern >> 5 & 31;
+  if (pattern >= 0xe000) return half | (reverse_bits(lane) >> 27) >> std::popcount(mask) | (lane & mask);
+  if (pattern >= 0xc000) {
+    const unsigned rotated = (pattern & 0x400) != 0 ? lane - second : lane + second;
+    return half | (lane & mask) | (rotated & ~mask & 31);
+  }
+  if (pattern >= 0x8000) return quad_source(pattern, lane);
+  return half | (((lane & mask) | second) ^ (pattern >> 10 & 31));
+}
+
+/// `values` may be `destination` itself.
+void move(const Routing& routing, const u32* values, u32* destination) {
+  std::array<u32, kMaxLanes> moved;
+  for (const unsigned lane : routing.writes) moved[lane] = routing.read(values, lane);
+  for (const unsigned lane : routing.writes) destination[lane] = moved[lane];
+}
+
+u32 scalar_source(const Wave& wave, const Inst& inst, unsigned index) {
+  return wave.read_scalar(inst.uses[index].reg, Type::b32, inst.literal);
+}
+
+void read_lane(Wave& wave, const Inst& inst, unsigned lane) {
+  wave.write_scalar(inst.defs[0].reg, Type::b32, wave.read_vgpr(inst.uses[0].reg)[lane % wave.size]);
+}
+
+void write_lane(Wave& wave, const Inst& inst) {
+  wave.write_vgpr(inst.defs[0].reg)[scalar_source(wave, inst, 1) % wave.size] = scalar_source(wave, inst, 0);
+}
+
+template <unsigned OtherRow>
+void permute_rows(Wave& wave, const Inst& inst) {
+  const u64 selectors = scalar_source(wave, inst, 1) | u64{scalar_source(wave, inst, 2)} << 32;
+  const Routing routing =
+      route(wave, inst.modifiers.fetch_inactive, inst.modifiers.bound_control,
+            [=](unsigned lane) { return ((lane & ~15U) ^ OtherRow) | (selectors >> 4 * (lane & 15) & 15); });
+  move(routing, wave.read_vgpr(inst.uses[0].reg), wave.write_vgpr(inst.defs[0].reg));
+}
+
+void exchange_halves(Wave& wave, const Inst& inst) {
+  if (wave.size == 32) return;
+  const Routing routing = route(wave, true, true, [](unsigned lane) { return lane ^ 32; });
+  move(routing, wave.read_vgpr(inst.uses[0].reg), wave.write_vgpr(inst.defs[0].reg));
+}
+
+void move_through_lds(Wave& wave, const Inst& inst, const Routing& routing, isa::Reg data) {
+  const u32* values = wave.read_vgpr(data);
+  wave.waits.issue(Queue::lds);
+  move(routing, values, wave.load_vgpr(inst.defs[0].reg, Queue::lds));
+}
+
+void swizzle(Wave& wave, const Inst& inst) {
+  const auto source = [&](unsigned lane) { return swizzle_source(inst.modifiers.offset & 0xffff, lane); };
+  move_through_lds(wave, inst, route(wave, false, true, source), inst.uses[0].reg);
+}
+
+/// A permute stays within its half of a wave64.
+unsigned addressed_lane(const Inst& inst, const u32* addresses, unsigned lane) {
+  return (lane & 32) | ((addresses[lane] + inst.modifiers.offset) / 4 % 32);
+}
+
+void pull(Wave& wave, const Inst& inst) {
+  const u32* addresses = wave.read_vgpr(inst.uses[0].reg);
+  const auto source = [&](unsigned lane) { return addressed_lane(inst, addresses, lane); };
+  move_through_lds(wave, inst, route(wave, false, true, source), inst.uses[1].reg);
+}
+
+void push(Wave& wave, const Inst& inst) {
+  const u32* addresses = wave.read_vgpr(inst.uses[0].reg);
+  Routing routing{.writes = wave.active()};
+  routing.sources.fill(Routing::kZero);
+  for (const unsigned lane : wave.active()) routing.sources[addressed_lane(inst, addresses, lane)] = lane;
+  move_through_lds(wave, inst, routing, inst.uses[1].reg);
+}
+
+struct CrossLaneRow {
+  std::string_view name;
+  void (*run)(Wave&, const Inst&);
+};
+
+constexpr auto kRows = std::to_array<CrossLaneRow>({
+    {"v_readfirstlane_b32", [](Wave& wave, const Inst& inst) { read_lane(wave, inst, *wave.active()); }},
+    {"v_readlane_b32",
+     [](Wave& wave, const Inst& inst) { read_lane(wave, inst, scalar_source(wave, inst, 1)); }},
+    {"v_writelane_b32", write_lane},
+    {"v_permlane16_b32", permute_rows<0>},
+    {"v_permlanex16_b32", permute_rows<16>},
+    {"v_permlane64_b32", exchange_halves},
+    {"ds_swizzle_b32", swizzle},
+    {"ds_bpermute_b32", pull},
+    {"ds_permute_b32", push},
+});
+
+}  // namespace
+
+Routing route_dpp(const Wave& wave, const Inst& inst) {
+  const isa::Modifiers& modifiers = inst.modifiers;
+  const auto control = static_cast<unsigned>(modifiers.offset);
+  if (isa::is_dpp8(inst.form)) {
+    return route(wave, modifiers.fetch_inactive, true,
+                 [=](unsigned lane) { return (lane & ~7U) | (control >> 3 * (lane & 7) & 7); });
+  }
+  Routing routing = route(wave, modifiers.fetch_inactive, modifiers.bound_control,
+                          [=](unsigned lane) { return dpp16_source(control, lane); });
+  for (const unsigned lane : wave.active()) {
+    const bool enabled = (modifiers.row_mask >> lane / 16 & modifiers.bank_mask >> lane / 4 % 4 & 1) != 0;
+    if (!enabled) routing.writes.mask &= ~(u64{1} << lane);
+  }
+  return routing;
+}
+
+Action bind_cross_lane(const Inst& inst, std::string_view name) {
+  const CrossLaneRow* row = find_row(kRows, name);
+  if (row == nullptr) return {};
+  return [run = row->run, inst](Wave& wave) { run(wave, inst); };
+}
+
+}  // namespace lanewise::emulator

@@ -1,0 +1,300 @@
+#include "emulator/dispatch.h"
+
+#include <cstring>
+
+#include "emulator/semantics.h"
+#include "support/error.h"
+
+namespace lanewise::emulator {
+namespace {
+
+constexpr u64 kMaxImageBytes = u64{1} << 32;
+constexpr unsigned kKernargAlignment = 16;
+constexpr unsigned kMaxGroupSize = 1024;
+
+/// The part of AMD's queue structure that kernels read: the upper halves of the two apertures.
+constexpr size_t kQueueBytes = 256, kQueueSharedBase = 0x40, kQueuePrivateBase = 0x44;
+
+/// HSA's kernel dispatch packet.
+struct Packet {
+  u16 header;
+  u16 dimensions;
+  std::array<u16, 4> group_size;
+  std::array<u32, 3> grid_size;
+  u32 private_segment_size;
+  u32 group_segment_size;
+  u64 kernel_object;
+  u64 kernarg_address;
+  std::array<u64, 2> reserved_and_signal;
+};
+static_assert(sizeof(Packet) == 64);
+
+void put(std::span<u8> bytes, size_t offset, size_t size, u64 value) {
+  for (size_t n = 0; n < size; ++n) bytes[offset + n] = n < sizeof(value) ? value >> (8 * n) : 0;
+}
+
+std::string spell(const std::array<u32, 3>& size) {
+  return fmt::format("{},{},{}", size[0], size[1], size[2]);
+}
+
+struct ArgumentKind {
+  std::string_view value_kind;
+  std::string_view description;
+};
+
+/// By `Argument::Kind`.
+constexpr std::array<ArgumentKind, 4> kArgumentKinds{{
+    {"global_buffer", "a buffer"},
+    {"global_buffer", "null"},
+    {"dynamic_shared_pointer", "local memory"},
+    {"by_value", "a value"},
+}};
+
+std::string label(size_t index, const KernelArgument& slot) {
+  return slot.name.empty() ? fmt::format("argument {}", index)
+                           : fmt::format("argument {} ({})", index, slot.name);
+}
+
+void check_argument(const Argument& argument, size_t index, const KernelArgument& slot,
+                    std::string_view kernel) {
+  const auto* wanted = std::ranges::find(kArgumentKinds, slot.value_kind, &ArgumentKind::value_kind);
+  if (wanted == kArgumentKinds.end()) {
+    fail("{} of kernel '{}' is of kind {}, which is not modelled", label(index, slot), kernel,
+         slot.value_kind);
+  }
+  const ArgumentKind& given = kArgumentKinds[static_cast<size_t>(argument.kind)];
+  if (given.value_kind != slot.value_kind) {
+    fail_usage("{} of kernel '{}' takes {}, not {}", label(index, slot), kernel, wanted->description,
+               given.description);
+  }
+  if (argument.kind == Argument::Kind::value && argument.bytes.size() != slot.size) {
+    fail_usage("{} of kernel '{}' takes {} bytes, not {}", label(index, slot), kernel, slot.size,
+               argument.bytes.size());
+  }
+}
+
+Mode initial_mode(const object::KernelDescriptor& descriptor) {
+  return {descriptor.float_round_mode_32 | descriptor.float_round_mode_16_64 << 2 |
+          descriptor.float_denorm_mode_32 << 4 | descriptor.float_denorm_mode_16_64 << 6 |
+          descriptor.dx10_clamp << Mode::kDx10Clamp | descriptor.ieee_mode << Mode::kIeee |
+          descriptor.fp16_overflow << Mode::kHalfOverflow};
+}
+
+}  // namespace
+
+Dispatch::Dispatch(const object::CodeObject& code_object, Launch& launch)
+    : kernel_(code_object.kernel(launch.kernel)), launch_(launch) {
+  if (code_object.processor->generation != Generation::gfx11)
+    fail("{} is not modelled", code_object.processor->name);
+  check_sizes();
+  load(code_object);
+
+  const std::span<u8> queue = make_storage(kQueueBytes, 0);
+  put(queue, kQueueSharedBase, 4, kSharedAperture >> 32);
+  put(queue, kQueuePrivateBase, 4, kPrivateAperture >> 32);
+  queue_ = memory_.map("the queue", queue, false);
+
+  const std::span<u8> kernargs =
+      make_storage(align_up(kernel_.signature().kernarg_bytes, kKernargAlignment), kJunkByte);
+  const u64 kernarg_address = memory_.map("the kernel arguments", kernargs, false);
+  place_arguments(kernargs);
+  allocate(*code_object.processor);
+  collect_user_sgprs(make_packet(kernarg_address), kernarg_address);
+}
+
+void Dispatch::check_sizes() const {
+  const KernelSignature& signature = kernel_.signature();
+  if (launch_.dimensions < 1 || launch_.dimensions > 3) fail_usage("a launch has 1 to 3 dimensions");
+  u64 items = 1;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    if (launch_.global_size[axis] == 0 || launch_.local_size[axis] == 0) fail_usage("sizes start at 1");
+    items *= std::min(launch_.local_size[axis], kMaxGroupSize + 1);
+  }
+  if (signature.required_group_size[0] != 0 && signature.required_group_size != launch_.local_size) {
+    fail_usage("kernel '{}' requires a work-group of {}, not {}", kernel_.name(),
+               spell(signature.required_group_size), spell(launch_.local_size));
+  }
+  const unsigned most = std::min(signature.max_group_size, kMaxGroupSize);
+  if (items > most) {
+    fail_usage("a work-group of {} is larger than the {} work-items that kernel '{}' allows",
+               spell(launch_.local_size), most, kernel_.name());
+  }
+}
+
+std::span<u8> Dispatch::make_storage(size_t size, u8 fill) {
+  if (size > kMaxImageBytes) fail("the code object asks for {} bytes of memory, which is too much", size);
+  return storage_.emplace_back(size, fill);
+}
+
+void Dispatch::load(const object::CodeObject& code_object) {
+  const object::Segment& last = code_object.segments.back();
+  const std::span<u8> image = make_storage(last.address + last.size, 0);
+  const u64 base = allocation_.load_base = align_up(memory_.reserve(image.size()), u64{1} << 16);
+  for (const object::Segment& segment : code_object.segments) {
+    const std::span<u8> bytes = image.subspan(segment.address, segment.size);
+    std::ranges::copy(segment.bytes, bytes.begin());
+    const char* name = segment.executable ? "the code"
+                       : segment.writable ? "the global data"
+                                          : "the constant data";
+    memory_.map_at(base + segment.address, name, bytes, segment.writable);
+  }
+  for (const object::DynamicRelocation& relocation : code_object.relocations) {
+    put(image, relocation.address, relocation.bytes, (base + relocation.target) >> relocation.shift);
+  }
+}
+
+void Dispatch::place_arguments(std::span<u8> kernargs) {
+  const std::vector<KernelArgument>& slots = kernel_.signature().arguments;
+  const size_t count = slots.size() - std::ranges::count_if(slots, &KernelArgument::hidden);
+  if (count != launch_.arguments.size()) {
+    fail_usage("kernel '{}' takes {} argument{}, not {}", kernel_.name(), count, count == 1 ? "" : "s",
+               launch_.arguments.size());
+  }
+  // Dynamic LDS starts where the fixed part ends, so the local arguments come after it.
+  lds_bytes_ = u64{kernel_.descriptor.group_segment_fixed_size} + launch_.dynamic_lds_bytes;
+  size_t index = 0;
+  for (const KernelArgument& slot : slots) {
+    if (slot.hidden()) continue;
+    Argument& argument = launch_.arguments[index];
+    check_argument(argument, index, slot, kernel_.name());
+    if (argument.kind == Argument::Kind::value) {
+      std::ranges::copy(argument.bytes, kernargs.begin() + slot.offset);
+    } else {
+      put(kernargs, slot.offset, slot.size, pointer_for(argument, index, slot));
+    }
+    ++index;
+  }
+  for (const KernelArgument& slot : slots) {
+    if (slot.hidden()) put(kernargs, slot.offset, slot.size, hidden_value(slot.value_kind));
+  }
+}
+
+u64 Dispatch::pointer_for(Argument& argument, size_t index, const KernelArgument& slot) {
+  if (argument.kind == Argument::Kind::null) return 0;
+  if (argument.kind == Argument::Kind::buffer) return memory_.map(label(index, slot), argument.bytes, true);
+  const u64 address = align_up(lds_bytes_, slot.pointee_align == 0 ? 16 : slot.pointee_align);
+  lds_bytes_ = address + argument.local_bytes;
+  return address;
+}
+
+/// The pointers to services that the emulator lacks (printf, host calls, the heap) are null.
+u64 Dispatch::hidden_value(std::string_view kind) const {
+  take(kind, "hidden_");
+  if (kind == "grid_dims") return launch_.dimensions;
+  if (kind == "dynamic_lds_size") return lds_bytes_ - kernel_.descriptor.group_segment_fixed_size;
+  if (kind == "shared_base") return kSharedAperture >> 32;
+  if (kind == "private_base") return kPrivateAperture >> 32;
+  if (kind == "queue_ptr") return queue_;
+  const auto [stem, suffix] = Mnemonic(kind);
+  if (suffix != "x" && suffix != "y" && suffix != "z") return 0;
+  const unsigned axis = suffix[0] - 'x';
+  if (stem == "block_count") return launch_.global_size[axis] / launch_.local_size[axis];
+  if (stem == "remainder") return launch_.global_size[axis] % launch_.local_size[axis];
+  if (stem == "group_size") return launch_.local_size[axis];
+  return stem == "global_offset" ? launch_.global_offset[axis] : 0;
+}
+
+void Dispatch::allocate(const Processor& processor) {
+  const object::KernelDescriptor& descriptor = kernel_.descriptor;
+  if (lds_bytes_ > processor.max_group_lds_bytes) {
+    fail_usage("kernel '{}' would have {} bytes of LDS, but {} allows {}", kernel_.name(), lds_bytes_,
+               processor.name, processor.max_group_lds_bytes);
+  }
+  if (descriptor.vgprs() > processor.vgprs) {
+    fail("kernel '{}' asks for {} VGPRs, but {} has {}", kernel_.name(), descriptor.vgprs(), processor.name,
+         processor.vgprs);
+  }
+  const u64 most_scratch = processor.max_wave_scratch_bytes / descriptor.wave_size();
+  if (descriptor.private_segment_fixed_size > most_scratch) {
+    fail("kernel '{}' asks for {} bytes of scratch a lane, but {} allows {}", kernel_.name(),
+         descriptor.private_segment_fixed_size, processor.name, most_scratch);
+  }
+  const u64 stack = descriptor.uses_dynamic_stack != 0 ? launch_.dynamic_stack_bytes : 0;
+  if (descriptor.enable_private_segment != 0) {
+    allocation_.scratch_bytes = std::min(descriptor.private_segment_fixed_size + stack, most_scratch);
+  }
+  allocation_.wave_size = descriptor.wave_size();
+  allocation_.vgprs = descriptor.vgprs();
+  allocation_.lds_bytes = lds_bytes_;
+  allocation_.spans_caches = descriptor.workgroup_processor_mode != 0;
+}
+
+u64 Dispatch::make_packet(u64 kernargs) {
+  constexpr u16 kKernelDispatch = 2;
+  Packet packet{.header = kKernelDispatch,
+                .dimensions = static_cast<u16>(launch_.dimensions),
+                .grid_size = launch_.global_size,
+                .private_segment_size = allocation_.scratch_bytes,
+                .group_segment_size = allocation_.lds_bytes,
+                .kernel_object = allocation_.load_base + kernel_.descriptor_address,
+                .kernarg_address = kernargs};
+  std::ranges::copy(launch_.local_size, packet.group_size.begin());
+  const std::span<u8> bytes = make_storage(sizeof(packet), 0);
+  std::memcpy(bytes.data(), &packet, sizeof(packet));
+  return memory_.map("the dispatch packet", bytes, false);
+}
+
+void Dispatch::collect_user_sgprs(u64 packet, u64 kernargs) {
+  const object::KernelDescriptor& descriptor = kernel_.descriptor;
+  if (descriptor.user_sgpr_private_segment_buffer != 0 || descriptor.user_sgpr_flat_scratch_init != 0 ||
+      descriptor.user_sgpr_kernarg_preload_length != 0) {
+    fail("kernel '{}' asks for user SGPRs that its processor does not set up", kernel_.name());
+  }
+  const auto add = [&](u32 enabled, u64 value, unsigned dwords) {
+    for (unsigned n = 0; enabled != 0 && n < dwords; ++n) user_sgprs_.push_back(value >> (32 * n));
+  };
+  add(descriptor.user_sgpr_dispatch_ptr, packet, 2);
+  add(descriptor.user_sgpr_queue_ptr, queue_, 2);
+  add(descriptor.user_sgpr_kernarg_segment_ptr, kernargs, 2);
+  add(descriptor.user_sgpr_dispatch_id, 0, 2);
+  add(descriptor.user_sgpr_private_segment_size, allocation_.scratch_bytes, 1);
+  if (user_sgprs_.size() > descriptor.user_sgpr_count) {
+    fail("kernel '{}' enables {} user SGPRs but counts {}", kernel_.name(), user_sgprs_.size(),
+         descriptor.user_sgpr_count);
+  }
+}
+
+std::array<u32, 3> Dispatch::group_counts() const {
+  std::array<u32, 3> counts{};
+  for (unsigned axis = 0; axis < 3; ++axis)
+    counts[axis] = divide_up(launch_.global_size[axis], launch_.local_size[axis]);
+  return counts;
+}
+
+std::array<u32, 3> Dispatch::group_size(const std::array<u32, 3>& id) const {
+  std::array<u32, 3> size = launch_.local_size;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    size[axis] = std::min(size[axis], launch_.global_size[axis] - id[axis] * size[axis]);
+  }
+  return size;
+}
+
+void Dispatch::start(Wave& wave) const {
+  const object::KernelDescriptor& descriptor = kernel_.descriptor;
+  const Group& group = wave.group;
+  wave.reset();
+  wave.next = allocation_.load_base + kernel_.entry_address;
+  wave.mode = initial_mode(descriptor);
+
+  unsigned sgpr = 0;
+  const auto add = [&](u32 value) { wave.write_scalar(isa::sgpr(sgpr++), Type::b32, value); };
+  for (const u32 value : user_sgprs_) add(value);
+  sgpr = descriptor.user_sgpr_count;
+  if (descriptor.system_sgpr_workgroup_id_x != 0) add(group.id[0]);
+  if (descriptor.system_sgpr_workgroup_id_y != 0) add(group.id[1]);
+  if (descriptor.system_sgpr_workgroup_id_z != 0) add(group.id[2]);
+  if (descriptor.system_sgpr_workgroup_info != 0)
+    add(u32{wave.index == 0} << 31 | wave.index << 20 | group.wave_count);
+
+  const auto [width, height, depth] = group_size(group.id);
+  const unsigned first = wave.index * wave.size, lanes = std::min(wave.size, width * height * depth - first);
+  const u32 enabled = low_bits(10 * (descriptor.system_vgpr_workitem_id + 1));
+  u32* ids = wave.write_vgpr(isa::vgpr(0));
+  for (unsigned lane = 0; lane < lanes; ++lane) {
+    const unsigned item = first + lane;
+    ids[lane] = (item % width | item / width % height << 10 | item / width / height << 20) & enabled;
+  }
+  wave.write_scalar(isa::kExec, Type::b64, low_bits(lanes));
+}
+
+}  // namespace lanewise::emulator

@@ -1,0 +1,134 @@
+#include "emulator/emulator.h"
+
+#include "emulator/dispatch.h"
+#include "emulator/program.h"
+#include "support/error.h"
+
+namespace lanewise::emulator {
+namespace {
+
+/// How many instructions a wave issues before the next has its turn, so that waves which spin on one
+/// another make progress. A prime, so that turns do not keep ending at the same place in a loop.
+constexpr unsigned kTurn = 509;
+
+using State = Wave::State;
+
+/// Runs the work-groups one after another.
+class Scheduler {
+ public:
+  Scheduler(const object::CodeObject& code_object, Launch& launch)
+      : launch_(launch),
+        dispatch_(code_object, launch),
+        program_(code_object, code_object.target(dispatch_.kernel()), dispatch_.allocation().load_base),
+        group_{.memory = dispatch_.memory(), .allocation = dispatch_.allocation()} {}
+
+  Statistics run() {
+    Statistics statistics;
+    const std::array<u32, 3> counts = dispatch_.group_counts();
+    for (u32 z = 0; z < counts[2]; ++z) {
+      for (u32 y = 0; y < counts[1]; ++y) {
+        for (u32 x = 0; x < counts[0]; ++x) {
+          start_group({x, y, z});
+          run_group();
+          statistics.waves += group_.wave_count;
+        }
+      }
+    }
+    statistics.instructions = group_.clock;
+    return statistics;
+  }
+
+ private:
+  std::span<Wave> waves() { return {waves_.data(), group_.wave_count}; }
+
+  Wave* first_in(State state) {
+    const auto found = std::ranges::find(waves(), state, &Wave::state);
+    return found == waves().end() ? nullptr : &*found;
+  }
+
+  void start_group(const std::array<u32, 3>& id) {
+    const auto [width, height, depth] = dispatch_.group_size(id);
+    group_.id = id;
+    group_.wave_count = divide_up(width * height * depth, group_.allocation.wave_size);
+    group_.lds.assign(group_.allocation.lds_bytes, kJunkByte);
+    group_.unsettled.clear();
+    group_start_ = group_.clock;
+    waves_.reserve(group_.wave_count);
+    while (waves_.size() < group_.wave_count) waves_.emplace_back(group_, waves_.size());
+    for (Wave& wave : waves()) dispatch_.start(wave);
+  }
+
+  void run_group() {
+    while (true) {
+      for (Wave& wave : waves()) take_turn(wave);
+      if (first_in(State::running) != nullptr) continue;
+      Wave* waiting = first_in(State::at_barrier);
+      if (waiting == nullptr) return;
+      const Wave* ended = first_in(State::ended);
+      if (ended != nullptr && !launch_.ended_waves_leave_barriers) {
+        report(*waiting, fmt::format("the barrier can never complete: wave {} has ended without reaching it",
+                                     ended->index));
+      }
+      release_barrier();
+    }
+  }
+
+  void release_barrier() {
+    group_.unsettled.clear();
+    for (Wave& wave : waves()) {
+      if (wave.state != State::at_barrier) continue;
+      wave.waits.append_pending_stores(group_.unsettled);
+      wave.state = State::running;
+    }
+    std::ranges::sort(group_.unsettled, {}, &StoredRange::begin);
+  }
+
+  void take_turn(Wave& wave) {
+    u64 previous = wave.address;
+    try {
+      for (unsigned issued = 0; issued < kTurn && wave.state == State::running; ++issued) {
+        previous = std::exchange(wave.address, wave.next);
+        const Program::Step& step = program_.at(wave.address);
+        if (group_.clock++ - group_start_ >= launch_.step_limit) pass_step_limit();
+        wave.next += step.bytes;
+        step.action(wave);
+      }
+    } catch (const InternalError&) {
+      throw;
+    } catch (const Error& error) {
+      // A jump out of the code is the jump's fault.
+      if (!program_.holds_code(wave.address)) wave.address = previous;
+      report(wave, error.what());
+    }
+  }
+
+  [[noreturn]] void pass_step_limit() {
+    const Wave* waiting = first_in(State::at_barrier);
+    if (waiting == nullptr) fail("the step limit of {} instructions is passed", launch_.step_limit);
+    fail("the step limit of {} instructions is passed, while wave {} waits at the barrier at {:#x}",
+         launch_.step_limit, waiting->index, waiting->file_address());
+  }
+
+  /// A fault of the whole wave is put down to its first active lane.
+  [[noreturn]] void report(const Wave& wave, std::string_view problem) const {
+    fail("kernel '{}' at {}, lane {} of wave {} in group {},{},{}: {}", launch_.kernel,
+         program_.describe(wave.address), wave.lane.value_or(*wave.active() % wave.size), wave.index,
+         group_.id[0], group_.id[1], group_.id[2], problem);
+  }
+
+  const Launch& launch_;
+  Dispatch dispatch_;
+  Program program_;
+  Group group_;
+  std::vector<Wave> waves_;
+  u64 group_start_ = 0;
+};
+
+}  // namespace
+
+Statistics run(std::string_view code_object, Launch& launch) {
+  const object::CodeObject loaded = object::read_code_object(code_object);
+  return Scheduler(loaded, launch).run();
+}
+
+}  // namespace lanewise::emulator

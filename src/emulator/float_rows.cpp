@@ -1,0 +1,268 @@
+// Vector float instructions. Those that the hardware approximates are rounded from the host's double.
+
+#include <numbers>
+
+#include "emulator/lanes.h"
+
+namespace lanewise::emulator {
+namespace {
+
+/// The first 1,201 bits of 2/pi after the point.
+constexpr std::array<u64, 19> kTwoOverPi{
+    0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561, 0xb7246e3a424dd2e0,
+    0x6492eea09d1921c,  0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4,
+    0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
+    0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000};
+
+template <typename T>
+using Limits = std::numeric_limits<T>;
+
+template <typename T>
+constexpr u64 kQuietBit = u64{1} << (Limits<T>::digits - 2);
+
+template <typename T>
+bool is_signalling(T value) {
+  return std::isnan(value) && (to_bits(value) & kQuietBit<T>) == 0;
+}
+
+template <typename T>
+T quieted(T value) {
+  return from_bits<T>(to_bits(value) | kQuietBit<T>);
+}
+
+template <typename T>
+int biased_exponent(T value) {
+  return static_cast<int>(to_bits(std::abs(value)) >> (Limits<T>::digits - 1));
+}
+
+/// Ignores one NaN, but for a signalling one in IEEE mode. -0 is below +0.
+template <typename T>
+T extreme(const Lane& lane, T a, T b, bool greatest) {
+  if (lane.mode.ieee() && is_signalling(a)) return quieted(a);
+  if (lane.mode.ieee() && is_signalling(b)) return quieted(b);
+  if (std::isnan(b)) return a;
+  if (std::isnan(a)) return b;
+  const bool below = a == b ? std::signbit(a) : a < b;
+  return below != greatest ? a : b;
+}
+
+template <typename T>
+T least(const Lane& lane, T a, T b) {
+  return extreme(lane, a, b, false);
+}
+
+template <typename T>
+T greatest(const Lane& lane, T a, T b) {
+  return extreme(lane, a, b, true);
+}
+
+template <typename T>
+T median(const Lane& lane, T a, T b, T c) {
+  if (std::isnan(a) || std::isnan(b) || std::isnan(c)) return least(lane, least(lane, a, b), c);
+  const T top = greatest(lane, greatest(lane, a, b), c);
+  if (top == a) return greatest(lane, b, c);
+  return greatest(lane, a, top == b ? c : b);
+}
+
+template <typename T>
+bool in_classes(T value, T least_normal, u32 classes) {
+  if (std::isnan(value)) return (classes >> (is_signalling(value) ? 0 : 1) & 1) != 0;
+  const T size = std::abs(value);
+  const unsigned rank = std::isinf(size) ? 3 : size >= least_normal ? 2 : size > 0 ? 1 : 0;
+  return (classes >> (std::signbit(value) ? 5 - rank : 6 + rank) & 1) != 0;
+}
+
+/// Never reaches 1, though the difference may round to it.
+template <typename T>
+T fraction(T value, T below_one) {
+  const T difference = value - std::floor(value);
+  return difference > below_one ? below_one : difference;
+}
+
+template <typename T>
+T mantissa(T value) {
+  int ignored = 0;
+  return std::frexp(value, &ignored);
+}
+
+i32 exponent(double value) { return std::isfinite(value) && value != 0 ? std::ilogb(value) + 1 : 0; }
+
+/// The sine of an angle in turns, advanced by whole quarters. Exact at every quarter turn.
+double sine(double turns, unsigned quarters) {
+  if (!std::isfinite(turns)) return turns * 0;
+  if (turns == 0 && quarters == 0) return turns;
+  const double reduced = 4 * (turns - std::trunc(turns)), nearest = std::round(reduced);
+  const double angle = (reduced - nearest) * (std::numbers::pi / 2);
+  const unsigned quadrant = static_cast<int>(nearest) + quarters;
+  const double value = quadrant % 2 == 0 ? std::sin(angle) : std::cos(angle);
+  return quadrant % 4 < 2 ? value : 0 - value;
+}
+
+/// The power of two by which the division sequence moves its operands away from the ends of the range.
+template <typename T>
+constexpr int kDivisionScale = sizeof(T) == 4 ? 64 : 128;
+
+/// Sets the flag if only one of the two operands is scaled, so that v_div_fmas must scale the quotient.
+/// AMD's pseudocode scales a huge denominator up under a tiny quotient, which would overflow; it goes down.
+template <typename T>
+T division_scale(Lane& lane, T value, T denominator, T numerator) {
+  constexpr bool kSingle = sizeof(T) == 4;
+  const T up = std::ldexp(value, kDivisionScale<T>), down = std::ldexp(value, -kDivisionScale<T>);
+  lane.flag = false;
+  if (numerator == 0 || denominator == 0) return Limits<T>::quiet_NaN();
+  if (biased_exponent(numerator) - biased_exponent(denominator) >= (kSingle ? 96 : 768)) {
+    lane.flag = true;
+    return value == denominator ? up : value;
+  }
+  if (std::abs(denominator) < Limits<T>::min()) return up;
+  const bool tiny_reciprocal = std::abs(denominator) > 1 / Limits<T>::min();
+  lane.flag = std::abs(static_cast<long double>(numerator) / denominator) < Limits<T>::min();
+  if (tiny_reciprocal) return !lane.flag || value == denominator ? down : value;
+  if (lane.flag) return value == numerator ? up : value;
+  return biased_exponent(numerator) <= (kSingle ? 23 : 53) ? up : value;
+}
+
+/// AMD's pseudocode only scales up. Undoing v_div_scale takes both directions, and the quotient `c` tells
+/// which. There is one rounding, after the scaling.
+template <typename T>
+T division_fma(T a, T b, T c, bool scale) {
+  const T sum = std::fma(a, b, c);
+  if (!scale || !std::isfinite(sum)) return sum;
+  const T error = std::fma(a, b, c - sum);
+  const long double sticky = error == 0 ? 0 : std::copysign(sum, error) * 0x1p-60L;
+  return static_cast<T>(std::ldexp(sum + sticky, std::abs(c) >= 1 ? kDivisionScale<T> : -kDivisionScale<T>));
+}
+
+template <typename T>
+T division_fixup(T quotient, T denominator, T numerator) {
+  const T sign = std::signbit(denominator) != std::signbit(numerator) ? -1 : 1;
+  if (std::isnan(numerator)) return quieted(numerator);
+  if (std::isnan(denominator)) return quieted(denominator);
+  const bool infinite = denominator == 0 || std::isinf(numerator);
+  const bool zero = numerator == 0 || std::isinf(denominator);
+  if (infinite && zero) return -Limits<T>::quiet_NaN();
+  if (infinite || zero) return sign * (zero ? 0 : Limits<T>::infinity());
+  constexpr int kUnderflow = Limits<T>::min_exponent - Limits<T>::digits - 1;
+  if (biased_exponent(numerator) - biased_exponent(denominator) < kUnderflow) {
+    return sign * Limits<T>::min() * Limits<T>::min();
+  }
+  // AMD's pseudocode tests the denominator here, which cannot be infinite any more.
+  if (!std::isfinite(quotient)) return sign * Limits<T>::max() * Limits<T>::max();
+  return std::copysign(quotient, sign);
+}
+
+/// The 53 bits of 2/pi that range reduction of `value` needs as its nth piece.
+double two_over_pi_piece(double value, u32 piece) {
+  const int exponent = biased_exponent(value);
+  const int start = static_cast<int>(piece & 31) * 53 + std::max(exponent - 1077, 0);
+  u64 bits = 0;
+  for (size_t bit = start; bit < start + size_t{53}; ++bit) {
+    bits = bits << 1 | (bit / 64 < kTwoOverPi.size() ? kTwoOverPi[bit / 64] >> (63 - bit % 64) & 1 : 0);
+  }
+  return std::ldexp(static_cast<double>(bits), -53 - start + (exponent >= 1968 ? 128 : 0));
+}
+
+struct CubeFace {
+  float id, s, t, major;
+};
+
+CubeFace cube_face(float x, float y, float z) {
+  if (std::abs(z) >= std::abs(x) && std::abs(z) >= std::abs(y)) {
+    return z < 0 ? CubeFace{5, -x, -y, z} : CubeFace{4, x, -y, z};
+  }
+  if (std::abs(y) >= std::abs(x)) return y < 0 ? CubeFace{3, x, -z, y} : CubeFace{2, x, z, y};
+  return x < 0 ? CubeFace{1, z, -y, x} : CubeFace{0, -z, -y, x};
+}
+
+float multiply_dx9(float a, float b) { return a == 0 || b == 0 ? 0 : a * b; }
+float fma_dx9(float a, float b, float c) { return a == 0 || b == 0 ? c : std::fma(a, b, c); }
+
+float multiply_for_lighting(float a, float b, float c) {
+  return b > Limits<float>::lowest() && c > 0 ? multiply_dx9(a, b) : Limits<float>::lowest();
+}
+
+/// The f32 transcendentals take and give no denormals.
+template <typename T>
+constexpr Quirks kTranscendental = sizeof(T) == 4 ? Quirks(Quirk::flushes) : Quirks();
+
+// clang-format off
+/// Rows named without their type. Those of f16 are those of f64.
+template <typename T>
+constexpr std::array kTypedRows{
+    compare_row<T>(),
+    lane_row("v_add", [](T a, T b) { return a + b; }),
+    lane_row("v_sub", [](T a, T b) { return a - b; }),
+    lane_row("v_subrev", [](T a, T b) { return b - a; }),
+    lane_row("v_mul", [](T a, T b) { return a * b; }),
+    lane_row("v_fma", [](T a, T b, T c) { return std::fma(a, b, c); }),
+    lane_row("v_fmac", [](T a, T b, T c) { return std::fma(a, b, c); }, Quirk::accumulates),
+    lane_row("v_fmaak", [](T a, T b, T c) { return std::fma(a, b, c); }),
+    lane_row("v_fmamk", [](T a, T b, T c) { return std::fma(a, b, c); }),
+    lane_row("v_min", [](Lane& lane, T a, T b) { return least(lane, a, b); }),
+    lane_row("v_max", [](Lane& lane, T a, T b) { return greatest(lane, a, b); }),
+    lane_row("v_min3", [](Lane& lane, T a, T b, T c) { return least(lane, least(lane, a, b), c); }),
+    lane_row("v_max3", [](Lane& lane, T a, T b, T c) { return greatest(lane, greatest(lane, a, b), c); }),
+    lane_row("v_minmax", [](Lane& lane, T a, T b, T c) { return greatest(lane, least(lane, a, b), c); }),
+    lane_row("v_maxmin", [](Lane& lane, T a, T b, T c) { return least(lane, greatest(lane, a, b), c); }),
+    lane_row("v_med3", [](Lane& lane, T a, T b, T c) { return median(lane, a, b, c); }),
+    lane_row("v_trunc", [](T a) { return std::trunc(a); }),
+    lane_row("v_ceil", [](T a) { return std::ceil(a); }),
+    lane_row("v_floor", [](T a) { return std::floor(a); }),
+    lane_row("v_rndne", [](T a) -> T { return round_even(a); }),
+    lane_row("v_fract", [](T a) { return fraction(a, 1 - Limits<T>::epsilon() / 2); }),
+    lane_row("v_frexp_mant", [](T a) { return mantissa(a); }),
+    lane_row("v_frexp_exp_i32", [](T a) { return exponent(a); }),
+    lane_row("v_ldexp", [](T a, i32 b) { return std::ldexp(a, b); }),
+    lane_row("v_cmp_class", [](T a, u32 b) { return in_classes(a, Limits<T>::min(), b); }, Quirk::keeps_inputs),
+    lane_row("v_rcp", [](T a) { return 1 / a; }, kTranscendental<T>),
+    lane_row("v_rcp_iflag", [](T a) { return 1 / a; }, kTranscendental<T>),
+    lane_row("v_sqrt", [](T a) { return std::sqrt(a); }, kTranscendental<T>),
+    lane_row("v_rsq", [](T a) -> T { return 1 / std::sqrt(double{a}); }, kTranscendental<T>),
+    lane_row("v_exp", [](T a) -> T { return std::exp2(double{a}); }, kTranscendental<T>),
+    lane_row("v_log", [](T a) -> T { return std::log2(double{a}); }, kTranscendental<T>),
+    lane_row("v_sin", [](T a) -> T { return sine(a, 0); }),
+    lane_row("v_cos", [](T a) -> T { return sine(a, 1); }),
+    lane_row("v_div_scale", [](Lane& lane, T a, T b, T c) { return division_scale(lane, a, b, c); },
+             Quirk::sets_flag),
+    lane_row("v_div_fmas", [](T a, T b, T c, bool scale) { return division_fma(a, b, c, scale); },
+             {Quirk::reads_vcc, Quirk::keeps_inputs}),
+    lane_row("v_div_fixup", [](T a, T b, T c) { return division_fixup(a, b, c); }),
+};
+
+constexpr std::array kRows{
+    lane_row("v_fract_f16", [](Half a) { return Half{fraction(a.value, 1 - 0x1p-11)}; }),
+    lane_row("v_frexp_exp_i16_f16", [](Half a) -> i16 { return exponent(a.value); }),
+    lane_row("v_ldexp_f16", [](Half a, i16 b) { return Half{std::ldexp(a.value, b)}; }),
+    lane_row("v_cmp_class_f16", [](Half a, u16 b) { return in_classes(a.value, 0x1p-14, b); }, Quirk::keeps_inputs),
+    lane_row("v_trig_preop_f64", [](double a, u32 b) { return two_over_pi_piece(a, b); }),
+    lane_row("v_mul_dx9_zero_f32", [](float a, float b) { return multiply_dx9(a, b); }),
+    lane_row("v_fma_dx9_zero_f32", [](float a, float b, float c) { return fma_dx9(a, b, c); }),
+    lane_row("v_fmac_dx9_zero_f32", [](float a, float b, float c) { return fma_dx9(a, b, c); }, Quirk::accumulates),
+    lane_row("v_mullit_f32", [](float a, float b, float c) { return multiply_for_lighting(a, b, c); }),
+    lane_row("v_cubeid_f32", [](float x, float y, float z) { return cube_face(x, y, z).id; }),
+    lane_row("v_cubesc_f32", [](float x, float y, float z) { return cube_face(x, y, z).s; }),
+    lane_row("v_cubetc_f32", [](float x, float y, float z) { return cube_face(x, y, z).t; }),
+    lane_row("v_cubema_f32", [](float x, float y, float z) { return 2 * cube_face(x, y, z).major; }),
+    // Each source of these is an f16 or an f32, as its modifiers say.
+    lane_row("v_fma_mix_f32", [](double a, double b, double c) { return std::fmaf(a, b, c); }),
+    lane_row("v_fma_mixlo_f16", [](double a, double b, double c) { return Half{std::fmaf(a, b, c)}; }),
+    lane_row("v_fma_mixhi_f16", [](double a, double b, double c) { return Half{std::fmaf(a, b, c)}; }),
+};
+// clang-format on
+
+}  // namespace
+
+std::optional<LaneRow> find_float_row(std::string_view name) {
+  if (const LaneRow* row = find_row(kRows, name)) return *row;
+  const auto [stem, suffix] = Mnemonic(name);
+  if (suffix == "f32") return copy_of(find_row(kTypedRows<float>, stem));
+  if (suffix != "f64" && suffix != "f16") return std::nullopt;
+  std::optional<LaneRow> row = copy_of(find_row(kTypedRows<double>, stem));
+  if (row && suffix == "f16") {
+    if (row->types.result == Type::f64) row->types.result = Type::f16;
+    std::ranges::replace(row->types.sources, Type::f64, Type::f16);
+  }
+  return row;
+}
+
+}  // namespace lanewise::emulator

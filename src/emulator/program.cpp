@@ -1,0 +1,59 @@
+#include "emulator/program.h"
+
+#include <cstring>
+
+#include "support/error.h"
+
+namespace lanewise::emulator {
+
+Program::Program(const object::CodeObject& code_object, Target target, u64 load_base)
+    : code_object_(code_object), target_(target), load_base_(load_base) {
+  for (const object::Segment& segment : code_object.segments) {
+    if (!segment.executable) continue;
+    if (steps_.empty()) code_start_ = load_base + segment.address / 4 * 4;
+    steps_.resize(divide_up(load_base + segment.address + segment.bytes.size() - code_start_, 4));
+  }
+}
+
+bool Program::holds_code(u64 address) const {
+  const object::Segment* segment = code_object_.segment_at(address - load_base_);
+  return address % 4 == 0 && segment != nullptr && segment->executable &&
+         address - load_base_ - segment->address < segment->bytes.size();
+}
+
+std::optional<isa::Decoded> Program::decode(u64 address) const {
+  if (!holds_code(address)) return std::nullopt;
+  const object::Segment& segment = *code_object_.segment_at(address - load_base_);
+  const u64 offset = address - load_base_ - segment.address;
+  std::array<u32, 8> words{};
+  const size_t count = std::min(words.size(), (segment.bytes.size() - offset) / 4);
+  std::memcpy(words.data(), segment.bytes.data() + offset, 4 * count);
+  return isa::decode({words.data(), count}, target_);
+}
+
+const Program::Step& Program::prepare(u64 address) {
+  if (!holds_code(address)) fail("the wave goes on to address {:#x}, which holds no code", address);
+  const std::optional<isa::Decoded> decoded = decode(address);
+  if (!decoded) fail("this is not an instruction of {}", target_.processor->name);
+  if (decoded->paired && target_.wave_size != 32) fail("dual issue needs wave32");
+  Action action = bind(*decoded);
+  if (!action) fail("{} is not modelled", isa::info(decoded->inst.op).name);
+  const Step& step = storage_.emplace_back(Step{std::move(action), 4 * decoded->dwords});
+  steps_[(address - code_start_) / 4] = &step;
+  return step;
+}
+
+std::string Program::describe(u64 address) const {
+  const u64 in_file = address - load_base_;
+  std::string text = fmt::format("{:#x}", in_file);
+  for (const object::LoadedSymbol& symbol : code_object_.symbols) {
+    if (!symbol.is_function || in_file - symbol.address >= symbol.size) continue;
+    text += fmt::format(" <{}+{:#x}>", symbol.name, in_file - symbol.address);
+    break;
+  }
+  if (const std::optional<isa::Decoded> decoded = decode(address))
+    text += " `" + isa::print(*decoded, target_) + "`";
+  return text;
+}
+
+}  // namespace lanewise::emulator

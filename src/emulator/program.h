@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "emulator/semantics.h"
+#include "object/code_object.h"
+
+namespace lanewise::emulator {
+
+/// The loaded code. Each instruction is decoded and bound to its semantics the first time it runs.
+class Program {
+ public:
+  struct Step {
+    Action action;
+    unsigned bytes;
+  };
+
+  Program(const object::CodeObject& code_object, Target target, u64 load_base);
+
+  /// Throws `Error` if there is no instruction at `address`, or one without semantics.
+  const Step& at(u64 address) {
+    const u64 offset = address - code_start_;
+    if (offset % 4 == 0 && offset / 4 < steps_.size() && steps_[offset / 4] != nullptr)
+      return *steps_[offset / 4];
+    return prepare(address);
+  }
+
+  bool holds_code(u64 address) const;
+
+  /// The address in the file, the function and the disassembly, for a message.
+  std::string describe(u64 address) const;
+
+ private:
+  const Step& prepare(u64 address);
+  std::optional<isa::Decoded> decode(u64 address) const;
+
+  const object::CodeObject& code_object_;
+  Target target_;
+  u64 load_base_;
+  u64 code_start_ = 0;
+  std::vector<const Step*> steps_;  ///< For each dword from the first executable segment to the last.
+  std::deque<Step> storage_;
+};
+
+}  // namespace lanewise::emulator

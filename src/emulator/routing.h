@@ -1,0 +1,24 @@
+#pragma once
+
+#include "emulator/lanes.h"
+#include "emulator/wave.h"
+#include "isa/inst.h"
+
+namespace lanewise::emulator {
+
+/// Where each lane of a cross-lane instruction reads from.
+struct Routing {
+  static constexpr u8 kZero = 0xff;  ///< The lane reads zero.
+
+  std::array<u8, kMaxLanes> sources;
+  LaneSet writes;
+
+  u32 read(const u32* values, unsigned lane) const {
+    return sources[lane] == kZero ? 0 : values[sources[lane]];
+  }
+};
+
+/// For the first source of a DPP16 or DPP8 instruction.
+Routing route_dpp(const Wave& wave, const isa::Inst& inst);
+
+}  // namespace lanewise::emulator

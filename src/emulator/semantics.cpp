@@ -1,0 +1,61 @@
+#include "emulator/semantics.h"
+
+#include "emulator/lanes.h"
+#include "support/error.h"
+
+namespace lanewise::emulator {
+namespace {
+
+struct Predicate {
+  std::string_view name;
+  uint8_t relations;
+};
+
+constexpr uint8_t kOrdered = kLess | kEqual | kGreater;
+
+constexpr std::array<Predicate, 11> kPredicates{{
+    {"f", 0},
+    {"lt", kLess},
+    {"eq", kEqual},
+    {"le", kLess | kEqual},
+    {"gt", kGreater},
+    {"lg", kLess | kGreater},
+    {"ne", kLess | kGreater},
+    {"ge", kGreater | kEqual},
+    {"o", kOrdered},
+    {"u", kUnordered},
+    {"t", kOrdered | kUnordered},
+}};
+
+}  // namespace
+
+std::optional<uint8_t> relations_named(std::string_view predicate) {
+  const bool negated = predicate != "ne" && take(predicate, "n");
+  const Predicate* row = find_row(kPredicates, predicate);
+  if (row == nullptr) return std::nullopt;
+  return negated ? row->relations ^ (kOrdered | kUnordered) : row->relations;
+}
+
+isa::Reg indexed(isa::Reg reg, u32 step) {
+  const unsigned end = reg.is_vgpr() ? isa::Reg::kFirstAgpr : isa::kVcc.code;
+  if (u64{reg.code} + step >= end) fail("the register index {} in m0 is beyond the register file", step);
+  return reg + step;
+}
+
+Action bind(const isa::Issue& issue) {
+  if (issue.paired) return bind_dual_issue(issue.inst, *issue.paired);
+  using Binder = Action (*)(const isa::Inst&, std::string_view);
+  constexpr std::array<Binder, 3> kScalar{bind_control, bind_scalar_load, bind_scalar_alu};
+  constexpr std::array<Binder, 3> kVector{bind_vector_alu, bind_cross_lane, bind_matrix};
+  constexpr std::array<Binder, 2> kMemory{bind_vector_memory, bind_cross_lane};
+  const std::string_view name = isa::info(issue.inst.op).name;
+  std::span<const Binder> binders = kMemory;
+  if (name.starts_with("s_")) binders = kScalar;
+  if (name.starts_with("v_")) binders = kVector;
+  for (const Binder binder : binders) {
+    if (Action action = binder(issue.inst, name)) return action;
+  }
+  return {};
+}
+
+}  // namespace lanewise::emulator

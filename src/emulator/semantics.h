@@ -1,0 +1,39 @@
+#pragma once
+
+// Turns a decoded instruction into what it does. Mnemonics are looked up once, here, in each family's own
+// rows; nothing but the name and the operand fields is taken from the instruction table.
+
+#include <functional>
+#include <string_view>
+
+#include "emulator/wave.h"
+#include "isa/codec.h"
+
+namespace lanewise::emulator {
+
+/// Runs one instruction. Throws `Error` for a fault.
+using Action = std::function<void(Wave&)>;
+
+/// Each of these gives an empty action for an instruction that it has no semantics for.
+Action bind(const isa::Issue& issue);
+
+Action bind_scalar_alu(const isa::Inst& inst, std::string_view name);
+Action bind_control(const isa::Inst& inst, std::string_view name);
+Action bind_scalar_load(const isa::Inst& inst, std::string_view name);
+Action bind_vector_alu(const isa::Inst& inst, std::string_view name);
+Action bind_dual_issue(const isa::Inst& x, const isa::Inst& y);
+Action bind_cross_lane(const isa::Inst& inst, std::string_view name);
+Action bind_matrix(const isa::Inst& inst, std::string_view name);
+Action bind_vector_memory(const isa::Inst& inst, std::string_view name);
+
+/// `reg` moved on by a register index in M0. Throws `Error` if that leaves its register file.
+isa::Reg indexed(isa::Reg reg, u32 step);
+
+/// Removes `prefix` from the front of `text`, if it is there.
+inline bool take(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+}  // namespace lanewise::emulator

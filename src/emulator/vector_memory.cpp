@@ -1,0 +1,259 @@
+// LDS, flat, global, scratch and buffer instructions. Lanes take their turns from the lowest.
+
+#include <cstring>
+
+#include "emulator/buffer.h"
+#include "emulator/semantics.h"
+#include "emulator/transfer.h"
+#include "support/error.h"
+
+namespace lanewise::emulator {
+namespace {
+
+using Path = Transfer::Path;
+using Kind = Transfer::Kind;
+
+/// One run of a memory instruction. The constructor reads the operands and issues it.
+class Execution {
+ public:
+  Execution(Wave& wave, const isa::Inst& inst, const Transfer& transfer)
+      : wave_(wave), inst_(inst), transfer_(transfer), offset_(inst.modifiers.offset) {
+    read_address_operands();
+    if (transfer.kind != Kind::load) read_data_operands();
+    issue();
+  }
+
+  void run() {
+    for (const unsigned lane : wave_.active()) {
+      wave_.lane = lane;
+      Words result{};
+      for (unsigned nth = 0; nth < transfer_.addresses(); ++nth) access(lane, nth, result);
+      write_result(lane, result);
+    }
+    wave_.lane.reset();
+  }
+
+ private:
+  bool is_buffer() const { return transfer_.path == Path::buffer || transfer_.path == Path::tbuffer; }
+
+  void read_vector_address(unsigned dwords) {
+    for (unsigned n = 0; n < dwords; ++n) address_[n] = wave_.read_vgpr(inst_.uses[0].reg + n);
+  }
+
+  void read_address_operands() {
+    const isa::Reg scalar = inst_.uses[1].reg;
+    const bool has_scalar = !scalar.is_off() && scalar != isa::kNull;
+    if (is_buffer()) {
+      resource_.emplace(wave_, scalar);
+      scalar_ = wave_.read_scalar(inst_.uses[2].reg, Type::b32);
+      read_vector_address(inst_.modifiers.idxen + inst_.modifiers.offen);
+    } else if (transfer_.path == Path::ds) {
+      if (transfer_.adds_lane) scalar_ = wave_.read_scalar(isa::kM0, Type::b32) & 0xffff;
+      if (!transfer_.adds_lane) read_vector_address(1);
+    } else {
+      const bool scratch = transfer_.path == Path::scratch;
+      if (has_scalar) scalar_ = wave_.read_scalar(scalar, scratch ? Type::b32 : Type::b64);
+      if (!inst_.uses[0].reg.is_off()) read_vector_address(scratch || has_scalar ? 1 : 2);
+      checks_swizzle_ = scratch && has_scalar && address_[0] != nullptr;
+    }
+  }
+
+  /// LDS has a field for each of two operands; elsewhere the second follows the first.
+  void read_data_operands() {
+    const unsigned dwords = transfer_.dwords();
+    const bool two =
+        transfer_.addresses() == 2 || (transfer_.atomic != nullptr && transfer_.atomic->operands == 2);
+    const bool ds = transfer_.path == Path::ds;
+    const isa::Reg first = inst_.uses[ds ? 1 : is_buffer() ? 3 : 2].reg;
+    const isa::Reg second = ds ? inst_.uses[2].reg : first + dwords;
+    for (unsigned n = 0; n < dwords; ++n) {
+      data_[n] = wave_.read_vgpr(first + n);
+      if (two) data_[dwords + n] = wave_.read_vgpr(second + n);
+    }
+  }
+
+  void issue() {
+    const bool returns = transfer_.returns || (transfer_.kind == Kind::atomic && transfer_.path != Path::ds &&
+                                               inst_.modifiers.glc);
+    Queues queues = returns ? Queue::vector_loads : Queue::vector_stores;
+    if (transfer_.path == Path::ds) queues = Queue::lds;
+    if (transfer_.path == Path::flat) queues |= Queue::lds;
+    wave_.waits.issue(queues);
+    if (!returns) return;
+    const unsigned dwords = transfer_.dwords() * transfer_.addresses();
+    for (unsigned n = 0; n < dwords; ++n) {
+      const Halves halves = fills_half(n) ? (transfer_.high ? Half16::high : Half16::low) : kBothHalves;
+      results_[n] = wave_.load_vgpr(inst_.defs[0].reg + n, queues, halves);
+    }
+  }
+
+  bool fills_half(unsigned dword) const { return transfer_.d16 && 2 * dword + 1 >= transfer_.components; }
+
+  u64 vector_address(unsigned lane) const {
+    if (address_[0] == nullptr) return transfer_.adds_lane ? 4 * lane : 0;
+    return address_[0][lane] | (address_[1] == nullptr ? 0 : u64{address_[1][lane]} << 32);
+  }
+
+  Place place(unsigned lane, unsigned nth) const {
+    const u64 base = vector_address(lane);
+    switch (transfer_.path) {
+      case Path::ds: {
+        const u32 pair_offset = (offset_ >> 8 * nth & 0xff) * transfer_.pair_scale * transfer_.bytes;
+        return {Space::local,
+                static_cast<u32>(scalar_ + base + (transfer_.pair_scale == 0 ? offset_ : pair_offset))};
+      }
+      case Path::scratch:
+        if (checks_swizzle_ && (base & 3) + ((scalar_ + offset_) & 3) >= 4) {
+          fail("the low two bits of the vector and scalar scratch offsets carry, which gfx11 gets wrong");
+        }
+        // Both registers are unsigned, so a negative one is out of range whatever is added to it.
+        return {Space::scratch, scalar_ + base + offset_};
+      case Path::flat:
+        // The aperture is chosen before the offset is added.
+        if (base >> 32 == kSharedAperture >> 32) return {Space::local, base - kSharedAperture + offset_};
+        if (base >> 32 == kPrivateAperture >> 32) return {Space::scratch, base - kPrivateAperture + offset_};
+        [[fallthrough]];
+      default: return {Space::global, scalar_ + base + offset_};
+    }
+  }
+
+  /// None if these bytes, `at` from the lane's address, are out of the buffer's range.
+  std::optional<Place> buffer_place(unsigned lane, unsigned at, unsigned size) const {
+    const bool indexed = inst_.modifiers.idxen;
+    const u32 index = indexed ? address_[0][lane] : 0;
+    const u32 offset = (inst_.modifiers.offen ? address_[indexed ? 1 : 0][lane] : 0) + offset_ + at;
+    const std::optional<u64> address =
+        resource_ ? resource_->address(lane, index, offset, scalar_, size) : std::nullopt;
+    if (!address) return std::nullopt;
+    return Place{Space::global, *address};
+  }
+
+  Words data(unsigned lane, unsigned nth) const {
+    Words words{};
+    const unsigned dwords = transfer_.dwords();
+    for (unsigned n = 0; n < dwords; ++n)
+      words[n] = data_[nth * dwords + n][lane] >> (transfer_.high ? 16 : 0);
+    return words;
+  }
+
+  void move(Place where, std::span<u8> bytes) {
+    if (transfer_.kind == Kind::store) return store(wave_, where, bytes);
+    load(wave_, where, bytes, inst_.modifiers.glc);
+  }
+
+  void access(unsigned lane, unsigned nth, Words& result) {
+    Words words = transfer_.kind == Kind::load ? Words{} : data(lane, nth);
+    const unsigned size = transfer_.bytes;
+    if (transfer_.kind == Kind::atomic) {
+      const std::optional<Place> where = is_buffer() ? buffer_place(lane, 0, size) : place(lane, nth);
+      words =
+          where ? update(*where, words, transfer_.atomic->operands == 2 ? data(lane, 1) : Words{}) : Words{};
+    } else if (resource_ && transfer_.components != 0) {
+      words = access_formatted(*resource_, lane, words);
+    } else if (resource_) {
+      // Each dword has its own range check.
+      for (unsigned at = 0; at < size; at += 4) {
+        const std::span<u8> piece = bytes_of(words, size).subspan(at, std::min(size, 4U));
+        if (const std::optional<Place> where = buffer_place(lane, at, piece.size())) move(*where, piece);
+      }
+    } else {
+      move(place(lane, nth), bytes_of(words, size));
+    }
+    if (transfer_.is_signed && size < 4) words[0] = sign_extend(words[0], 8 * size);
+    if (nth == 0) result = words;
+    if (nth == 1) std::copy_n(words.begin(), transfer_.dwords(), result.begin() + transfer_.dwords());
+  }
+
+  /// Gives the old value.
+  Words update(Place where, const Words& first, const Words& second) {
+    if (where.space == Space::scratch)
+      fail("an atomic on scratch memory, which the hardware does not support");
+    const std::span<u8> bytes = locate_atomic(wave_, where, transfer_.bytes);
+    u64 old = 0;
+    std::memcpy(&old, bytes.data(), bytes.size());
+    // A float add in global memory always flushes denormals; in LDS it follows the mode.
+    const bool adds_floats = transfer_.is_float && transfer_.atomic->name == "add";
+    const auto flushed = [&](u64 bits, bool by_mode) {
+      return adds_floats && (by_mode || where.space == Space::global) ? flush_denormal(bits, 8 * bytes.size())
+                                                                      : bits;
+    };
+    const bool inputs = wave_.mode.flushes_inputs(true);
+    const u64 updated = flushed(
+        transfer_.atomic->update(flushed(old, inputs), flushed(first[0] | u64{first[1]} << 32, inputs),
+                                 second[0] | u64{second[1]} << 32),
+        wave_.mode.flushes_results(true));
+    std::memcpy(bytes.data(), &updated, bytes.size());
+    return {static_cast<u32>(old), static_cast<u32>(old >> 32)};
+  }
+
+  Words access_formatted(const BufferResource& resource, unsigned lane, const Words& registers) {
+    const bool typed = transfer_.path == Path::tbuffer, d16 = transfer_.d16;
+    const ElementFormat format(typed ? inst_.modifiers.buffer_format : resource.format());
+    Words element{}, result{};
+    if (transfer_.kind == Kind::store) {
+      Words components{};
+      for (unsigned n = 0; n < transfer_.components; ++n) {
+        components[n] = d16 ? registers[n / 2] >> 16 * (n % 2) & 0xffff : registers[n];
+      }
+      element = format.pack(components, d16);
+    }
+    const std::optional<Place> where = buffer_place(lane, 0, format.bytes());
+    if (where) move(*where, bytes_of(element, format.bytes()));
+    for (unsigned n = 0; n < transfer_.components; ++n) {
+      const u32 bits = format.unpack(element, typed ? 4 + n : resource.selector(n), d16);
+      result[d16 ? n / 2 : n] |= d16 ? bits << 16 * (n % 2) : bits;
+    }
+    return result;
+  }
+
+  void write_result(unsigned lane, const Words& words) {
+    for (unsigned n = 0; n < results_.size() && results_[n] != nullptr; ++n) {
+      u32& value = results_[n][lane];
+      if (!fills_half(n)) {
+        value = words[n];
+      } else {
+        value =
+            transfer_.high ? (value & 0xffff) | words[n] << 16 : (value & 0xffff0000) | (words[n] & 0xffff);
+      }
+    }
+  }
+
+  Wave& wave_;
+  const isa::Inst& inst_;
+  const Transfer& transfer_;
+  i64 offset_;
+  u64 scalar_ = 0;
+  bool checks_swizzle_ = false;
+  std::optional<BufferResource> resource_;
+  std::array<const u32*, 2> address_{};
+  std::array<const u32*, 4> data_{};
+  std::array<u32*, 4> results_{};
+};
+
+/// ds_append and ds_consume move a counter by the number of active lanes, and give each its old value.
+void count_lanes(Wave& wave, const isa::Inst& inst, int direction) {
+  const u64 address = (wave.read_scalar(isa::kM0, Type::b32) & 0xffff) + inst.modifiers.offset;
+  wave.waits.issue(Queue::lds);
+  u32* results = wave.load_vgpr(inst.defs[0].reg, Queue::lds);
+  if (wave.active().mask == 0) return;
+  const std::span<u8> bytes = locate_atomic(wave, {Space::local, address}, 4);
+  u32 counter = 0;
+  std::memcpy(&counter, bytes.data(), 4);
+  for (const unsigned lane : wave.active()) results[lane] = counter;
+  counter += direction * std::popcount(wave.active().mask);
+  std::memcpy(bytes.data(), &counter, 4);
+}
+
+}  // namespace
+
+Action bind_vector_memory(const isa::Inst& inst, std::string_view name) {
+  if (inst.modifiers.gds || inst.modifiers.tfe) return {};
+  if (name == "buffer_gl0_inv" || name == "buffer_gl1_inv" || name == "ds_nop") return [](Wave&) {};
+  if (name == "ds_append") return [inst](Wave& wave) { count_lanes(wave, inst, 1); };
+  if (name == "ds_consume") return [inst](Wave& wave) { count_lanes(wave, inst, -1); };
+  const std::optional<Transfer> transfer = parse_transfer(name);
+  if (!transfer) return {};
+  return [inst, transfer = *transfer](Wave& wave) { Execution(wave, inst, transfer).run(); };
+}
+
+}  // namespace lanewise::emulator
