@@ -4,6 +4,7 @@
 // have arrived. A missing wait is therefore a fault on every run, whatever the timing.
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <vector>
@@ -76,9 +77,9 @@ class Waits {
     std::deque<PendingStore> stores;
   };
 
-  Progress& progress(Queue queue) { return queues_[static_cast<size_t>(queue)]; }
+  Progress& progress(Queue queue) { return queues_[static_cast<std::size_t>(queue)]; }
   bool awaits(const Pending& pending, Queue queue) const {
-    return pending.tickets[static_cast<size_t>(queue)] > queues_[static_cast<size_t>(queue)].complete;
+    return pending.tickets[static_cast<std::size_t>(queue)] > queues_[static_cast<size_t>(queue)].complete;
   }
   [[noreturn]] void report(isa::Reg reg, const char* use) const;
 
