@@ -10,7 +10,6 @@ namespace {
 
 using enum Generation;
 
-constexpr unsigned kEntryOffsetByte = 16;
 constexpr uint16_t kRsrc3 = 352, kRsrc1 = 384, kRsrc2 = 416, kProperties = 448, kPreload = 464;
 
 // A field that assembly sets has the name of its directive.

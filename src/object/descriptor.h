@@ -14,6 +14,7 @@ namespace lanewise::object {
 
 inline constexpr unsigned kDescriptorBytes = 64;
 inline constexpr std::string_view kDescriptorSuffix = ".kd";
+inline constexpr unsigned kEntryOffsetByte = 16;
 inline constexpr unsigned kPrefetchSizeBits = 6;
 
 /// Each field holds its raw bits. A field that the processor's generation lacks is zero.

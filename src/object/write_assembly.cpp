@@ -1,8 +1,6 @@
 #include <algorithm>
 #include <bit>
 #include <cctype>
-#include <cstring>
-#include <iterator>
 #include <unordered_set>
 
 #include "isa/codec.h"
@@ -24,9 +22,11 @@ bool is_reserved(std::string_view name) {
          std::ranges::count(kSectionNames, name) != 0 || name == ".note";
 }
 
+bool needs_escape(char c) { return c == '"' || c == '\\'; }
+
 std::string quoted(std::string_view name) {
   std::string text = "\"";
-  for (const char c : name) text.append(c == '"' || c == '\\' ? 1 : 0, '\\') += c;
+  for (const char c : name) text.append(needs_escape(c) ? 1 : 0, '\\') += c;
   return text + '"';
 }
 
@@ -136,24 +136,23 @@ class Printer {
   /// Whether the section has any symbol.
   bool print_section(Section section) {
     for (const SymbolId id : image_.symbols.ids()) {
-      if (section_of(image_.symbols[id]) == section) print_symbol(id);
+      const Symbol& symbol = image_.symbols[id];
+      if (section_of(symbol) != section) continue;
+      start_symbol(symbol, quoted_if_odd(names_[id]));
+      section == Section::text ? print_code(id) : print_data(symbol);
     }
     return section_ == section;
   }
 
-  void print_symbol(SymbolId id) {
-    const Symbol& symbol = image_.symbols[id];
-    const std::string name = quoted_if_odd(names_[id]);
-    const bool is_code = symbol.section == Section::text;
+  void start_symbol(const Symbol& symbol, const std::string& name) {
     start_item(section_of(symbol), alignment_of(symbol));
     if (linkage_of(symbol) != Linkage::internal) {
       directive("{} {}", symbol.linkage == Linkage::weak ? ".weak" : ".globl", name);
       directive(".protected {}", name);
     }
-    directive(".type {},@{}", name, is_code ? "function" : "object");
-    out_ += name + ":\n";
-    is_code ? print_code(id) : print_data(symbol);
+    directive(".type {},@{}", name, symbol.section == Section::text ? "function" : "object");
     directive(".size {}, {}", name, symbol.size);
+    out_ += name + ":\n";
   }
 
   /// Always in quotes: bare, a name such as v0 or exec would be read as a register.
@@ -215,8 +214,23 @@ class Printer {
     if (to > stored) directive(".zero {}", to - stored);
   }
 
+  void print_descriptor_as_data(const Symbol& symbol, const KernelDescriptor& descriptor) {
+    const auto bytes = encode_descriptor(descriptor, image_.target.generation());
+    const Symbol data{descriptor_name(symbol), Section::rodata,  linkage_of(symbol),
+                      kDescriptorBytes,        kDescriptorBytes, {bytes.begin(), bytes.end()}};
+    start_symbol(data, quoted(data.name));
+    print_bytes(data, 0, kEntryOffsetByte);
+    directive(".quad {}@rel64+{}", quoted(symbol.name), kEntryOffsetByte);
+    print_bytes(data, kEntryOffsetByte + sizeof descriptor.entry_offset, kDescriptorBytes);
+  }
+
   void print_descriptor(const Symbol& symbol, const Kernel& kernel) {
     const KernelDescriptor descriptor = describe_kernel(kernel, symbol.size, image_.target);
+    // .amdhsa_kernel does not undo the escapes in a name.
+    if (std::ranges::any_of(symbol.name, needs_escape)) {
+      print_descriptor_as_data(symbol, descriptor);
+      return;
+    }
     start_item(Section::rodata, kDescriptorBytes);
     directive(".amdhsa_kernel {}", quoted_if_odd(symbol.name));
     directive("\t.amdhsa_next_free_vgpr {}", std::max(kernel.resources.vgprs, 1U));
