@@ -73,10 +73,10 @@ Value divide_signed(Emitter& e, const Division& division) {
   const Value dividend = magnitude(e, division.dividend);
   const Value divisor = magnitude(e, division.divisor);
   const Value result = divide_unsigned(e, dividend, divisor, 1, division.wants_remainder);
-  Value sign = !e.may_be_negative(division.dividend) ? Value() : e.sign_mask(division.dividend);
+  Value signs = e.may_be_negative(division.dividend) ? division.dividend : Value();
   if (!division.wants_remainder && e.may_be_negative(division.divisor))
-    sign = e.sign_mask(sign ? e.op(Op::bit_xor, division.dividend, division.divisor) : division.divisor);
-  return sign ? e.negate_if(result, sign) : result;
+    signs = signs ? e.op(Op::bit_xor, signs, division.divisor) : division.divisor;
+  return signs ? e.negate_if(result, e.sign_mask(signs)) : result;
 }
 
 /// (|n| + 1/2) / |d| has the integer part of |n / d| and is at least 1 / (2 |d|) from any integer. The
