@@ -170,8 +170,13 @@ Value compare_swap_loop(Emitter& e, const Inst& inst, Access access) {
 }
 
 Value on_shared_memory(Emitter& e, const Inst& inst, Access access) {
-  if (!has_instruction(e.target(), inst)) return compare_swap_loop(e, inst, access);
-  return e.builder().emit(inst.op, inst.type, inst.operands(), std::bit_cast<uint64_t>(access));
+  if (has_instruction(e.target(), inst))
+    return e.builder().emit(inst.op, inst.type, inst.operands(), std::bit_cast<uint64_t>(access));
+  if (inst.op != Op::atomic || access.atomic != AtomicOp::sub || bits_of(inst.type) < 32)
+    return compare_swap_loop(e, inst, access);
+  access.atomic = AtomicOp::add;
+  return e.builder().emit(Op::atomic, inst.type, {inst.operand(0), e.negate(inst.operand(1))},
+                          std::bit_cast<uint64_t>(access));
 }
 
 Value with_scratch_test(Emitter& e, const Inst& inst) {

@@ -125,7 +125,7 @@ TEST(Atomic, UsesTheHardwareOnlyWhereItIsReliable) {
                         Row{global, AtomicOp::fadd, AccessFlag::no_remote_memory, false},
                         Row{global, AtomicOp::add, {}, true}, Row{global, AtomicOp::umax, {}, false},
                         Row{global, AtomicOp::umax, AccessFlag::no_remote_memory, true},
-                        Row{local, AtomicOp::umax, {}, true}}) {
+                        Row{global, AtomicOp::sub, {}, true}, Row{local, AtomicOp::umax, {}, true}}) {
     Access access = atomic_access(row.space, b32, row.op);
     access.flags = row.flags;
     const Program program = atomic(Op::atomic, b32, access);
@@ -153,7 +153,7 @@ TEST(Atomic, BecomesALoopWithinALoop) {
   fn.add_edge(kEntry, loop);
   const Value step = add_phi(fn, loop, b32, std::array{one, one});
   const Value old = append(fn, loop, Op::atomic, b32, std::array{address, step});
-  fn[old].imm = imm(atomic_access(global, b32, AtomicOp::sub));
+  fn[old].imm = imm(atomic_access(global, b32, AtomicOp::nand));
   fn[step].operands()[1] = old;
   const Value zero = append(fn, loop, Op::icmp, b1, std::array{old, fn.constant(b32, 0)});
   append(fn, loop, Op::branch, none, std::array{zero});
