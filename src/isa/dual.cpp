@@ -47,10 +47,11 @@ bool banks_differ(const Inst& x, const Inst& y) {
   return true;
 }
 
-bool can_be_half(const Inst& inst, const Layout& layout, Target target) {
-  if (is_dpp(inst.form)) return false;
-  Inst half = inst;
+/// False if the instruction has no plain short form.
+bool add_half(Inst half, const Layout& layout, Target target, ConstantBus& bus) {
+  if (is_dpp(half.form)) return false;
   half.form = Form::native;
+  bus.add(half, target);
   return !find_fault(half, layout, target);
 }
 
@@ -73,13 +74,9 @@ bool can_pair(const Inst& x, const Inst& y, Target target) {
   const Codebook& book = codebook(target.generation());
   if (*x_opcode >> book[Encoding::dual_x][Field::opcode].width != 0 || !banks_differ(x, y)) return false;
   if (x.literal != y.literal && has_literal(x) && has_literal(y)) return false;
-  if (!can_be_half(x, book[Encoding::dual_x], target) || !can_be_half(y, book[Encoding::dual_y], target)) {
-    return false;
-  }
   ConstantBus bus;
-  bus.add(x, target);
-  bus.add(y, target);
-  return bus.reads() <= kDualScalarReads;
+  return add_half(x, book[Encoding::dual_x], target, bus) &&
+         add_half(y, book[Encoding::dual_y], target, bus) && bus.reads() <= kDualScalarReads;
 }
 
 }  // namespace lanewise::isa

@@ -296,9 +296,7 @@ class Parser {
     } else if (scanner_.accept_word("bank_mask")) {
       modifiers.bank_mask = read_value(0, 0xf);
     } else if (scanner_.accept_word("bound_ctrl")) {
-      // Both bound_ctrl:0, the older spelling, and bound_ctrl:1 set the bit.
-      read_value(0, 1);
-      modifiers.bound_control = true;
+      modifiers.bound_control = read_value(0, 1) != 0;
     } else if (scanner_.accept_word("fi")) {
       modifiers.fetch_inactive = read_value(0, 1) != 0;
     } else {

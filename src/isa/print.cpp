@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <bit>
+#include <cmath>
 #include <iterator>
 
 #include "isa/codec.h"
@@ -34,12 +35,17 @@ std::string constant_text(Reg reg, const OperandInfo& kind) {
 }
 
 /// A literal that an assembler would turn into an inline constant is marked.
-std::string literal_text(uint32_t literal, const OperandInfo& kind) {
+std::string literal_text(uint32_t literal, const Operand& operand, const OperandInfo& kind) {
   if (is_16_bit(kind.type)) literal &= 0xffff;
   const uint64_t bits = kind.type == DataType::f64 ? uint64_t{literal} << 32 : literal;
   const bool could_be_inline =
       kind.accepts.has(Accept::inline_constant) && inline_constant(bits, kind.type, kind.dwords);
-  return could_be_inline ? fmt::format("lit({:#x})", literal) : fmt::format("{:#x}", literal);
+  if (could_be_inline) return fmt::format("lit({:#x})", literal);
+  // LLVM's assembler takes neg and abs on an f64 literal only if it is written as a float.
+  const auto value = std::bit_cast<double>(bits);
+  if (kind.type == DataType::f64 && (operand.neg || operand.abs) && std::isfinite(value))
+    return fmt::format("{:.16e}", value);
+  return fmt::format("{:#x}", literal);
 }
 
 std::string signed_hex(int64_t value) { return fmt::format("{:#x}", value); }
@@ -73,7 +79,7 @@ class Printer {
   std::string_view suffix() const {
     const bool is_long = !is_short(row_, inst_.form);
     if (is_dpp(inst_.form)) return is_long ? "_e64_dpp" : row_.format == Format::vopc ? "" : "_dpp";
-    if (!is_short_vector(row_.format) || row_.traits.has(Trait::short_only) || row_.use_count == 0) return "";
+    if (!is_short_vector(row_.format) || row_.traits.has(Trait::short_only)) return "";
     return is_long ? "_e64" : "_e32";
   }
 
@@ -107,7 +113,7 @@ class Printer {
 
   std::string value_text(const Operand& operand, const OperandInfo& kind, unsigned dwords) const {
     if (operand.reg.is_inline_constant()) return constant_text(operand.reg, kind);
-    if (operand.reg == kLiteral) return literal_text(inst_.literal, kind);
+    if (operand.reg == kLiteral) return literal_text(inst_.literal, operand, kind);
     std::string text = register_text(operand.reg, dwords);
     if (operand.reg.is_vgpr() && is_written_as_half(row_, kind)) text += operand.hi ? ".h" : ".l";
     return text;
@@ -185,7 +191,7 @@ class Printer {
   unsigned uses_where(Test test) const {
     unsigned bits = 0;
     for (unsigned index = 0; index < row_.use_count; ++index) {
-      if (!is_tied(row_, index) && test(inst_.uses[index], index)) bits |= 1 << index;
+      if (test(inst_.uses[index], index)) bits |= 1 << index;
     }
     return bits;
   }
@@ -204,7 +210,8 @@ class Printer {
       const bool is_said =
           uses_where([](const Operand& use, unsigned) { return use.hi && !use.reg.is_vgpr(); }) == 0;
       if (inst_.op == Op::v_cndmask_b16 && is_said) return;
-      add_list("op_sel", hi | inst_.defs[0].hi << count, count + (row_.def_count != 0));
+      const bool lists_def = row_.def_count != 0 && !(row_.format == Format::vopc && is_dpp(inst_.form));
+      add_list("op_sel", hi | inst_.defs[0].hi << count, count + lists_def);
     }
   }
 

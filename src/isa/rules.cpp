@@ -201,6 +201,12 @@ Fault image_fault(const Inst& inst, const InstInfo& row) {
   if (inst.op == Op::image_msaa_load && inst.modifiers.dim < ImageDim::d2_msaa) {
     return {"must be multisampled", Field::dim};
   }
+  const bool is_filtered =
+      !inst.uses[1].reg.is_off() || row.address_parts.has_all({AddressPart::coordinates, AddressPart::level});
+  if (is_filtered && inst.modifiers.dim >= ImageDim::d2_msaa)
+    return {"cannot be multisampled with a sampler or a level", Field::dim};
+  if (row.traits.has(Trait::gathers) && inst.modifiers.d16 && inst.modifiers.tfe)
+    return {"does not apply to a d16 gather", Field::tfe};
   const bool is_separate = !inst.uses[kFirstImageAddress + 1].reg.is_off();
   const unsigned end = kFirstImageAddress + (is_separate ? image_address_dwords(inst) : 1);
   for (unsigned index = kFirstImageAddress; index < kMaxUses; ++index) {
@@ -275,12 +281,13 @@ const DppControls* find_dpp_controls(int control) {
 
 void ConstantBus::add(const Inst& inst, Target target) {
   const InstInfo& row = info(inst.op);
-  if (row.traits.has(Trait::reads_vcc)) add(kVcc, 0);
+  if (row.traits.has(Trait::reads_vcc)) add(kVcc, 2);
   if (row.traits.has(Trait::reads_m0)) add(kM0, 1);
   for (unsigned index = 0; index < row.use_count; ++index) {
     const Reg reg = inst.uses[index].reg;
     if (reg.code >= Reg::kFirstVgpr || reg.is_inline_constant() || reg == kNull) continue;
-    add(reg, use_dwords(inst, index, target));
+    const bool is_implied = row.uses[index].type == DataType::lane_mask && is_short(row, inst.form);
+    add(reg, is_implied || is_read_only_register(reg) ? 2 : use_dwords(inst, index, target));
   }
 }
 

@@ -43,8 +43,8 @@ inline constexpr std::array kDppControls{
 /// Null if the control means nothing.
 const DppControls* find_dpp_controls(int control);
 
-/// The distinct scalar values that one issue reads. A register or literal that is read at two widths
-/// counts twice.
+/// The distinct scalar values that one issue reads. As in LLVM's assembler, a value counts twice if it is
+/// read at two widths, and an implied VCC is the whole pair.
 class ConstantBus {
  public:
   void add(const Inst& inst, Target target);
