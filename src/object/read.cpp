@@ -36,7 +36,8 @@ std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size, c
 template <typename T>
 T load(std::string_view bytes, uint64_t offset, const char* what) {
   T value;
-  std::memcpy(&value, slice(bytes, offset, sizeof(T), what).data(), sizeof(T));
+  const std::string_view stored = slice(bytes, offset, sizeof(T), what);
+  std::memcpy(&value, stored.data(), stored.size());
   return value;
 }
 
@@ -49,7 +50,7 @@ std::vector<T> load_table(std::string_view file, uint64_t offset, uint64_t size,
   }
   const std::string_view bytes = slice(file, offset, size, what);
   std::vector<T> table(size / sizeof(T));
-  std::memcpy(table.data(), bytes.data(), size);
+  std::memcpy(table.data(), bytes.data(), bytes.size());
   return table;
 }
 
