@@ -29,7 +29,7 @@ std::vector<uint64_t> edge_floats(Type type) {
 
 /// Every half; of wider types the edges, any bits, and numbers of moderate size.
 std::vector<uint64_t> sample(Type type) {
-  std::mt19937_64 random(4);
+  std::mt19937_64 random = seeded(4);
   std::vector<uint64_t> values = edge_floats(type);
   for (unsigned i = 0; i < (type == b16 ? 0x10000 : 8000); ++i) {
     values.push_back(type == b16 ? i : random() & low_bits(bits_of(type)));
@@ -110,7 +110,7 @@ struct Case {
     for (const uint64_t a : edges) {
       for (const uint64_t b : edges) check(tested, a, b);
     }
-    std::mt19937_64 random(5);
+    std::mt19937_64 random = seeded(5);
     const std::vector<uint64_t> values = sample(type);
     for (unsigned i = 0; i < values.size() / 2; ++i) {
       const uint64_t a = values[random() % values.size()];
@@ -120,7 +120,7 @@ struct Case {
 
   void check_range(double least, double greatest) const {
     Program tested = program();
-    std::mt19937_64 random(6);
+    std::mt19937_64 random = seeded(6);
     const auto next = [&] { return encode(type, least + (greatest - least) * std::ldexp(random(), -64)); };
     for (unsigned i = 0; i < 5000; ++i) {
       const uint64_t a = next();
@@ -280,7 +280,7 @@ TEST(Conversion, ToIntegersTruncatesAndSaturates) {
 }
 
 TEST(Conversion, FromIntegersIsCorrectlyRounded) {
-  std::mt19937_64 random(7);
+  std::mt19937_64 random = seeded(7);
   for (const Type source : {b32, b64}) {
     const unsigned width = bits_of(source);
     std::vector<uint64_t> values = edge_integers(width);

@@ -105,7 +105,7 @@ constexpr Shape kShapes[] = {{b32, 32, 32}, {b32, 31, 32}, {b32, 24, 24}, {b32, 
                              {b64, 33, 33}, {b64, 32, 32}, {b64, 16, 32}};
 
 TEST(Division, IsExact) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random = seeded(1);
   for (const Shape shape : kShapes) {
     for (const Op op : kDivisions) {
       Division division(op, shape.type, shape.dividend_bits, shape.divisor_bits);
@@ -139,7 +139,7 @@ TEST(Division, TakesOneOperandThatIsNeverNegative) {
 }
 
 TEST(Division, ByAConstantIsExactAndUsesNoFloats) {
-  std::mt19937_64 random(2);
+  std::mt19937_64 random = seeded(2);
   for (const Shape shape : kShapes) {
     const unsigned width = bits_of(shape.type);
     std::vector<uint64_t> divisors = edge_integers(width);
@@ -175,7 +175,7 @@ TEST(Division, IsShort) {
 }
 
 TEST(WideInteger, MatchesTheHost) {
-  std::mt19937_64 random(3);
+  std::mt19937_64 random = seeded(3);
   std::vector<uint64_t> values{0, 1, UINT64_MAX, INT64_MAX, uint64_t{INT64_MAX} + 1, UINT32_MAX};
   while (values.size() < 60) values.push_back(random_integer(random, 64));
   for (const Op op : {Op::umul_high, Op::smul_high, Op::umin, Op::umax, Op::smin, Op::smax, Op::abs,

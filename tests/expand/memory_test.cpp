@@ -74,7 +74,7 @@ bool can_contend(const Program& program, const Place& place) {
 }
 
 TEST(Atomic, GivesTheOldValueAndChangesOnlyItsOwnBytes) {
-  std::mt19937_64 random(8);
+  std::mt19937_64 random = seeded(8);
   for (const Place& place : kPlaces) {
     for (const Type type : {b8, b16, b32, b64}) {
       for (unsigned index = 0; index <= static_cast<unsigned>(AtomicOp::nand); ++index) {

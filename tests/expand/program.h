@@ -35,6 +35,8 @@ class Program {
 Program operation(ir::Op op, ir::Type type, ir::Type source, uint64_t imm = 0, ir::InstFlags flags = {},
                   FloatMode mode = {});
 
+inline std::mt19937_64 seeded(unsigned seed) { return std::mt19937_64(seed); }
+
 /// Powers of two and their neighbours, with both signs.
 std::vector<uint64_t> edge_integers(unsigned width);
 /// Of any length and either sign, often with long runs of equal bits.
