@@ -1,0 +1,128 @@
+#include <gtest/gtest.h>
+
+#include "harness.h"
+
+namespace lanewise::emulator {
+namespace {
+
+struct Case {
+  std::string_view code;
+  std::string_view message;  ///< A part of it; empty if the code must run to its end.
+};
+
+void check(std::initializer_list<Case> cases, Snippet snippet = {}) {
+  for (const auto& [code, message] : cases) {
+    snippet.code = code;
+    const std::string fault = snippet.fault();
+    EXPECT_TRUE(message.empty() ? fault.empty() : fault.find(message) != std::string::npos)
+        << code << "\nwanted: " << message << "\ngot: " << fault;
+  }
+}
+
+// clang-format off
+TEST(Faults, NameTheKernelInstructionAndLane) {
+  const std::string_view code = "global_store_b32 v1, v0, s[2:3] offset:20";
+  check({
+      {code, "kernel 'snippet' at 0x"},
+      {code, "<snippet+0x10> `global_store_b32 v1, v0, s[2:3] offset:20`, lane 3 of wave 1 in group 0,0,0: a store"},
+      {code, "offset 160 of argument 0, which has 160 bytes"},
+  }, {.items = 40});
+}
+
+TEST(Faults, Bounds) {
+  check({
+      {"global_load_b32 v3, v1, s[2:3] offset:-4", "offset -4 of argument 0"},
+      {"global_load_b32 v3, v1, s[2:3] offset:12", "outside every buffer"},
+      {"global_load_b32 v3, v1, s[2:3] offset:10", "a 4-byte load at offset 10 is outside"},
+      {"global_load_b64 v[3:4], v1, s[2:3] offset:8", "a 8-byte load at offset 8 is outside"},
+      {"s_load_b128 s[4:7], s[2:3], 0x0", ""},
+      {"s_load_b256 s[4:11], s[2:3], 0x0", "a 32-byte load"},
+      {"global_store_b128 v1, v[4:7], s[2:3]", "a 16-byte store"},
+      {"v_mov_b32 v2, 0; global_load_b32 v3, v[1:2], off", "address 0x0 is outside every buffer"},
+      {"s_load_b32 s4, s[0:1], 0x10", "of the kernel arguments"},
+      {"global_store_b32 v1, v0, s[0:1]", "the kernel arguments, which is read-only"},
+      {"s_getpc_b64 s[4:5]; global_store_b32 v1, v0, s[4:5]", "the code, which is read-only"},
+      {"ds_store_b32 v1, v0 offset:4", ""},
+      {"ds_store_b32 v1, v0 offset:8", "outside the group's LDS, which has 8 bytes"},
+      {"ds_load_2addr_b32 v[4:5], v1 offset1:2", "outside the group's LDS"},
+      {"scratch_store_b32 off, v0, off offset:12", ""},
+      {"scratch_store_b32 off, v0, off offset:16", "outside the lane's scratch, which has 16 bytes"},
+      {"v_mov_b32 v3, -4; scratch_store_b32 v3, v0, off offset:8", "outside the lane's scratch"},
+      {"v_mov_b32 v3, 3; s_mov_b32 s4, 1; scratch_store_b8 v3, v0, s4", "scratch offsets carry"},
+      {"s_load_b32 s4, s[2:3], 0x2", "not aligned"},
+      {"global_atomic_add_u32 v1, v0, s[2:3] offset:2", "not aligned"},
+      {"global_store_b32 v1, v0, s[2:3]; s_load_b32 s4, s[2:3], 0x0", "scalar cache may be stale"},
+      {"global_store_b32 v1, v0, s[2:3]; s_waitcnt_vscnt null, 0x0; s_dcache_inv; s_load_b32 s4, s[2:3], 0x0", ""},
+  }, {.lds_bytes = 8, .scratch_bytes = 16, .buffer = {0, 0, 0}});
+}
+
+TEST(Faults, Registers) {
+  check({
+      {"v_mov_b32 v31, 0", ""},
+      {"v_mov_b32 v32, 0", "v32 is beyond the descriptor's count of 32 VGPRs"},
+      {"v_add_f64 v[4:5], v[31:32], 0", "v32 is beyond"},
+      {"global_load_b64 v[31:32], v1, s[2:3]", "v32 is beyond"},
+      {"s_mov_b32 m0, 30; v_movrels_b32 v2, v3", "v33 is beyond"},
+      {"s_mov_b32 m0, -1; s_movrels_b32 s4, s5", "beyond the register file"},
+      {"s_mov_b32 ttmp0, 0", "beyond those that a kernel may use"},
+      {"s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)", "gave up its VGPRs"},
+  });
+}
+
+TEST(Faults, Waits) {
+  check({
+      {"global_load_b32 v2, v1, s[2:3]", "v2 is read before its wait"},
+      {"global_load_b32 v2, v1, s[2:3]; s_waitcnt lgkmcnt(0)", "needs s_waitcnt vmcnt(0)"},
+      {"global_load_b32 v2, v1, s[2:3]; global_load_b32 v3, v1, s[2:3]; s_waitcnt vmcnt(1)", ""},
+      {"global_load_b32 v2, v1, s[2:3]; global_load_b32 v3, v1, s[2:3]; s_waitcnt vmcnt(2)", "vmcnt(1)"},
+      {"global_load_b32 v2, v1, s[2:3]; global_store_b32 v1, v0, s[2:3]; s_waitcnt vmcnt(1)", "vmcnt(0)"},
+      {"s_mov_b32 exec_lo, 0; global_load_b32 v2, v1, s[2:3]", "v2 is read before its wait"},
+      {"global_load_b32 v3, v1, s[2:3]; v_mov_b32 v3, 0", "v3 is overwritten before its wait"},
+      {"global_load_b32 v3, v1, s[2:3]; scratch_load_b32 v3, v1, off", ""},
+      {"global_load_b32 v3, v1, s[2:3]; ds_load_b32 v3, v1", "v3 is overwritten"},
+      {"ds_load_b32 v3, v1; ds_load_b32 v3, v1", "v3 is overwritten"},
+      {"ds_load_u16_d16 v3, v1; ds_load_u16_d16_hi v3, v1", ""},
+      {"global_load_d16_b16 v3, v1, s[2:3]; v_mov_b16 v3.h, 0", "v3 is overwritten"},
+      {"ds_load_b32 v2, v1; ds_store_b32 v1, v0; s_waitcnt lgkmcnt(1)", ""},
+      {"ds_load_b32 v2, v1; s_load_b32 s4, s[2:3], 0x0; s_waitcnt lgkmcnt(1)", "lgkmcnt(0)"},
+      {"s_load_b32 s4, s[2:3], 0x0; s_load_b32 s5, s[2:3], 0x0; s_waitcnt lgkmcnt(1); v_mov_b32 v2, s4", "s4 is read"},
+      {"s_load_b32 s4, s[2:3], 0x0; s_load_b32 s4, s[2:3], 0x0", "s4 is overwritten"},
+      {"s_load_b32 vcc_lo, s[2:3], 0x0; s_cbranch_vccz 0", "vcc_lo is read"},
+      {"s_load_b32 vcc_lo, s[2:3], 0x0; v_div_fmas_f32 v2, v0, v0, v0", "vcc_lo is read"},
+      {"global_load_b32 v3, v1, s[2:3]; v_fmac_f32 v3, v0, v0", "v3 is read"},
+      {"v_mov_b32 v4, s2; v_mov_b32 v5, s3; flat_load_b32 v2, v[4:5]; s_waitcnt vmcnt(0)", "lgkmcnt(0)"},
+      {"v_mov_b32 v4, s2; v_mov_b32 v5, s3; flat_load_b32 v2, v[4:5]; s_waitcnt lgkmcnt(0)", "vmcnt(0)"},
+  }, {.lds_bytes = 4, .scratch_bytes = 4});
+}
+
+TEST(Faults, StoresAcrossBarriers) {
+  check({
+      {"v_xor_b32 v3, 128, v1; ds_store_b32 v1, v0; s_waitcnt lgkmcnt(0); s_barrier; ds_load_b32 v4, v3", ""},
+      {"v_xor_b32 v3, 128, v1; ds_store_b32 v1, v0; s_barrier; ds_load_b32 v4, v3", "without waiting for lgkmcnt"},
+      {"ds_store_b32 v1, v0; s_barrier; ds_load_b32 v4, v1", ""},
+      {"v_xor_b32 v3, 128, v1; global_store_b32 v1, v0, s[2:3]; s_waitcnt_vscnt null, 0x0; s_barrier;"
+       "global_load_b32 v4, v3, s[2:3]", ""},
+      {"v_xor_b32 v3, 128, v1; global_store_b32 v1, v0, s[2:3]; s_waitcnt vmcnt(0); s_barrier;"
+       "global_load_b32 v4, v3, s[2:3]", "without waiting for vscnt"},
+  }, {.items = 64, .lds_bytes = 256});
+}
+
+TEST(Faults, Progress) {
+  const std::string_view one_wave_ends = "v_cmp_gt_u32 vcc_lo, 32, v0; s_cbranch_vccz 1; s_barrier";
+  check({
+      {one_wave_ends, "the barrier can never complete: wave 1 has ended"},
+      {"s_branch -1", "the step limit of 20000 instructions is passed"},
+      {"v_cmp_gt_u32 vcc_lo, 32, v0; s_cbranch_vccz -1; s_barrier", "while wave 0 waits at the barrier"},
+      {"s_trap 2", "the kernel traps"},
+      {"s_setpc_b64 s[2:3]", "`s_setpc_b64 s[2:3]`, lane 0 of wave 0 in group 0,0,0: the wave goes on to"},
+      {"image_load v2, v0, s[8:15] dmask:0x1 dim:SQ_RSRC_IMG_1D", "image_load is not modelled"},
+      // The first wave spins until the second has stored.
+      {"v_cmp_gt_u32 vcc_lo, 32, v0; s_cbranch_vccz 6; global_load_b32 v3, v1, s[2:3] offset:128 glc;"
+       "s_waitcnt vmcnt(0); v_cmp_eq_u32 vcc_lo, 0, v3; s_nop 0; s_cbranch_vccnz -6; v_mov_b32 v2, 1", ""},
+  }, {.items = 64});
+  check({{one_wave_ends, ""}}, {.items = 64, .ended_waves_leave_barriers = true});
+}
+// clang-format on
+
+}  // namespace
+}  // namespace lanewise::emulator

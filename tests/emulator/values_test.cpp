@@ -1,0 +1,219 @@
+#include <gtest/gtest.h>
+
+#include <bit>
+#include <functional>
+
+#include "emulator/floats.h"
+#include "emulator/semantics.h"
+#include "harness.h"
+
+namespace lanewise::emulator {
+namespace {
+
+struct Case {
+  std::string_view code;
+  uint32_t expected;
+};
+
+void check(std::initializer_list<Case> cases, Snippet snippet = {}) {
+  for (const Case& row : cases) {
+    SCOPED_TRACE(row.code);
+    snippet.code = row.code;
+    const std::string fault = snippet.fault();
+    EXPECT_EQ(fault, "");
+    if (fault.empty()) EXPECT_EQ(snippet.run()[0], row.expected);
+  }
+}
+
+void check_lanes(Snippet snippet, const std::function<uint32_t(uint32_t)>& expected) {
+  snippet.items = snippet.wave_size;
+  const Dwords results = snippet.run();
+  for (uint32_t lane = 0; lane < snippet.items; ++lane) {
+    ASSERT_EQ(results[lane], expected(lane)) << snippet.code << " in lane " << lane;
+  }
+}
+
+TEST(Semantics, CoverEveryInstructionButImages) {
+  for (const isa::InstInfo& row : isa::kTable) {
+    if (row.opcode.gfx11 == isa::kAbsent) continue;
+    const isa::Inst inst{.op = static_cast<isa::Op>(&row - isa::kTable.data())};
+    EXPECT_EQ(static_cast<bool>(bind({.inst = inst})), row.format != isa::Format::mimg) << row.name;
+  }
+}
+
+TEST(Halves, SurviveTheRoundTripAndRoundEachWay) {
+  for (unsigned bits = 0; bits <= 0xffff; ++bits) ASSERT_EQ(double_to_half(half_to_double(bits)), bits);
+  for (unsigned bits = 0; bits < 0x7bff; ++bits) {
+    const double middle = (half_to_double(bits) + half_to_double(bits + 1)) / 2;
+    ASSERT_EQ(double_to_half(middle), bits + bits % 2);
+    ASSERT_EQ(double_to_half(middle, Rounding::up), bits + 1);
+    ASSERT_EQ(double_to_half(-middle, Rounding::up), 0x8000 | bits);
+    ASSERT_EQ(double_to_half(middle, Rounding::toward_zero), bits);
+  }
+  EXPECT_EQ(double_to_half(65520), 0x7c00);
+  EXPECT_EQ(double_to_half(1e9, Rounding::down), 0x7bff);
+}
+
+// clang-format off
+TEST(Values, Scalar) {
+  check({
+      {"s_add_u32 s4, -1, 2; s_addc_u32 s4, s4, 5; v_mov_b32 v2, s4", 7},
+      {"s_add_i32 s4, 0x7fffffff, 1; v_mov_b32 v2, src_scc", 1},
+      {"s_mov_b32 s4, 0xf80; s_bfe_i32 s4, s4, 0x40008; v_mov_b32 v2, s4", 0xffffffff},
+      {"s_mov_b64 s[4:5], 0x80000000; v_mov_b32 v2, s5", 0},
+      {"s_ashr_i64 s[4:5], 0x80000000, 1; v_mov_b32 v2, s5", 0xffffffff},
+      {"s_movk_i32 s4, 0xfffe; s_mulk_i32 s4, 0x3; s_addk_i32 s4, 0xffff; v_mov_b32 v2, s4", 0xfffffff9},
+      {"s_mov_b32 s4, 0xffff; s_cmpk_eq_u32 s4, 0xffff; v_mov_b32 v2, src_scc", 1},
+      {"s_mov_b32 s4, 0xffff; s_cmpk_eq_i32 s4, 0xffff; v_mov_b32 v2, src_scc", 0},
+      {"s_or_saveexec_b32 s4, 6; s_mov_b32 s5, exec_lo; s_mov_b32 exec_lo, s4; v_lshl_or_b32 v2, s5, 4, s4", 0x71},
+      {"s_wqm_b32 s4, 0x102; v_mov_b32 v2, s4", 0xf0f},
+      {"s_mov_b32 m0, 2; s_movreld_b32 s4, 9; s_movrels_b32 s8, s4; v_add_nc_u32 v2, s6, s8", 18},
+      {"v_mov_b32 v2, 1; s_call_b64 s[4:5], 1; s_branch 2; v_mov_b32 v2, 5; s_setpc_b64 s[4:5]", 5},
+  });
+}
+
+TEST(Values, Integer) {
+  check({
+      {"v_add_co_u32 v2, s4, -1, 3; v_add_co_ci_u32 v2, null, v2, 10, s4", 13},
+      {"v_sub_nc_u32 v2, 1, 2 clamp", 0},
+      {"v_add_nc_i32 v2, 0x7fffffff, 2 clamp", 0x7fffffff},
+      {"v_mad_u64_u32 v[3:4], null, -1, -1, 1; v_mov_b32 v2, v4", 0xfffffffe},
+      {"v_mul_hi_i32_i24 v2, 0x800000, 0x800000", 0x4000},
+      {"v_mov_b32 v3, 0x80332211; v_mov_b32 v4, 0x0c090402; v_perm_b32 v2, 5, v3, v4", 0x00ff0533},
+      {"v_med3_i32 v2, -5, 9, 3", 3},
+      {"v_cls_i32 v2, 0xffff0000", 16},
+      {"v_mov_b32 v2, 0x11112222; v_add_nc_u16 v2.h, v2.l, v2.h", 0x33332222},
+      {"v_mov_b32 v2, 0x11112222; v_swap_b16 v2.l, v2.h", 0x22221111},
+      {"v_mov_b32 v3, 0x70000001; v_pk_add_i16 v2, v3, v3 op_sel:[1,0] clamp", 0x7fff7001},
+      {"v_mov_b32 v3, 0x02ff; v_dot4_i32_iu8 v2, v3, v3, 1 neg_lo:[1,0,0]", static_cast<uint32_t>(-250)},
+      {"v_mov_b32 v2, 3; v_mov_b32 v3, 4; v_dual_mov_b32 v3, v2 :: v_dual_mov_b32 v2, v3; v_lshl_or_b32 v2, v2, 4, v3", 0x43},
+      {"s_mov_b32 m0, 3; v_movreld_b32 v4, 8; v_movrels_b32 v2, v4; v_add_nc_u32 v2, v2, v7", 16},
+      {"v_mov_b32 v8, 0x04030201; v_mov_b32 v9, 9; v_mov_b32 v7, 0; v_mqsad_u32_u8 v[12:15], v[8:9], 1, v[4:7]; v_mov_b32 v2, v15", 3},
+  });
+}
+
+TEST(Values, Float) {
+  check({
+      {"v_fma_f32 v2, -|2.0|, 4.0, 1.0", 0xc0e00000},
+      {"v_add_f32 v2, 1.0, 2.0 clamp", 0x3f800000},
+      {"v_add_f32 v2, 0x7fc00000, 2.0 clamp", 0},
+      {"v_max_f32 v2, 0x7f800001, 1.0", 0x7fc00001},
+      {"v_max_f32 v2, 0x7fc00001, 1.0", 0x3f800000},
+      {"v_min_f32 v2, 0, 0x80000000", 0x80000000},
+      {"v_fract_f32 v2, 0x80800000", 0x3f7fffff},
+      {"v_sin_f32 v2, 0x3f400000", 0xbf800000},
+      {"v_cos_f32 v2, 0x3e800000", 0},
+      {"v_rcp_f32 v2, 0x00400000", 0x7f800000},
+      {"v_cvt_i32_f32 v2, 0x7f000000", 0x7fffffff},
+      {"v_cmp_class_f16 s4, 0x8001, 16; v_mov_b32 v2, s4", 1},
+      {"v_cmp_nlt_f32 s4, 0x7fc00000, 0; v_mov_b32 v2, s4", 1},
+      {"v_cmp_neq_f32 s4, 0x80000000, 0; v_mov_b32 v2, s4", 0},
+      {"v_add_f64 v[3:4], 0x40080000, 1.0; v_mov_b32 v2, v4", 0x40100000},
+      {"v_trig_preop_f64 v[3:4], 1.0, 0; v_mov_b32 v2, v3", 0x6dc9c882},
+      {"v_mov_b32 v3, 0x40003c00; v_pk_mul_f16 v2, v3, 2.0 op_sel_hi:[1,0] neg_hi:[1,0]", 0xc4004000},
+      {"v_mov_b32 v3, 0xc0003c00; v_fma_mix_f32 v2, |v3|, v3, 1.0 op_sel:[1,0,0] op_sel_hi:[1,1,0]", 0x40400000},
+      {"v_mov_b32 v2, 7; v_fma_mixhi_f16 v2, 2.0, 2.0, 0", 0x44000007},
+      {"v_mov_b32 v3, 0x40003c00; v_dot2_f32_f16 v2, v3, v3, 1.0", 0x40c00000},
+      {"v_mov_b32 v2, 0x40003c00; v_pk_fmac_f16 v2, v2, v2", 0x46004000},
+  });
+}
+
+TEST(Values, FloatModes) {
+  check({
+      {"v_mul_f32 v2, 0x00800000, 0.5", 0x00400000},
+      {"s_denorm_mode 12; v_mul_f32 v2, 0x00800000, 0.5", 0},
+      {"s_denorm_mode 13; v_mul_f32 v2, 0x00400000, 2.0", 0x00800000},
+      {"s_denorm_mode 14; v_mul_f32 v2, 0x00400000, 2.0", 0},
+      {"s_denorm_mode 3; v_cvt_f32_f16 v2, 1", 0},
+      {"s_round_mode 0x1; v_add_f32 v2, 1.0, 0x30000000", 0x3f800001},
+      {"s_round_mode 0x4; v_add_f32 v2, 1.0, 0x30000000", 0x3f800000},
+      {"s_round_mode 0x1; v_rndne_f32 v2, 0x40200000", 0x40000000},
+      {"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 2, 2), 3; v_mov_b32 v2, 0; v_cvt_f16_f32 v2.l, 0x3f803fff", 0x3c01},
+      {"s_round_mode 0x3; v_cvt_f32_u32 v2, -1", 0x4f7fffff},
+      {"s_round_mode 0xf; v_cvt_f32_u32 v2, 0", 0},
+      {"s_round_mode 0xa; v_cvt_f32_u32 v2, 0", 0},
+      {"s_getreg_b32 s4, hwreg(HW_REG_MODE, 0, 10); v_mov_b32 v2, s4", 0x3f0},
+      {"v_add_f32 v2, 1.0, 1.0 mul:4", 0x40000000},
+  });
+  check({
+      {"v_add_f32 v2, 1.0, 1.0 mul:4", 0x41000000},
+      {"v_max_f32 v2, 0x7f800001, 1.0", 0x3f800000},
+      {"v_add_f32 v2, 0x7fc00000, 2.0 clamp", 0x7fc00000},
+  }, {.mode = {.f32_denormals = false, .ieee = false, .dx10_clamp = false}});
+}
+
+TEST(Values, Memory) {
+  check({
+      {"global_load_i8 v2, v1, s[2:3] offset:7; s_waitcnt vmcnt(0)", 0xffffff88},
+      {"v_mov_b32 v2, 1; global_load_d16_hi_b16 v2, v1, s[2:3] offset:1; s_waitcnt vmcnt(0)", 0x33220001},
+      {"v_mov_b32 v4, 5; v_mov_b32 v5, 0x44332211; global_atomic_cmpswap_b32 v1, v[4:5], s[2:3];"
+       "global_atomic_inc_u32 v2, v1, v4, s[2:3] glc; s_waitcnt vmcnt(0)", 5},
+      {"v_mov_b32 v3, 9; ds_store_2addr_b32 v1, v0, v3 offset1:2; ds_load_b32 v2, v1 offset:8; s_waitcnt lgkmcnt(0)", 9},
+      {"v_mov_b32 v3, 9; ds_store_b32 v1, v0; ds_cmpstore_b32 v1, v3, v0; ds_add_rtn_u32 v2, v1, v3; s_waitcnt lgkmcnt(0)", 9},
+      {"s_mov_b64 s[4:5], src_shared_base; v_mov_b32 v4, 4; v_mov_b32 v5, s5; flat_store_b32 v[4:5], v4 offset:4;"
+       "ds_load_b32 v2, v4 offset:4; s_waitcnt lgkmcnt(0)", 4},
+      {"s_mov_b64 s[4:5], src_private_base; v_mov_b32 v4, 4; v_mov_b32 v5, s5; scratch_store_b32 off, v4, off offset:4;"
+       "flat_load_b32 v2, v[4:5]; s_waitcnt vmcnt(0) lgkmcnt(0)", 4},
+  }, {.lds_bytes = 16, .scratch_bytes = 16, .buffer = {0x44332211, 0x88776655}});
+}
+
+TEST(Values, Buffers) {
+  const auto with_resource = [](std::string_view word3, std::string_view code) {
+    const std::string text = "s_mov_b64 s[4:5], s[2:3]; s_mov_b32 s6, 8; s_mov_b32 s7, " + std::string(word3) + ";" +
+                             std::string(code) + "; s_waitcnt vmcnt(0) lgkmcnt(0)";
+    return Snippet{.code = text, .buffer = {1, 0x00ff8000, 3}}.run();
+  };
+  EXPECT_EQ(with_resource("0x31016fac", "buffer_load_b64 v[2:3], off, s[4:7], 0 offset:4")[0], 0x00ff8000);
+  EXPECT_EQ(with_resource("0x31016fac", "buffer_load_b32 v2, v1, s[4:7], 0 offen offset:8")[0], 0);
+  EXPECT_EQ(with_resource("0x31016fac", "buffer_store_b32 v0, off, s[4:7], 0 offset:8")[2], 3);
+  EXPECT_EQ(with_resource("0x21016fac", "buffer_store_b32 v0, off, s[4:7], 0 offset:8")[2], 0);
+  EXPECT_EQ(with_resource("0x31016fac", "s_buffer_load_b64 s[8:9], s[4:7], 0x4; s_waitcnt lgkmcnt(0); v_mov_b32 v2, s9")[0], 0);
+  EXPECT_EQ(with_resource("0x3102afae", "buffer_load_format_x v2, off, s[4:7], 0 offset:4")[0], 0x3f800000);
+  EXPECT_EQ(with_resource("0x31016fac",
+                          "tbuffer_load_format_x v2, off, s[4:7], 0 format:[BUF_FMT_16_SINT] offset:4")[0], 0xffff8000);
+  EXPECT_EQ(with_resource("0x31016fac", "v_mov_b32 v4, 2.0; v_mov_b32 v5, -1.0;"
+                          "tbuffer_store_format_xy v[4:5], off, s[4:7], 0 format:[BUF_FMT_8_8_SNORM] offset:4")[1], 0x00ff817f);
+}
+
+TEST(Values, CrossLane) {
+  check_lanes({.code = "v_mov_b32 v2, 64; v_mov_b32_dpp v2, v0 row_shr:1 row_mask:0xf bank_mask:0xf"},
+              [](uint32_t n) { return n % 16 == 0 ? 64 : n - 1; });
+  check_lanes({.code = "v_mov_b32 v2, 64; v_mov_b32_dpp v2, v0 row_shl:2 row_mask:0x2 bank_mask:0xe bound_ctrl:1"},
+              [](uint32_t n) { return n < 20 ? 64 : n < 30 ? n + 2 : 0; });
+  check_lanes({.code = "v_add_nc_u32_dpp v2, v0, v0 dpp8:[7,6,5,4,3,2,1,0]"}, [](uint32_t n) { return n + (n ^ 7); });
+  check_lanes({.code = "s_mov_b32 s4, 0x76543210; v_permlanex16_b32 v2, v0, s4, 0xfedcba98"}, [](uint32_t n) { return n ^ 16; });
+  check_lanes({.code = "v_permlane64_b32 v2, v0", .wave_size = 64}, [](uint32_t n) { return n ^ 32; });
+  check_lanes({.code = "ds_bpermute_b32 v2, v1, v0 offset:4; s_waitcnt lgkmcnt(0)", .wave_size = 64},
+              [](uint32_t n) { return (n & 32) | (n + 1) % 32; });
+  check_lanes({.code = "ds_permute_b32 v2, v1, v0 offset:4; s_waitcnt lgkmcnt(0)"}, [](uint32_t n) { return (n + 31) % 32; });
+  check_lanes({.code = "ds_swizzle_b32 v2, v0 offset:swizzle(SWAP,4); s_waitcnt lgkmcnt(0)"}, [](uint32_t n) { return n ^ 4; });
+  check_lanes({.code = "v_mbcnt_lo_u32_b32 v2, -1, 0; v_mbcnt_hi_u32_b32 v2, -1, v2", .wave_size = 64}, [](uint32_t n) { return n; });
+  check_lanes({.code = "v_mov_b32 v2, 0; v_readlane_b32 s4, v1, 35; v_writelane_b32 v2, s4, 5"},
+              [](uint32_t n) { return n == 5 ? 12 : 0; });
+  check_lanes({.code = "v_mov_b32 v2, 0; v_cmpx_lt_u32 40, v0; v_readfirstlane_b32 s4, v0; v_mov_b32 v2, s4; s_mov_b64 exec, -1",
+               .wave_size = 64}, [](uint32_t n) { return n > 40 ? 41 : 0; });
+}
+
+// Every element of A's row r is r and of B's column c is c + 1, so D[r][c] is 16 r (c + 1) + 1.
+TEST(Values, MatrixLayout) {
+  const std::string factors = "v_and_b32 v3, 15, v0; v_mul_lo_u32 v4, v3, 0x11111111; v_mov_b32 v5, v4;"
+                              "v_min_u32 v3, 14, v3; v_add_nc_u32 v3, 1, v3; v_mul_lo_u32 v6, v3, 0x11111111; v_mov_b32 v7, v6;";
+  const auto element = [](uint32_t row, uint32_t lane) { return 16 * row * std::min(lane % 16 + 1, 15U) + 1; };
+  check_lanes({.code = factors + "v_wmma_i32_16x16x16_iu4 v[8:15], v[4:5], v[6:7], 1; v_mov_b32 v2, v11"},
+              [&](uint32_t n) { return element(6 + n / 16, n); });
+  check_lanes({.code = factors + "v_wmma_i32_16x16x16_iu4 v[8:11], v[4:5], v[6:7], 1; v_mov_b32 v2, v11", .wave_size = 64},
+              [&](uint32_t n) { return element(12 + n / 16, n); });
+}
+// clang-format on
+
+TEST(Values, UndefinedStateIsJunk) {
+  for (const std::string_view code :
+       {"s_nop 0", "v_mov_b32 v2, s9", "v_mov_b32 v2, m0", "ds_load_b32 v2, v1; s_waitcnt lgkmcnt(0)",
+        "scratch_load_b32 v2, v1, off; s_waitcnt vmcnt(0)"}) {
+    const uint32_t value = Snippet{.code = code, .lds_bytes = 4, .scratch_bytes = 4}.run()[0];
+    for (unsigned shift = 0; shift < 32; shift += 8) EXPECT_NE(value >> shift & 0xff, 0) << code;
+  }
+}
+
+}  // namespace
+}  // namespace lanewise::emulator
