@@ -1,0 +1,1 @@
+lanewise_folder(pair USES mir)

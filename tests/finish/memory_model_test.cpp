@@ -1,0 +1,75 @@
+// The expected sequences are those that llc 22 emits at -O0.
+
+#include "codegen/finish/memory_model.h"
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "listing.h"
+
+namespace lanewise::codegen {
+namespace {
+
+constexpr const char* kLoad = "v1 = global_load_b32 v0, s[0:1]";
+constexpr const char* kStore = "global_store_b32 v0, s[0:1], v1";
+constexpr const char* kAtomic = "off = global_atomic_add_u32 v0, s[0:1], v1";
+constexpr const char* kLdsLoad = "v1 = ds_load_b32 v0";
+constexpr const char* kFlatLoad = "v1 = flat_load_b32 v[2:3], off";
+
+/// The sequence in short: `X` is the access, with its cache bits.
+std::string sequence(std::string_view inst, std::string_view access) {
+  constexpr std::pair<const char*, const char*> words[] = {
+      {"global_", "X"},       {"ds_", "X"},    {"flat_", "X"},     {"scratch_", "X"},
+      {"glc", "glc"},         {"slc", "slc"},  {"dlc", "dlc"},     {"vmcnt(0)", "vm"},
+      {"lgkmcnt(0)", "lgkm"}, {"vscnt", "vs"}, {"gl1_inv", "gl1"}, {"gl0_inv", "gl0"}};
+  mir::Function fn = allocated(fmt::format("{} [{}]", inst, access));
+  apply_memory_model(fn);
+  std::string text;
+  for (const std::string& line : listing(fn)) {
+    for (const auto& [part, word] : words) {
+      if (line.find(part) != std::string::npos) text.append(text.empty() ? "" : " ").append(word);
+    }
+  }
+  return text;
+}
+
+TEST(MemoryModel, VolatileAndNontemporal) {
+  EXPECT_EQ(sequence(kLoad, "is_volatile nontemporal"), "X glc dlc vm");
+  EXPECT_EQ(sequence(kStore, "is_volatile"), "X dlc vs");
+  EXPECT_EQ(sequence(kLoad, "nontemporal"), "X slc dlc");
+  EXPECT_EQ(sequence(kStore, "nontemporal"), "X glc slc dlc");
+  EXPECT_EQ(sequence(kLdsLoad, "is_volatile"), "X");
+  EXPECT_EQ(sequence("v1 = scratch_load_b32 v0, off", "is_volatile"), "X glc dlc vm");
+}
+
+TEST(MemoryModel, LoadsAndStores) {
+  EXPECT_EQ(sequence(kLoad, "ordering=sequential scope=wave"), "X");
+  EXPECT_EQ(sequence(kLoad, "ordering=relaxed scope=group"), "X glc");
+  EXPECT_EQ(sequence(kLoad, "ordering=acquire scope=group"), "X glc vm gl0");
+  EXPECT_EQ(sequence(kLoad, "ordering=sequential scope=agent"), "vm lgkm vs X glc vm gl1 gl0");
+  EXPECT_EQ(sequence(kStore, "ordering=relaxed"), "X");
+  EXPECT_EQ(sequence(kStore, "ordering=sequential"), "vm lgkm vs X");
+  EXPECT_EQ(sequence(kStore, "ordering=release one_address_space"), "vm vs X");
+  EXPECT_EQ(sequence(kLdsLoad, "ordering=acquire scope=agent"), "X lgkm gl0");
+  EXPECT_EQ(sequence(kLdsLoad, "ordering=sequential one_address_space"), "X");
+  EXPECT_EQ(sequence(kFlatLoad, "ordering=acquire scope=group"), "X glc vm lgkm gl0");
+}
+
+TEST(MemoryModel, ReadModifyWrites) {
+  EXPECT_EQ(sequence(kAtomic, "ordering=relaxed is_volatile"), "X");
+  EXPECT_EQ(sequence(kAtomic, "ordering=acquire_release"), "vm lgkm vs X vs gl1 gl0");
+  EXPECT_EQ(sequence("v1 = global_atomic_add_u32 v0, s[0:1], v1", "glc ordering=acquire scope=group"),
+            "X glc vm gl0");
+}
+
+TEST(MemoryModel, Fences) {
+  EXPECT_EQ(sequence("fence", "ordering=sequential scope=wave"), "");
+  EXPECT_EQ(sequence("fence", "ordering=release scope=group"), "vm lgkm vs");
+  EXPECT_EQ(sequence("fence", "ordering=acquire scope=group"), "vm lgkm vs gl0");
+  EXPECT_EQ(sequence("fence", "ordering=acquire space=local"), "lgkm");
+  EXPECT_EQ(sequence("fence", "ordering=acquire space=global"), "vm vs gl1 gl0");
+  EXPECT_EQ(sequence("fence", "ordering=release one_address_space"), "vm vs");
+}
+
+}  // namespace
+}  // namespace lanewise::codegen

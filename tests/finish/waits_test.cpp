@@ -1,0 +1,120 @@
+#include "codegen/finish/waits.h"
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "codegen/finish/memory_model.h"
+#include "listing.h"
+
+namespace lanewise::codegen {
+namespace {
+
+Lines waits(std::string_view code) { return additions({insert_waits}, code); }
+
+TEST(Waits, CountsLaterLoads) {
+  EXPECT_EQ(waits(R"(
+      v[2:3] = global_load_b64 v0, s[0:1]
+      v4 = global_load_b32 v0, s[0:1]
+      global_store_b32 v0, s[0:1], v0
+      v5 = ds_load_b32 v0
+      v6 = ds_load_b32 v0
+      v7 = scratch_load_b32 v0, off
+      v8 = v_add_f32 v3, v5
+      v9 = v_mul_f32 v2, v5
+      v9 = v_sub_f32 v7, v4)"),
+            (Lines{"s_waitcnt vmcnt(2) lgkmcnt(1) < v_add_f32", "s_waitcnt vmcnt(0) < v_sub_f32"}));
+}
+
+TEST(Waits, AScalarLoadForcesZero) {
+  EXPECT_EQ(
+      waits("v1 = ds_load_b32 v0\ns2 = s_load_b32 s[0:1], null\nv2 = ds_load_b32 v0\nv3 = v_mov_b32 v1"),
+      Lines{"s_waitcnt lgkmcnt(0) < v_mov_b32"});
+}
+
+TEST(Waits, AFlatLoadIsOnBothCounters) {
+  EXPECT_EQ(waits("v2 = flat_load_b32 v[0:1], off\nflat_store_b32 v[0:1], off, v0\nv3 = v_mov_b32 v2"),
+            Lines{"s_waitcnt vmcnt(0) lgkmcnt(1) < v_mov_b32"});
+}
+
+TEST(Waits, OnlyLoadsOfOneKindOverwriteInOrder) {
+  const std::string load = "v1 = global_load_b32 v0, s[0:1]\n";
+  EXPECT_EQ(waits(load + load), Lines{});
+  EXPECT_EQ(waits(load + "v1 = v_mov_b32 0"), Lines{"s_waitcnt vmcnt(0) < v_mov_b32"});
+  EXPECT_EQ(waits(load + "v1 = ds_load_b32 v0"), Lines{"s_waitcnt vmcnt(0) < ds_load_b32"});
+  EXPECT_EQ(waits("v1 = image_sample_lz s[0:7], s[8:11], off, v0, off, off, off, off [dmask=1]\n" + load),
+            Lines{"s_waitcnt vmcnt(0) < global_load_b32"});
+}
+
+TEST(Waits, SeesImplicitReadsAndBothHalvesOfAPair) {
+  EXPECT_EQ(waits("vcc_lo = s_load_b32 s[0:1], null\nv0 = v_div_fmas_f32 v0, v1, v2"),
+            Lines{"s_waitcnt lgkmcnt(0) < v_div_fmas_f32"});
+  EXPECT_EQ(waits("v1 = ds_load_b32 v0\nv2 = v_mov_b32 0 [paired]\nv3 = v_add_f32 v0, v1"),
+            Lines{"s_waitcnt lgkmcnt(0) < v_mov_b32"});
+}
+
+TEST(Waits, AStoreDoesNotOvertakeAScalarLoadOfWritableMemory) {
+  constexpr const char* code = "s2 = s_load_b32 s[0:1], null [space={}]\nglobal_store_b32 v0, s[0:1], v1";
+  EXPECT_EQ(waits(fmt::format(code, "global")), Lines{"s_waitcnt lgkmcnt(0) < global_store_b32"});
+  EXPECT_EQ(waits(fmt::format(code, "constant")), Lines{});
+}
+
+TEST(Waits, ClampsToTheCounter) {
+  EXPECT_EQ(waits("v1 = ds_load_b32 v0\n" + repeat("ds_store_b32 v0, v0", 300) + "v2 = v_mov_b32 v1"),
+            Lines{"s_waitcnt lgkmcnt(62) < v_mov_b32"});
+}
+
+TEST(Waits, TakesTheWorstPath) {
+  EXPECT_EQ(waits(R"(
+      v1 = global_load_b32 v0, s[0:1]
+      s_cbranch_execz -> b2
+      s_branch -> b1
+    b1:
+      v2 = global_load_b32 v0, s[0:1]
+      s_branch -> b2
+    b2:
+      v3 = global_load_b32 v0, s[0:1]
+      v4 = v_mov_b32 v1
+      v4 = v_not_b32 v2)"),
+            Lines{"s_waitcnt vmcnt(1) < v_mov_b32"});
+}
+
+TEST(Waits, CountsAroundNestedLoops) {
+  EXPECT_EQ(waits(R"(
+      s_branch -> b1
+    b1:
+      v3 = v_mov_b32 v1
+      s_branch -> b2
+    b2:
+      v3 = v_not_b32 v4
+      v4 = ds_load_b32 v0
+      s_cbranch_execnz -> b2
+      s_branch -> b3
+    b3:
+      v1 = global_load_b32 v0, s[0:1]
+      v2 = global_load_b32 v0, s[0:1]
+      s_cbranch_vccz -> b1
+      s_branch -> b4
+    b4:)"),
+            (Lines{"s_waitcnt vmcnt(1) < v_mov_b32", "s_waitcnt lgkmcnt(0) < v_not_b32"}));
+}
+
+TEST(Waits, AwaitsScalarLoadsBeforeALoop) {
+  EXPECT_EQ(waits("s2 = s_load_b32 s[0:1], null\ns_branch -> b1\nb1: depth(1)\nv0 = v_mov_b32 s2\n"
+                  "s_cbranch_vccz -> b1\ns_branch -> b2\nb2:"),
+            Lines{"s_waitcnt lgkmcnt(0) < s_branch"});
+}
+
+TEST(Waits, DropsRequestsForIdleCounters) {
+  EXPECT_EQ(additions({apply_memory_model, insert_waits}, R"(
+      ds_store_b32 v0, v1
+      fence [ordering=release scope=group]
+      s_barrier
+      fence [ordering=acquire scope=group]
+      global_store_b32 v0, s[0:1], v1
+      fence [ordering=release scope=agent])"),
+            (Lines{"s_waitcnt lgkmcnt(0) < s_barrier", "buffer_gl0_inv < global_store_b32",
+                   "s_waitcnt_vscnt null, 0x0 < s_endpgm"}));
+}
+
+}  // namespace
+}  // namespace lanewise::codegen
