@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "isa/codec.h"
 #include "isa/layout.h"
@@ -13,8 +14,7 @@ using Code = std::span<const uint32_t>;
 /// 0 if the encoding lacks the field or the code ends before it.
 uint32_t get(Code code, const Layout& layout, Field field) {
   const Slot slot = layout[field];
-  if (slot.position / 32 >= code.size()) return 0;
-  return (code[slot.position / 32] >> slot.position % 32 & low_bits(slot.width)) << slot.shift;
+  return slot.word < code.size() ? std::rotr(code[slot.word] & slot.mask, slot.rotation) : 0;
 }
 
 bool matches(Code code, const Layout& layout) { return (code[0] & layout.mask) == layout.signature; }

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "isa/codec.h"
 #include "isa/layout.h"
 #include "isa/rules.h"
@@ -21,7 +23,7 @@ class Writer {
   /// Does nothing if the encoding lacks the field.
   void put(Field field, uint32_t value) {
     const Slot slot = layout_[field];
-    words_[slot.position / 32] |= (value >> slot.shift & ((1U << slot.width) - 1)) << slot.position % 32;
+    words_[slot.word] |= std::rotl(value, slot.rotation) & slot.mask;
   }
 
   void put_operands(bool is_short) {

@@ -13,14 +13,18 @@ struct Place {
   Field field;
   uint8_t position;
   uint8_t width = 1;
-  uint8_t shift = 0;
+  uint8_t shift = 0;  ///< Low bits of a register's number that are not stored.
 };
 
 using Places = std::initializer_list<Place>;
 
 constexpr Layout with(Layout layout, Places places, unsigned first_bit = 0) {
   for (const Place& place : places) {
-    layout[place.field] = {static_cast<uint8_t>(first_bit + place.position), place.width, place.shift};
+    const unsigned position = first_bit + place.position;
+    layout[place.field] = {.mask = ((1U << place.width) - 1) << position % 32,
+                           .word = static_cast<uint8_t>(position / 32),
+                           .rotation = static_cast<uint8_t>((position - place.shift) % 32),
+                           .width = place.width};
   }
   return layout;
 }

@@ -74,9 +74,10 @@ constexpr Field operator+(Field first, unsigned index) {
 /// A field's bits, which never span two words. One narrower than 9 bits holds a VGPR's number if its
 /// operand accepts VGPRs, and otherwise a `Reg` code.
 struct Slot {
-  uint8_t position = 0;
-  uint8_t width = 0;  ///< 0 if the encoding lacks the field.
-  uint8_t shift = 0;  ///< Low bits of a register's number that are not stored.
+  uint32_t mask = 0;  ///< 0 if the encoding lacks the field.
+  uint8_t word = 0;
+  uint8_t rotation = 0;  ///< Takes a value to its place, where the mask drops the bits that are not stored.
+  uint8_t width = 0;
 };
 
 struct Layout {
@@ -227,13 +228,21 @@ void update_modifiers(Modifiers& modifiers, Visit visit) {
 /// Calls `visit(field, value)` for each of those modifiers that is not 0.
 template <typename Visit>
 void for_each_modifier(Modifiers modifiers, Visit visit) {
-  if (modifiers == Modifiers{.offset = modifiers.offset}) return;
+  // This first walk compiles to a mask or two.
+  bool any = false;
+  update_modifiers(modifiers, [&](Field, unsigned value) {
+    any |= value != 0;
+    return value;
+  });
+  if (!any) return;
   update_modifiers(modifiers, [&](Field field, unsigned value) {
     if (value != 0) visit(field, value);
     return value;
   });
 }
 
-inline bool has_modifiers(const Operand& operand) { return operand != Operand{operand.reg}; }
+inline bool has_modifiers(const Operand& operand) {
+  return operand.hi || operand.neg || operand.abs || operand.hi_for_hi || operand.neg_hi;
+}
 
 }  // namespace lanewise::isa

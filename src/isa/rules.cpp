@@ -15,7 +15,7 @@ bool is_read_only_register(Reg reg) { return (reg >= kSharedBase && reg <= kPriv
 
 const char* scalar_fault(Reg reg, unsigned dwords, Target target) {
   if (reg == kNull) return dwords <= 2 ? nullptr : "cannot be null";
-  if (reg.code % std::min(dwords, 4U) != 0) return "is a misaligned scalar tuple";
+  if ((reg.code & (std::min(dwords, 4U) - 1)) != 0) return "is a misaligned scalar tuple";
   const Reg end = reg < kVcc                 ? sgpr(target.processor->sgprs)
                   : reg < kFirstTrapRegister ? kFirstTrapRegister
                   : reg < kNull              ? kFirstTrapRegister + kTrapRegisters
@@ -23,7 +23,7 @@ const char* scalar_fault(Reg reg, unsigned dwords, Target target) {
   return reg + dwords <= end ? nullptr : "runs past the last scalar register";
 }
 
-const char* register_fault(Reg reg, unsigned dwords, Accepts accepts, Target target) {
+inline const char* register_fault(Reg reg, unsigned dwords, Accepts accepts, Target target) {
   if (reg.is_vgpr()) {
     if (!accepts.has(Accept::vgpr)) return "cannot be a VGPR";
     return reg + dwords <= vgpr(target.processor->vgprs) ? nullptr : "runs past the last VGPR";
@@ -56,7 +56,8 @@ Fault operand_fault(const Inst& inst, const InstInfo& row, Target target) {
     const Operand& def = inst.defs[index];
     const OperandInfo& operand = row.defs[index];
     const char* reason = register_fault(def.reg, def_dwords(inst, index, target), operand.accepts, target);
-    if (def != Operand{.reg = def.reg, .hi = def.hi && operand.halves}) reason = "takes no such modifier";
+    if ((def.hi && !operand.halves) || def.neg || def.abs || def.hi_for_hi || def.neg_hi)
+      reason = "takes no such modifier";
     if (reason != nullptr) return {reason, Field::def0 + index};
   }
   for (unsigned index = 0; index < row.use_count; ++index) {
