@@ -9,31 +9,44 @@ namespace {
 
 /// Whether a load that runs past `limit` is one that a compiler may have widened: it cannot reach the next
 /// page, and most of it is wanted. Less than a dword may become a dword, and three dwords four.
-bool is_widened(u64 offset, u64 size, u64 limit) {
-  const u64 alignment = std::min(std::bit_floor(size), u64{1} << std::countr_zero(offset | 64));
-  const u64 end = offset + size;
-  return offset < limit && end <= align_up(limit, alignment) && 2 * end < 2 * align_up(limit, 4) + size;
+bool is_widened(u64 address, u64 size, u64 limit) {
+  const u64 alignment = std::min(std::bit_floor(size), u64{1} << std::countr_zero(address | 64));
+  const u64 end = address + size;
+  return address < limit && end <= align_up(limit, alignment) && 2 * end < 2 * align_up(limit, 4) + size;
 }
 
-/// How many of the bytes lie within `limit`.
-size_t check_range(u64 offset, size_t size, u64 limit, bool writes, std::string_view name) {
-  if (offset <= limit && size <= limit - offset) return size;
-  if (!writes && is_widened(offset, size, limit)) return limit - offset;
-  fail("a {}-byte {} at offset {} is outside {}, which has {} bytes", size, writes ? "store" : "load",
-       static_cast<i64>(offset), name, limit);
+/// The memory that an access must keep to.
+struct Extent {
+  std::string_view name;
+  u64 bytes = 0;
+  u64 base = 0;
+};
+
+[[gnu::cold]] size_t check_overrun(const Extent& extent, u64 offset, size_t size, bool writes) {
+  if (!writes && is_widened(extent.base + offset, size, extent.base + extent.bytes)) {
+    return extent.bytes - offset;
+  }
+  fail("a {} of {} bytes at offset {} is outside {}, which has {} bytes", writes ? "store" : "load", size,
+       static_cast<i64>(offset), extent.name, extent.bytes);
+}
+
+/// How many of the bytes lie within `extent`.
+size_t check_range(const Extent& extent, u64 offset, size_t size, bool writes) {
+  return offset <= extent.bytes && size <= extent.bytes - offset
+             ? size
+             : check_overrun(extent, offset, size, writes);
 }
 
 std::span<u8> locate_global(Wave& wave, u64 address, size_t size, bool writes) {
   Region& region = wave.group.memory.region_at(address, writes ? "a store" : "a load");
   const u64 offset = address - region.base;
   if (writes && !region.writable) fail("a store at offset {} of {}, which is read-only", offset, region.name);
-  // Segments of the code object need not start aligned, so alignment is judged by the address.
-  const u64 skew = offset + size > region.bytes.size() && !writes ? region.base % 64 : 0;
-  size = check_range(offset + skew, size, region.bytes.size() + skew, writes, region.name);
+  size = check_range({region.name, region.bytes.size(), region.base}, offset, size, writes);
   if (writes) {
-    region.writers.resize(region.bytes.size() / 4);
-    for (u64 dword = divide_up(offset, 4); dword < (offset + size) / 4; ++dword)
+    if (region.writers.empty()) region.writers.resize(region.bytes.size() / 4);
+    for (u64 dword = divide_up(offset, 4); dword < (offset + size) / 4; ++dword) {
       region.writers[dword] = wave.cache_tag;
+    }
   }
   return region.bytes.subspan(offset, size);
 }
@@ -42,10 +55,11 @@ std::span<u8> locate(Wave& wave, Place place, size_t size, bool writes) {
   if (place.space == Space::global) return locate_global(wave, place.address, size, writes);
   if (place.space == Space::local) {
     std::vector<u8>& lds = wave.group.lds;
-    size = check_range(place.address, size, lds.size(), writes, "the group's LDS");
+    size = check_range({"the group's LDS", lds.size()}, place.address, size, writes);
     return {lds.data() + place.address, size};
   }
-  size = check_range(place.address, size, wave.group.allocation.scratch_bytes, writes, "the lane's scratch");
+  size =
+      check_range({"the lane's scratch", wave.group.allocation.scratch_bytes}, place.address, size, writes);
   std::vector<u8>& scratch = wave.scratch[wave.lane.value_or(0)];
   if (scratch.size() < place.address + size) scratch.resize(align_up(place.address + size, 256), kJunkByte);
   return {scratch.data() + place.address, size};
@@ -104,8 +118,10 @@ void store(Wave& wave, Place place, std::span<const u8> bytes) {
 }
 
 std::span<u8> locate_atomic(Wave& wave, Place place, unsigned size) {
-  if (place.address % size != 0)
+  if (place.address % size != 0) {
     fail("an atomic at address {:#x} is not aligned to {} bytes", place.address, size);
+  }
+  if (place.space == Space::local) check_settled(wave, place, size);
   return locate(wave, place, size, true);
 }
 

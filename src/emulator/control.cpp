@@ -63,8 +63,9 @@ void set_mode_field(Wave& wave, unsigned offset, unsigned width, u32 value) {
 }
 
 void set_register(Wave& wave, const Inst& inst) {
-  if (immediate(inst, 0, 6) != kMode)
+  if (immediate(inst, 0, 6) != kMode) {
     fail("writing hardware register {} is not modelled", immediate(inst, 0, 6));
+  }
   const u32 value = wave.read_scalar(inst.uses[0].reg, Type::b32, inst.literal);
   set_mode_field(wave, immediate(inst, 6, 5), immediate(inst, 11, 5) + 1, value);
 }

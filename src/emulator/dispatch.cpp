@@ -84,8 +84,9 @@ Mode initial_mode(const object::KernelDescriptor& descriptor) {
 
 Dispatch::Dispatch(const object::CodeObject& code_object, Launch& launch)
     : kernel_(code_object.kernel(launch.kernel)), launch_(launch) {
-  if (code_object.processor->generation != Generation::gfx11)
+  if (code_object.processor->generation != Generation::gfx11) {
     fail("{} is not modelled", code_object.processor->name);
+  }
   check_sizes();
   load(code_object);
 
@@ -256,8 +257,9 @@ void Dispatch::collect_user_sgprs(u64 packet, u64 kernargs) {
 
 std::array<u32, 3> Dispatch::group_counts() const {
   std::array<u32, 3> counts{};
-  for (unsigned axis = 0; axis < 3; ++axis)
+  for (unsigned axis = 0; axis < 3; ++axis) {
     counts[axis] = divide_up(launch_.global_size[axis], launch_.local_size[axis]);
+  }
   return counts;
 }
 
@@ -283,8 +285,9 @@ void Dispatch::start(Wave& wave) const {
   if (descriptor.system_sgpr_workgroup_id_x != 0) add(group.id[0]);
   if (descriptor.system_sgpr_workgroup_id_y != 0) add(group.id[1]);
   if (descriptor.system_sgpr_workgroup_id_z != 0) add(group.id[2]);
-  if (descriptor.system_sgpr_workgroup_info != 0)
+  if (descriptor.system_sgpr_workgroup_info != 0) {
     add(u32{wave.index == 0} << 31 | wave.index << 20 | group.wave_count);
+  }
 
   const auto [width, height, depth] = group_size(group.id);
   const unsigned first = wave.index * wave.size, lanes = std::min(wave.size, width * height * depth - first);

@@ -51,8 +51,9 @@ std::string Program::describe(u64 address) const {
     text += fmt::format(" <{}+{:#x}>", symbol.name, in_file - symbol.address);
     break;
   }
-  if (const std::optional<isa::Decoded> decoded = decode(address))
+  if (const std::optional<isa::Decoded> decoded = decode(address)) {
     text += " `" + isa::print(*decoded, target_) + "`";
+  }
   return text;
 }
 

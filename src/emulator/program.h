@@ -22,8 +22,9 @@ class Program {
   /// Throws `Error` if there is no instruction at `address`, or one without semantics.
   const Step& at(u64 address) {
     const u64 offset = address - code_start_;
-    if (offset % 4 == 0 && offset / 4 < steps_.size() && steps_[offset / 4] != nullptr)
+    if (offset % 4 == 0 && offset / 4 < steps_.size() && steps_[offset / 4] != nullptr) {
       return *steps_[offset / 4];
+    }
     return prepare(address);
   }
 

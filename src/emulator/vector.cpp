@@ -42,8 +42,9 @@ void fetch_bits(const Wave& wave, const VectorOperation& operation, unsigned ind
   LaneValues& values = lanes.sources[index];
   if (!reg.is_vgpr()) {
     const u64 bits = wave.read_scalar(reg, type, operation.inst.literal);
-    if (type == Type::mask)
+    if (type == Type::mask) {
       return transform(lanes, values, [=](u64, unsigned lane) { return bits >> lane & 1; });
+    }
     return transform(lanes, values, [=](u64, unsigned) { return bits; });
   }
   const u32* low = wave.read_vgpr(reg);
@@ -109,8 +110,9 @@ void finish_floats(const VectorOperation& operation, Lanes& lanes) {
     const auto modify = width == 32 ? modify_result<float> : modify_result<double>;
     transform(lanes, lanes.results, [=](u64 bits, unsigned) { return modify(bits, mode, omod, clamp); });
   }
-  if (width == 16)
+  if (width == 16) {
     transform(lanes, lanes.results, [=](u64 bits, unsigned) { return narrow_to_half(bits, mode); });
+  }
   if (flushes || operation.row.quirks.has(Quirk::flushes)) {
     transform(lanes, lanes.results, [=](u64 bits, unsigned) { return flush_denormal(bits, width); });
   }

@@ -13,22 +13,32 @@ namespace {
 using Path = Transfer::Path;
 using Kind = Transfer::Kind;
 
+u64 join(const Words& words) { return words[0] | u64{words[1]} << 32; }
+
 /// One run of a memory instruction. The constructor reads the operands and issues it.
 class Execution {
  public:
   Execution(Wave& wave, const isa::Inst& inst, const Transfer& transfer)
-      : wave_(wave), inst_(inst), transfer_(transfer), offset_(inst.modifiers.offset) {
+      : wave_(wave),
+        inst_(inst),
+        transfer_(transfer),
+        dwords_(transfer.dwords()),
+        offset_(inst.modifiers.offset) {
     read_address_operands();
     if (transfer.kind != Kind::load) read_data_operands();
     issue();
   }
 
   void run() {
+    const unsigned addresses = transfer_.addresses();
     for (const unsigned lane : wave_.active()) {
       wave_.lane = lane;
-      Words result{};
-      for (unsigned nth = 0; nth < transfer_.addresses(); ++nth) access(lane, nth, result);
-      write_result(lane, result);
+      // The result may overwrite the address, so it waits for both accesses.
+      std::array<Words, 2> words{};
+      for (unsigned nth = 0; nth < addresses; ++nth) access(lane, nth, words[nth]);
+      for (unsigned nth = 0; nth < addresses && results_[0] != nullptr; ++nth) {
+        write_result(lane, nth, words[nth]);
+      }
     }
     wave_.lane.reset();
   }
@@ -60,15 +70,14 @@ class Execution {
 
   /// LDS has a field for each of two operands; elsewhere the second follows the first.
   void read_data_operands() {
-    const unsigned dwords = transfer_.dwords();
     const bool two =
         transfer_.addresses() == 2 || (transfer_.atomic != nullptr && transfer_.atomic->operands == 2);
     const bool ds = transfer_.path == Path::ds;
     const isa::Reg first = inst_.uses[ds ? 1 : is_buffer() ? 3 : 2].reg;
-    const isa::Reg second = ds ? inst_.uses[2].reg : first + dwords;
-    for (unsigned n = 0; n < dwords; ++n) {
+    const isa::Reg second = ds ? inst_.uses[2].reg : first + dwords_;
+    for (unsigned n = 0; n < dwords_; ++n) {
       data_[n] = wave_.read_vgpr(first + n);
-      if (two) data_[dwords + n] = wave_.read_vgpr(second + n);
+      if (two) data_[dwords_ + n] = wave_.read_vgpr(second + n);
     }
   }
 
@@ -80,7 +89,7 @@ class Execution {
     if (transfer_.path == Path::flat) queues |= Queue::lds;
     wave_.waits.issue(queues);
     if (!returns) return;
-    const unsigned dwords = transfer_.dwords() * transfer_.addresses();
+    const unsigned dwords = dwords_ * transfer_.addresses();
     for (unsigned n = 0; n < dwords; ++n) {
       const Halves halves = fills_half(n) ? (transfer_.high ? Half16::high : Half16::low) : kBothHalves;
       results_[n] = wave_.load_vgpr(inst_.defs[0].reg + n, queues, halves);
@@ -128,12 +137,10 @@ class Execution {
     return Place{Space::global, *address};
   }
 
-  Words data(unsigned lane, unsigned nth) const {
-    Words words{};
-    const unsigned dwords = transfer_.dwords();
-    for (unsigned n = 0; n < dwords; ++n)
-      words[n] = data_[nth * dwords + n][lane] >> (transfer_.high ? 16 : 0);
-    return words;
+  void read_data(unsigned lane, unsigned nth, Words& words) const {
+    for (unsigned n = 0; n < dwords_; ++n) {
+      words[n] = data_[nth * dwords_ + n][lane] >> (transfer_.high ? 16 : 0);
+    }
   }
 
   void move(Place where, std::span<u8> bytes) {
@@ -141,13 +148,15 @@ class Execution {
     load(wave_, where, bytes, inst_.modifiers.glc);
   }
 
-  void access(unsigned lane, unsigned nth, Words& result) {
-    Words words = transfer_.kind == Kind::load ? Words{} : data(lane, nth);
+  /// `words` starts as zeros, carries the data and is left holding the result.
+  void access(unsigned lane, unsigned nth, Words& words) {
+    if (transfer_.kind != Kind::load) read_data(lane, nth, words);
     const unsigned size = transfer_.bytes;
     if (transfer_.kind == Kind::atomic) {
-      const std::optional<Place> where = is_buffer() ? buffer_place(lane, 0, size) : place(lane, nth);
-      words =
-          where ? update(*where, words, transfer_.atomic->operands == 2 ? data(lane, 1) : Words{}) : Words{};
+      Words second{};
+      if (transfer_.atomic->operands == 2) read_data(lane, 1, second);
+      const std::optional<Place> where = resource_ ? buffer_place(lane, 0, size) : place(lane, nth);
+      words = where ? update(*where, join(words), join(second)) : Words{};
     } else if (resource_ && transfer_.components != 0) {
       words = access_formatted(*resource_, lane, words);
     } else if (resource_) {
@@ -160,28 +169,25 @@ class Execution {
       move(place(lane, nth), bytes_of(words, size));
     }
     if (transfer_.is_signed && size < 4) words[0] = sign_extend(words[0], 8 * size);
-    if (nth == 0) result = words;
-    if (nth == 1) std::copy_n(words.begin(), transfer_.dwords(), result.begin() + transfer_.dwords());
   }
 
   /// Gives the old value.
-  Words update(Place where, const Words& first, const Words& second) {
-    if (where.space == Space::scratch)
+  Words update(Place where, u64 first, u64 second) {
+    if (where.space == Space::scratch) {
       fail("an atomic on scratch memory, which the hardware does not support");
+    }
     const std::span<u8> bytes = locate_atomic(wave_, where, transfer_.bytes);
     u64 old = 0;
     std::memcpy(&old, bytes.data(), bytes.size());
     // A float add in global memory always flushes denormals; in LDS it follows the mode.
     const bool adds_floats = transfer_.is_float && transfer_.atomic->name == "add";
     const auto flushed = [&](u64 bits, bool by_mode) {
-      return adds_floats && (by_mode || where.space == Space::global) ? flush_denormal(bits, 8 * bytes.size())
-                                                                      : bits;
+      const bool flushes = adds_floats && (by_mode || where.space == Space::global);
+      return flushes ? flush_denormal(bits, 8 * bytes.size()) : bits;
     };
     const bool inputs = wave_.mode.flushes_inputs(true);
-    const u64 updated = flushed(
-        transfer_.atomic->update(flushed(old, inputs), flushed(first[0] | u64{first[1]} << 32, inputs),
-                                 second[0] | u64{second[1]} << 32),
-        wave_.mode.flushes_results(true));
+    const u64 exact = transfer_.atomic->update(flushed(old, inputs), flushed(first, inputs), second);
+    const u64 updated = flushed(exact, wave_.mode.flushes_results(true));
     std::memcpy(bytes.data(), &updated, bytes.size());
     return {static_cast<u32>(old), static_cast<u32>(old >> 32)};
   }
@@ -206,9 +212,9 @@ class Execution {
     return result;
   }
 
-  void write_result(unsigned lane, const Words& words) {
-    for (unsigned n = 0; n < results_.size() && results_[n] != nullptr; ++n) {
-      u32& value = results_[n][lane];
+  void write_result(unsigned lane, unsigned nth, const Words& words) {
+    for (unsigned n = 0; n < dwords_; ++n) {
+      u32& value = results_[nth * dwords_ + n][lane];
       if (!fills_half(n)) {
         value = words[n];
       } else {
@@ -221,6 +227,7 @@ class Execution {
   Wave& wave_;
   const isa::Inst& inst_;
   const Transfer& transfer_;
+  unsigned dwords_;
   i64 offset_;
   u64 scalar_ = 0;
   bool checks_swizzle_ = false;

@@ -33,11 +33,11 @@ TEST(Faults, Bounds) {
   check({
       {"global_load_b32 v3, v1, s[2:3] offset:-4", "offset -4 of argument 0"},
       {"global_load_b32 v3, v1, s[2:3] offset:12", "outside every buffer"},
-      {"global_load_b32 v3, v1, s[2:3] offset:10", "a 4-byte load at offset 10 is outside"},
-      {"global_load_b64 v[3:4], v1, s[2:3] offset:8", "a 8-byte load at offset 8 is outside"},
+      {"global_load_b32 v3, v1, s[2:3] offset:10", "a load of 4 bytes at offset 10 is outside"},
+      {"global_load_b64 v[3:4], v1, s[2:3] offset:8", "a load of 8 bytes at offset 8 is outside"},
       {"s_load_b128 s[4:7], s[2:3], 0x0", ""},
-      {"s_load_b256 s[4:11], s[2:3], 0x0", "a 32-byte load"},
-      {"global_store_b128 v1, v[4:7], s[2:3]", "a 16-byte store"},
+      {"s_load_b256 s[4:11], s[2:3], 0x0", "a load of 32 bytes"},
+      {"global_store_b128 v1, v[4:7], s[2:3]", "a store of 16 bytes"},
       {"v_mov_b32 v2, 0; global_load_b32 v3, v[1:2], off", "address 0x0 is outside every buffer"},
       {"s_load_b32 s4, s[0:1], 0x10", "of the kernel arguments"},
       {"global_store_b32 v1, v0, s[0:1]", "the kernel arguments, which is read-only"},
@@ -99,6 +99,7 @@ TEST(Faults, StoresAcrossBarriers) {
   check({
       {"v_xor_b32 v3, 128, v1; ds_store_b32 v1, v0; s_waitcnt lgkmcnt(0); s_barrier; ds_load_b32 v4, v3", ""},
       {"v_xor_b32 v3, 128, v1; ds_store_b32 v1, v0; s_barrier; ds_load_b32 v4, v3", "without waiting for lgkmcnt"},
+      {"v_xor_b32 v3, 128, v1; ds_store_b32 v1, v0; s_barrier; ds_add_u32 v3, v0", "without waiting for lgkmcnt"},
       {"ds_store_b32 v1, v0; s_barrier; ds_load_b32 v4, v1", ""},
       {"v_xor_b32 v3, 128, v1; global_store_b32 v1, v0, s[2:3]; s_waitcnt_vscnt null, 0x0; s_barrier;"
        "global_load_b32 v4, v3, s[2:3]", ""},
