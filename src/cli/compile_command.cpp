@@ -28,6 +28,7 @@ void execute(CompileCommand command) {
     fail("{}: source code, not LLVM IR; compile it with clang -emit-llvm first", command.input);
   }
   command.options.print = print_to_stderr;
+  command.options.free_memory = false;
   const CompileResult result = naming_input(command.input, [&] { return compile(input, command.options); });
   StagedFile output(command.output, result.output);
   if (command.stats != StatsFormat::none) {

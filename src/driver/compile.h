@@ -25,6 +25,7 @@ struct CompileOptions {
   unsigned threads = 1;
   uint32_t dynamic_lds_bytes = 0;  ///< What the launch will add, for occupancy.
   bool verify = false;
+  bool free_memory = true;  ///< A process that is about to exit saves time by setting this to false.
   std::vector<std::string> print_after;         ///< Pass names, or "all".
   std::function<void(std::string_view)> print;  ///< Receives what `print_after` asks for.
 };

@@ -16,4 +16,16 @@ void throw_failed_assertion(const char* condition, const char* file, int line) {
   fail_internal("{}:{}: `{}` does not hold", file, line, condition);
 }
 
+void rethrow_about(fmt::string_view subject) {
+  try {
+    throw;
+  } catch (const UsageError& error) {
+    fail_usage("{}: {}", subject, error.what());
+  } catch (const InternalError& error) {
+    throw InternalError(fmt::format("{}: {}", subject, error.what()));
+  } catch (const Error& error) {
+    fail("{}: {}", subject, error.what());
+  }
+}
+
 }  // namespace lanewise

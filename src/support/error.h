@@ -45,6 +45,19 @@ template <typename... Args>
   throw_internal_error(format, fmt::make_format_args(args...));
 }
 
+/// Throws the error being handled again, as the same class, with "`subject`: " before its message.
+[[noreturn]] void rethrow_about(fmt::string_view subject);
+
+/// Runs `work`, and puts the name of a function or variable before the message of any `Error`.
+template <typename Work>
+void naming_errors(fmt::string_view subject, Work work) {
+  try {
+    work();
+  } catch (const Error&) {
+    rethrow_about(subject);
+  }
+}
+
 }  // namespace lanewise
 
 /// Checked in every build: a broken invariant must not become wrong code.

@@ -1,0 +1,99 @@
+// lanewise-pass: runs named passes on ir or mir text, verifying after each, and prints the result.
+
+#include <CLI/CLI.hpp>
+#include <fstream>
+#include <iostream>
+
+#include "codegen/passes.h"
+#include "driver/pass_runner.h"
+#include "ir/text.h"
+#include "mir/text.h"
+#include "opt/passes.h"
+#include "support/error.h"
+
+namespace lanewise {
+namespace {
+
+using Names = std::span<const std::string>;
+
+std::string read_input(const std::string& path) {
+  std::ifstream file(path == "-" ? "/dev/stdin" : path);
+  if (!file) fail("cannot read {}", path);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+template <typename Pass>
+const Pass& pass_named(std::span<const Pass> table, std::string_view name, std::string_view form) {
+  const auto found = std::ranges::find(table, name, &Pass::name);
+  if (found == table.end()) fail_usage("the pass '{}' does not run on {}", name, form);
+  return *found;
+}
+
+std::string run_on_mir(PassRunner& runner, mir::Function& fn, std::string_view origin, Names names) {
+  runner.run(origin, fn, [] {});
+  for (const std::string& name : names)
+    runner.run(name, fn, [&] { pass_named(codegen::passes(), name, "mir").run(fn); });
+  return mir::print(fn);
+}
+
+void run_ir_pass(ir::Module& module, std::string_view name) {
+  const auto whole = std::ranges::find(opt::module_passes(), name, &opt::ModulePass::name);
+  if (whole != opt::module_passes().end()) return whole->run(module);
+  const opt::FunctionPass& pass = pass_named(opt::function_passes(), name, "ir");
+  for (ir::Function& fn : module.functions)
+    if (!fn.blocks.empty()) naming_errors(fn.name, [&] { pass.run(module, fn); });
+}
+
+std::string run_on_ir(PassRunner& runner, ir::Module& module, Names names) {
+  runner.run("parsing", module, [] {});
+  const auto select = std::ranges::find(names, kSelectPass);
+  for (const std::string& name : Names(names.begin(), select))
+    runner.run(name, module, [&] { run_ir_pass(module, name); });
+  if (select == names.end()) return ir::print(module);
+  std::string text;
+  for (const ir::Function& kernel : module.functions) {
+    if (!kernel.kernel) continue;
+    naming_errors(kernel.name, [&] {
+      opt::verify_normal_form(kernel);
+      mir::Function fn = codegen::select(module, kernel);
+      text += run_on_mir(runner, fn, kSelectPass, {select + 1, names.end()});
+    });
+  }
+  return text;
+}
+
+int run(int argc, char** argv) {
+  std::string path;
+  std::vector<std::string> names;
+  bool is_mir = false;
+  CompileOptions options{.verify = true};
+  CLI::App app("Runs passes on ir or mir text and prints the result. 'select' leads from ir to mir.");
+  app.add_option("file", path, "The text, or - for standard input")->required();
+  app.add_option("passes", names, "The passes, in order");
+  app.add_flag("--mir", is_mir, "The text is mir, as a name that ends in .mir also says");
+  app.add_flag("!--no-verify", options.verify, "Do not verify the input or the result of each pass");
+  CLI11_PARSE(app, argc, argv);
+
+  for (const std::string& name : names) check_pass_name(name);
+  PassRunner runner(options);
+  if (is_mir || path.ends_with(".mir")) {
+    mir::Function fn = mir::parse(read_input(path));
+    std::cout << run_on_mir(runner, fn, "parsing", names);
+  } else {
+    ir::Module module = ir::parse(read_input(path));
+    std::cout << run_on_ir(runner, module, names);
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace lanewise
+
+int main(int argc, char** argv) {
+  try {
+    return lanewise::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "lanewise-pass: error: " << error.what() << '\n';
+    return dynamic_cast<const lanewise::UsageError*>(&error) != nullptr ? 2 : 1;
+  }
+}

@@ -1,0 +1,67 @@
+#include "driver/pass_runner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "codegen/passes.h"
+#include "ir/text.h"
+#include "ir/verify.h"
+#include "mir/text.h"
+#include "mir/verify.h"
+#include "opt/passes.h"
+#include "support/error.h"
+
+namespace lanewise {
+
+#ifdef LANEWISE_LACKS_CODEGEN
+mir::Function codegen::select(const ir::Module&, const ir::Function&) {
+  fail("this build has no code generator");
+}
+std::span<const codegen::Pass> codegen::passes() { return {}; }
+object::Symbol codegen::emit(const ir::Function&, const mir::Function&) {
+  fail("this build has no code generator");
+}
+#endif
+
+std::vector<std::string_view> pass_names() {
+  std::vector<std::string_view> names{kTranslatePass};
+  const auto add = [&](const auto& table) {
+    for (const auto& pass : table)
+      if (std::ranges::find(names, pass.name) == names.end()) names.push_back(pass.name);
+  };
+  add(opt::module_passes());
+  add(opt::function_passes());
+  names.push_back(kSelectPass);
+  add(codegen::passes());
+  return names;
+}
+
+void check_pass_name(std::string_view name) {
+  const std::vector<std::string_view> names = pass_names();
+  if (std::ranges::find(names, name) == names.end())
+    fail_usage("unknown pass '{}'; the passes are {}", name, fmt::join(names, ", "));
+}
+
+void PassRunner::add_time(PassTime time) {
+  const auto known = std::ranges::find(times_, time.name, &PassTime::name);
+  if (known == times_.end()) {
+    times_.push_back(time);
+  } else {
+    known->seconds += time.seconds;
+  }
+}
+
+template <typename Unit>
+void PassRunner::inspect(std::string_view name, const Unit& unit) const {
+  const auto names_this = [&](std::string_view wanted) { return wanted == name || wanted == "all"; };
+  if (options_.print && std::ranges::any_of(options_.print_after, names_this))
+    options_.print(fmt::format("; after {}\n{}\n", name, print(unit)));
+  if (options_.verify) naming_errors(fmt::format("after {}", name), [&] { verify(unit); });
+}
+
+template void PassRunner::inspect(std::string_view, const ir::Module&) const;
+template void PassRunner::inspect(std::string_view, const ir::Function&) const;
+template void PassRunner::inspect(std::string_view, const mir::Function&) const;
+
+}  // namespace lanewise

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <chrono>
+
+#include "driver/compile.h"
+#include "ir/module.h"
+#include "mir/function.h"
+
+namespace lanewise {
+
+// The passes that are in no table.
+constexpr std::string_view kTranslatePass = "translate";
+constexpr std::string_view kSelectPass = "select";
+constexpr std::string_view kEmitPass = "emit";
+constexpr std::string_view kWritePass = "write";
+
+/// The passes that leave IR, each once, in pipeline order.
+std::vector<std::string_view> pass_names();
+/// Throws `UsageError`, listing the known passes, unless `name` is one.
+void check_pass_name(std::string_view name);
+
+/// Times, prints and verifies passes as the options ask. Each thread has its own.
+class PassRunner {
+ public:
+  explicit PassRunner(const CompileOptions& options) : options_(options) {}
+
+  template <typename Pass>
+  void time(std::string_view name, Pass pass) {
+    const auto start = std::chrono::steady_clock::now();
+    pass();
+    add_time({name, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()});
+  }
+
+  /// `unit` is the module or function that `pass` leaves.
+  template <typename Unit, typename Pass>
+  void run(std::string_view name, const Unit& unit, Pass pass) {
+    time(name, pass);
+    if (options_.verify || !options_.print_after.empty()) inspect(name, unit);
+  }
+
+  void add_time(PassTime time);
+  /// One for each name, in the order in which they first ran.
+  const std::vector<PassTime>& times() const { return times_; }
+
+ private:
+  template <typename Unit>
+  void inspect(std::string_view name, const Unit& unit) const;
+
+  const CompileOptions& options_;
+  std::vector<PassTime> times_;
+};
+
+}  // namespace lanewise

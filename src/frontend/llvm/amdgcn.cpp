@@ -1,0 +1,246 @@
+// The llvm.amdgcn.* intrinsics.
+
+#include <llvm/IR/IntrinsicsAMDGPU.h>
+
+#include "frontend/llvm/intrinsics.h"
+#include "support/bits.h"
+
+namespace lanewise::frontend {
+namespace {
+
+using Call = const IntrinsicCall&;
+using ir::IntPredicate;
+using Operands = Translator::Operands;
+namespace id = llvm::Intrinsic;
+
+// The `detail` of a hardware operation: the widths at which it exists. They are powers of two, so they can be
+// or-ed.
+constexpr uint32_t kSingle = 32;
+constexpr uint32_t kUpToSingle = 16 | 32;
+constexpr uint32_t kFromSingle = 32 | 64;
+constexpr uint32_t kAnyFloat = 16 | 32 | 64;
+
+void require_width(Call call, const llvm::Type* type) {
+  const Shape shape = shape_of(type);
+  const bool exists = std::has_single_bit(shape.bits()) && (shape.bits() & call.detail) != 0;
+  if (!exists || shape.lanes != 1 || shape.element.kind == Kind::bfloat) call.refuse();
+}
+
+void hardware(Call call) {
+  require_width(call, call.source.getType());
+  const Parts operands =
+      call.out.generate(ir::info(call.op).operands, [&](unsigned i) { return call.value(i); });
+  call.define(call.out.emit(call.op, call.result().type(), operands, 0, call.flags()));
+}
+
+/// `op` with the last argument as its immediate.
+void with_immediate(Call call) {
+  const uint64_t immediate = call.immediate(call.source.arg_size() - 1);
+  direct({call.translator, call.out, call.source, call.op, static_cast<uint32_t>(immediate & 0xffff)});
+}
+
+void pointer_input(Call call) {
+  if (call.result().bits != 64) call.refuse();
+  if (call.op == Op::implicitarg_ptr) call.translator.summary.needs.set(Need::hidden_arguments);
+  direct(call);
+}
+
+void wave_size(Call call) { call.define(call.out.b32(call.translator.target.wave_size)); }
+
+void is_in_space(Call call) {
+  const Value high = call.out.extract(call.value(0), 1);
+  call.define(call.out.icmp(IntPredicate::eq, high, call.out.emit(Op::aperture, Type::b32, {}, call.detail)));
+}
+
+void cast_space(Call call) {
+  call.define(cast_address(call.out, call.value(0), space_of(call.argument(0)->getType()),
+                           space_of(call.source.getType())));
+}
+
+void define_ballot(Call call, Value condition) {
+  require_width(call, call.source.getType());
+  call.define(call.out.emit(Op::ballot, call.result().type(), {condition}));
+}
+
+void ballot(Call call) { define_ballot(call, call.value(0)); }
+
+void ballot_of_comparison(Call call) {
+  const auto predicate = static_cast<llvm::CmpInst::Predicate>(
+      std::min<uint64_t>(call.immediate(2), llvm::CmpInst::BAD_ICMP_PREDICATE));
+  const llvm::Type* type = call.argument(0)->getType();
+  const bool fits = type->isIntegerTy()
+                        ? llvm::CmpInst::isIntPredicate(predicate)
+                        : type->isFloatingPointTy() && llvm::CmpInst::isFPPredicate(predicate);
+  if (!fits) call.refuse();
+  const Scalar left = call.scalar(0);
+  define_ballot(call, compare(call.out, predicate, left, call.scalar(1)));
+}
+
+void inverse_ballot(Call call) {
+  Emitter& out = call.out;
+  const Scalar mask = call.scalar(0);
+  Value lane = out.op(Op::count_lanes_low, {out.b32(UINT32_MAX), out.b32(0)});
+  if (call.translator.target.wave_size == 64)
+    lane = out.op(Op::count_lanes_high, {out.b32(UINT32_MAX), lane});
+  const Scalar shifted =
+      integer_binary(out, Op::lshr, mask, resize(out, out.scalar(lane, {32}), mask.bits(), Sign::zero));
+  call.define(resize(out, shifted, 1, Sign::zero).value());
+}
+
+/// Reads each dword of a value of any type from one lane.
+void read_lane(Call call) {
+  const Shape shape = shape_of(call.source.getType());
+  const Parts dwords = to_dwords(call.out, shape, call.translator.stored(call.argument(0)));
+  const Parts read = call.out.generate(dwords.size(), [&](unsigned i) {
+    return call.op == Op::read_lane ? call.out.op(call.op, {dwords[i], call.value(1)})
+                                    : call.out.op(call.op, {dwords[i]});
+  });
+  call.translator.define_stored(call.source, from_dwords(call.out, shape, read));
+}
+
+/// A fence of the scope in `detail`.
+void order_memory(Call call) {
+  const auto scope = static_cast<Scope>(call.detail);
+  const Access access{.ordering = scope == Scope::wave ? Ordering::acquire_release : Ordering::release,
+                      .scope = scope};
+  call.out.emit(Op::fence, Type::none, {}, std::bit_cast<uint64_t>(access));
+}
+
+void divide_scale(Call call) {
+  require_width(call, call.argument(0)->getType());
+  const Value numerator = call.value(0);
+  const Value denominator = call.value(1);
+  const Value scaled =
+      call.out.op(Op::div_scale, {call.immediate(2) != 0 ? numerator : denominator, denominator, numerator});
+  call.define_pair(call.out.keep(scaled),
+                   call.out.keep(call.out.emit(Op::div_scale_flag, Type::b1, {scaled})));
+}
+
+void fast_divide(Call call) {
+  constexpr uint64_t kTenthsOfUlp = 25;
+  call.define_lanes(
+      2, [&](Operands in) { return float_operation(call.out, Op::fdiv, in, call.flags(), kTenthsOfUlp); });
+}
+
+void exponent(Call call) {
+  require_width(call, call.argument(0)->getType());
+  call.define_lanes(1, [&](Operands in) { return float_exponent(call.out, in[0], call.result().bits); });
+}
+
+void legacy_multiply(Call call) {
+  call.define_lanes(2, [&](Operands in) { return legacy_product(call.out, in[0], in[1]); });
+}
+
+void clamped_rsq(Call call) {
+  require_width(call, call.source.getType());
+  const Element element = call.result();
+  const double largest =
+      element == kFloat ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  const Value capped = call.out.op(Op::fmin, {call.out.op(Op::native_rsq, {call.value(0)}),
+                                              float_constant(call.out, element, largest).value()});
+  call.define(call.out.op(Op::fmax, {capped, float_constant(call.out, element, -largest).value()}));
+}
+
+/// The whole product of the low 24 bits of two arguments.
+Value product_of_24_bits(Call call) {
+  const auto factor = [&](unsigned index) {
+    return extended(call.out, {call.scalar(index).limbs, {24}}, call.sign())[0];
+  };
+  return call.out.emit(call.sign() == Sign::extend ? Op::smul_wide : Op::umul_wide, Type::b64,
+                       {factor(0), factor(1)});
+}
+
+void multiply_24(Call call) {
+  if (call.source.getType()->isIntegerTy(64)) return call.define(product_of_24_bits(call));
+  if (!call.source.getType()->isIntegerTy(32)) call.refuse();
+  call.define(call.out.op(call.op, {call.value(0), call.value(1)}));
+}
+
+void multiply_high_24(Call call) { call.define(call.out.extract(product_of_24_bits(call), 1)); }
+
+constexpr uint32_t number(auto member) { return static_cast<uint32_t>(member); }
+
+constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
+    {id::amdgcn_workitem_id_x, direct, Op::work_item_id, 0},
+    {id::amdgcn_workitem_id_y, direct, Op::work_item_id, 1},
+    {id::amdgcn_workitem_id_z, direct, Op::work_item_id, 2},
+    {id::amdgcn_workgroup_id_x, direct, Op::group_id, 0},
+    {id::amdgcn_workgroup_id_y, direct, Op::group_id, 1},
+    {id::amdgcn_workgroup_id_z, direct, Op::group_id, 2},
+    {id::amdgcn_dispatch_id, direct, Op::dispatch_id},
+    {id::amdgcn_dispatch_ptr, pointer_input, Op::dispatch_ptr},
+    {id::amdgcn_queue_ptr, pointer_input, Op::queue_ptr},
+    {id::amdgcn_kernarg_segment_ptr, pointer_input, Op::kernarg_ptr},
+    {id::amdgcn_implicitarg_ptr, pointer_input, Op::implicitarg_ptr},
+    {id::amdgcn_wavefrontsize, wave_size},
+    {id::amdgcn_is_shared, is_in_space, {}, number(AddressSpace::local)},
+    {id::amdgcn_is_private, is_in_space, {}, number(AddressSpace::scratch)},
+    {id::amdgcn_addrspacecast_nonnull, cast_space},
+
+    {id::amdgcn_s_barrier, direct, Op::barrier},
+    {id::amdgcn_wave_barrier, order_memory, {}, number(Scope::wave)},
+    // Waits for results are the compiler's business. What is left of a written wait is that earlier accesses
+    // finish.
+    {id::amdgcn_s_waitcnt, order_memory, {}, number(Scope::group)},
+    {id::amdgcn_s_sleep, with_immediate, Op::sleep},
+    {id::amdgcn_s_setprio, with_immediate, Op::set_priority},
+    {id::amdgcn_iglp_opt, ignore},
+    {id::amdgcn_sched_barrier, ignore},
+    {id::amdgcn_sched_group_barrier, ignore},
+    {id::amdgcn_s_nop, ignore},
+
+    {id::amdgcn_ballot, ballot, {}, kFromSingle},
+    {id::amdgcn_icmp, ballot_of_comparison, {}, kFromSingle},
+    {id::amdgcn_fcmp, ballot_of_comparison, {}, kFromSingle},
+    {id::amdgcn_inverse_ballot, inverse_ballot},
+    {id::amdgcn_readfirstlane, read_lane, Op::read_first_lane},
+    {id::amdgcn_readlane, read_lane, Op::read_lane},
+    {id::amdgcn_mbcnt_lo, direct, Op::count_lanes_low},
+    {id::amdgcn_mbcnt_hi, direct, Op::count_lanes_high},
+    {id::amdgcn_ds_bpermute, direct, Op::lane_gather},
+    {id::amdgcn_ds_permute, direct, Op::lane_scatter},
+    {id::amdgcn_ds_swizzle, with_immediate, Op::lane_swizzle},
+
+    {id::amdgcn_ubfe, hardware, Op::ubfe, kSingle},
+    {id::amdgcn_sbfe, hardware, Op::sbfe, kSingle},
+    {id::amdgcn_sffbh, hardware, Op::leading_signs, kSingle},
+    {id::amdgcn_perm, direct, Op::byte_permute},
+    {id::amdgcn_alignbyte, direct, Op::align_byte},
+    {id::amdgcn_lerp, direct, Op::byte_lerp},
+    {id::amdgcn_sad_u8, direct, Op::byte_sad},
+    {id::amdgcn_mul_u24, multiply_24, Op::umul24},
+    {id::amdgcn_mul_i24, multiply_24, Op::smul24, kSigned},
+    {id::amdgcn_mulhi_u24, multiply_high_24},
+    {id::amdgcn_mulhi_i24, multiply_high_24, {}, kSigned},
+
+    {id::amdgcn_rcp, hardware, Op::native_rcp, kAnyFloat},
+    {id::amdgcn_rsq, hardware, Op::native_rsq, kAnyFloat},
+    {id::amdgcn_sqrt, hardware, Op::native_sqrt, kAnyFloat},
+    {id::amdgcn_fract, hardware, Op::native_fract, kAnyFloat},
+    {id::amdgcn_exp2, hardware, Op::native_exp2, kUpToSingle},
+    {id::amdgcn_log, hardware, Op::native_log2, kUpToSingle},
+    {id::amdgcn_sin, hardware, Op::native_sin, kUpToSingle},
+    {id::amdgcn_cos, hardware, Op::native_cos, kUpToSingle},
+    {id::amdgcn_fmed3, hardware, Op::fmed3, kUpToSingle},
+    {id::amdgcn_frexp_mant, hardware, Op::frexp_mantissa, kAnyFloat},
+    {id::amdgcn_frexp_exp, exponent, {}, kAnyFloat},
+    {id::amdgcn_class, classify},
+    {id::amdgcn_div_scale, divide_scale, {}, kFromSingle},
+    {id::amdgcn_div_fmas, hardware, Op::div_fmas, kFromSingle},
+    {id::amdgcn_div_fixup, hardware, Op::div_fixup, kAnyFloat},
+    {id::amdgcn_trig_preop, hardware, Op::trig_preop, 64},
+    {id::amdgcn_fdiv_fast, fast_divide},
+    {id::amdgcn_fmul_legacy, legacy_multiply},
+    {id::amdgcn_rsq_clamp, clamped_rsq, {}, kFromSingle},
+    {id::amdgcn_cubeid, direct, Op::cube_id},
+    {id::amdgcn_cubesc, direct, Op::cube_sc},
+    {id::amdgcn_cubetc, direct, Op::cube_tc},
+    {id::amdgcn_cubema, direct, Op::cube_ma},
+    {id::amdgcn_cvt_pkrtz, direct, Op::pack_toward_zero},
+}));
+
+}  // namespace
+
+std::span<const IntrinsicRow> amdgcn_intrinsics() { return kRows; }
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,87 @@
+#include "frontend/llvm/crash_guard.h"
+
+#include <llvm/Support/ErrorHandling.h>
+
+#include <array>
+#include <csetjmp>
+#include <cstdio>
+#include <mutex>
+#include <stdexcept>
+
+namespace lanewise::frontend {
+namespace {
+
+constexpr std::array kSignals{SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP};
+constexpr size_t kSignalStackBytes = 65536;
+constexpr const char* kOutOfMemory = "it asks for too much memory";
+
+struct Handlers {
+  std::mutex mutex;
+  unsigned guards = 0;
+  std::array<struct sigaction, kSignals.size()> previous{};
+};
+constinit Handlers handlers;
+
+constinit thread_local sigjmp_buf* way_out = nullptr;
+constinit thread_local std::array<char, 200> reason{};
+
+/// Returns only if this thread is not inside `run`.
+void escape(const char* why) {
+  if (way_out == nullptr) return;
+  std::snprintf(reason.data(), reason.size(), "%s", why);
+  siglongjmp(*way_out, 1);
+}
+
+void restore_signals() {
+  for (size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &handlers.previous[i], nullptr);
+}
+
+void on_signal(int number) {
+  escape("it is corrupt or too deeply nested");
+  restore_signals();
+  std::raise(number);
+}
+
+}  // namespace
+
+CrashGuard::CrashGuard() : signal_stack_(std::make_unique_for_overwrite<char[]>(kSignalStackBytes)) {
+  const stack_t stack{.ss_sp = signal_stack_.get(), .ss_size = kSignalStackBytes};
+  sigaltstack(&stack, &previous_stack_);
+  const std::scoped_lock lock(handlers.mutex);
+  if (handlers.guards++ != 0) return;
+  struct sigaction action{};
+  action.sa_handler = on_signal;
+  action.sa_flags = SA_ONSTACK | SA_NODEFER;
+  for (size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &action, &handlers.previous[i]);
+  llvm::install_fatal_error_handler([](void*, const char* why, bool) { escape(why); });
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { escape(kOutOfMemory); });
+}
+
+CrashGuard::~CrashGuard() {
+  sigaltstack(&previous_stack_, nullptr);
+  const std::scoped_lock lock(handlers.mutex);
+  if (--handlers.guards != 0) return;
+  restore_signals();
+  llvm::remove_fatal_error_handler();
+  llvm::remove_bad_alloc_error_handler();
+}
+
+std::optional<std::string> CrashGuard::run(llvm::function_ref<void()> work) {
+  sigjmp_buf here;
+  way_out = &here;
+  if (sigsetjmp(here, 0) != 0) {
+    way_out = nullptr;
+    return reason.data();
+  }
+  std::optional<std::string> failure;
+  try {
+    work();
+  } catch (const std::exception&) {
+    // LLVM throws nothing itself, but the containers that it sizes from the input do.
+    failure = kOutOfMemory;
+  }
+  way_out = nullptr;
+  return failure;
+}
+
+}  // namespace lanewise::frontend

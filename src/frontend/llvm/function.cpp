@@ -1,0 +1,235 @@
+// A function's arguments, control flow and calls.
+
+#include <llvm/IR/CFG.h>
+
+#include "frontend/llvm/kernel.h"
+#include "frontend/llvm/translator.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+/// HSA aligns the argument segment to 16 bytes at least.
+constexpr uint8_t kKernargAlignLog2 = 4;
+
+}  // namespace
+
+Translator::Translator(const llvm::Function& source, ir::Function& fn, Symbols& symbols, Target target,
+                       const LlvmOptions& options)
+    : out(fn),
+      target(target),
+      options(options),
+      source_(source),
+      layout_(source.getDataLayout()),
+      fn_(fn),
+      symbols_(symbols),
+      provenance_(source) {}
+
+Summary Translator::run() {
+  const unsigned size = source_.getInstructionCount();
+  values_.reserve(size + source_.arg_size());
+  fn_.insts.reserve(2 * size);
+  fn_.float_mode = float_mode(source_);
+  const std::vector<const llvm::BasicBlock*> order = order_blocks();
+  if (is_kernel(source_)) {
+    // A runtime finds a kernel by its name, whatever its linkage.
+    fn_.linkage = linkage_of(source_) == Linkage::weak ? Linkage::weak : Linkage::exported;
+    load_kernel_arguments(fn_.kernel.emplace(describe_kernel(source_)).signature);
+  } else {
+    take_parameters();
+  }
+  for (const llvm::BasicBlock* block : order) {
+    out.move_to(block_for(block));
+    for (const llvm::Instruction& instruction : *block) translate_instruction(instruction);
+    ended_block_.resize(fn_.blocks.size());
+    ended_block_[out.block()] = block->getNumber();
+  }
+  incoming_.resize(blocks_.size());
+  for (const llvm::BasicBlock* block : order) close_phis(*block);
+  return std::move(summary);
+}
+
+/// Makes a block for each reachable one, and lists them in reverse postorder, so definitions come before
+/// uses.
+std::vector<const llvm::BasicBlock*> Translator::order_blocks() {
+  blocks_.resize(source_.getMaxBlockNumber());
+  std::vector<const llvm::BasicBlock*> order;
+  std::vector<std::pair<const llvm::BasicBlock*, unsigned>> path{{&source_.getEntryBlock(), 0}};
+  const auto mark_reached = [&](const llvm::BasicBlock* block) { blocks_[block->getNumber()] = ir::kEntry; };
+  mark_reached(&source_.getEntryBlock());
+  while (!path.empty()) {
+    auto& [block, visited] = path.back();
+    const llvm::Instruction* terminator = block->getTerminator();
+    if (visited == terminator->getNumSuccessors()) {
+      order.push_back(block);
+      path.pop_back();
+    } else if (const llvm::BasicBlock* successor = terminator->getSuccessor(visited++);
+               !block_for(successor)) {
+      mark_reached(successor);
+      path.emplace_back(successor, 0);
+    }
+  }
+  fn_.blocks.reserve(order.size());
+  for (const llvm::BasicBlock& block : source_)
+    if (block_for(&block)) blocks_[block.getNumber()] = out.add_block();
+  std::ranges::reverse(order);
+  return order;
+}
+
+void Translator::load_kernel_arguments(const KernelSignature& signature) {
+  if (llvm::all_of(source_.args(), [](const llvm::Argument& argument) { return argument.use_empty(); }))
+    return;
+  const Place segment{
+      out.emit(Op::kernarg_ptr, Type::b64, {}),
+      {.space = AddressSpace::constant, .align_log2 = kKernargAlignLog2, .flags = AccessFlag::invariant}};
+  for (const llvm::Argument& argument : source_.args()) {
+    if (argument.use_empty()) continue;
+    const uint32_t start = signature.arguments[argument.getArgNo()].offset;
+    if (argument.hasByRefAttr()) {
+      if (shape_of(argument.getType()).bits() != 64)
+        fail("a kernel's byref argument must be in the constant address space");
+      define_stored(argument, out.keep(out.offset_address(segment.address, start)));
+      continue;
+    }
+    const std::span<Value> parts = out.allocate(stored_count(argument.getType()));
+    auto next = parts.begin();
+    for_each_leaf(layout_, argument.getType(), [&](Shape shape, uint64_t offset) {
+      const unsigned skipped = (start + offset) % 4;
+      const Place from = offset_place(out, segment, start + offset - skipped);
+      if (skipped == 0 && shape.bits() % 32 == 0) {
+        next = std::ranges::copy(load_value(out, from, shape), next).out;
+      } else {
+        const Parts dwords =
+            load_value(out, from, {{32}, static_cast<uint32_t>(divide_up(skipped + shape.bytes(), 4))});
+        next = std::ranges::copy(from_dwords(out, shape, bit_range(out, dwords, 8 * skipped, shape.bits())),
+                                 next)
+                   .out;
+      }
+    });
+    define_stored(argument, parts);
+  }
+}
+
+void Translator::take_parameters() {
+  append_stored_types(layout_, source_.getReturnType(), fn_.results);
+  for (const llvm::Argument& argument : source_.args()) {
+    const size_t first = fn_.parameters.size();
+    append_stored_types(layout_, argument.getType(), fn_.parameters);
+    define_stored(argument, out.generate(fn_.parameters.size() - first, [&](unsigned i) {
+      return out.emit(Op::parameter, fn_.parameters[first + i], {}, first + i);
+    }));
+  }
+}
+
+void Translator::translate_instruction(const llvm::Instruction& source) {
+  using llvm::cast;
+  using llvm::Instruction;
+  switch (source.getOpcode()) {
+    case Instruction::PHI: return open_phi(cast<llvm::PHINode>(source));
+    case Instruction::Call: return translate_call(cast<llvm::CallInst>(source));
+    case Instruction::Alloca: return translate_alloca(cast<llvm::AllocaInst>(source));
+    case Instruction::Load: return translate_load(cast<llvm::LoadInst>(source));
+    case Instruction::Store: return translate_store(cast<llvm::StoreInst>(source));
+    case Instruction::AtomicRMW: return translate_atomic(cast<llvm::AtomicRMWInst>(source));
+    case Instruction::AtomicCmpXchg: return translate_compare_swap(cast<llvm::AtomicCmpXchgInst>(source));
+    case Instruction::Fence: return translate_fence(cast<llvm::FenceInst>(source));
+    case Instruction::Switch: return translate_switch(cast<llvm::SwitchInst>(source));
+    case Instruction::Br: {
+      const auto& branch = cast<llvm::BranchInst>(source);
+      if (branch.isUnconditional()) return out.jump(block_for(branch.getSuccessor(0)));
+      return out.branch(scalar(branch.getCondition()).value(), block_for(branch.getSuccessor(0)),
+                        block_for(branch.getSuccessor(1)));
+    }
+    case Instruction::Ret:
+      out.emit(Op::ret, Type::none, source.getNumOperands() == 0 ? Parts() : stored(source.getOperand(0)));
+      return;
+    case Instruction::Unreachable: out.emit(Op::unreachable, Type::none, {}); return;
+    default: return translate_operator(cast<llvm::Operator>(source));
+  }
+}
+
+void Translator::translate_switch(const llvm::SwitchInst& source) {
+  const Scalar selector = scalar(source.getCondition());
+  const std::span<Value> operands = out.allocate(1 + source.getNumCases());
+  // Past 64 bits, the switch is on the number of the case that matches.
+  operands[0] = selector.element.wide() ? out.b32(0) : extended(out, selector, Sign::zero)[0];
+  for (const auto& option : source.cases()) {
+    const unsigned position = 1 + option.getCaseIndex();
+    if (selector.element.wide()) {
+      operands[position] = out.b32(position);
+      const Value matches =
+          integer_compare(out, ir::IntPredicate::eq, selector, scalar(option.getCaseValue()));
+      operands[0] = out.select(matches, operands[position], operands[0]);
+    } else {
+      operands[position] = out.constant(out.type_of(operands[0]), option.getCaseValue()->getZExtValue());
+    }
+  }
+  out.emit(Op::multiway, Type::none, operands);
+  for (const llvm::BasicBlock* successor : llvm::successors(&source))
+    fn_.add_edge(out.block(), block_for(successor));
+}
+
+void Translator::translate_call(const llvm::CallInst& source) {
+  if (source.isInlineAsm()) fail("inline assembly is not supported");
+  const auto* callee =
+      llvm::dyn_cast<llvm::Function>(source.getCalledOperand()->stripPointerCastsAndAliases());
+  if (callee != nullptr && callee->isIntrinsic()) return translate_intrinsic(*this, source);
+
+  const ir::FunctionId id = summary.callees.emplace_back(callee ? symbols_.id(*callee) : ir::FunctionId());
+  if (source.getFunctionType()->isVarArg()) fail("variadic calls are not supported");
+  if (callee != nullptr && (callee->getFunctionType() != source.getFunctionType() || is_kernel(*callee)))
+    fail("the call to '{}' does not match its definition", std::string_view(callee->getName()));
+  llvm::SmallVector<Value, 16> operands{callee ? out.emit(Op::function_address, Type::b64, {}, id.index)
+                                               : scalar(source.getCalledOperand()).value()};
+  if (out.type_of(operands[0]) != Type::b64) fail("a call through a 32-bit pointer is not supported");
+  for (unsigned index = 0; index < source.arg_size(); ++index) {
+    const Parts parts = source.isByValArgument(index) ? out.keep(copy_of_argument(source, index))
+                                                      : stored(source.getArgOperand(index));
+    operands.append(parts.begin(), parts.end());
+  }
+  const Value call = out.emit(Op::call, Type::none, operands);
+  types_.clear();
+  append_stored_types(layout_, source.getType(), types_);
+  define_stored(source, out.generate(types_.size(), [&](unsigned i) {
+    return out.emit(Op::call_result, types_[i], {call}, i);
+  }));
+}
+
+void Translator::open_phi(const llvm::PHINode& source) {
+  types_.clear();
+  append_stored_types(layout_, source.getType(), types_);
+  define_stored(source, out.generate(types_.size(), [&](unsigned i) { return out.open_phi(types_[i]); }));
+}
+
+/// Any code that the value needs goes before the block's terminator.
+Parts Translator::stored_at_end(const llvm::Value* value, ir::BlockId block) {
+  const Value terminator = fn_[block].terminator();
+  fn_[block].insts.pop_back();
+  out.move_to(block);
+  const Parts parts = stored(value);
+  fn_[block].insts.push_back(terminator);
+  return parts;
+}
+
+void Translator::close_phis(const llvm::BasicBlock& block) {
+  const std::vector<ir::BlockId>& predecessors = fn_[block_for(&block)].predecessors;
+  llvm::SmallVector<Parts, 4> inputs(predecessors.size());
+  llvm::SmallVector<Value, 4> operands(predecessors.size());
+  for (const llvm::PHINode& phi : block.phis()) {
+    for (unsigned i = 0; i < phi.getNumIncomingValues(); ++i)
+      incoming_[phi.getIncomingBlock(i)->getNumber()] = phi.getIncomingValue(i);
+    for (size_t edge = 0; edge < predecessors.size(); ++edge) {
+      const ir::BlockId from = predecessors[edge];
+      const bool repeats = edge != 0 && from == predecessors[edge - 1];
+      inputs[edge] = repeats ? inputs[edge - 1] : stored_at_end(incoming_[ended_block_[from]], from);
+    }
+    const Parts parts = find(&phi).parts;
+    for (size_t part = 0; part < parts.size(); ++part) {
+      std::ranges::transform(inputs, operands.begin(), [&](Parts input) { return input[part]; });
+      fn_.set_operands(parts[part], operands);
+    }
+  }
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,412 @@
+// The intrinsics that every LLVM target has.
+
+#include "frontend/llvm/intrinsics.h"
+
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "support/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+using Call = const IntrinsicCall&;
+using Operands = Translator::Operands;
+namespace id = llvm::Intrinsic;
+
+/// The `detail` of a minimum or maximum that gives NaN if either operand is one.
+constexpr uint32_t kPropagatesNan = 1;
+
+void first_argument(Call call) { call.translator.define_as(call.source, call.argument(0)); }
+void constant_truth(Call call) { call.define(call.out.truth(call.detail != 0)); }
+
+void unknown_object_size(Call call) {
+  const bool asks_for_least = call.immediate(1) != 0;
+  call.translator.define_spread(
+      call.source, integer_constant(call.out, call.result().bits, asks_for_least ? 0 : -1).limbs);
+}
+
+void integer_lanes(Call call) { call.translator.integer_operator(call.source, call.op); }
+
+void with_overflow(Call call) {
+  const Shape shape = shape_of(call.argument(0)->getType());
+  const Parts results = call.translator.map_lanes(
+      call.source, 2, [&](Operands in) { return integer_binary(call.out, call.op, in[0], in[1]); });
+  unsigned lane = 0;
+  call.define_pair(results, call.translator.map_lanes(call.source, 2, [&](Operands in) {
+    return boolean(call.out,
+                   overflows(call.out, call.op, call.sign(), in[0], in[1], shape.lane(results, lane++)));
+  }));
+}
+
+void shift_saturating(Call call) {
+  call.define_lanes(2, [&](Operands in) { return saturating_shift(call.out, call.sign(), in[0], in[1]); });
+}
+void funnel(Call call) {
+  call.define_lanes(3, [&](Operands in) { return funnel_shift(call.out, call.op, in[0], in[1], in[2]); });
+}
+void absolute(Call call) {
+  call.define_lanes(1, [&](Operands in) { return integer_abs(call.out, in[0]); });
+}
+void three_way(Call call) {
+  call.define_lanes(2, [&](Operands in) {
+    return three_way_compare(call.out, call.sign(), in[0], in[1], call.result().bits);
+  });
+}
+void ones(Call call) {
+  call.define_lanes(1, [&](Operands in) { return population_count(call.out, in[0]); });
+}
+void zeros(Call call) {
+  call.define_lanes(
+      1, [&](Operands in) { return count_zeros(call.out, call.op, in[0], call.immediate(1) == 0); });
+}
+void reversed(Call call) {
+  call.define_lanes(1, [&](Operands in) { return reverse(call.out, call.op, in[0]); });
+}
+
+void multiply_add(Call call) {
+  if (!call.translator.options.contract_never) return float_lanes(call);
+  call.define_lanes(3, [&](Operands in) {
+    const Scalar product = float_operation(call.out, Op::fmul, in.first(2), call.flags());
+    return float_operation(call.out, Op::fadd, std::array{product, in[2]}, call.flags());
+  });
+}
+
+Scalar extreme_of(Call call, Scalar left, Scalar right) {
+  return float_extreme(call.out, call.op, NanRule{call.detail == kPropagatesNan}, left, right, call.flags());
+}
+void extreme(Call call) {
+  call.define_lanes(2, [&](Operands in) { return extreme_of(call, in[0], in[1]); });
+}
+void saturating_conversion(Call call) {
+  call.define_lanes(1, [&](Operands in) {
+    return float_to_integer(call.out, in[0], call.result().bits, call.sign(), true);
+  });
+}
+void round_to_integer(Call call) {
+  call.define_lanes(1, [&](Operands in) {
+    return float_to_integer(call.out, float_operation(call.out, call.op, in, {}), call.result().bits,
+                            Sign::extend, false);
+  });
+}
+void scale(Call call) {
+  call.define_lanes(2, [&](Operands in) { return load_exponent(call.out, in[0], in[1], call.flags()); });
+}
+void power(Call call) {
+  call.define_lanes(2, [&](Operands in) { return integer_power(call.out, in[0], in[1], call.flags()); });
+}
+
+Parts unary_lanes(Call call, Op op) {
+  return call.translator.map_lanes(
+      call.source, 1, [&](Operands in) { return float_operation(call.out, op, in, call.flags()); });
+}
+
+void split_exponent(Call call) {
+  const unsigned bits = shape_of(call.source.getType()->getStructElementType(1)).element.bits;
+  const Parts mantissas = unary_lanes(call, Op::frexp_mantissa);
+  call.define_pair(mantissas, call.translator.map_lanes(call.source, 1, [&](Operands in) {
+    return float_exponent(call.out, in[0], bits);
+  }));
+}
+
+void sine_and_cosine(Call call) {
+  const Parts sines = unary_lanes(call, Op::fsin);
+  call.define_pair(sines, unary_lanes(call, Op::fcos));
+}
+
+void split_fraction(Call call) {
+  constexpr uint32_t kInfinities = 0x204;
+  Emitter& out = call.out;
+  const Parts fractions = call.translator.map_lanes(call.source, 1, [&](Operands in) {
+    const Scalar rest =
+        float_operation(out, Op::fsub, std::array{in[0], float_operation(out, Op::ftrunc, in, {})}, {});
+    const Scalar zero = out.scalar(out.constant(rest.element.type(), 0), rest.element);
+    const Scalar magnitude = out.choose(float_class(out, in[0], out.b32(kInfinities)), zero, rest);
+    return float_operation(out, Op::fcopysign, std::array{magnitude, in[0]}, {});
+  });
+  call.define_pair(fractions, unary_lanes(call, Op::ftrunc));
+}
+
+/// Combines the lanes of the last argument in order, after the first argument if there are two.
+void reduce(Call call) {
+  const unsigned last = call.source.arg_size() - 1;
+  Scalar total = call.scalar(0);
+  for (unsigned index = last == 0 ? 1 : 0; index < shape_of(call.argument(last)->getType()).lanes; ++index) {
+    const Scalar next = call.translator.lane(call.argument(last), index);
+    if (total.element.kind == Kind::integer) {
+      total = integer_binary(call.out, call.op, total, next);
+    } else {
+      total = last == 0 ? extreme_of(call, total, next)
+                        : float_operation(call.out, call.op, std::array{total, next}, call.flags());
+    }
+  }
+  call.translator.define_spread(call.source, total.limbs);
+}
+
+void reverse_lanes(Call call) {
+  const Shape shape = shape_of(call.source.getType());
+  const Parts lanes = call.translator.spread(call.argument(0));
+  unsigned lane = shape.lanes;
+  call.define_lanes(1, [&](Operands) { return shape.lane(lanes, --lane); });
+}
+
+Value byte_count(Call call) {
+  const Scalar size = call.scalar(2);
+  return resize(call.out, size, size.bits() > 32 ? 64 : 32, Sign::zero).value();
+}
+
+template <void (*Transfer)(Emitter&, Place, Place, Value)>
+void transfer(Call call) {
+  const auto& source = llvm::cast<llvm::MemTransferInst>(call.source);
+  const Place to =
+      call.translator.place(source.getRawDest(), source.getDestAlign().valueOrOne(), source.isVolatile());
+  const Place from = call.translator.load_place(source.getRawSource(), source.getSourceAlign().valueOrOne(),
+                                                source.isVolatile());
+  Transfer(call.out, to, from, byte_count(call));
+}
+
+void fill(Call call) {
+  const auto& source = llvm::cast<llvm::MemSetInst>(call.source);
+  const Place to =
+      call.translator.place(source.getRawDest(), source.getDestAlign().valueOrOne(), source.isVolatile());
+  const Scalar byte = call.scalar(1);
+  fill_bytes(call.out, to, byte, byte_count(call));
+}
+
+/// Where one lane of a masked access lies: `pointer` is the first lane's address, or a vector of addresses.
+Place masked_place(Call call, unsigned pointer, Element element, unsigned lane) {
+  if (element.bits % 8 != 0) call.refuse();
+  const llvm::Value* address = call.argument(pointer);
+  Place place = call.translator.place(address, call.source.getParamAlign(pointer).valueOrOne());
+  if (!address->getType()->isVectorTy()) return offset_place(call.out, place, lane * element.bits / 8);
+  place.address = call.translator.lane(address, lane).value();
+  return place;
+}
+
+void masked_load(Call call) {
+  unsigned lane = 0;
+  const Element element = call.result();
+  Parts parts;
+  for (; lane < shape_of(call.source.getType()).lanes; ++lane) {
+    const Place from = masked_place(call, 0, element, lane);
+    const Value enabled = call.translator.lane(call.argument(1), lane).value();
+    const Parts otherwise = call.translator.lane(call.argument(2), lane).limbs;
+    parts = call.out.join(
+        parts, call.out.when(enabled, otherwise, [&] { return load_value(call.out, from, {element}); }));
+  }
+  call.translator.define_spread(call.source, parts);
+}
+
+void masked_store(Call call) {
+  const Shape shape = shape_of(call.argument(0)->getType());
+  for (unsigned lane = 0; lane < shape.lanes; ++lane) {
+    const Place to = masked_place(call, 1, shape.element, lane);
+    const Scalar value = call.translator.lane(call.argument(0), lane);
+    call.out.when(call.translator.lane(call.argument(2), lane).value(), {}, [&] {
+      store_value(call.out, to, {shape.element}, value.limbs);
+      return Parts();
+    });
+  }
+}
+
+/// Device libraries read `exec` to learn which lanes are active.
+void read_register(Call call) {
+  const auto* names =
+      llvm::dyn_cast<llvm::MDNode>(llvm::cast<llvm::MetadataAsValue>(call.argument(0))->getMetadata());
+  const auto is = [&](llvm::StringRef name, unsigned bits) {
+    return names && names->getNumOperands() == 1 && names->getOperand(0).equalsStr(name) &&
+           call.source.getType()->isIntegerTy(bits);
+  };
+  if (!is("exec", 64) && !is("exec_lo", 32) && !is("exec_hi", 32)) call.refuse();
+  const Value active = call.out.emit(Op::ballot, Type::b64, {call.out.truth(true)});
+  call.define(is("exec", 64) ? active : call.out.extract(active, is("exec_lo", 32) ? 0 : 1));
+}
+
+void trap(Call call) { call.out.emit(Op::trap, Type::none, {}); }
+
+constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
+    {id::assume, ignore},
+    {id::dbg_assign, ignore},
+    {id::dbg_declare, ignore},
+    {id::dbg_label, ignore},
+    {id::dbg_value, ignore},
+    {id::debugtrap, ignore},
+    {id::donothing, ignore},
+    {id::experimental_convergence_anchor, ignore},
+    {id::experimental_convergence_entry, ignore},
+    {id::experimental_convergence_loop, ignore},
+    {id::experimental_noalias_scope_decl, ignore},
+    {id::fake_use, ignore},
+    {id::invariant_end, ignore},
+    {id::invariant_start, ignore},
+    {id::lifetime_end, ignore},
+    {id::lifetime_start, ignore},
+    {id::prefetch, ignore},
+    {id::pseudoprobe, ignore},
+    {id::sideeffect, ignore},
+    {id::stackrestore, ignore},
+    {id::stacksave, ignore},
+    {id::var_annotation, ignore},
+
+    {id::annotation, first_argument},
+    {id::expect, first_argument},
+    {id::expect_with_probability, first_argument},
+    {id::launder_invariant_group, first_argument},
+    {id::ptr_annotation, first_argument},
+    {id::ssa_copy, first_argument},
+    {id::strip_invariant_group, first_argument},
+    {id::is_constant, constant_truth, {}, 0},
+    {id::allow_runtime_check, constant_truth, {}, 1},
+    {id::allow_ubsan_check, constant_truth, {}, 1},
+    {id::objectsize, unknown_object_size},
+    {id::trap, trap},
+    {id::ubsantrap, trap},
+    {id::read_register, read_register},
+
+    {id::smin, integer_lanes, Op::smin},
+    {id::smax, integer_lanes, Op::smax},
+    {id::umin, integer_lanes, Op::umin},
+    {id::umax, integer_lanes, Op::umax},
+    {id::sadd_sat, integer_lanes, Op::sadd_sat},
+    {id::ssub_sat, integer_lanes, Op::ssub_sat},
+    {id::uadd_sat, integer_lanes, Op::uadd_sat},
+    {id::usub_sat, integer_lanes, Op::usub_sat},
+    {id::ptrmask, integer_lanes, Op::bit_and},
+    {id::sadd_with_overflow, with_overflow, Op::add, kSigned},
+    {id::ssub_with_overflow, with_overflow, Op::sub, kSigned},
+    {id::smul_with_overflow, with_overflow, Op::mul, kSigned},
+    {id::uadd_with_overflow, with_overflow, Op::add},
+    {id::usub_with_overflow, with_overflow, Op::sub},
+    {id::umul_with_overflow, with_overflow, Op::mul},
+    {id::sshl_sat, shift_saturating, {}, kSigned},
+    {id::ushl_sat, shift_saturating},
+    {id::fshl, funnel, Op::shl},
+    {id::fshr, funnel, Op::lshr},
+    {id::abs, absolute},
+    {id::scmp, three_way, {}, kSigned},
+    {id::ucmp, three_way},
+    {id::ctpop, ones},
+    {id::ctlz, zeros, Op::leading_zeros},
+    {id::cttz, zeros, Op::trailing_zeros},
+    {id::bitreverse, reversed, Op::bit_reverse},
+    {id::bswap, reversed, Op::byte_permute},
+
+    {id::fabs, float_lanes, Op::fabs},
+    {id::copysign, float_lanes, Op::fcopysign},
+    {id::canonicalize, float_lanes, Op::fcanonicalize},
+    {id::fma, float_lanes, Op::fma},
+    {id::sqrt, float_lanes, Op::fsqrt},
+    {id::floor, float_lanes, Op::ffloor},
+    {id::ceil, float_lanes, Op::fceil},
+    {id::trunc, float_lanes, Op::ftrunc},
+    {id::rint, float_lanes, Op::frint},
+    {id::nearbyint, float_lanes, Op::frint},
+    {id::roundeven, float_lanes, Op::frint},
+    {id::round, float_lanes, Op::fround},
+    {id::exp, float_lanes, Op::fexp},
+    {id::exp2, float_lanes, Op::fexp2},
+    {id::exp10, float_lanes, Op::fexp10},
+    {id::log, float_lanes, Op::flog},
+    {id::log2, float_lanes, Op::flog2},
+    {id::log10, float_lanes, Op::flog10},
+    {id::sin, float_lanes, Op::fsin},
+    {id::cos, float_lanes, Op::fcos},
+    {id::fmuladd, multiply_add, Op::fma},
+    {id::minnum, extreme, Op::fmin},
+    {id::maxnum, extreme, Op::fmax},
+    {id::minimumnum, extreme, Op::fmin},
+    {id::maximumnum, extreme, Op::fmax},
+    {id::minimum, extreme, Op::fmin, kPropagatesNan},
+    {id::maximum, extreme, Op::fmax, kPropagatesNan},
+    {id::fptosi_sat, saturating_conversion, {}, kSigned},
+    {id::fptoui_sat, saturating_conversion},
+    {id::lround, round_to_integer, Op::fround},
+    {id::llround, round_to_integer, Op::fround},
+    {id::lrint, round_to_integer, Op::frint},
+    {id::llrint, round_to_integer, Op::frint},
+    {id::is_fpclass, classify},
+    {id::ldexp, scale},
+    {id::powi, power},
+    {id::frexp, split_exponent},
+    {id::modf, split_fraction},
+    {id::sincos, sine_and_cosine},
+
+    {id::vector_reduce_add, reduce, Op::add},
+    {id::vector_reduce_mul, reduce, Op::mul},
+    {id::vector_reduce_and, reduce, Op::bit_and},
+    {id::vector_reduce_or, reduce, Op::bit_or},
+    {id::vector_reduce_xor, reduce, Op::bit_xor},
+    {id::vector_reduce_smin, reduce, Op::smin},
+    {id::vector_reduce_smax, reduce, Op::smax},
+    {id::vector_reduce_umin, reduce, Op::umin},
+    {id::vector_reduce_umax, reduce, Op::umax},
+    {id::vector_reduce_fadd, reduce, Op::fadd},
+    {id::vector_reduce_fmul, reduce, Op::fmul},
+    {id::vector_reduce_fmin, reduce, Op::fmin},
+    {id::vector_reduce_fmax, reduce, Op::fmax},
+    {id::vector_reduce_fminimum, reduce, Op::fmin, kPropagatesNan},
+    {id::vector_reduce_fmaximum, reduce, Op::fmax, kPropagatesNan},
+    {id::vector_reverse, reverse_lanes},
+
+    {id::memcpy, transfer<copy_bytes>},
+    {id::memcpy_inline, transfer<copy_bytes>},
+    {id::memmove, transfer<move_bytes>},
+    {id::memset, fill},
+    {id::memset_inline, fill},
+    {id::masked_load, masked_load},
+    {id::masked_gather, masked_load},
+    {id::masked_store, masked_store},
+    {id::masked_scatter, masked_store},
+}));
+
+const IntrinsicRow* find_row(std::span<const IntrinsicRow> rows, id::ID intrinsic) {
+  const auto row = std::ranges::lower_bound(rows, intrinsic, {}, &IntrinsicRow::id);
+  return row != rows.end() && row->id == intrinsic ? &*row : nullptr;
+}
+
+}  // namespace
+
+void IntrinsicCall::define_pair(Parts first_spread, Parts second_spread) const {
+  const Parts first = translator.to_stored(shape_of(source.getType()->getStructElementType(0)), first_spread);
+  const Parts second =
+      translator.to_stored(shape_of(source.getType()->getStructElementType(1)), second_spread);
+  translator.define_stored(source, out.join(first, second));
+}
+
+void IntrinsicCall::refuse() const {
+  fail("the intrinsic {} is not supported", std::string_view(source.getCalledOperand()->getName()));
+}
+
+void ignore(Call call) {
+  llvm::Type* type = call.source.getType();
+  if (!type->isVoidTy() && !type->isTokenTy())
+    call.translator.define_stored(call.source, call.translator.undefined(type));
+}
+
+void direct(Call call) {
+  const Parts operands =
+      call.out.generate(ir::info(call.op).operands, [&](unsigned i) { return call.value(i); });
+  if (call.source.getType()->isVoidTy()) {
+    call.out.emit(call.op, Type::none, operands, call.detail);
+    return;
+  }
+  const Shape shape = shape_of(call.source.getType());
+  if (shape.stored_count() != 1 || ir::bits_of(shape.stored_type()) != shape.bits()) call.refuse();
+  call.translator.define_stored(
+      call.source, call.out.keep(call.out.emit(call.op, shape.stored_type(), operands, call.detail)));
+}
+
+void float_lanes(Call call) { call.translator.float_operator(call.source, call.op, call.flags()); }
+
+void classify(Call call) {
+  call.define_lanes(
+      2, [&](Operands in) { return boolean(call.out, float_class(call.out, in[0], in[1].value())); });
+}
+
+void translate_intrinsic(Translator& translator, const llvm::CallInst& call) {
+  const id::ID intrinsic = call.getIntrinsicID();
+  const IntrinsicRow* row = find_row(intrinsic <= kRows.back().id ? kRows : amdgcn_intrinsics(), intrinsic);
+  if (row == nullptr) IntrinsicCall{translator, translator.out, call}.refuse();
+  row->handler({translator, translator.out, call, row->op, row->detail});
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,70 @@
+#pragma once
+
+// The shape of the intrinsic tables, and the handlers that both use.
+
+#include <llvm/IR/Intrinsics.h>
+
+#include "frontend/llvm/translator.h"
+
+namespace lanewise::frontend {
+
+struct IntrinsicCall;
+
+/// How one intrinsic is translated. The handler says what `op` and `detail` mean.
+struct IntrinsicRow {
+  llvm::Intrinsic::ID id;
+  void (*handler)(const IntrinsicCall&);
+  Op op = Op::undef;
+  uint32_t detail = 0;
+};
+
+struct IntrinsicCall {
+  using Operands = Translator::Operands;
+
+  Translator& translator;
+  Emitter& out;
+  const llvm::CallInst& source;
+  Op op;
+  uint32_t detail;
+
+  const llvm::Value* argument(unsigned index) const { return source.getArgOperand(index); }
+  Scalar scalar(unsigned index) const { return translator.scalar(argument(index)); }
+  Value value(unsigned index) const { return scalar(index).value(); }
+  /// Of an argument that the verifier requires to be constant.
+  uint64_t immediate(unsigned index) const {
+    return llvm::cast<llvm::ConstantInt>(argument(index))->getZExtValue();
+  }
+  Element result() const { return shape_of(source.getType()).element; }
+  ir::InstFlags flags() const { return translator.float_flags(source); }
+  Sign sign() const { return Sign{detail != 0}; }
+
+  void define(Value value) const { translator.define_spread(source, out.keep(value)); }
+  void define_lanes(unsigned count, llvm::function_ref<Scalar(Operands)> compute) const {
+    translator.define_lanes(source, count, compute);
+  }
+  /// For a result that is a struct of two members with the lanes of the first argument.
+  void define_pair(Parts first_spread, Parts second_spread) const;
+  [[noreturn]] void refuse() const;
+};
+
+/// The `detail` of a row whose handler reads `sign()`.
+constexpr uint32_t kSigned = 1;
+
+template <size_t Count>
+consteval std::array<IntrinsicRow, Count> sorted_by_id(std::array<IntrinsicRow, Count> rows) {
+  std::ranges::sort(rows, {}, &IntrinsicRow::id);
+  return rows;
+}
+
+/// The rows for llvm.amdgcn.*, sorted.
+std::span<const IntrinsicRow> amdgcn_intrinsics();
+
+/// Any result is undefined.
+void ignore(const IntrinsicCall& call);
+/// `op` on the arguments, with `detail` as its immediate.
+void direct(const IntrinsicCall& call);
+/// `op` on each lane of the float arguments.
+void float_lanes(const IntrinsicCall& call);
+void classify(const IntrinsicCall& call);
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,276 @@
+#include "frontend/llvm/kernel.h"
+
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Module.h>
+
+#include "frontend/llvm/types.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+constexpr uint32_t kMaxGroupSize = 1024;
+constexpr uint64_t kMaxKernargBytes = 1 << 20;
+constexpr uint32_t kHiddenBytes = 256;
+constexpr uint32_t kHiddenAlign = 8;
+constexpr std::string_view kLdsPointer = "dynamic_shared_pointer";
+
+enum class Needs : uint8_t { nothing, printf_formats, dynamic_lds };
+
+/// The layout of code object versions 5 and 6.
+struct HiddenArgument {
+  std::string_view kind;
+  uint8_t offset;
+  uint8_t size;
+  std::string_view unless_attribute;
+  Needs needs;
+};
+
+constexpr HiddenArgument kHiddenArguments[] = {
+    {"hidden_block_count_x", 0, 4},
+    {"hidden_block_count_y", 4, 4},
+    {"hidden_block_count_z", 8, 4},
+    {"hidden_group_size_x", 12, 2},
+    {"hidden_group_size_y", 14, 2},
+    {"hidden_group_size_z", 16, 2},
+    {"hidden_remainder_x", 18, 2},
+    {"hidden_remainder_y", 20, 2},
+    {"hidden_remainder_z", 22, 2},
+    {"hidden_global_offset_x", 40, 8},
+    {"hidden_global_offset_y", 48, 8},
+    {"hidden_global_offset_z", 56, 8},
+    {"hidden_grid_dims", 64, 2},
+    {"hidden_printf_buffer", 72, 8, "", Needs::printf_formats},
+    {"hidden_hostcall_buffer", 80, 8, "amdgpu-no-hostcall-ptr"},
+    {"hidden_multigrid_sync_arg", 88, 8, "amdgpu-no-multigrid-sync-arg"},
+    {"hidden_heap_v1", 96, 8, "amdgpu-no-heap-ptr"},
+    {"hidden_default_queue", 104, 8, "amdgpu-no-default-queue"},
+    {"hidden_completion_action", 112, 8, "amdgpu-no-completion-action"},
+    {"hidden_dynamic_lds_size", 120, 4, "", Needs::dynamic_lds},
+    {"hidden_queue_ptr", 200, 8, "amdgpu-no-queue-ptr"},
+};
+
+/// By LLVM's number.
+constexpr std::string_view kSpaceNames[] = {"generic", "global", "region", "local", "constant", "private"};
+
+llvm::StringRef attribute(const llvm::Function& function, llvm::StringRef name) {
+  return function.getFnAttribute(name).getValueAsString();
+}
+
+/// Of an attribute such as "1, 256". A number that is absent or malformed is 0.
+std::pair<uint32_t, uint32_t> number_pair(const llvm::Function& function, llvm::StringRef name) {
+  const auto number = [](llvm::StringRef text) {
+    uint32_t value = 0;
+    return text.trim().getAsInteger(0, value) ? 0 : value;
+  };
+  const auto [first, second] = attribute(function, name).split(',');
+  return {number(first), number(second)};
+}
+
+llvm::StringRef string_at(const llvm::MDNode* node, unsigned index) {
+  if (node == nullptr || index >= node->getNumOperands()) return {};
+  const auto* string = llvm::dyn_cast_or_null<llvm::MDString>(node->getOperand(index));
+  return string ? string->getString() : "";
+}
+
+uint32_t number_at(const llvm::MDNode* node, unsigned index) {
+  if (node == nullptr || index >= node->getNumOperands()) return 0;
+  const auto* number = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(node->getOperand(index));
+  return number ? number->getLimitedValue(UINT32_MAX) : 0;
+}
+
+std::array<uint32_t, 3> three_numbers(const llvm::MDNode* node) {
+  return {number_at(node, 0), number_at(node, 1), number_at(node, 2)};
+}
+
+std::string opencl_type_name(const llvm::Type* type, bool is_signed) {
+  const llvm::Type* element = type->getScalarType();
+  std::string name = element->isHalfTy()     ? "half"
+                     : element->isFloatTy()  ? "float"
+                     : element->isDoubleTy() ? "double"
+                                             : "unknown";
+  if (element->isIntegerTy()) {
+    const unsigned bits = element->getIntegerBitWidth();
+    name = bits == 8    ? "char"
+           : bits == 16 ? "short"
+           : bits == 32 ? "int"
+           : bits == 64 ? "long"
+                        : fmt::format("i{}", bits);
+    if (!is_signed) name.insert(0, "u");
+  }
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
+  return vector ? name + std::to_string(vector->getNumElements()) : name;
+}
+
+std::string vec_type_hint(const llvm::MDNode* hint) {
+  if (hint == nullptr || hint->getNumOperands() == 0) return {};
+  const auto* example = llvm::dyn_cast_or_null<llvm::ValueAsMetadata>(hint->getOperand(0));
+  return example ? opencl_type_name(example->getType(), number_at(hint, 1) != 0) : "";
+}
+
+/// OpenCL's descriptions of the arguments, each a list with one string for each.
+struct ArgumentNotes {
+  const llvm::MDNode* names;
+  const llvm::MDNode* types;
+  const llvm::MDNode* base_types;
+  const llvm::MDNode* accesses;
+  const llvm::MDNode* qualifiers;
+};
+
+std::string_view value_kind(const llvm::Type* type, llvm::StringRef base_type, bool is_pipe) {
+  if (is_pipe) return "pipe";
+  const bool has_dimensions =
+      base_type.starts_with("image1d_") || base_type.starts_with("image2d_") || base_type == "image3d_t";
+  if (has_dimensions && base_type.ends_with("_t") && type->isPointerTy()) return "image";
+  if (base_type == "sampler_t") return "sampler";
+  if (base_type == "queue_t") return "queue";
+  if (!type->isPointerTy()) return "by_value";
+  return space_of(type) == AddressSpace::local ? kLdsPointer : "global_buffer";
+}
+
+KernelArgument describe_argument(const llvm::Argument& source, const llvm::Type* type,
+                                 const ArgumentNotes& notes) {
+  const unsigned index = source.getArgNo();
+  const llvm::StringRef qualifiers = string_at(notes.qualifiers, index);
+  KernelArgument argument{.name = string_at(notes.names, index).str(),
+                          .type_name = string_at(notes.types, index).str(),
+                          .is_const = qualifiers.contains("const"),
+                          .is_restrict = qualifiers.contains("restrict"),
+                          .is_volatile = qualifiers.contains("volatile"),
+                          .is_pipe = qualifiers.contains("pipe")};
+  if (argument.name.empty()) argument.name = source.getName();
+  argument.value_kind = value_kind(type, string_at(notes.base_types, index), argument.is_pipe);
+  if (type->isPointerTy() && (argument.value_kind == kLdsPointer || argument.value_kind == "global_buffer"))
+    argument.address_space = kSpaceNames[type->getPointerAddressSpace()];
+  if (argument.value_kind == kLdsPointer)
+    argument.pointee_align = source.getParamAlign().valueOrOne().value();
+  const llvm::StringRef access = string_at(notes.accesses, index);
+  if (access == "read_only" || access == "write_only" || access == "read_write") argument.access = access;
+  if (source.hasNoAliasAttr()) {
+    if (source.hasAttribute(llvm::Attribute::WriteOnly)) argument.actual_access = "write_only";
+    if (source.onlyReadsMemory()) argument.actual_access = "read_only";
+  }
+  return argument;
+}
+
+void lay_out_arguments(const llvm::Function& kernel, KernelSignature& signature) {
+  const ArgumentNotes notes{kernel.getMetadata("kernel_arg_name"), kernel.getMetadata("kernel_arg_type"),
+                            kernel.getMetadata("kernel_arg_base_type"),
+                            kernel.getMetadata("kernel_arg_access_qual"),
+                            kernel.getMetadata("kernel_arg_type_qual")};
+  const llvm::DataLayout& layout = kernel.getDataLayout();
+  uint64_t end = 0;
+  for (const llvm::Argument& source : kernel.args()) {
+    llvm::Type* type = source.hasByRefAttr() ? source.getParamByRefType() : source.getType();
+    const uint64_t size = allocated_bytes(layout, type);
+    const llvm::MaybeAlign asked = source.hasByRefAttr() ? source.getParamAlign() : std::nullopt;
+    const uint64_t align = asked.value_or(layout.getABITypeAlign(type)).value();
+    const uint64_t offset = align_up(end, align);
+    end = offset + size;
+    if (std::max({size, align, end}) > kMaxKernargBytes)
+      fail("the arguments take more than {} bytes", kMaxKernargBytes);
+    KernelArgument& argument = signature.arguments.emplace_back(describe_argument(source, type, notes));
+    argument.offset = offset;
+    argument.size = size;
+    signature.kernarg_align = std::max<uint32_t>(signature.kernarg_align, align);
+  }
+  signature.kernarg_bytes = align_up(end, 4);
+}
+
+uint32_t max_group_size(const llvm::Function& kernel, std::array<uint32_t, 3> required) {
+  const double product = 1.0 * required[0] * required[1] * required[2];
+  if (product > kMaxGroupSize) fail("reqd_work_group_size asks for more than {} work-items", kMaxGroupSize);
+  const auto [least, most] = number_pair(kernel, "amdgpu-flat-work-group-size");
+  const auto exact = static_cast<uint32_t>(product);
+  if (least >= 1 && least <= most && most <= kMaxGroupSize) return std::max(most, exact);
+  return exact != 0 ? exact : kMaxGroupSize;
+}
+
+const Processor& processor_of_module(std::string_view name) {
+  try {
+    return processor_named(name);
+  } catch (const UsageError& error) {
+    // The input is at fault, not an option.
+    fail("{}", error.what());
+  }
+}
+
+std::optional<unsigned> named_wave_size(const llvm::Function& kernel) {
+  const llvm::StringRef features = attribute(kernel, "target-features");
+  if (features.contains("+wavefrontsize64")) return 64;
+  if (features.contains("+wavefrontsize32")) return 32;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Target choose_target(llvm::ArrayRef<llvm::Function*> kernels, const LlvmOptions& options) {
+  const Processor* processor = options.processor.empty() ? nullptr : &processor_named(options.processor);
+  std::optional<unsigned> wave_size = options.wave_size;
+  for (const llvm::Function* kernel : kernels) {
+    naming_errors(std::string_view(kernel->getName()), [&] {
+      if (const std::string_view name = attribute(*kernel, "target-cpu"); !name.empty()) {
+        if (processor == nullptr) processor = &processor_of_module(name);
+        if (processor->name != name) fail("it was compiled for {}, not for {}", name, processor->name);
+      }
+      if (const std::optional<unsigned> size = named_wave_size(*kernel)) {
+        if (wave_size && wave_size != size)
+          fail("it was compiled for wave{}, not for wave{}", *size, *wave_size);
+        wave_size = size;
+      }
+    });
+  }
+  if (processor == nullptr) fail_usage("the module names no processor: give one with -mcpu");
+  const bool has_wave32 = processor->features.has(Feature::wave32);
+  const unsigned size = wave_size.value_or(has_wave32 ? 32 : 64);
+  if (size != 64 && (size != 32 || !has_wave32))
+    fail_usage("{} has no wave size of {}", processor->name, size);
+  return {processor, static_cast<uint8_t>(size)};
+}
+
+FloatMode float_mode(const llvm::Function& function) {
+  const auto keeps_denormals = [&](const llvm::fltSemantics& format) {
+    const llvm::DenormalMode mode = function.getDenormalMode(format);
+    return !mode.inputsAreZero() || !mode.outputsAreZero();
+  };
+  return {.f32_denormals = keeps_denormals(llvm::APFloat::IEEEsingle()),
+          .f16_f64_denormals = keeps_denormals(llvm::APFloat::IEEEdouble()),
+          .ieee = attribute(function, "amdgpu-ieee") != "false",
+          .dx10_clamp = attribute(function, "amdgpu-dx10-clamp") != "false"};
+}
+
+ir::Kernel describe_kernel(const llvm::Function& kernel) {
+  KernelSignature signature{.required_group_size = three_numbers(kernel.getMetadata("reqd_work_group_size")),
+                            .group_size_hint = three_numbers(kernel.getMetadata("work_group_size_hint")),
+                            .vec_type_hint = vec_type_hint(kernel.getMetadata("vec_type_hint")),
+                            .uniform_group_size = attribute(kernel, "uniform-work-group-size") == "true"};
+  signature.max_group_size = max_group_size(kernel, signature.required_group_size);
+  const llvm::NamedMDNode* versions = kernel.getParent()->getNamedMetadata("opencl.ocl.version");
+  if (versions != nullptr && versions->getNumOperands() != 0) {
+    signature.language = "OpenCL C";
+    signature.language_version = {number_at(versions->getOperand(0), 0),
+                                  number_at(versions->getOperand(0), 1)};
+  }
+  lay_out_arguments(kernel, signature);
+  return {.signature = std::move(signature), .min_waves = number_pair(kernel, "amdgpu-waves-per-eu").first};
+}
+
+void add_hidden_arguments(const llvm::Function& kernel, bool reaches_dynamic_lds,
+                          KernelSignature& signature) {
+  const bool has_formats = kernel.getParent()->getNamedMetadata("llvm.printf.fmts") != nullptr;
+  const bool has_dynamic_lds = reaches_dynamic_lds || std::ranges::count(signature.arguments, kLdsPointer,
+                                                                         &KernelArgument::value_kind) != 0;
+  const uint32_t start = align_up(signature.kernarg_bytes, kHiddenAlign);
+  for (const HiddenArgument& hidden : kHiddenArguments) {
+    if (hidden.needs == Needs::printf_formats && !has_formats) continue;
+    if (hidden.needs == Needs::dynamic_lds && !has_dynamic_lds) continue;
+    if (!hidden.unless_attribute.empty() && kernel.hasFnAttribute(hidden.unless_attribute)) continue;
+    signature.arguments.push_back(
+        {.value_kind = std::string(hidden.kind), .offset = start + hidden.offset, .size = hidden.size});
+  }
+  signature.kernarg_bytes = start + kHiddenBytes;
+  signature.kernarg_align = std::max(signature.kernarg_align, kHiddenAlign);
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,271 @@
+// Arithmetic, casts, comparisons, vectors and aggregates, as instructions or constant expressions.
+
+#include "frontend/llvm/translator.h"
+#include "support/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+using ir::Flag;
+using ir::FloatPredicate;
+using ir::IntPredicate;
+using llvm::Instruction;
+
+/// In the order of LLVM's predicates.
+constexpr IntPredicate kIntPredicates[] = {
+    IntPredicate::eq,  IntPredicate::ne,  IntPredicate::ugt, IntPredicate::uge, IntPredicate::ult,
+    IntPredicate::ule, IntPredicate::sgt, IntPredicate::sge, IntPredicate::slt, IntPredicate::sle};
+
+/// LLVM's bits are 1 equal, 2 greater, 4 less and 8 unordered.
+FloatPredicate float_predicate(unsigned bits) {
+  return static_cast<FloatPredicate>((bits & 8) | (bits & 3) << 1 | (bits & 4) >> 2);
+}
+
+ir::InstFlags integer_flags(const llvm::User& source) {
+  ir::InstFlags flags;
+  if (const auto* wrapping = llvm::dyn_cast<llvm::OverflowingBinaryOperator>(&source)) {
+    flags.set(Flag::no_unsigned_wrap, wrapping->hasNoUnsignedWrap());
+    flags.set(Flag::no_signed_wrap, wrapping->hasNoSignedWrap());
+  } else if (const auto* dividing = llvm::dyn_cast<llvm::PossiblyExactOperator>(&source)) {
+    flags.set(Flag::exact, dividing->isExact());
+  } else if (const auto* joining = llvm::dyn_cast<llvm::PossiblyDisjointInst>(&source)) {
+    flags.set(Flag::disjoint, joining->isDisjoint());
+  }
+  return flags;
+}
+
+/// The error that `!fpmath` allows, in tenths of an ulp.
+uint64_t allowed_error(const llvm::User& source) {
+  constexpr float kMostThatMatters = 1000;
+  return static_cast<uint64_t>(
+      10 * std::min(llvm::cast<llvm::FPMathOperator>(source).getFPAccuracy(), kMostThatMatters));
+}
+
+/// The lane that a constant index names; past the end for one that gives poison.
+std::optional<uint64_t> constant_index(const llvm::Value* index) {
+  const auto* known = llvm::dyn_cast<llvm::ConstantInt>(index);
+  return known ? std::optional(known->getLimitedValue()) : std::nullopt;
+}
+
+}  // namespace
+
+Value compare(Emitter& out, llvm::CmpInst::Predicate predicate, Scalar left, Scalar right,
+              ir::InstFlags flags) {
+  if (llvm::CmpInst::isIntPredicate(predicate))
+    return integer_compare(out, kIntPredicates[predicate - llvm::CmpInst::FIRST_ICMP_PREDICATE], left, right);
+  const FloatPredicate outcomes = float_predicate(predicate);
+  if (outcomes == FloatPredicate::never || outcomes == FloatPredicate::always)
+    return out.truth(outcomes == FloatPredicate::always);
+  return out.emit(Op::fcmp, Type::b1, {computable(out, left).value(), computable(out, right).value()},
+                  static_cast<uint64_t>(outcomes), flags);
+}
+
+void Translator::translate_operator(const llvm::Operator& source) {
+  const auto floating = [&](Op op) { float_operator(source, op, float_flags(source)); };
+  switch (const unsigned opcode = source.getOpcode()) {
+    case Instruction::Add: return integer_operator(source, Op::add);
+    case Instruction::Sub: return integer_operator(source, Op::sub);
+    case Instruction::Mul: return integer_operator(source, Op::mul);
+    case Instruction::UDiv: return integer_operator(source, Op::udiv);
+    case Instruction::SDiv: return integer_operator(source, Op::sdiv);
+    case Instruction::URem: return integer_operator(source, Op::urem);
+    case Instruction::SRem: return integer_operator(source, Op::srem);
+    case Instruction::Shl: return integer_operator(source, Op::shl);
+    case Instruction::LShr: return integer_operator(source, Op::lshr);
+    case Instruction::AShr: return integer_operator(source, Op::ashr);
+    case Instruction::And: return integer_operator(source, Op::bit_and);
+    case Instruction::Or: return integer_operator(source, Op::bit_or);
+    case Instruction::Xor: return integer_operator(source, Op::bit_xor);
+    case Instruction::FNeg: return floating(Op::fneg);
+    case Instruction::FAdd: return floating(Op::fadd);
+    case Instruction::FSub: return floating(Op::fsub);
+    case Instruction::FMul: return floating(Op::fmul);
+    case Instruction::FDiv: return floating(Op::fdiv);
+    case Instruction::FRem: return floating(Op::frem);
+    case Instruction::ICmp:
+    case Instruction::FCmp: return translate_compare(llvm::cast<llvm::CmpInst>(source));
+    case Instruction::Select: return translate_select(source);
+    case Instruction::Freeze: return translate_freeze(source);
+    case Instruction::BitCast: return translate_bit_cast(source);
+    case Instruction::GetElementPtr:
+      return define_spread(source, out.generate(shape_of(source.getType()).lanes, [&](unsigned index) {
+        return element_address(llvm::cast<llvm::GEPOperator>(source), index);
+      }));
+    case Instruction::ExtractElement: return extract_element(source);
+    case Instruction::InsertElement: return insert_element(source);
+    case Instruction::ShuffleVector: {
+      const auto* instruction = llvm::dyn_cast<llvm::ShuffleVectorInst>(&source);
+      return shuffle(source, instruction ? instruction->getShuffleMask()
+                                         : llvm::cast<llvm::ConstantExpr>(source).getShuffleMask());
+    }
+    case Instruction::InsertValue: return insert_member(llvm::cast<llvm::InsertValueInst>(source));
+    case Instruction::ExtractValue: {
+      const llvm::Value* aggregate = source.getOperand(0);
+      const unsigned first =
+          member_position(aggregate->getType(), llvm::cast<llvm::ExtractValueInst>(source).getIndices());
+      return define_stored(source, stored(aggregate).subspan(first, stored_count(source.getType())));
+    }
+    default:
+      if (!Instruction::isCast(opcode))
+        fail("the instruction '{}' is not supported", Instruction::getOpcodeName(opcode));
+      return translate_cast(source);
+  }
+}
+
+void Translator::integer_operator(const llvm::User& source, Op op) {
+  const bool is_logic = op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor;
+  if (is_logic && (is_packed(source.getOperand(0)) || is_packed(source.getOperand(1)))) {
+    const Parts left = stored(source.getOperand(0));
+    const Parts right = stored(source.getOperand(1));
+    return define_stored(
+        source, out.generate(left.size(), [&](unsigned i) { return out.op(op, {left[i], right[i]}); }));
+  }
+  const ir::InstFlags flags = integer_flags(source);
+  define_lanes(source, 2, [&](Operands in) { return integer_binary(out, op, in[0], in[1], flags); });
+}
+
+void Translator::float_operator(const llvm::User& source, Op op, ir::InstFlags flags) {
+  const unsigned count = ir::info(op).operands;
+  if (const Shape shape = shape_of(source.getType());
+      shape.packs() && shape.element == kHalf && has_packed_form(op)) {
+    std::array<Parts, 3> in;
+    for (unsigned i = 0; i < count; ++i) in[i] = stored(source.getOperand(i));
+    return define_stored(source, out.generate(shape.dwords(), [&](unsigned dword) {
+      return packed_operation(out, op, out.generate(count, [&](unsigned i) { return in[i][dword]; }), flags);
+    }));
+  }
+  const uint64_t error = op == Op::fdiv || op == Op::fsqrt ? allowed_error(source) : 0;
+  define_lanes(source, count, [&](Operands in) { return float_operation(out, op, in, flags, error); });
+}
+
+ir::InstFlags Translator::float_flags(const llvm::User& source) const {
+  const auto* math = llvm::dyn_cast<llvm::FPMathOperator>(&source);
+  const llvm::FastMathFlags given = math ? math->getFastMathFlags() : llvm::FastMathFlags();
+  ir::InstFlags flags;
+  flags.set(Flag::no_nans, given.noNaNs());
+  flags.set(Flag::no_infinities, given.noInfs());
+  flags.set(Flag::no_signed_zeros, given.noSignedZeros());
+  flags.set(Flag::reciprocal, given.allowReciprocal());
+  flags.set(Flag::approximate, given.approxFunc());
+  flags.set(Flag::reassociate, given.allowReassoc());
+  const unsigned opcode = llvm::Operator::getOpcode(&source);
+  const bool fuses =
+      opcode == Instruction::FAdd || opcode == Instruction::FSub || opcode == Instruction::FMul;
+  flags.set(Flag::contract,
+            !options.contract_never && (given.allowContract() || (fuses && options.contract_always)));
+  return flags;
+}
+
+void Translator::translate_cast(const llvm::Operator& source) {
+  const Element to = shape_of(source.getType()).element;
+  const unsigned opcode = source.getOpcode();
+  define_lanes(source, 1, [&](Operands in) {
+    switch (opcode) {
+      case Instruction::SExt: return resize(out, in[0], to.bits, Sign::extend);
+      case Instruction::FPTrunc:
+      case Instruction::FPExt: return convert_float(out, in[0], to);
+      case Instruction::FPToUI: return float_to_integer(out, in[0], to.bits, Sign::zero, false);
+      case Instruction::FPToSI: return float_to_integer(out, in[0], to.bits, Sign::extend, false);
+      case Instruction::UIToFP: return integer_to_float(out, in[0], Sign::zero, to);
+      case Instruction::SIToFP: return integer_to_float(out, in[0], Sign::extend, to);
+      case Instruction::AddrSpaceCast:
+        return out.scalar(cast_address(out, in[0].value(), space_of(source.getOperand(0)->getType()),
+                                       space_of(source.getType())),
+                          to);
+      default: return resize(out, in[0], to.bits, Sign::zero);
+    }
+  });
+}
+
+void Translator::translate_bit_cast(const llvm::Operator& source) {
+  const llvm::Value* operand = source.getOperand(0);
+  const Shape from = shape_of(operand->getType());
+  const Shape to = shape_of(source.getType());
+  if (from.lanes == to.lanes && from.element.type() == to.element.type()) return define_as(source, operand);
+  define_stored(source, from_dwords(out, to, to_dwords(out, from, stored(operand))));
+}
+
+void Translator::translate_compare(const llvm::CmpInst& source) {
+  const ir::InstFlags flags = source.isFPPredicate() ? float_flags(source) : ir::InstFlags();
+  define_lanes(source, 2, [&](Operands in) {
+    return boolean(out, compare(out, source.getPredicate(), in[0], in[1], flags));
+  });
+}
+
+void Translator::translate_select(const llvm::User& source) {
+  const llvm::Value* if_true = source.getOperand(1);
+  const llvm::Value* if_false = source.getOperand(2);
+  if (source.getOperand(0)->getType()->isVectorTy())
+    return define_lanes(source, 3, [&](Operands in) { return out.choose(in[0].value(), in[1], in[2]); });
+  const Value condition = scalar(source.getOperand(0)).value();
+  const bool packed = is_packed(if_true) || is_packed(if_false);
+  const Parts first = packed ? stored(if_true) : spread(if_true);
+  const Parts parts = out.select_parts(condition, first, packed ? stored(if_false) : spread(if_false));
+  return packed ? define_stored(source, parts) : define_spread(source, parts);
+}
+
+/// A register holds one value however often it is read, so only ir's undef needs to be pinned.
+void Translator::translate_freeze(const llvm::User& source) {
+  Entry entry = find(source.getOperand(0));
+  entry.parts = out.generate(entry.parts.size(), [&](unsigned i) {
+    const Value part = entry.parts[i];
+    return out.inst(part).op == Op::undef ? out.constant(out.type_of(part), 0) : part;
+  });
+  values_[&source] = entry;
+}
+
+void Translator::extract_element(const llvm::User& source) {
+  const llvm::Value* vector = source.getOperand(0);
+  const unsigned lanes = shape_of(vector->getType()).lanes;
+  if (const auto known = constant_index(source.getOperand(1)))
+    return define_spread(source, *known < lanes ? lane(vector, *known).limbs : undefined(source.getType()));
+  const Value index = resize(out, scalar(source.getOperand(1)), 32, Sign::zero).value();
+  Scalar chosen = lane(vector, 0);
+  for (unsigned i = 1; i < lanes; ++i) {
+    const Value matches = out.compare_with(IntPredicate::eq, index, i);
+    chosen = out.choose(matches, lane(vector, i), chosen);
+  }
+  define_spread(source, chosen.limbs);
+}
+
+void Translator::insert_element(const llvm::User& source) {
+  const Shape shape = shape_of(source.getType());
+  const Parts before = spread(source.getOperand(0));
+  const Scalar element = scalar(source.getOperand(1));
+  const std::span<Value> parts = out.allocate(before.size());
+  std::ranges::copy(before, parts.begin());
+  const auto set_lane = [&](unsigned index, Scalar value) {
+    std::ranges::copy(value.limbs, &parts[index * value.limbs.size()]);
+  };
+  if (const auto known = constant_index(source.getOperand(2))) {
+    if (*known < shape.lanes) set_lane(*known, element);
+  } else {
+    const Value index = resize(out, scalar(source.getOperand(2)), 32, Sign::zero).value();
+    for (unsigned i = 0; i < shape.lanes; ++i)
+      set_lane(i, out.choose(out.compare_with(IntPredicate::eq, index, i), element, shape.lane(before, i)));
+  }
+  define_spread(source, parts);
+}
+
+void Translator::shuffle(const llvm::User& source, llvm::ArrayRef<int> mask) {
+  const Element element = shape_of(source.getType()).element;
+  const unsigned lanes = shape_of(source.getOperand(0)->getType()).lanes;
+  const std::span<Value> parts = out.allocate(mask.size() * element.limbs());
+  std::ranges::fill(parts, out.undef(element.type()));
+  for (size_t i = 0; i < mask.size(); ++i)
+    if (mask[i] >= 0)
+      std::ranges::copy(lane(source.getOperand(mask[i] / lanes), mask[i] % lanes).limbs,
+                        &parts[i * element.limbs()]);
+  define_spread(source, parts);
+}
+
+void Translator::insert_member(const llvm::InsertValueInst& source) {
+  const Parts before = stored(source.getAggregateOperand());
+  const std::span<Value> parts = out.allocate(before.size());
+  std::ranges::copy(before, parts.begin());
+  std::ranges::copy(stored(source.getInsertedValueOperand()),
+                    parts.begin() + member_position(source.getType(), source.getIndices()));
+  define_stored(source, parts);
+}
+
+}  // namespace lanewise::frontend

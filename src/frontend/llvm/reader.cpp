@@ -1,0 +1,142 @@
+#include "frontend/llvm/reader.h"
+
+#include <llvm/AsmParser/LLParser.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/TargetParser/Triple.h>
+
+#include "support/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+constexpr size_t kMaxQuotedBytes = 200;
+
+std::string shortened(llvm::StringRef text) {
+  std::string line = text.trim().take_front(kMaxQuotedBytes).str();
+  std::ranges::replace_if(line, [](char byte) { return !llvm::isPrint(byte); }, '?');
+  return text.trim().size() > kMaxQuotedBytes ? line + "..." : line;
+}
+
+/// The first complaint in the verifier's report, with the value that it is about.
+std::string first_complaint(llvm::StringRef report) {
+  const auto [complaint, rest] = report.split('\n');
+  const llvm::StringRef subject = rest.split('\n').first.trim();
+  if (subject.empty()) return "invalid IR: " + shortened(complaint);
+  return fmt::format("invalid IR: {} ({})", shortened(complaint), shortened(subject));
+}
+
+std::string verify(llvm::Function& function) {
+  if (!llvm::verifyFunction(function)) return {};
+  // Debug information is never read, so a fault in it alone does no harm.
+  llvm::stripDebugInfo(function);
+  std::string report;
+  llvm::raw_string_ostream stream(report);
+  return llvm::verifyFunction(function, &stream) ? first_complaint(report) : "";
+}
+
+std::string verify(llvm::Module& module) {
+  bool broken_debug_information = false;
+  if (!llvm::verifyModule(module, nullptr, &broken_debug_information)) return {};
+  for (llvm::Function& function : module) {
+    if (function.empty()) continue;
+    if (const std::string fault = verify(function); !fault.empty())
+      return shortened(function.getName()) + ": " + fault;
+  }
+  std::string report;
+  llvm::raw_string_ostream stream(report);
+  llvm::verifyModule(module, &stream, &broken_debug_information);
+  return first_complaint(report);
+}
+
+std::string check_triple(const llvm::Triple& triple) {
+  if (triple.empty() || (triple.isAMDGCN() && triple.getOS() == llvm::Triple::AMDHSA)) return {};
+  return fmt::format("the module is for '{}', not for amdgcn-amd-amdhsa", shortened(triple.str()));
+}
+
+/// The layout is the target's whatever the module says, as with llc.
+std::optional<std::string> data_layout(llvm::StringRef, llvm::StringRef) {
+  return llvm::Triple("amdgcn-amd-amdhsa").computeDataLayout();
+}
+
+template <typename Printable>
+std::string printed(const Printable& printable) {
+  std::string text;
+  llvm::raw_string_ostream(text) << printable;
+  return shortened(text);
+}
+
+}  // namespace
+
+Reader::Reader(const std::string& input, bool free_memory)
+    : context_(std::make_unique<llvm::LLVMContext>()), free_memory_(free_memory) {
+  context_->setDiagnosticHandlerCallBack([](const llvm::DiagnosticInfo*, void*) {});
+  llvm::StringRef text = input;
+  text.consume_front("\xef\xbb\xbf");
+  if (text.ltrim().empty()) fail("the input is empty");
+  const bool is_bitcode = text.size() >= 4 && llvm::isBitcode(text.bytes_begin(), text.bytes_end());
+  attempt([&] { return is_bitcode ? read_bitcode(text) : read_text(text); });
+  attempt([&] { return check_triple(module_->getTargetTriple()); });
+  attempt([&] { return verify(*module_); });
+}
+
+Reader::~Reader() {
+  if (!free_memory_) abandon();
+}
+
+void Reader::load(llvm::Function& function) {
+  if (!function.isMaterializable()) return;
+  // Only the names of a kernel's arguments reach the output.
+  context_->setDiscardValueNames(function.getCallingConv() != llvm::CallingConv::AMDGPU_KERNEL);
+  attempt([&] {
+    if (llvm::Error error = function.materialize())
+      return "invalid bitcode: " + shortened(toString(std::move(error)));
+    return function.empty() ? "invalid bitcode: the body is missing" : verify(function);
+  });
+}
+
+std::string Reader::read_bitcode(llvm::StringRef input) {
+  auto module =
+      llvm::getLazyBitcodeModule({input, ""}, *context_, false, false, llvm::ParserCallbacks(data_layout));
+  if (!module) return "invalid or truncated bitcode: " + shortened(toString(module.takeError()));
+  module_ = std::move(*module);
+  return {};
+}
+
+std::string Reader::read_text(llvm::StringRef input) {
+  module_ = std::make_unique<llvm::Module>("", *context_);
+  llvm::SourceMgr sources;
+  sources.setDiagHandler([](const llvm::SMDiagnostic&, void*) {});
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(input), {});
+  llvm::SMDiagnostic error;
+  // Upgrading debug information would run the verifier in a mode that prints and aborts.
+  const bool upgrade_debug_information = false;
+  if (!llvm::LLParser(input, sources, error, module_.get(), nullptr, *context_)
+           .Run(upgrade_debug_information, data_layout))
+    return {};
+  return fmt::format("line {}, column {}: {}", error.getLineNo(), error.getColumnNo() + 1,
+                     shortened(error.getMessage()));
+}
+
+void Reader::attempt(llvm::function_ref<std::string()> step) {
+  std::string fault;
+  if (const auto crash = guard_.run([&] { fault = step(); }))
+    fault = "cannot read the input: " + shortened(*crash);
+  if (fault.empty()) return;
+  // LLVM's destructors expect a well-formed module.
+  abandon();
+  fail("{}", fault);
+}
+
+void Reader::abandon() {
+  std::ignore = module_.release();
+  std::ignore = context_.release();
+}
+
+std::string spelling(const llvm::Type& type) { return printed(type); }
+std::string spelling(const llvm::Value& value) { return printed(value); }
+
+}  // namespace lanewise::frontend

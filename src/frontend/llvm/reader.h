@@ -1,0 +1,39 @@
+#pragma once
+
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+
+#include "frontend/llvm/crash_guard.h"
+
+namespace lanewise::frontend {
+
+/// Reads and verifies an AMD GPU module, leaving the bodies in bitcode until they are asked for.
+/// LLVM neither prints nor aborts: every fault is an `Error`.
+class Reader {
+ public:
+  /// `input` must outlive the reader.
+  Reader(const std::string& input, bool free_memory);
+  ~Reader();
+
+  llvm::Module& module() const { return *module_; }
+  /// Reads and verifies a function's body.
+  void load(llvm::Function& function);
+
+ private:
+  std::string read_bitcode(llvm::StringRef input);
+  std::string read_text(llvm::StringRef input);
+  /// Runs a step that gives an error message, or an empty one.
+  void attempt(llvm::function_ref<std::string()> step);
+  void abandon();
+
+  CrashGuard guard_;
+  std::unique_ptr<llvm::LLVMContext> context_;
+  std::unique_ptr<llvm::Module> module_;
+  bool free_memory_;
+};
+
+/// A type or a value as LLVM's text spells it, cut short if it is long.
+std::string spelling(const llvm::Type& type);
+std::string spelling(const llvm::Value& value);
+
+}  // namespace lanewise::frontend

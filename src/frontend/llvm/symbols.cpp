@@ -1,0 +1,197 @@
+#include "frontend/llvm/symbols.h"
+
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Operator.h>
+
+#include <cstring>
+
+#include "frontend/llvm/reader.h"
+#include "frontend/llvm/types.h"
+#include "support/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+/// Code reaches data by 32-bit offsets.
+constexpr uint64_t kMaxVariableBytes = uint64_t{1} << 31;
+
+/// Writes a constant into a variable's initial value.
+class Initializer {
+ public:
+  Initializer(const llvm::DataLayout& layout, Symbols& symbols, ir::Global& global)
+      : layout_(layout), symbols_(symbols), global_(global) {}
+
+  void write(const llvm::Constant& constant, uint64_t offset, unsigned depth = 0) {
+    check_nesting(depth);
+    if (constant.isNullValue() || llvm::isa<llvm::UndefValue>(constant)) return;
+    llvm::Type* type = constant.getType();
+    if (const auto* data = llvm::dyn_cast<llvm::ConstantDataSequential>(&constant)) {
+      write_bytes(data->getRawDataValues(), offset);
+    } else if (auto* record = llvm::dyn_cast<llvm::StructType>(type)) {
+      const llvm::StructLayout* members = layout_.getStructLayout(record);
+      for (unsigned i = 0; i < record->getNumElements(); ++i)
+        write(member(constant, i), offset + members->getElementOffset(i), depth + 1);
+    } else if (type->isArrayTy()) {
+      const uint64_t stride = allocated_bytes(layout_, type->getArrayElementType());
+      for (unsigned i = 0; i < type->getArrayNumElements(); ++i)
+        write(member(constant, i), offset + i * stride, depth + 1);
+    } else {
+      const Shape shape = shape_of(type);
+      llvm::APInt bits(8 * shape.bytes(), 0);
+      for (unsigned i = 0; i < shape.lanes; ++i) {
+        const unsigned first = i * shape.element.bits;
+        bits.insertBits(scalar_bits(type->isVectorTy() ? member(constant, i) : constant, offset + first / 8),
+                        first);
+      }
+      write_bytes({reinterpret_cast<const char*>(bits.getRawData()), shape.bytes()}, offset);
+    }
+  }
+
+ private:
+  [[noreturn]] static void refuse(const llvm::Constant& constant) {
+    fail("the initial value {} is not supported", spelling(constant));
+  }
+
+  static const llvm::Constant& member(const llvm::Constant& aggregate, unsigned index) {
+    const llvm::Constant* found = aggregate.getAggregateElement(index);
+    if (found == nullptr) refuse(aggregate);
+    return *found;
+  }
+
+  void write_bytes(llvm::StringRef bytes, uint64_t offset) {
+    if (offset > global_.size || bytes.size() > global_.size - offset)
+      fail("its initial value does not fit its type");
+    global_.bytes.resize(std::max<size_t>(global_.bytes.size(), offset + bytes.size()));
+    std::memcpy(&global_.bytes[offset], bytes.data(), bytes.size());
+  }
+
+  /// Records an address that the loader fills in, and gives zero for it.
+  llvm::APInt scalar_bits(const llvm::Constant& constant, uint64_t offset) {
+    if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(&constant)) return integer->getValue();
+    if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&constant))
+      return real->getValue().bitcastToAPInt();
+    const unsigned bits = shape_of(constant.getType()).bits();
+    if (llvm::isa<llvm::UndefValue>(constant)) return llvm::APInt::getZero(bits);
+    const auto* cast = llvm::dyn_cast<llvm::AddrSpaceCastOperator>(&constant);
+    if (cast && bits == 32 && llvm::isa<llvm::ConstantPointerNull>(cast->getPointerOperand()))
+      return llvm::APInt::getAllOnes(bits);
+
+    uint64_t addend = 0;
+    const llvm::Constant* base = &constant;
+    for (unsigned depth = 0; const llvm::Constant* inner = step_inward(*base, addend); ++depth) {
+      check_nesting(depth);
+      if (shape_of(inner->getType()).bits() != bits && !llvm::isa<llvm::ConstantInt>(inner)) refuse(constant);
+      base = inner;
+    }
+    if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(base))
+      return integer->getValue().zextOrTrunc(bits) + addend;
+    const auto* symbol = llvm::dyn_cast<llvm::GlobalObject>(base);
+    if (base->isNullValue() || (symbol && symbol->hasExternalWeakLinkage()))
+      return llvm::APInt::getZero(bits) + addend;
+
+    ir::StoredAddress address{.offset = offset, .addend = static_cast<int64_t>(addend)};
+    if (const auto* function = llvm::dyn_cast<llvm::Function>(base))
+      address.function = symbols_.escaping_id(*function);
+    if (const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(base))
+      address.global = symbols_.id(*variable);
+    if (bits != 64 || (!address.function && !address.global)) refuse(constant);
+    global_.addresses.push_back(address);
+    return llvm::APInt::getZero(bits);
+  }
+
+  /// The operand of an alias, a cast or a constant offset, which is added to `addend`. Otherwise null.
+  const llvm::Constant* step_inward(const llvm::Constant& constant, uint64_t& addend) const {
+    if (const auto* alias = llvm::dyn_cast<llvm::GlobalAlias>(&constant)) return alias->getAliasee();
+    const auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(&constant);
+    if (expression == nullptr) return nullptr;
+    if (const auto* step = llvm::dyn_cast<llvm::GEPOperator>(expression)) {
+      llvm::APInt offset(layout_.getIndexTypeSizeInBits(step->getType()), 0);
+      if (!step->accumulateConstantOffset(layout_, offset)) return nullptr;
+      addend += offset.getSExtValue();
+    } else if (expression->getOpcode() == llvm::Instruction::Add) {
+      const auto* offset = llvm::dyn_cast<llvm::ConstantInt>(expression->getOperand(1));
+      if (offset == nullptr || offset->getBitWidth() > 64) return nullptr;
+      addend += offset->getSExtValue();
+    } else if (!expression->isCast()) {
+      return nullptr;
+    }
+    return expression->getOperand(0);
+  }
+
+  const llvm::DataLayout& layout_;
+  Symbols& symbols_;
+  ir::Global& global_;
+};
+
+}  // namespace
+
+ir::FunctionId Symbols::id(const llvm::Function& function) {
+  const auto [entry, is_new] = ids_.try_emplace(&function, functions.size());
+  if (is_new) {
+    const std::string_view name = function.getName();
+    if (function.isDeclaration())
+      fail("the function '{}' is not defined: link its library into the module first", name);
+    if (function.isVarArg()) fail("the variadic function '{}' is not supported", name);
+    functions.add(const_cast<llvm::Function*>(&function));
+  }
+  return ir::FunctionId(entry->second);
+}
+
+ir::FunctionId Symbols::escaping_id(const llvm::Function& function) {
+  return escaping.emplace_back(id(function));
+}
+
+ir::GlobalId Symbols::id(const llvm::GlobalVariable& variable) {
+  const auto [entry, is_new] = ids_.try_emplace(&variable, variables.size());
+  if (is_new) {
+    if (variable.isDeclaration() && space_of(variable.getType()) != AddressSpace::local)
+      fail("the variable '{}' is not defined: link its library into the module first",
+           std::string_view(variable.getName()));
+    variables.add(&variable);
+  }
+  return ir::GlobalId(entry->second);
+}
+
+Linkage linkage_of(const llvm::GlobalValue& symbol) {
+  if (symbol.hasLocalLinkage() || symbol.hasHiddenVisibility() || symbol.hasAvailableExternallyLinkage())
+    return Linkage::internal;
+  return symbol.isWeakForLinker() ? Linkage::weak : Linkage::exported;
+}
+
+std::string symbol_name(const llvm::GlobalValue& symbol, uint32_t id) {
+  if (symbol.hasName()) return llvm::GlobalValue::dropLLVMManglingEscape(symbol.getName()).str();
+  return fmt::format("__unnamed_{}_{}", llvm::isa<llvm::Function>(symbol) ? "function" : "variable", id);
+}
+
+bool is_dynamic_lds(const llvm::GlobalVariable& variable) {
+  return space_of(variable.getType()) == AddressSpace::local &&
+         allocated_bytes(variable.getDataLayout(), variable.getValueType()) == 0;
+}
+
+ir::Global translate_variable(const llvm::GlobalVariable& variable, Symbols& symbols) {
+  const llvm::DataLayout& layout = variable.getDataLayout();
+  ir::Global global{.name = symbol_name(variable, symbols.id(variable).index),
+                    .space = space_of(variable.getType()),
+                    .linkage = linkage_of(variable),
+                    .size = allocated_bytes(layout, variable.getValueType()),
+                    .read_only = variable.isConstant(),
+                    .host_initialized = variable.isExternallyInitialized()};
+  const uint64_t align = variable.getAlign().value_or(layout.getPreferredAlign(&variable)).value();
+  if (std::max(global.size, align) >= kMaxVariableBytes) fail("variables of 2 GiB or more are not supported");
+  global.align = align;
+  if (variable.isThreadLocal()) fail("thread-local variables are not supported");
+  if (global.space == AddressSpace::scratch) fail("a variable cannot be in the private address space");
+  if (global.space == AddressSpace::flat) global.space = AddressSpace::global;
+  if (global.space != AddressSpace::local) {
+    Initializer(layout, symbols, global).write(*variable.getInitializer(), 0);
+    return global;
+  }
+  if (variable.hasInitializer() && !llvm::isa<llvm::UndefValue>(variable.getInitializer()) &&
+      global.size != 0)
+    fail("an LDS variable cannot have an initial value");
+  global.linkage = Linkage::internal;
+  global.read_only = false;
+  return global;
+}
+
+}  // namespace lanewise::frontend

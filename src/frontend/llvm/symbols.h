@@ -1,0 +1,38 @@
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/IR/Module.h>
+
+#include "ir/module.h"
+
+namespace lanewise::frontend {
+
+/// Numbers the functions and variables of a module as they are first named. The lists are also the
+/// work that is left: whatever has a number must be translated.
+class Symbols {
+ public:
+  /// These throw `Error` for a symbol that the module does not define.
+  ir::FunctionId id(const llvm::Function& function);
+  ir::GlobalId id(const llvm::GlobalVariable& variable);
+  /// For a function whose address is used other than to call it.
+  ir::FunctionId escaping_id(const llvm::Function& function);
+
+  IdVector<ir::FunctionId, llvm::Function*> functions;
+  IdVector<ir::GlobalId, const llvm::GlobalVariable*> variables;
+  std::vector<ir::FunctionId> escaping;
+
+ private:
+  llvm::DenseMap<const llvm::GlobalValue*, uint32_t> ids_;
+};
+
+Linkage linkage_of(const llvm::GlobalValue& symbol);
+/// The name in the code object.
+std::string symbol_name(const llvm::GlobalValue& symbol, uint32_t id);
+
+/// An LDS variable whose size the launch gives.
+bool is_dynamic_lds(const llvm::GlobalVariable& variable);
+
+/// Costs: O(bytes of the initial value up to the last that is not zero).
+ir::Global translate_variable(const llvm::GlobalVariable& variable, Symbols& symbols);
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,178 @@
+#include "frontend/llvm/transfers.h"
+
+#include "support/bits.h"
+
+namespace lanewise::frontend {
+namespace {
+
+using ir::IntPredicate;
+
+/// The widest access that the hardware has.
+constexpr unsigned kChunkBytes = 16;
+/// Only straight-line copies let a private array become registers, so this is generous.
+constexpr uint64_t kMaxStraightBytes = 1024;
+/// A straight-line move holds all its bytes in registers at once.
+constexpr uint64_t kMaxStraightMoveBytes = 128;
+
+/// The size of the first access of those that cover `bytes`.
+unsigned next_piece(unsigned bytes) {
+  return bytes >= 4 ? std::min(bytes & ~3U, 4 * ir::kMaxTupleDwords) : std::bit_floor(bytes);
+}
+
+Parts load_dwords(Emitter& out, Place from, unsigned bytes) {
+  const std::span<Value> dwords = out.allocate(divide_up(bytes, 4));
+  for (unsigned offset = 0; offset < bytes;) {
+    const unsigned size = next_piece(bytes - offset);
+    const Place place = offset_place(out, from, offset);
+    const Value piece = out.load(ir::type_of_bits(8 * size), place.address, place.access);
+    Value& dword = dwords[offset / 4];
+    if (size > 4) {
+      for (unsigned i = 0; i < size / 4; ++i) dwords[offset / 4 + i] = out.extract(piece, i);
+    } else if (offset % 4 == 0) {
+      dword = size == 4 ? piece : out.emit(Op::anyext, Type::b32, {piece});
+    } else {
+      const Value third = out.narrow(out.emit(Op::anyext, Type::b32, {piece}), Type::b16);
+      dword = out.emit(Op::pack16, Type::b32, {out.narrow(dword, Type::b16), third});
+    }
+    offset += size;
+  }
+  return dwords;
+}
+
+void store_dwords(Emitter& out, Place to, Parts dwords, unsigned bytes) {
+  for (unsigned offset = 0; offset < bytes;) {
+    const unsigned size = next_piece(bytes - offset);
+    const Type type = ir::type_of_bits(8 * size);
+    Value piece = dwords[offset / 4];
+    if (size > 4) piece = out.emit(Op::tuple, type, dwords.subspan(offset / 4, size / 4));
+    if (size < 4) piece = out.narrow(out.with_constant(Op::lshr, piece, 8 * (offset % 4)), type);
+    const Place place = offset_place(out, to, offset);
+    out.store(place.address, piece, place.access);
+    offset += size;
+  }
+}
+
+/// Whether one ir value of exactly the shape's size holds it.
+bool is_one_access(Shape shape) {
+  return shape.stored_count() == 1 && shape.bits() >= 8 && ir::bits_of(shape.stored_type()) == shape.bits();
+}
+
+/// `place` moved by `offset`, a multiple of `step`.
+Place indexed_place(Emitter& out, Place place, Value offset, unsigned step) {
+  if (const auto known = out.function().constant_bits(offset)) return offset_place(out, place, *known);
+  const Scalar index = out.scalar(offset, {ir::bits_of(out.type_of(offset))});
+  const Value fitted = resize(out, index, ir::bits_of(out.type_of(place.address)), Sign::zero).value();
+  place.address = out.op(Op::ptr_add, {place.address, fitted});
+  place.access.align_log2 = std::min<unsigned>(place.access.align_log2, std::countr_zero(step));
+  return place;
+}
+
+enum class Direction : bool { up, down };
+
+/// Calls `transfer(offset, step)` in a loop over the steps from `begin` to `end`.
+template <typename Transfer>
+void loop_over(Emitter& out, Value begin, Value end, unsigned step, Direction direction, Transfer transfer) {
+  const bool up = direction == Direction::up;
+  out.when(out.icmp(IntPredicate::ne, begin, end), {}, [&] {
+    out.repeat(out.keep(up ? begin : end), [&](Parts state) {
+      const Value next = out.with_constant(up ? Op::add : Op::sub, state[0], step);
+      transfer(up ? state[0] : next, step);
+      return Emitter::Iteration{out.keep(next), out.icmp(IntPredicate::ne, next, up ? end : begin)};
+    });
+    return Parts();
+  });
+}
+
+/// Calls `transfer(offset, bytes)` for pieces that cover `size` bytes.
+template <typename Transfer>
+void cover(Emitter& out, Value size, Direction direction, Transfer transfer) {
+  const std::optional<uint64_t> known = out.function().constant_bits(size);
+  if (known && *known <= kMaxStraightBytes && direction == Direction::up) {
+    for (uint64_t offset = 0; offset < *known; offset += kChunkBytes)
+      transfer(out.b32(offset), std::min<uint64_t>(kChunkBytes, *known - offset));
+    return;
+  }
+  if (known && *known <= UINT32_MAX) size = out.b32(*known);
+  const Value whole = out.with_constant(Op::bit_and, size, -uint64_t{kChunkBytes});
+  const auto tail = [&] {
+    if (!known) {
+      loop_over(out, whole, size, 1, direction, transfer);
+    } else if (const unsigned rest = *known % kChunkBytes; rest != 0) {
+      transfer(out.constant(out.type_of(size), *known - rest), rest);
+    }
+  };
+  if (direction == Direction::down) tail();
+  loop_over(out, out.constant(out.type_of(size), 0), whole, kChunkBytes, direction, transfer);
+  if (direction == Direction::up) tail();
+}
+
+void copy_in_direction(Emitter& out, Place to, Place from, Value size, Direction direction) {
+  cover(out, size, direction, [&](Value offset, unsigned bytes) {
+    const Parts dwords = load_dwords(out, indexed_place(out, from, offset, bytes), bytes);
+    store_dwords(out, indexed_place(out, to, offset, bytes), dwords, bytes);
+  });
+}
+
+}  // namespace
+
+Place offset_place(Emitter& out, Place place, uint64_t bytes) {
+  place.address = out.offset_address(place.address, bytes);
+  place.access.align_log2 = std::min<unsigned>(place.access.align_log2, std::countr_zero(bytes));
+  return place;
+}
+
+Value cast_address(Emitter& out, Value address, AddressSpace from, AddressSpace to) {
+  const Type type = ir::address_type(to);
+  if (from == to || (type == Type::b64 && out.type_of(address) == Type::b64)) return address;
+  if (to == AddressSpace::flat) return out.emit(Op::to_flat, type, {address}, static_cast<uint64_t>(from));
+  if (from == AddressSpace::flat) return out.emit(Op::from_flat, type, {address}, static_cast<uint64_t>(to));
+  return out.undef(type);
+}
+
+Parts load_value(Emitter& out, Place from, Shape shape) {
+  if (is_one_access(shape)) return out.keep(out.load(shape.stored_type(), from.address, from.access));
+  return from_dwords(out, shape, load_dwords(out, from, shape.bytes()));
+}
+
+void store_value(Emitter& out, Place to, Shape shape, Parts stored) {
+  if (is_one_access(shape)) return out.store(to.address, stored[0], to.access);
+  // Code that reads the last byte whole expects zeros in its spare bits.
+  if (shape.lanes == 1 && shape.bits() % 8 != 0) {
+    stored = extended(out, {stored, shape.element}, Sign::zero);
+    shape.element.bits = 8 * shape.bytes();
+  }
+  store_dwords(out, to, to_dwords(out, shape, stored), shape.bytes());
+}
+
+void copy_bytes(Emitter& out, Place to, Place from, Value size) {
+  copy_in_direction(out, to, from, size, Direction::up);
+}
+
+void move_bytes(Emitter& out, Place to, Place from, Value size) {
+  if (const auto known = out.function().constant_bits(size); known && *known <= kMaxStraightMoveBytes)
+    return store_dwords(out, to, load_dwords(out, from, *known), *known);
+  const AddressSpace common = to.access.space == from.access.space ? to.access.space : AddressSpace::flat;
+  const Value target = cast_address(out, to.address, to.access.space, common);
+  const Value ahead =
+      out.icmp(IntPredicate::ugt, target, cast_address(out, from.address, from.access.space, common));
+  const ir::BlockId down = out.add_block();
+  const ir::BlockId up = out.add_block();
+  const ir::BlockId after = out.add_block();
+  out.branch(ahead, down, up);
+  for (const Direction direction : {Direction::down, Direction::up}) {
+    out.move_to(direction == Direction::up ? up : down);
+    copy_in_direction(out, to, from, size, direction);
+    out.jump(after);
+  }
+  out.move_to(after);
+}
+
+void fill_bytes(Emitter& out, Place to, Scalar byte, Value size) {
+  std::array<Value, kChunkBytes / 4> pattern;
+  pattern.fill(out.with_constant(Op::mul, extended(out, byte, Sign::zero)[0], 0x01010101));
+  cover(out, size, Direction::up, [&](Value offset, unsigned bytes) {
+    store_dwords(out, indexed_place(out, to, offset, bytes), pattern, bytes);
+  });
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "ir/module.h"
+
+namespace lanewise::frontend {
+
+struct LlvmOptions {
+  std::string processor;              ///< Empty for the one that the kernels name.
+  std::optional<unsigned> wave_size;  ///< None for the kernels', or else the processor's default.
+  bool contract_always = false;       ///< Any multiplication and addition may fuse.
+  bool contract_never = false;        ///< None may, not even those of `llvm.fmuladd`.
+  bool free_memory = true;            ///< False leaves LLVM's module to the end of the process.
+};
+
+/// Translates the kernels of an LLVM module, in bitcode or text, with all that they reach and every
+/// exported variable. Throws `Error` for invalid or unsupported input.
+/// Leaves: kernels first, in the module's order; no unreachable blocks; dead code.
+/// Costs:  O(instructions x lanes); bitcode of functions that no kernel reaches is not read.
+ir::Module translate_llvm(const std::string& input, const LlvmOptions& options);
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Operator.h>
+
+#include "frontend/llvm/floats.h"
+#include "frontend/llvm/provenance.h"
+#include "frontend/llvm/symbols.h"
+#include "frontend/llvm/transfers.h"
+#include "frontend/llvm/translate.h"
+#include "frontend/llvm/types.h"
+
+namespace lanewise::frontend {
+
+enum class Need : uint8_t { hidden_arguments, dynamic_lds };
+
+/// What a function asks of the kernels that reach it.
+struct Summary {
+  Flags<Need, uint8_t> needs;
+  std::vector<ir::FunctionId> callees;  ///< None stands for an indirect call.
+};
+
+/// Translates one verified function. Its members are defined by subject, in the files named below.
+class Translator {
+ public:
+  Translator(const llvm::Function& source, ir::Function& fn, Symbols& symbols, Target target,
+             const LlvmOptions& options);
+  Summary run();
+
+  // values.cpp. A value is kept in the form that its instruction gave, and converted where it is used.
+  Parts stored(const llvm::Value* value);
+  Parts spread(const llvm::Value* value);
+  Scalar lane(const llvm::Value* value, unsigned index);
+  Scalar scalar(const llvm::Value* value) { return lane(value, 0); }
+  bool is_packed(const llvm::Value* value) const;
+  Parts undefined(llvm::Type* type);
+  void define_stored(const llvm::Value& value, Parts parts);
+  void define_spread(const llvm::Value& value, Parts parts);
+  /// Gives `value` the bits and the form of `source`.
+  void define_as(const llvm::Value& value, const llvm::Value* source);
+  /// The stored form of a spread value.
+  Parts to_stored(Shape shape, Parts parts) { return shape.packs() ? pack(out, shape, parts) : parts; }
+
+  using Operands = std::span<const Scalar>;
+  /// What `compute` gives for each lane of the first `count` operands, spread. A scalar serves all lanes.
+  Parts map_lanes(const llvm::User& user, unsigned count, llvm::function_ref<Scalar(Operands)> compute);
+  void define_lanes(const llvm::User& user, unsigned count, llvm::function_ref<Scalar(Operands)> compute) {
+    define_spread(user, map_lanes(user, count, compute));
+  }
+
+  // operators.cpp: what instructions and constant expressions compute.
+  void translate_operator(const llvm::Operator& source);
+  void integer_operator(const llvm::User& source, Op op);
+  void float_operator(const llvm::User& source, Op op, ir::InstFlags flags);
+  ir::InstFlags float_flags(const llvm::User& source) const;
+
+  // memory.cpp.
+  Place place(const llvm::Value* pointer, llvm::Align align, bool is_volatile = false);
+  Place load_place(const llvm::Value* pointer, llvm::Align align, bool is_volatile = false);
+
+  Emitter out;
+  Summary summary;
+  const Target target;
+  const LlvmOptions& options;
+
+ private:
+  struct Entry {
+    Parts parts;
+    bool packed = false;
+    /// For a constant, the only block in which these parts may be used.
+    ir::BlockId block;
+  };
+
+  // values.cpp.
+  Entry find(const llvm::Value* value);
+  void translate_constant(const llvm::Constant& constant);
+  void translate_symbol(const llvm::GlobalValue& symbol);
+  Parts number(const llvm::APInt& bits, Element element);
+
+  // function.cpp: arguments, control flow and calls.
+  std::vector<const llvm::BasicBlock*> order_blocks();
+  ir::BlockId block_for(const llvm::BasicBlock* block) const { return blocks_[block->getNumber()]; }
+  void load_kernel_arguments(const KernelSignature& signature);
+  void take_parameters();
+  void translate_instruction(const llvm::Instruction& source);
+  void translate_switch(const llvm::SwitchInst& source);
+  void translate_call(const llvm::CallInst& source);
+  void open_phi(const llvm::PHINode& source);
+  void close_phis(const llvm::BasicBlock& block);
+  Parts stored_at_end(const llvm::Value* value, ir::BlockId block);
+
+  // operators.cpp.
+  void translate_cast(const llvm::Operator& source);
+  void translate_bit_cast(const llvm::Operator& source);
+  void translate_compare(const llvm::CmpInst& source);
+  void translate_select(const llvm::User& source);
+  void translate_freeze(const llvm::User& source);
+  void extract_element(const llvm::User& source);
+  void insert_element(const llvm::User& source);
+  void shuffle(const llvm::User& source, llvm::ArrayRef<int> mask);
+  void insert_member(const llvm::InsertValueInst& source);
+
+  // memory.cpp.
+  Value element_address(const llvm::GEPOperator& source, unsigned lane_index);
+  Value new_slot(uint64_t bytes, llvm::Align align);
+  Value copy_of_argument(const llvm::CallInst& call, unsigned index);
+  void translate_alloca(const llvm::AllocaInst& source);
+  void translate_load(const llvm::LoadInst& source);
+  void translate_store(const llvm::StoreInst& source);
+  void translate_atomic(const llvm::AtomicRMWInst& source);
+  void translate_compare_swap(const llvm::AtomicCmpXchgInst& source);
+  void translate_fence(const llvm::FenceInst& source);
+
+  const llvm::Function& source_;
+  const llvm::DataLayout& layout_;
+  ir::Function& fn_;
+  Symbols& symbols_;
+  Provenance provenance_;
+  llvm::DenseMap<const llvm::Value*, Entry> values_;
+  unsigned constant_depth_ = 0;
+  std::vector<Type> types_;  // Scratch.
+  // By LLVM's block number: where the block starts (none if unreachable), and what one phi takes from it.
+  std::vector<ir::BlockId> blocks_;
+  std::vector<const llvm::Value*> incoming_;
+  IdVector<ir::BlockId, uint32_t> ended_block_;  // The number of the LLVM block that ends here.
+};
+
+Value compare(Emitter& out, llvm::CmpInst::Predicate predicate, Scalar left, Scalar right,
+              ir::InstFlags flags = {});
+
+/// Throws `Error` for an intrinsic that is not supported.
+void translate_intrinsic(Translator& translator, const llvm::CallInst& call);
+
+}  // namespace lanewise::frontend

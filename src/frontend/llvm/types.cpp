@@ -1,0 +1,120 @@
+#include "frontend/llvm/types.h"
+
+#include "frontend/llvm/reader.h"
+#include "support/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+/// Changing one lane or member copies the list, so this bounds what one instruction costs.
+constexpr uint64_t kMaxParts = 4096;
+
+[[noreturn]] void refuse(const llvm::Type* type) { fail("the type {} is not supported", spelling(*type)); }
+
+unsigned checked_count(const llvm::Type* type, uint64_t count) {
+  if (count > kMaxParts)
+    fail("values of type {} are too large: the limit is {} scalars", spelling(*type), kMaxParts);
+  return count;
+}
+
+Element element_of(const llvm::Type* type) {
+  switch (type->getTypeID()) {
+    case llvm::Type::IntegerTyID: return {type->getIntegerBitWidth()};
+    case llvm::Type::FloatTyID: return kFloat;
+    case llvm::Type::DoubleTyID: return kDouble;
+    case llvm::Type::HalfTyID: return kHalf;
+    case llvm::Type::BFloatTyID: return {16, Kind::bfloat};
+    case llvm::Type::PointerTyID: return {ir::bits_of(ir::address_type(space_of(type)))};
+    default: refuse(type);
+  }
+}
+
+void visit_leaves(const llvm::DataLayout& layout, llvm::Type* type, uint64_t offset,
+                  llvm::function_ref<void(Shape, uint64_t)> visit) {
+  if (auto* record = llvm::dyn_cast<llvm::StructType>(type)) {
+    const llvm::StructLayout* members = layout.getStructLayout(record);
+    for (unsigned i = 0; i < record->getNumElements(); ++i)
+      visit_leaves(layout, record->getElementType(i), offset + members->getElementOffset(i), visit);
+  } else if (const auto* array = llvm::dyn_cast<llvm::ArrayType>(type)) {
+    const uint64_t stride = allocated_bytes(layout, array->getElementType());
+    for (uint64_t i = 0; stride != 0 && i < array->getNumElements(); ++i)
+      visit_leaves(layout, array->getElementType(), offset + i * stride, visit);
+  } else {
+    visit(shape_of(type), offset);
+  }
+}
+
+}  // namespace
+
+void check_nesting(unsigned depth) {
+  if (depth > kMaxNesting) fail("types or constants nested more than {} deep are not supported", kMaxNesting);
+}
+
+AddressSpace address_space(unsigned number) {
+  switch (number) {
+    case 0: return AddressSpace::flat;
+    case 1: return AddressSpace::global;
+    case 3: return AddressSpace::local;
+    case 4: return AddressSpace::constant;
+    case 5: return AddressSpace::scratch;
+    case 7:
+    case 8:
+    case 9: fail("buffer resources (address space {}) are not supported", number);
+    default: fail("address space {} is not supported", number);
+  }
+}
+
+Shape shape_of(const llvm::Type* type) {
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
+  const Shape shape = vector ? Shape{element_of(vector->getElementType()), vector->getNumElements()}
+                             : Shape{element_of(type)};
+  checked_count(type, uint64_t{shape.lanes} * shape.element.limbs());
+  return shape;
+}
+
+unsigned stored_count(const llvm::Type* type, unsigned depth) {
+  check_nesting(depth);
+  if (const auto* array = llvm::dyn_cast<llvm::ArrayType>(type)) {
+    const uint64_t length = std::min(array->getNumElements(), kMaxParts + 1);
+    return checked_count(type, length * stored_count(array->getElementType(), depth + 1));
+  }
+  if (!type->isStructTy()) return type->isVoidTy() ? 0 : shape_of(type).stored_count();
+  unsigned count = 0;
+  for (const llvm::Type* member : type->subtypes())
+    count = checked_count(type, count + stored_count(member, depth + 1));
+  return count;
+}
+
+void for_each_leaf(const llvm::DataLayout& layout, llvm::Type* type,
+                   llvm::function_ref<void(Shape, uint64_t)> visit) {
+  if (!type->isAggregateType() || stored_count(type) != 0) visit_leaves(layout, type, 0, visit);
+}
+
+void append_stored_types(const llvm::DataLayout& layout, llvm::Type* type, std::vector<Type>& types) {
+  if (type->isVoidTy()) return;
+  for_each_leaf(layout, type, [&](Shape shape, uint64_t) {
+    types.insert(types.end(), shape.stored_count(), shape.stored_type());
+  });
+}
+
+unsigned member_position(const llvm::Type* aggregate, llvm::ArrayRef<unsigned> indices) {
+  unsigned position = 0;
+  for (const unsigned index : indices) {
+    if (aggregate->isArrayTy()) {
+      aggregate = aggregate->getArrayElementType();
+      position += index * stored_count(aggregate);
+      continue;
+    }
+    for (const llvm::Type* earlier : aggregate->subtypes().take_front(index))
+      position += stored_count(earlier);
+    aggregate = aggregate->getStructElementType(index);
+  }
+  return position;
+}
+
+uint64_t allocated_bytes(const llvm::DataLayout& layout, llvm::Type* type) {
+  if (!type->isSized() || type->isScalableTy()) refuse(type);
+  return layout.getTypeAllocSize(type).getFixedValue();
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,40 @@
+#pragma once
+
+// How LLVM's types break into lists of ir values.
+
+#include <llvm/IR/DataLayout.h>
+#include <llvm/IR/DerivedTypes.h>
+
+#include "frontend/llvm/packing.h"
+
+namespace lanewise::frontend {
+
+/// Types, constants and constant expressions nested deeper than this are refused, which bounds recursion.
+constexpr unsigned kMaxNesting = 200;
+void check_nesting(unsigned depth);
+
+AddressSpace address_space(unsigned number);
+inline AddressSpace space_of(const llvm::Type* pointer) {
+  return address_space(pointer->getPointerAddressSpace());
+}
+
+/// Of a scalar or vector type. Throws `Error` for a type that is not supported.
+Shape shape_of(const llvm::Type* type);
+
+/// The number of ir values in the stored form of any type: an aggregate is its members in turn.
+/// Refuses a type with more than a few thousand.
+unsigned stored_count(const llvm::Type* type, unsigned depth = 0);
+
+/// Calls `visit(shape, byte offset)` for each scalar or vector within a type.
+void for_each_leaf(const llvm::DataLayout& layout, llvm::Type* type,
+                   llvm::function_ref<void(Shape, uint64_t)> visit);
+
+void append_stored_types(const llvm::DataLayout& layout, llvm::Type* type, std::vector<Type>& types);
+
+/// Where the stored form of the member at `indices` starts within that of the aggregate.
+unsigned member_position(const llvm::Type* aggregate, llvm::ArrayRef<unsigned> indices);
+
+/// The bytes that a variable of this type takes.
+uint64_t allocated_bytes(const llvm::DataLayout& layout, llvm::Type* type);
+
+}  // namespace lanewise::frontend
