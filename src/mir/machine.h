@@ -34,6 +34,7 @@ struct RegisterRange {
   bool empty() const { return first == end; }
   bool is_vector() const { return first >= isa::Reg::kFirstVgpr; }
   bool overlaps(RegisterRange other) const { return first < other.end && other.first < end; }
+  bool covers(RegisterRange other) const { return first <= other.first && other.end <= end; }
   bool operator==(const RegisterRange&) const = default;
 };
 

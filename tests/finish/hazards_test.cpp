@@ -81,6 +81,9 @@ TEST(Hazards, PartialForwarding) {
   EXPECT_EQ(forwarding(2, 1, 0), Lines{});
   EXPECT_EQ(forwarding(0, 0, 5), Lines{});
   EXPECT_EQ(forwarding(0, 0, 0, "wave32"), Lines{});
+  const std::string rewritten =
+      "v0 = v_mov_b32 0\nexec = s_mov_b64 -1:2\nv1 = v_mov_b32 0\nv0 = v_mov_b32 1\n";
+  EXPECT_EQ(fixes(rewritten + "v2 = v_add_f32 v0, v1", "wave64"), Lines{});
 }
 
 TEST(Hazards, RewrittenLaneMask) {

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "codegen/finish/flow.h"
 #include "codegen/finish/resources.h"
 #include "isa/codec.h"
 #include "isa/constants.h"
@@ -85,6 +86,7 @@ class Encoder {
         resources_(count_resources(fn)) {}
 
   object::Symbol run() {
+    bodies_.reserve(2 * count_instructions(fn_));
     for (const BlockId block : fn_.blocks.ids()) {
       if (destinations_[block] == block) placed_.push_back({block});
     }

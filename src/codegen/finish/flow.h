@@ -10,6 +10,12 @@ namespace lanewise::codegen {
 
 using InstList = std::vector<mir::Inst*>;
 
+inline size_t count_instructions(const mir::Function& fn) {
+  size_t count = 0;
+  for (const mir::Block& block : fn.blocks) count += block.insts.size();
+  return count;
+}
+
 /// Rewrites each block given a state that flows forward over the wave's graph. `Pass` provides:
 ///
 ///   State                                          empty by default
@@ -30,6 +36,7 @@ void rewrite_forward(mir::Function& fn, Pass& pass) {
   };
   IdVector<mir::BlockId, Visit> visits(fn.blocks.size());
   InstList code;
+  code.reserve(2 * count_instructions(fn));
   for (uint32_t restart = 0; restart != mir::BlockId::kNone;) {
     const uint32_t lowest = std::exchange(restart, mir::BlockId::kNone);
     for (mir::BlockId block(lowest); block.index < visits.size(); ++block.index) {

@@ -5,6 +5,7 @@
 #include "codegen/finish/dependency_wait.h"
 #include "codegen/finish/flow.h"
 #include "mir/machine.h"
+#include "support/bits.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -44,6 +45,7 @@ struct Record {
   uint8_t transcendentals = 0;
 
   bool ends_with_vgpr_writes() const { return danger < Danger::matrix_result; }
+  bool is_of_forwarding() const { return danger != Danger::trans_result && ends_with_vgpr_writes(); }
   bool operator==(const Record&) const = default;
 };
 
@@ -60,12 +62,7 @@ struct HazardState {
   std::array<SgprSet, kMaskCures.size()> rewritten;
 };
 
-SgprSet sgprs_in(RegisterRange range) {
-  SgprSet set;
-  for (unsigned code = range.first; code < std::min<unsigned>(range.end, set.size()); ++code)
-    set[code] = true;
-  return set;
-}
+SgprSet sgprs_in(RegisterRange range) { return SgprSet(low_bits(range.end - range.first)) << range.first; }
 
 bool widen(SgprSet& into, const SgprSet& other) {
   const bool grows = (other & ~into).any();
@@ -107,6 +104,10 @@ class HazardFixer {
     state_ = entry;
     out_ = &out;
     mir::for_each_issue(fn_[block], [&](Issue issue) {
+      if (is_uneventful(*issue[0])) {
+        for (mir::Inst* inst : issue) out.push_back(inst);
+        return;
+      }
       if (mir::Inst* spacer = spacer_before(*issue[0])) emit({&spacer, 1});
       emit(issue);
     });
@@ -114,6 +115,14 @@ class HazardFixer {
   }
 
  private:
+  /// The common case in wave32: nothing is remembered, and this starts nothing.
+  bool is_uneventful(const mir::Inst& inst) const {
+    const isa::InstInfo& row = inst.info();
+    return !forwards_partially_ && !tracks_masks_ && state_.records.empty() && !state_.overflowed &&
+           row.unit != Unit::transcendental && row.unit != Unit::matrix &&
+           !row.traits.has(isa::Trait::writes_exec);
+  }
+
   /// The VALU instruction that must come first, if any.
   mir::Inst* spacer_before(const mir::Inst& inst) {
     const bool is_matrix = inst.info().unit == Unit::matrix;
@@ -194,6 +203,10 @@ class HazardFixer {
     fresh_.clear();
     mir::for_each_write(inst, target_, [&](RegisterRange range) {
       if (!range.is_vector()) return;
+      // Only a register's latest write is forwarded.
+      std::erase_if(state_.records, [&](const Record& record) {
+        return record.is_of_forwarding() && (range.covers(record.first) || range.covers(record.second));
+      });
       fresh_.push_back({Danger::before_exec_write, range});
       for (const Record& record : state_.records) {
         if (record.danger != Danger::across_exec_write) continue;

@@ -103,7 +103,8 @@ class VgprReleaser {
 };
 
 bool vgprs_limit_occupancy(const mir::Function& fn) {
-  return count_resources(fn).vgprs > vgprs_for_waves(fn.target, fn.target.processor->max_waves_per_simd);
+  const unsigned free = vgprs_for_waves(fn.target, fn.target.processor->max_waves_per_simd);
+  return fn.budget.vgprs > free && count_resources(fn).vgprs > free;
 }
 
 }  // namespace

@@ -97,10 +97,12 @@ class WaitInserter {
 
   const State& leave() {
     exit_.clear();
-    for (const Key key : touched_) {
-      is_touched_[key] = false;
-      const unsigned counter = key % kMaxCounters;
-      if (times_[key] > done_[counter]) exit_.push_back({key, events_since(counter, times_[key])});
+    for (const unsigned slot : touched_) {
+      is_touched_[slot] = false;
+      for (unsigned counter = 0; counter < kMaxCounters; ++counter) {
+        const Key key = key_of(counter, slot);
+        if (times_[key] > done_[counter]) exit_.push_back({key, events_since(counter, times_[key])});
+      }
     }
     touched_.clear();
     std::ranges::sort(exit_, {}, &Pending::key);
@@ -109,7 +111,8 @@ class WaitInserter {
 
   void stamp(Key key, uint32_t time) {
     times_[key] = time;
-    if (!std::exchange(is_touched_[key], true)) touched_.push_back(key);
+    const unsigned slot = key / kMaxCounters;
+    if (!std::exchange(is_touched_[slot], true)) touched_.push_back(slot);
   }
 
   /// A counter saturates, and its largest value means no wait.
@@ -133,10 +136,15 @@ class WaitInserter {
     if (time > done_[counter]) wait.limit(counter, is_in_order(counter) ? events_since(counter, time) : 0);
   }
 
-  void need_registers(RegisterRange range, unsigned exempt_counter, Wait& wait) const {
+  void need_register(unsigned slot, unsigned exempt_counter, Wait& wait) const {
     for (unsigned counter = 0; counter < kMaxCounters; ++counter) {
-      if (counter == exempt_counter || issued_[counter] == done_[counter]) continue;
-      for (unsigned slot = range.first; slot < range.end; ++slot) need_slot(counter, slot, wait);
+      if (counter != exempt_counter) need_slot(counter, slot, wait);
+    }
+  }
+
+  void need_registers(RegisterRange range, unsigned exempt_counter, Wait& wait) const {
+    for (unsigned slot = range.first; slot < range.end; ++slot) {
+      if (is_touched_[slot]) need_register(slot, exempt_counter, wait);
     }
   }
 
@@ -196,8 +204,8 @@ class WaitInserter {
   std::array<uint32_t, kMaxCounters> issued_{};
   std::array<uint32_t, kMaxCounters> done_{};
   std::array<uint32_t, size_t{kSlotCount} * kMaxCounters> times_{};
-  std::array<bool, size_t{kSlotCount} * kMaxCounters> is_touched_{};
-  std::vector<Key> touched_;
+  std::array<bool, kSlotCount> is_touched_{};
+  std::vector<uint16_t> touched_;  ///< The slots that have had an event in this block.
   State exit_;
   State merged_;
 };
