@@ -28,10 +28,10 @@ class Rewriter {
 
   Builder& builder() { return builder_; }
 
-  /// `enter(block)` is called before each of the function's original blocks.
-  template <typename Visit, typename Enter>
-  void run(Visit&& visit, Enter&& enter) {
-    for (const BlockId block : fn_.blocks.ids()) {
+  /// `order` must list each block once, after its dominators. `enter(block)` is called before each.
+  template <typename Order, typename Visit, typename Enter>
+  void run_in(const Order& order, Visit&& visit, Enter&& enter) {
+    for (const BlockId block : order) {
       begin_block(block);
       enter(block);
       for (const Value value : pending_) {
@@ -46,6 +46,11 @@ class Rewriter {
       }
     }
     patch_phis();
+  }
+
+  template <typename Visit, typename Enter>
+  void run(Visit&& visit, Enter&& enter) {
+    run_in(fn_.blocks.ids(), visit, enter);
   }
 
   template <typename Visit>

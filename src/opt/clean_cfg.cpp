@@ -19,7 +19,7 @@ bool fold_branches(Function& fn) {
   bool changed = false;
   for (const BlockId block : fn.blocks.ids()) {
     Inst& terminator = fn[fn[block].terminator()];
-    if (terminator.op == Op::jump || !(kept[block] = only_target(fn, block))) continue;
+    if (terminator.op == Op::jump || !(kept[block] = only_target(fn, block, terminator))) continue;
     terminator.op = Op::jump;
     terminator.operand_count = 0;
     fn[block].successors = {kept[block]};
@@ -153,11 +153,10 @@ class Bypasser {
 
 }  // namespace
 
-BlockId only_target(const Function& fn, BlockId block) {
+BlockId only_target(const Function& fn, BlockId block, const Inst& terminator) {
   const std::vector<BlockId>& successors = fn[block].successors;
   if (successors.empty()) return {};
   if (std::ranges::adjacent_find(successors, std::not_equal_to()) == successors.end()) return successors[0];
-  const Inst& terminator = fn[fn[block].terminator()];
   const Value selector = terminator.operand(0);
   if (fn[selector].op == Op::undef) return successors[0];
   if (fn[selector].op != Op::constant) return {};

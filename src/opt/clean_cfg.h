@@ -5,7 +5,7 @@
 namespace lanewise::opt {
 
 /// The successor that a block's terminator always takes, if its form or a constant operand shows one.
-ir::BlockId only_target(const ir::Function& fn, ir::BlockId block);
+ir::BlockId only_target(const ir::Function& fn, ir::BlockId block, const ir::Inst& terminator);
 
 /// Removes dead code, folds branches that have only one target, joins blocks that always run
 /// together, and bypasses empty blocks unless a phi needs their edge or they head a loop.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "opt/address.h"
 #include "support/error.h"
 
 namespace lanewise::opt {
@@ -11,23 +12,9 @@ using namespace ir;
 
 namespace {
 
-Type accessed_type(const Function& fn, const Inst& inst) {
-  return inst.op == Op::load ? inst.type : fn[inst.operand(1)].type;
-}
-
 Access at_offset(Access access, unsigned bytes) {
   access.align_log2 = std::min<int>(access.align_log2, std::countr_zero(bytes));
   return access;
-}
-
-bool is_selectable_width(Type type, Access access, bool is_load) {
-  const unsigned bits = bits_of(type);
-  if (bits <= 32) return true;
-  if (access.space == AddressSpace::local || access.space == AddressSpace::flat)
-    return bits <= 128 && access.align() >= (bits == 64 ? 4 : 16);
-  if (bits <= 128) return true;
-  return (bits == 256 || bits == 512) && is_load && access.align() >= 4 &&
-         access.flags.has(AccessFlag::invariant) && access.space != AddressSpace::scratch;
 }
 
 /// Taking the widest each time gives the fewest pieces.
@@ -50,6 +37,16 @@ Value join(Builder& builder, std::span<const Value> dwords) {
 }
 
 }  // namespace
+
+bool is_selectable_width(Type type, Access access, bool is_load) {
+  const unsigned bits = bits_of(type);
+  if (bits <= 32) return true;
+  if (access.space == AddressSpace::local || access.space == AddressSpace::flat)
+    return bits <= 128 && access.align() >= (bits == 64 ? 4 : 16);
+  if (bits <= 128) return true;
+  return (bits == 256 || bits == 512) && is_load && access.align() >= 4 &&
+         access.flags.has(AccessFlag::invariant) && access.space != AddressSpace::scratch;
+}
 
 bool is_selectable_access(const Function& fn, const Inst& inst) {
   const Access access = inst.access();

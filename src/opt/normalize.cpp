@@ -47,7 +47,8 @@ void verify_normal_form(const Function& fn) {
     const Op terminator = fn[block.terminator()].op;
     require(!info(terminator).traits.has(Trait::expanded), id, "ends in multiway or unreachable");
     require(terminator != Op::ret || ++returns == 1, id, "is a second exit");
-    require(terminator != Op::branch || !only_target(fn, id), id, "branches to only one target");
+    require(terminator != Op::branch || !only_target(fn, id, fn[block.terminator()]), id,
+            "branches to only one target");
     if (const LoopId loop = loops.innermost(id); loop && loops.header(loop) == id) {
       const BlockId preheader = std::ranges::min(block.predecessors);
       require(block.predecessors.size() == 2 && fn[preheader].successors.size() == 1, id,

@@ -1,9 +1,15 @@
 #include "opt/passes.h"
 
+#include "opt/convert_ifs.h"
 #include "opt/expand.h"
+#include "opt/infer_address_spaces.h"
 #include "opt/inline_calls.h"
 #include "opt/lay_out_kernels.h"
+#include "opt/mark_invariant_loads.h"
+#include "opt/merge_accesses.h"
 #include "opt/normalize.h"
+#include "opt/promote_slots.h"
+#include "opt/simplify.h"
 
 namespace lanewise::opt {
 namespace {
@@ -14,7 +20,14 @@ constexpr ModulePass kModulePasses[] = {
 };
 
 constexpr FunctionPass kFunctionPasses[] = {
+    {"infer-address-spaces", infer_address_spaces, 1},
+    {"promote-slots", promote_slots, 1},
+    {"mark-invariant-loads", mark_invariant_loads, 1},
+    {"simplify", simplify, 1},
+    {"merge-accesses", merge_accesses, 2},
     {"expand", expand, 0},
+    {"convert-ifs", convert_ifs, 2},
+    {"simplify", simplify, 2},
     {"normalize", normalize, 0},
 };
 

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <span>
+
+#include "ir/op.h"
+#include "support/bits.h"
+
+namespace lanewise::ir {
+
+/// What is certain about a value of up to 64 bits, taken as zero-extended.
+struct KnownBits {
+  uint64_t maybe = UINT64_MAX;  ///< The bits that may be 1: also the greatest possible value.
+  uint64_t one = 0;             ///< The bits that are 1: also the least possible value.
+
+  static KnownBits exactly(uint64_t value) { return {value, value}; }
+  static KnownBits unknown(Type type) { return {low_bits(bits_of(type)), 0}; }
+  static KnownBits at_most(uint64_t most) { return {low_bits(std::bit_width(most)), 0}; }
+
+  bool is_constant() const { return maybe == one; }
+  bool fits(unsigned bits) const { return maybe <= low_bits(bits); }
+  unsigned trailing_zeros() const { return std::countr_zero(maybe); }
+
+  /// What holds for a value that may be this one or the other.
+  KnownBits either(KnownBits other) const { return {maybe | other.maybe, one & other.one}; }
+};
+
+/// What is known of an operation's result, given its first three operands, the first of which has the
+/// type `source`. A broken `no_signed_wrap` promise makes the answer meaningless.
+KnownBits known_bits(Op op, Type type, Type source, std::span<const KnownBits, 3> operands, uint64_t imm,
+                     InstFlags flags);
+
+}  // namespace lanewise::ir

@@ -1,0 +1,82 @@
+#include "opt/mark_invariant_loads.h"
+
+#include "opt/address.h"
+
+namespace lanewise::opt {
+namespace {
+
+using namespace ir;
+
+/// Global memory, as one bit for each class of alias scopes.
+using Memory = uint64_t;
+constexpr Memory kAll = UINT64_MAX;
+
+Memory touched(Access access) {
+  if (access.space == AddressSpace::local || access.space == AddressSpace::scratch) return 0;
+  return access.alias_scope == 0 ? kAll : Memory{1} << (access.alias_scope % 64);
+}
+
+Memory written(const Inst& inst) {
+  if (inst.op == Op::call) return kAll;
+  return inst.op >= Op::store && inst.op <= Op::compare_swap ? touched(inst.access()) : 0;
+}
+
+Memory acquired(const Inst& inst, Memory written_anywhere) {
+  if (inst.op == Op::barrier) return written_anywhere;
+  if (inst.op < Op::load || inst.op > Op::fence) return 0;
+  const Access access = inst.access();
+  if (access.ordering < Ordering::acquire || access.ordering == Ordering::release) return 0;
+  const bool own_space_only = inst.op == Op::fence || access.flags.has(AccessFlag::one_address_space);
+  if (own_space_only && access.space == AddressSpace::local) return 0;
+  return access.scope <= Scope::group ? written_anywhere : kAll;
+}
+
+}  // namespace
+
+void mark_invariant_loads(const Module& /*module*/, Function& fn) {
+  IdVector<BlockId, std::vector<Value>> accesses(fn.blocks.size());
+  Memory written_anywhere = 0;
+  for (const BlockId block : fn.blocks.ids()) {
+    for (const Value value : fn[block].insts) {
+      if (!info(fn[value].op).traits.has_any({Trait::reads_memory, Trait::writes_memory})) continue;
+      accesses[block].push_back(value);
+      written_anywhere |= written(fn[value]);
+    }
+  }
+  const auto changed_by = [&](Value value) {
+    return written(fn[value]) | acquired(fn[value], written_anywhere);
+  };
+
+  IdVector<BlockId, Memory> changed_before(fn.blocks.size(), fn.kernel ? 0 : kAll);
+  IdVector<BlockId, Memory> changed_within(fn.blocks.size());
+  std::vector<BlockId> work;
+  for (const BlockId block : fn.blocks.ids()) {
+    for (const Value value : accesses[block]) changed_within[block] |= changed_by(value);
+    if (changed_within[block] != 0) work.push_back(block);
+  }
+  while (!work.empty()) {
+    const BlockId block = work.back();
+    work.pop_back();
+    const Memory changed = changed_before[block] | changed_within[block];
+    for (const BlockId successor : fn[block].successors) {
+      if ((changed & ~changed_before[successor]) != 0) work.push_back(successor);
+      changed_before[successor] |= changed;
+    }
+  }
+
+  for (const BlockId block : fn.blocks.ids()) {
+    Memory changed = changed_before[block];
+    for (const Value value : accesses[block]) {
+      changed |= changed_by(value);
+      Access access = fn[value].access();
+      if (fn[value].op != Op::load || !is_plain(access)) continue;
+      if (access.space == AddressSpace::constant ||
+          (access.space == AddressSpace::global && (touched(access) & changed) == 0)) {
+        access.flags |= AccessFlag::invariant;
+        fn[value].imm = std::bit_cast<uint64_t>(access);
+      }
+    }
+  }
+}
+
+}  // namespace lanewise::opt

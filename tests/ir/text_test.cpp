@@ -1,0 +1,93 @@
+#include "ir/text.h"
+
+#include <gmock/gmock.h>
+
+#include "ir/verify.h"
+#include "support/error.h"
+
+namespace lanewise::ir {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+TEST(Text, PrintsWhatItParsed) {
+  const std::string text = R"(target gfx1100 64 code_object_version=5
+printf "1:4:%d\0a"
+global "table" space=constant align=8 size=16 read_only=1 bytes="a\00\22"  ; 0
+  address offset=8 global=0 addend=-4
+
+; 0
+kernel "k"() linkage=exported f32_denormals=0 kernarg_bytes=8 required_group_size=(64, 1, 1) {
+  argument name="out" value_kind="global_buffer" size=8 is_restrict=1
+  slot bytes=16
+bb0:
+  %0 = global_address b64
+  %1 = function_address b64 [1]
+  %2 = call %1, b32 0x12345
+  %3 = call_result b32 %2
+  jump -> bb1
+bb1:
+  %4 = phi b32 bb0: undef, bb1: %5
+  %5 = atomic b32 %0, %4 [global align=4 ordering=acquire scope=agent atomic=umax alias_scope=2 volatile]
+  %6 = fcmp b1 %5, %3 [olt no_nans]
+  branch %6 -> bb1, bb2
+bb2:
+  ret
+}
+
+; 1
+function "declared"(b32) -> (b32) {
+}
+)";
+  const Module module = parse(text);
+  verify(module);
+  EXPECT_EQ(print(module), text);
+}
+
+std::string function_with(const std::string& body) { return "function \"f\"(b32) {\nbb0:\n" + body + "\n}"; }
+
+TEST(Text, NamesTheLineOfAFault) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"frobnicate", "line 3: expected an operation, found 'frobnicate'"},
+      {"%0 = abs b32 %9", "line 3: %9 is not defined"},
+      {"jump -> bb7", "line 3: bb7 is not defined"},
+      {"%0 = group_id b32\n%0 = group_id b32", "line 4: %0 is defined twice"},
+      {"%0 = icmp b1 b32 1, b32 2 [less]", "line 3: expected a name such as 'eq'"},
+      {"%0 = phi b32 bb0: 1", "line 3: the phi's labels are not its block's predecessors"},
+  };
+  for (const auto& row : cases)
+    EXPECT_THAT([&] { parse(function_with(row.first)); }, ThrowsMessage<Error>(HasSubstr(row.second)));
+  EXPECT_THAT([] { parse("function \"f\"() {\nbb0:\n"); },
+              ThrowsMessage<Error>(HasSubstr("expected an operation")));
+}
+
+TEST(Verify, NamesTheFault) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"%0 = parameter b32", "exactly one terminator"},
+      {"jump -> bb0", "is the entry and has predecessors"},
+      {"branch b1 1 -> bb1\nbb1:\nret", "wrong number of successors"},
+      {"%0 = add b32 1\nret", "has 1 operands, not 2"},
+      {"%0 = add b16 1, 2\nret", "wrong types"},
+      {"%0 = shl b64 1, 2\nret", "b64 from b64 b64"},
+      {"%0 = load b32 b64 0 [local]\nret", "wrong types"},
+      {"%0 = parameter b32 [1]\nret", "wrong immediate"},
+      {"%0 = global_address b64 [3]\nret", "names nothing"},
+      {"%0 = abs b32 %0\nret", "not dominated"},
+      {"branch b1 1 -> bb1, bb2\nbb1:\n%0 = parameter b32\njump -> bb2\nbb2:\n%1 = abs b32 %0\nret",
+       "not dominated"},
+      {"jump -> bb1\nbb1:\n%0 = parameter b32\n%1 = phi b32 bb0: 1\nret", "no phi"},
+  };
+  for (const auto& row : cases)
+    EXPECT_THAT([&] { verify(parse(function_with(row.first))); },
+                ThrowsMessage<InternalError>(HasSubstr(row.second)));
+}
+
+TEST(Verify, FindsAnEdgeThatOnlyOneEndKnows) {
+  Module module = parse(function_with("jump -> bb1\nbb1:\nret"));
+  module.functions.front()[BlockId(1)].predecessors.clear();
+  EXPECT_THAT([&] { verify(module); }, ThrowsMessage<InternalError>(HasSubstr("other predecessors")));
+}
+
+}  // namespace
+}  // namespace lanewise::ir

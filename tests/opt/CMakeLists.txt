@@ -1,0 +1,3 @@
+lanewise_unit_test(opt USES opt)
+# The interpreter runs millions of instructions.
+target_compile_options(opt_test PRIVATE -O1)
