@@ -1,21 +1,11 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-set(uses object)
-set(commands)
-foreach(folder driver emulator)
-  if(TARGET lanewise_${folder})
-    list(APPEND uses ${folder})
-    list(APPEND commands LANEWISE_HAS_${folder})
-  endif()
-endforeach()
-lanewise_folder(cli USES ${uses} LINKS CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_include_directories(lanewise_cli PUBLIC ${PROJECT_SOURCE_DIR}/src)
+lanewise_folder(cli USES driver emulator LINKS CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(options.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")
 
 add_executable(lanewise main.cpp)
 target_link_libraries(lanewise PRIVATE lanewise_cli)
-target_compile_definitions(lanewise PRIVATE ${commands})
 set_target_properties(lanewise PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_options(lanewise PRIVATE -Wl,--gc-sections)
 

@@ -39,5 +39,6 @@ Command parse_command_line(std::span<const char* const> words);
 
 void execute(CompileCommand command);
 void execute(RunCommand command);
+void execute(const PrintCommand& command);
 
 }  // namespace lanewise::cli

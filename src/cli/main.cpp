@@ -27,20 +27,10 @@ int report(int status, std::string_view message) {
   return status;
 }
 
+}  // namespace
+
 void execute(const PrintCommand& command) { write_file("-", command.text); }
 
-void execute(Command command) {
-  if (auto* print = std::get_if<PrintCommand>(&command)) return execute(*print);
-#ifdef LANEWISE_HAS_driver
-  if (auto* compile = std::get_if<CompileCommand>(&command)) return cli::execute(std::move(*compile));
-#endif
-#ifdef LANEWISE_HAS_emulator
-  if (auto* run = std::get_if<RunCommand>(&command)) return cli::execute(std::move(*run));
-#endif
-  fail("this build lacks that command");
-}
-
-}  // namespace
 }  // namespace lanewise::cli
 
 int main(int argc, char** argv) {
@@ -49,7 +39,8 @@ int main(int argc, char** argv) {
   // Passing the file size limit must be an error that cleans up, not a signal that leaves a partial file.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    execute(parse_command_line(std::span(argv, argc).subspan(argc > 0)));
+    std::visit([](const auto& command) { execute(command); },
+               parse_command_line(std::span(argv, argc).subspan(argc > 0)));
     return 0;
   } catch (const UsageError& error) {
     return report(kBadUsage, error.what());
