@@ -1,2 +1,6 @@
-add_subdirectory(finish)
-add_subdirectory(pair)
+set(stages structurize select combine allocate lower pair finish)
+foreach(stage ${stages})
+  add_subdirectory(${stage})
+endforeach()
+
+lanewise_folder(codegen USES ir mir object ${stages})

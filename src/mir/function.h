@@ -43,6 +43,7 @@ struct Inst {
   bool may_contract : 1 = false;  ///< A float operation that may fuse with another.
   bool no_nans : 1 = false;
   bool paired : 1 = false;  ///< Issues with the next instruction, as the X half of a dual-issue pair.
+  bool marked : 1 = false;  ///< For a pass's own use; clear between passes.
   uint32_t def_count = 0;
   uint32_t use_count = 0;
   BlockId target;  ///< Of a branch or a `lane_edge`.

@@ -1,0 +1,172 @@
+#include "codegen/allocate/assigner.h"
+
+#include <algorithm>
+
+#include "mir/machine.h"
+#include "support/error.h"
+
+namespace lanewise::codegen {
+
+using isa::Reg;
+using mir::Bank;
+using mir::BlockId;
+using mir::Inst;
+using mir::Operand;
+using mir::Value;
+
+Assigner::Assigner(mir::Function& fn, const mir::Liveness& live, RegisterFile& file)
+    : fn_(fn), live_(live), file_(file), preferences_(fn, file), places_(fn.values.size()) {
+  boundaries_.in.resize(fn.blocks.size());
+  boundaries_.out.resize(fn.blocks.size());
+}
+
+Boundaries Assigner::run() && {
+  for (const BlockId block : fn_.blocks.ids()) assign_block(block);
+  return std::move(boundaries_);
+}
+
+void Assigner::assign_block(BlockId block) {
+  find_last_uses(block);
+  inherit(block);
+  assign_phis(block);
+
+  std::vector<Inst*>& insts = fn_[block].insts;
+  std::vector<Inst*> assigned;
+  assigned.reserve(insts.size() + insts.size() / 8);
+  for (Inst* inst : insts) {
+    ++now_;
+    assign(*inst);
+    if (Inst* copy = moves_.empty() ? nullptr : take_moves()) assigned.push_back(copy);
+    assigned.push_back(inst);
+  }
+  insts = std::move(assigned);
+
+  boundaries_.out[block].reserve(live_.out[block].size());
+  for (const Value value : live_.out[block]) boundaries_.out[block].push_back(places_[value].reg);
+}
+
+void Assigner::find_last_uses(BlockId block) {
+  uint32_t time = now_;
+  for (const Inst* phi : fn_[block].phis) places_[phi->def().value()].last_use = ++time;
+  for (const Inst* inst : fn_[block].insts) {
+    ++time;
+    for (const Operand& operand : std::span(inst->operands, inst->def_count + inst->use_count)) {
+      for (const Value value : operand.values()) places_[value].last_use = time;
+    }
+  }
+  for (const Value value : live_.out[block]) places_[value].last_use = kLivesOn;
+}
+
+void Assigner::inherit(BlockId block) {
+  for (const Bank bank : {Bank::sgpr, Bank::vgpr}) {
+    const std::vector<BlockId>& sources = mir::predecessors_for(fn_[block], bank);
+    if (sources.empty() || sources[0].index + 1 == block.index) continue;
+    const std::vector<Value>& values = live_.out[sources[0]];
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (fn_.bank(values[i]) == bank) places_[values[i]].reg = boundaries_.out[sources[0]][i];
+    }
+  }
+  file_.clear();
+  boundaries_.in[block].reserve(live_.in[block].size());
+  for (const Value value : live_.in[block]) {
+    file_.occupy(places_[value].reg, value);
+    boundaries_.in[block].push_back(places_[value].reg);
+  }
+}
+
+void Assigner::assign_phis(BlockId block) {
+  const std::vector<Inst*>& phis = fn_[block].phis;
+  // First those that can stay where the first edge brings them.
+  for (Inst* phi : phis) {
+    const Operand& first = phi->use(0);
+    if (first.is_values() && file_.free().has(places_[first.value()].reg))
+      define(phi->def(), places_[first.value()].reg);
+  }
+  for (Inst* phi : phis) {
+    ++now_;
+    if (!phi->def().reg.is_off()) continue;
+    const Reg chosen = preferences_.choose(phi->def(), now_);
+    define(phi->def(), chosen.is_off() ? any_free(fn_.bank(phi->def().value())) : chosen);
+  }
+  for (const Inst* phi : phis) release_dying(phi->defs());
+}
+
+void Assigner::define(Operand& def, Reg first) {
+  def.reg = first;
+  for (const Value value : def.values()) {
+    put(value, first);
+    preferences_.record(value, first);
+    first = first + 1;
+  }
+}
+
+void Assigner::release_dying(std::span<const Operand> operands) {
+  for (const Operand& operand : operands) {
+    for (const Value value : operand.values()) {
+      const Place& place = places_[value];
+      if (place.last_use <= now_ && !place.reg.is_off() && file_.occupant(place.reg) == value)
+        file_.release(place.reg);
+    }
+  }
+}
+
+Reg Assigner::choose_def(const Inst& inst, const Operand& def) {
+  if (def.fixed) return file_.free().has_all(def.reg, def.dwords) ? def.reg : isa::kOff;
+  if (&def == inst.operands && inst.has(isa::Trait::last_use_is_def)) {
+    return places_[inst.use(inst.info().use_count - 1).value()].reg;
+  }
+  // Short encodings write and read lane masks in VCC only, so it is kept for masks that die soon.
+  constexpr uint32_t kBriefly = 24;
+  const size_t index = &def - inst.operands;
+  const bool is_mask =
+      index < inst.info().def_count && inst.info().defs[index].type == isa::DataType::lane_mask;
+  if (is_mask && places_[def.value()].last_use <= now_ + kBriefly &&
+      file_.free().has_all(isa::kVcc, def.dwords)) {
+    return isa::kVcc;
+  }
+  return preferences_.choose(def, now_);
+}
+
+void Assigner::assign_def(Inst& inst, Operand& def) {
+  if (!def.is_values()) return;
+  if (!takes_registers(def)) {
+    def.reg = isa::kScc;
+    return;
+  }
+  const Reg chosen = choose_def(inst, def);
+  define(def, chosen.is_off() ? make_room(inst, def) : chosen);
+}
+
+void Assigner::assign(Inst& inst) {
+  const bool may_be_tied = inst.has(isa::Trait::last_use_is_def);
+  const auto is_misplaced = [&](const Operand& use) {
+    return (use.dwords > 1 || use.fixed || may_be_tied) && use.is_values() && !in_place(inst, use);
+  };
+  if (std::ranges::any_of(inst.uses(), is_misplaced)) gather_uses(inst);
+
+  for (Operand& def : inst.defs()) {
+    if (def.early_clobber) assign_def(inst, def);
+  }
+  release_dying(inst.uses());
+  for (Operand& def : inst.defs()) {
+    if (!def.early_clobber) assign_def(inst, def);
+  }
+  for (Operand& use : inst.uses()) {
+    if (use.is_values()) use.reg = takes_registers(use) ? places_[use.value()].reg : isa::kScc;
+  }
+  release_dying(inst.defs());
+}
+
+Inst* Assigner::take_moves() {
+  std::vector<Operand> defs;
+  std::vector<Operand> uses;
+  for (const Move& move : moves_) {
+    if (move.from == places_[move.value].reg && move.value == move.source) continue;
+    defs.emplace_back(move.value).reg = places_[move.value].reg;
+    uses.emplace_back(move.source).reg = move.from;
+  }
+  moves_.clear();
+  return defs.empty() ? nullptr : fn_.create(mir::Pseudo::parallel_copy, defs, uses);
+}
+
+}  // namespace lanewise::codegen

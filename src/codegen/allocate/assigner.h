@@ -1,0 +1,82 @@
+#pragma once
+
+#include <vector>
+
+#include "codegen/allocate/preferences.h"
+#include "mir/liveness.h"
+
+namespace lanewise::codegen {
+
+/// Where the live values are at each block's ends, in the order of `mir::Liveness`.
+struct Boundaries {
+  IdVector<mir::BlockId, std::vector<isa::Reg>> in;
+  IdVector<mir::BlockId, std::vector<isa::Reg>> out;
+};
+
+/// Assigns registers within blocks. A block starts from the end of its first predecessor; the other edges
+/// are left to `connect_edges`. assigner.cpp has the walk, and rearrange.cpp what moves values.
+class Assigner {
+ public:
+  Assigner(mir::Function& fn, const mir::Liveness& live, RegisterFile& file);
+  Boundaries run() &&;
+
+ private:
+  static constexpr uint32_t kLivesOn = UINT32_MAX;
+
+  struct Place {
+    isa::Reg reg;
+    uint32_t last_use = 0;  ///< A time within the current block, or `kLivesOn`.
+  };
+
+  /// A part of the parallel copy before the current instruction.
+  struct Move {
+    mir::Value value;
+    mir::Value source;  ///< The same value, unless this makes a second copy.
+    isa::Reg from;
+  };
+
+  void assign_block(mir::BlockId block);
+  void find_last_uses(mir::BlockId block);
+  void inherit(mir::BlockId block);
+  void assign_phis(mir::BlockId block);
+  void assign(mir::Inst& inst);
+  void assign_def(mir::Inst& inst, mir::Operand& def);
+  isa::Reg choose_def(const mir::Inst& inst, const mir::Operand& def);
+  void define(mir::Operand& def, isa::Reg first);
+  void release_dying(std::span<const mir::Operand> operands);
+  mir::Inst* take_moves();
+
+  bool takes_registers(const mir::Operand& operand) const {
+    return operand.is_values() && fn_.bank(operand.value()) != mir::Bank::scc;
+  }
+  bool dies(mir::Value value) const { return places_[value].last_use <= now_; }
+  void put(mir::Value value, isa::Reg reg) {
+    places_[value].reg = reg;
+    file_.occupy(reg, value);
+  }
+
+  // rearrange.cpp
+  static bool is_tied(const mir::Inst& inst, const mir::Operand& use);
+  bool in_place(const mir::Inst& inst, const mir::Operand& use) const;
+  void gather_uses(mir::Inst& inst);
+  isa::Reg cheapest_place(const mir::Operand& operand, bool keep_pieces, const RegisterSet& locked);
+  void gather(mir::Inst& inst, mir::Operand& use, isa::Reg first, RegisterSet& locked);
+  isa::Reg make_room(const mir::Inst& inst, const mir::Operand& def);
+  bool evict(const mir::Inst& inst, isa::Reg reg, const RegisterSet& unavailable, const RegisterSet& locked);
+  /// Records a value's register before the instruction's copy, and returns it.
+  isa::Reg note_move(mir::Value value);
+  isa::Reg any_free(mir::Bank bank);
+  /// Gives up a step of occupancy for more registers. Throws `Error` at the budget.
+  void grow(mir::Bank bank);
+
+  mir::Function& fn_;
+  const mir::Liveness& live_;
+  RegisterFile& file_;
+  Preferences preferences_;
+  IdVector<mir::Value, Place> places_;
+  Boundaries boundaries_;
+  std::vector<Move> moves_;
+  uint32_t now_ = 0;
+};
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,205 @@
+#include "codegen/allocate/edges.h"
+
+#include <algorithm>
+
+#include "mir/blocks.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using isa::Reg;
+using mir::Bank;
+using mir::BlockId;
+using mir::Inst;
+using mir::Operand;
+
+/// One edge of one graph.
+struct Edge {
+  BlockId target;
+  uint32_t index = 0;  // Among the target's predecessors.
+  Bank bank = Bank::sgpr;
+  std::vector<Operand> defs;
+  std::vector<Operand> uses;
+  bool waits = false;
+  RegisterSet needed;  // What the edge reads, and what its target expects.
+};
+
+class Connector {
+ public:
+  Connector(mir::Function& fn, const mir::Liveness& live, const Boundaries& boundaries)
+      : fn_(fn),
+        live_(live),
+        boundaries_(boundaries),
+        places_(fn.values.size()),
+        outgoing_(fn.blocks.size()) {
+    for (const BlockId block : fn.blocks.ids()) {
+      for (const Bank bank : {Bank::sgpr, Bank::vgpr}) {
+        uint32_t index = 0;
+        for (const BlockId source : mir::predecessors_for(fn[block], bank)) {
+          Outgoing& outgoing = outgoing_[source];
+          outgoing.edges[outgoing.count++] = {block, index++, bank};
+        }
+      }
+    }
+  }
+
+  void run() {
+    const size_t count = fn_.blocks.size();
+    for (const BlockId block : fn_.blocks.ids()) {
+      order_.push_back(block);
+      connect(block);
+    }
+    if (fn_.blocks.size() != count) mir::reorder_blocks(fn_, order_);
+  }
+
+ private:
+  /// A block has at most two successors on each graph.
+  struct Outgoing {
+    struct Link {
+      BlockId target;
+      uint32_t index;
+      Bank bank;
+    };
+    std::array<Link, 4> edges;
+    unsigned count = 0;
+  };
+
+  void carry(Edge& edge, Operand def, Operand use) {
+    edge.needed.add(def.reg);
+    if (use.is_off()) return;
+    if (use.is_values()) {
+      use.reg = places_[use.value()];
+      edge.needed.add(use.reg);
+      if (use.reg == def.reg) return;
+    }
+    edge.defs.push_back(def);
+    edge.uses.push_back(use);
+  }
+
+  void find_copies(Edge& edge) {
+    const std::vector<mir::Value>& values = live_.in[edge.target];
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (fn_.bank(values[i]) != edge.bank) continue;
+      Operand def(values[i]);
+      def.reg = boundaries_.in[edge.target][i];
+      carry(edge, def, Operand(values[i]));
+    }
+    for (const Inst* phi : fn_[edge.target].phis) {
+      if (fn_.bank(phi->def().value()) != edge.bank) continue;
+      Operand& use = phi->use(edge.index);
+      Operand def = use.is_values() ? use : phi->def();
+      def.reg = phi->def().reg;
+      carry(edge, def, use);
+      if (use.is_values()) use.reg = def.reg;
+    }
+  }
+
+  /// Whether the copies may also run for the lanes, or the wave, that takes the block's other edge.
+  bool is_harmless(const Edge& edge) const {
+    return std::ranges::none_of(edges_, [&](const Edge& other) {
+      return &other != &edge &&
+             std::ranges::any_of(edge.defs, [&](const Operand& def) { return other.needed.has(def.reg); });
+    });
+  }
+
+  Inst* make_copy(const Edge& edge) { return fn_.create(mir::Pseudo::parallel_copy, edge.defs, edge.uses); }
+
+  void copy_at_end(BlockId block, const Edge& edge) {
+    std::vector<Inst*>& insts = fn_[block].insts;
+    insts.insert(insts.begin() + static_cast<ptrdiff_t>(mir::first_terminator(fn_[block])), make_copy(edge));
+  }
+
+  /// Settles the copies of an edge whose lanes wait, and returns whether it is one.
+  bool connect_waiting(BlockId block, const Edge& edge) {
+    std::vector<Inst*>& insts = fn_[block].insts;
+    const auto marks_edge = [&](const Inst* inst) {
+      return inst->pseudo == mir::Pseudo::lane_edge && inst->target == edge.target;
+    };
+    if (fn_[block].lane_successors.size() != 2) return false;
+    const auto mark = std::find_if(insts.rbegin(), insts.rend(), marks_edge);
+    if (mark == insts.rend()) return false;
+    if (edge.defs.empty()) {
+      insts.erase(std::next(mark).base());
+    } else if (is_harmless(edge)) {
+      *mark = make_copy(edge);
+    } else {
+      std::vector<Operand> defs = edge.defs;
+      std::vector<Operand> uses = edge.uses;
+      defs.insert(defs.begin(), (*mark)->def());
+      uses.insert(uses.begin(), (*mark)->use(0));
+      fn_.set_operands(**mark, defs, uses);
+    }
+    return true;
+  }
+
+  /// Gives the edges from `block` to `target`, on both graphs, a block of their own with all their copies.
+  void split(BlockId block, BlockId target) {
+    const BlockId middle =
+        fn_.blocks.add({.loop_depth = std::min(fn_[block].loop_depth, fn_[target].loop_depth)});
+    order_.push_back(middle);
+    for (Edge& edge : edges_) {
+      if (edge.target != target) continue;
+      const auto predecessors =
+          edge.bank == Bank::sgpr ? &mir::Block::wave_predecessors : &mir::Block::lane_predecessors;
+      const auto successors =
+          edge.bank == Bank::sgpr ? &mir::Block::wave_successors : &mir::Block::lane_successors;
+      (fn_[target].*predecessors)[edge.index] = middle;
+      std::ranges::replace(fn_[block].*successors, target, middle);
+      fn_[middle].*predecessors = {block};
+      fn_[middle].*successors = {target};
+      if (!edge.defs.empty()) fn_[middle].insts.push_back(make_copy(edge));
+      edge.defs.clear();
+    }
+    for (Inst* branch : std::span(fn_[block].insts).last(2)) {
+      if (branch->target == target) branch->target = middle;
+    }
+    fn_[middle].insts.push_back(fn_.create(isa::Op::s_branch, {}, {}));
+    fn_[middle].insts.back()->target = target;
+  }
+
+  /// Whether the copies can stand before the block's branches at little cost to its other edge.
+  bool fits_at_end(BlockId block, const Edge& edge) const {
+    constexpr size_t kFewCopies = 4;
+    const mir::Block& source = fn_[block];
+    if ((edge.bank == Bank::sgpr ? source.wave_successors : source.lane_successors).size() == 1) return true;
+    // After a divergent branch has narrowed exec, only this edge's lanes are on.
+    if (edge.bank == Bank::vgpr && source.insts[mir::first_terminator(source)]->is(isa::Op::s_cbranch_execnz))
+      return true;
+    return is_harmless(edge) && (edge.target <= block || edge.defs.size() <= kFewCopies);
+  }
+
+  void connect(BlockId block) {
+    for (size_t i = 0; i < live_.out[block].size(); ++i)
+      places_[live_.out[block][i]] = boundaries_.out[block][i];
+    edges_.clear();
+    for (const auto& link : std::span(outgoing_[block].edges).first(outgoing_[block].count)) {
+      edges_.push_back({link.target, link.index, link.bank});
+      find_copies(edges_.back());
+    }
+    for (Edge& edge : edges_) edge.waits = edge.bank == Bank::vgpr && connect_waiting(block, edge);
+    std::erase_if(edges_, [](const Edge& edge) { return edge.waits; });
+    // The nearer target's block comes last, where it may fall through.
+    for (size_t i = edges_.size(); i-- > 0;) {
+      if (!edges_[i].defs.empty() && !fits_at_end(block, edges_[i])) split(block, edges_[i].target);
+    }
+    for (const Edge& edge : edges_) {
+      if (!edge.defs.empty()) copy_at_end(block, edge);
+    }
+  }
+
+  mir::Function& fn_;
+  const mir::Liveness& live_;
+  const Boundaries& boundaries_;
+  IdVector<mir::Value, Reg> places_;
+  IdVector<BlockId, Outgoing> outgoing_;
+  std::vector<Edge> edges_;
+  std::vector<BlockId> order_;
+};
+
+}  // namespace
+
+void connect_edges(mir::Function& fn, const mir::Liveness& live, const Boundaries& boundaries) {
+  Connector(fn, live, boundaries).run();
+}
+
+}  // namespace lanewise::codegen

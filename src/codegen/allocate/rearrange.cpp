@@ -1,0 +1,215 @@
+// Moves values before an instruction, so that its tuples are whole and its defs have room.
+
+#include <algorithm>
+
+#include "codegen/allocate/assigner.h"
+#include "mir/builder.h"
+#include "support/error.h"
+#include "target/occupancy.h"
+
+namespace lanewise::codegen {
+
+using isa::Reg;
+using mir::Bank;
+using mir::Inst;
+using mir::Operand;
+using mir::Value;
+
+bool Assigner::is_tied(const Inst& inst, const Operand& use) {
+  return inst.has(isa::Trait::last_use_is_def) && &use == &inst.use(inst.info().use_count - 1) &&
+         inst.def().is_values();
+}
+
+bool Assigner::in_place(const Inst& inst, const Operand& use) const {
+  if (!takes_registers(use)) return true;
+  const Reg first = places_[use.value()].reg;
+  if (use.fixed ? first != use.reg : !file_.admits(fn_.bank(use.value()), first, use.dwords)) return false;
+  const bool tied = is_tied(inst, use);
+  Reg reg = first;
+  for (const Value value : use.values()) {
+    if (places_[value].reg != reg || (tied && !dies(value))) return false;
+    reg = reg + 1;
+  }
+  return true;
+}
+
+void Assigner::grow(Bank bank) {
+  const unsigned allowed = file_.vgprs();
+  if (bank == Bank::sgpr || allowed >= fn_.budget.vgprs) {
+    fail("its {} leave no room for a tuple, and spilling is not supported",
+         bank == Bank::sgpr ? "SGPRs" : "VGPRs");
+  }
+  const unsigned waves = waves_per_simd(fn_.target, allowed + 1, 0, fn_.max_group_size);
+  file_.allow_vgprs(std::min(fn_.budget.vgprs, vgprs_for_waves(fn_.target, waves)));
+}
+
+Reg Assigner::any_free(Bank bank) {
+  const Reg reg = preferences_.first_free(bank, 1, now_);
+  if (!reg.is_off()) return reg;
+  grow(bank);
+  return preferences_.first_free(bank, 1, now_);
+}
+
+Reg Assigner::note_move(Value value) {
+  const auto known = std::ranges::find(moves_, value, &Move::value);
+  return known != moves_.end() ? known->from : moves_.emplace_back(value, value, places_[value].reg).from;
+}
+
+/// The start that needs the fewest moves and takes no locked register from another value, or `isa::kOff`.
+Reg Assigner::cheapest_place(const Operand& operand, bool keep_pieces, const RegisterSet& locked) {
+  const Bank bank = fn_.bank(operand.value());
+  const std::span<const Value> pieces = operand.values();
+  Reg best = isa::kOff;
+  unsigned least = UINT32_MAX;
+  for (Reg first = RegisterFile::begin(bank); first < file_.end(bank);
+       first = first + RegisterFile::alignment(bank, pieces.size())) {
+    unsigned cost = 0;
+    for (unsigned i = 0; i < pieces.size() && cost < least && first + i < file_.end(bank); ++i) {
+      const Value occupant = file_.occupant(first + i);
+      if (occupant == pieces[i] && keep_pieces) continue;
+      // Evicting costs a little more than a move, since it may break up another tuple.
+      cost = locked.has(first + i) ? UINT32_MAX : cost + (occupant ? 5 : 2);
+    }
+    if (cost < least && file_.admits(bank, first, pieces.size())) {
+      best = first;
+      least = cost;
+    }
+  }
+  return best;
+}
+
+void Assigner::gather(Inst& inst, Operand& use, Reg first, RegisterSet& locked) {
+  const Bank bank = fn_.bank(use.value());
+  const bool tied = is_tied(inst, use);
+  std::vector<Value> pieces(use.values().begin(), use.values().end());
+  std::vector<Value> displaced;
+  std::vector<unsigned> missing;
+  for (unsigned i = 0; i < pieces.size(); ++i) {
+    const Value occupant = file_.occupant(first + i);
+    if (occupant == pieces[i] && (!tied || dies(occupant))) {
+      locked.add(first + i);
+      continue;
+    }
+    missing.push_back(i);
+    if (!occupant) continue;
+    note_move(occupant);
+    displaced.push_back(occupant);
+    places_[occupant].reg = isa::kOff;
+  }
+
+  // A value that lives on is copied while there is room, so that it stays where its other uses want it.
+  size_t room = 0;
+  for (Reg reg = RegisterFile::begin(bank); room < 2 * pieces.size() + 1; reg = reg + 1, ++room) {
+    reg = file_.free().next(reg, file_.end(bank));
+    if (reg.is_off()) break;
+  }
+  for (const unsigned i : missing) {
+    Value& value = pieces[i];
+    const Reg from = note_move(value);
+    const Reg now_in = places_[value].reg;
+    const bool keeps_place =
+        !now_in.is_off() && (locked.has(now_in) || (!dies(value) && room > 2 * pieces.size()));
+    if (keeps_place || (tied && !dies(value))) {
+      const Value source = std::ranges::find(moves_, value, &Move::value)->source;
+      value = fn_.new_value(bank);
+      places_.push_back({.last_use = now_});
+      moves_.push_back({value, source, from});
+    } else if (!now_in.is_off()) {
+      file_.release(now_in);
+    }
+    put(value, first + i);
+    locked.add(first + i);
+  }
+  for (const Value value : displaced) {
+    if (places_[value].reg.is_off()) put(value, any_free(bank));
+  }
+
+  // Equal operands count as one read of the constant bus, so they stay equal.
+  const Operand before = use;
+  const Operand after = fn_.tuple(pieces);
+  for (Operand& other : inst.uses()) {
+    if (&other != &use && (tied || other.fixed || is_tied(inst, other) || !mir::same_source(other, before)))
+      continue;
+    other = mir::with_modifiers_of(other.fixed ? after.fixed_to(other.reg) : after, other);
+  }
+}
+
+void Assigner::gather_uses(Inst& inst) {
+  RegisterSet locked;
+  const auto is_constrained = [&](const Operand& use) {
+    return takes_registers(use) && (use.dwords > 1 || is_tied(inst, use));
+  };
+  for (Operand& use : inst.uses()) {
+    if (use.fixed && takes_registers(use)) gather(inst, use, use.reg, locked);
+  }
+  for (const Operand& use : inst.uses()) {
+    if (is_constrained(use) && in_place(inst, use)) locked.add(places_[use.value()].reg, use.dwords);
+  }
+  for (Operand& use : inst.uses()) {
+    if (!is_constrained(use)) continue;
+    if (in_place(inst, use)) {
+      locked.add(places_[use.value()].reg, use.dwords);
+      continue;
+    }
+    Reg first;
+    while ((first = cheapest_place(use, !is_tied(inst, use), locked)).is_off()) grow(fn_.bank(use.value()));
+    gather(inst, use, first, locked);
+  }
+}
+
+/// Moves the value in `reg` elsewhere. Failing a free register, it changes places with a use that dies here.
+bool Assigner::evict(const Inst& inst, Reg reg, const RegisterSet& unavailable, const RegisterSet& locked) {
+  const Value value = file_.occupant(reg);
+  const Bank bank = fn_.bank(value);
+  const auto move_to = [&](Reg target) {
+    note_move(value);
+    file_.release(reg);
+    put(value, target);
+    return true;
+  };
+  const Reg end = file_.end(bank);
+  for (Reg target = file_.free().next(RegisterFile::begin(bank), end); !target.is_off();
+       target = file_.free().next(target + 1, end)) {
+    if (!unavailable.has(target)) return move_to(target);
+  }
+  for (const Operand& use : inst.uses()) {
+    if (!use.is_values() || fn_.bank(use.value()) != bank) continue;
+    const Reg target = places_[use.value()].reg;
+    if (!file_.free().has(target) || locked.has(target)) continue;
+    note_move(use.value());
+    places_[use.value()].reg = reg;
+    return move_to(target);
+  }
+  return false;
+}
+
+/// Empties registers for a def. Those of uses that die here are free already, but are still read.
+Reg Assigner::make_room(const Inst& inst, const Operand& def) {
+  RegisterSet pinned;  // What may not move.
+  RegisterSet locked;  // The part of it that is still occupied.
+  RegisterSet unavailable;
+  for (const Operand& operand : std::span(inst.operands, inst.def_count + inst.use_count)) {
+    const bool is_def = &operand < inst.operands + inst.def_count;
+    if (!takes_registers(operand) || places_[operand.value()].reg.is_off()) continue;
+    for (const Value value : operand.values()) {
+      const Reg reg = places_[value].reg;
+      unavailable.add(reg);
+      if (!is_def && operand.dwords == 1 && !operand.fixed && !is_tied(inst, operand)) continue;
+      pinned.add(reg);
+      if (!file_.free().has(reg)) locked.add(reg);
+    }
+  }
+
+  const Bank bank = fn_.bank(def.value());
+  Reg first = def.fixed ? def.reg : isa::kOff;
+  while (first.is_off() && (first = cheapest_place(def, false, locked)).is_off()) grow(bank);
+  unavailable.add(first, def.dwords);
+  pinned.add(first, def.dwords);
+  for (unsigned i = 0; i < def.dwords; ++i) {
+    LW_ASSERT(!locked.has(first + i));
+    while (file_.occupant(first + i) && !evict(inst, first + i, unavailable, pinned)) grow(bank);
+  }
+  return first;
+}
+
+}  // namespace lanewise::codegen

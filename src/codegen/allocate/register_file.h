@@ -1,0 +1,96 @@
+#pragma once
+
+#include <array>
+#include <bit>
+
+#include "mir/operand.h"
+#include "support/bits.h"
+
+namespace lanewise::codegen {
+
+class RegisterSet {
+ public:
+  bool has(isa::Reg reg) const { return (words_[reg.code / 64] >> reg.code % 64 & 1) != 0; }
+  void add(isa::Reg reg) { words_[reg.code / 64] |= uint64_t{1} << reg.code % 64; }
+  void remove(isa::Reg reg) { words_[reg.code / 64] &= ~(uint64_t{1} << reg.code % 64); }
+
+  void add(isa::Reg first, unsigned count) {
+    for (unsigned i = 0; i < count; ++i) add(first + i);
+  }
+
+  bool has_all(isa::Reg first, unsigned count) const {
+    for (unsigned i = 0; i < count; ++i) {
+      if (!has(first + i)) return false;
+    }
+    return true;
+  }
+
+  /// The lowest member in [from, end), or `isa::kOff`.
+  isa::Reg next(isa::Reg from, isa::Reg end) const {
+    for (unsigned code = from.code; code < end.code; code = (code | 63) + 1) {
+      const uint64_t rest = words_[code / 64] >> code % 64;
+      if (rest == 0) continue;
+      const isa::Reg found = isa::Reg{0} + (code + std::countr_zero(rest));
+      return found < end ? found : isa::kOff;
+    }
+    return isa::kOff;
+  }
+
+ private:
+  // One spare word lets a tuple be tested at any register.
+  std::array<uint64_t, isa::Reg::kEnd / 64 + 1> words_{};
+};
+
+/// Which value each register holds at one point of the code.
+class RegisterFile {
+ public:
+  static constexpr unsigned kVccRegisters = 2;
+
+  RegisterFile(unsigned sgprs, unsigned vgprs) {
+    usable_.add(isa::sgpr(0), sgprs);
+    usable_.add(isa::kVcc, kVccRegisters);
+    allow_vgprs(vgprs);
+  }
+
+  static isa::Reg begin(mir::Bank bank) { return bank == mir::Bank::sgpr ? isa::sgpr(0) : isa::vgpr(0); }
+  isa::Reg end(mir::Bank bank) const {
+    return bank == mir::Bank::sgpr ? isa::kVcc + kVccRegisters : isa::vgpr(vgprs_);
+  }
+
+  static unsigned alignment(mir::Bank bank, unsigned dwords) {
+    return bank == mir::Bank::sgpr ? std::min(std::bit_ceil(dwords), 4U) : 1;
+  }
+
+  /// Whether a tuple may start here. VCC is no part of a wider one.
+  bool admits(mir::Bank bank, isa::Reg first, unsigned dwords) const {
+    return first >= begin(bank) &&
+           first + dwords <= (dwords > 2 && bank == mir::Bank::sgpr ? isa::kVcc : end(bank)) &&
+           (first.code & (alignment(bank, dwords) - 1)) == 0 && usable_.has_all(first, dwords);
+  }
+
+  unsigned vgprs() const { return vgprs_; }
+
+  void allow_vgprs(unsigned count) {
+    usable_.add(isa::vgpr(vgprs_), count - vgprs_);
+    free_.add(isa::vgpr(vgprs_), count - vgprs_);
+    vgprs_ = count;
+  }
+
+  const RegisterSet& free() const { return free_; }
+  mir::Value occupant(isa::Reg reg) const { return free_.has(reg) ? mir::Value() : occupants_[reg.code]; }
+
+  void clear() { free_ = usable_; }
+  void release(isa::Reg reg) { free_.add(reg); }
+  void occupy(isa::Reg reg, mir::Value value) {
+    free_.remove(reg);
+    occupants_[reg.code] = value;
+  }
+
+ private:
+  RegisterSet usable_;
+  RegisterSet free_;
+  std::array<mir::Value, isa::Reg::kEnd> occupants_;
+  unsigned vgprs_ = 0;
+};
+
+}  // namespace lanewise::codegen

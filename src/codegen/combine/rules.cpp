@@ -1,0 +1,119 @@
+#include "codegen/combine/rules.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using enum isa::Op;
+using Kind = PatternNode::Kind;
+
+constexpr Pattern leaf(Kind kind, uint32_t number) { return {{{{.kind = kind, .number = number}}}, 1}; }
+constexpr Pattern number(uint32_t bits) { return leaf(Kind::constant, bits); }
+
+constexpr Pattern neg(Pattern pattern) {
+  pattern.nodes[0].neg = true;
+  return pattern;
+}
+
+template <typename... Patterns>
+constexpr Pattern inst(isa::Op op, const Patterns&... operands) {
+  Pattern tree{{{{.kind = Kind::instruction, .op = op}}}, 1};
+  for (const Pattern& operand : {operands...}) {
+    for (unsigned i = 0; i < operand.size; ++i) tree.nodes[tree.size++] = operand.nodes[i];
+  }
+  return tree;
+}
+
+constexpr Pattern kA = leaf(Kind::variable, 0);
+constexpr Pattern kB = leaf(Kind::variable, 1);
+constexpr Pattern kC = leaf(Kind::variable, 2);
+
+/// outer(inner(a, b), c) is fused(a, b, c).
+constexpr Rule chain(isa::Op outer, isa::Op inner, isa::Op fused) {
+  return {inst(outer, inst(inner, kA, kB), kC), inst(fused, kA, kB, kC)};
+}
+
+constexpr Rule contraction(const Pattern& match, const Pattern& emit) { return {match, emit, true}; }
+
+constexpr Rule scalar_shift_add(uint32_t count, isa::Op fused) {
+  return {inst(s_add_i32, inst(s_lshl_b32, kA, number(count)), kB), inst(fused, kA, kB)};
+}
+
+// Rules with one root stand together. Vector shifts take their count first.
+// clang-format off
+constexpr Rule kRules[] = {
+    {inst(v_add_nc_u32, inst(v_lshlrev_b32, kB, kA), kC), inst(v_lshl_add_u32, kA, kB, kC)},
+    chain(v_add_nc_u32, v_mul_u32_u24, v_mad_u32_u24),
+    chain(v_add_nc_u32, v_mul_i32_i24, v_mad_i32_i24),
+    chain(v_add_nc_u32, v_add_nc_u32, v_add3_u32),
+    chain(v_add_nc_u32, v_xor_b32, v_xad_u32),
+    {inst(v_add_nc_u32, inst(v_bcnt_u32_b32, kA, number(0)), kB), inst(v_bcnt_u32_b32, kA, kB)},
+
+    {inst(v_lshlrev_b32, kC, inst(v_add_nc_u32, kA, kB)), inst(v_add_lshl_u32, kA, kB, kC)},
+
+    {inst(v_or_b32, inst(v_and_b32, kA, kB), inst(v_bfi_b32, kA, number(0), kC)), inst(v_bfi_b32, kA, kB, kC)},
+    {inst(v_or_b32, inst(v_lshlrev_b32, kB, kA), kC), inst(v_lshl_or_b32, kA, kB, kC)},
+    chain(v_or_b32, v_and_b32, v_and_or_b32),
+    chain(v_or_b32, v_or_b32, v_or3_b32),
+    {inst(v_or_b32, inst(v_not_b32, kA), kB), inst(v_bfi_b32, kA, kB, number(UINT32_MAX))},
+
+    {inst(v_and_b32, inst(v_not_b32, kA), kB), inst(v_bfi_b32, kA, number(0), kB)},
+
+    {inst(v_xor_b32, inst(v_and_b32, inst(v_xor_b32, kB, kC), kA), kC), inst(v_bfi_b32, kA, kB, kC)},
+    chain(v_xor_b32, v_xor_b32, v_xor3_b32),
+    {inst(v_xor_b32, inst(v_not_b32, kA), kB), inst(v_xnor_b32, kA, kB)},
+
+    {inst(v_not_b32, inst(v_xor_b32, kA, kB)), inst(v_xnor_b32, kA, kB)},
+
+    chain(v_min_u32, v_min_u32, v_min3_u32), chain(v_min_u32, v_max_u32, v_maxmin_u32),
+    chain(v_max_u32, v_max_u32, v_max3_u32), chain(v_max_u32, v_min_u32, v_minmax_u32),
+    chain(v_min_i32, v_min_i32, v_min3_i32), chain(v_min_i32, v_max_i32, v_maxmin_i32),
+    chain(v_max_i32, v_max_i32, v_max3_i32), chain(v_max_i32, v_min_i32, v_minmax_i32),
+    chain(v_min_f32, v_min_f32, v_min3_f32), chain(v_min_f32, v_max_f32, v_maxmin_f32),
+    chain(v_max_f32, v_max_f32, v_max3_f32), chain(v_max_f32, v_min_f32, v_minmax_f32),
+
+    contraction(inst(v_add_f32, inst(v_mul_f32, kA, kB), kC), inst(v_fma_f32, kA, kB, kC)),
+    contraction(inst(v_sub_f32, inst(v_mul_f32, kA, kB), kC), inst(v_fma_f32, kA, kB, neg(kC))),
+    contraction(inst(v_sub_f32, kC, inst(v_mul_f32, kA, kB)), inst(v_fma_f32, neg(kA), kB, kC)),
+    contraction(inst(v_add_f16, inst(v_mul_f16, kA, kB), kC), inst(v_fma_f16, kA, kB, kC)),
+    contraction(inst(v_sub_f16, inst(v_mul_f16, kA, kB), kC), inst(v_fma_f16, kA, kB, neg(kC))),
+    contraction(inst(v_sub_f16, kC, inst(v_mul_f16, kA, kB)), inst(v_fma_f16, neg(kA), kB, kC)),
+    contraction(inst(v_add_f64, inst(v_mul_f64, kA, kB), kC), inst(v_fma_f64, kA, kB, kC)),
+    contraction(inst(v_add_f64, neg(inst(v_mul_f64, kA, kB)), kC), inst(v_fma_f64, neg(kA), kB, kC)),
+    contraction(inst(v_pk_add_f16, inst(v_pk_mul_f16, kA, kB), kC), inst(v_pk_fma_f16, kA, kB, kC)),
+
+    scalar_shift_add(1, s_lshl1_add_u32), scalar_shift_add(2, s_lshl2_add_u32),
+    scalar_shift_add(3, s_lshl3_add_u32), scalar_shift_add(4, s_lshl4_add_u32),
+    {inst(s_and_b32, inst(s_not_b32, kB), kA), inst(s_and_not1_b32, kA, kB)},
+    {inst(s_or_b32, inst(s_not_b32, kB), kA), inst(s_or_not1_b32, kA, kB)},
+    {inst(s_xor_b32, inst(s_not_b32, kB), kA), inst(s_xnor_b32, kA, kB)},
+    {inst(s_not_b32, inst(s_and_b32, kA, kB)), inst(s_nand_b32, kA, kB)},
+    {inst(s_not_b32, inst(s_or_b32, kA, kB)), inst(s_nor_b32, kA, kB)},
+    {inst(s_not_b32, inst(s_xor_b32, kA, kB)), inst(s_xnor_b32, kA, kB)},
+};
+// clang-format on
+
+struct Range {
+  uint8_t first = 0;
+  uint8_t count = 0;
+};
+
+constexpr auto kByRoot = [] {
+  std::array<Range, static_cast<size_t>(count)> by_root{};
+  for (size_t i = 0; i < std::size(kRules); ++i) {
+    Range& range = by_root[static_cast<size_t>(kRules[i].match.nodes[0].op)];
+    if (range.count == 0) range.first = i;
+    range.count = i + 1 - range.first;
+  }
+  return by_root;
+}();
+
+}  // namespace
+
+std::span<const Rule> rules() { return kRules; }
+
+std::span<const Rule> rules_for(isa::Op root) {
+  const Range range = kByRoot[static_cast<size_t>(root)];
+  return rules().subspan(range.first, range.count);
+}
+
+}  // namespace lanewise::codegen

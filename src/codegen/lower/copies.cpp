@@ -1,0 +1,124 @@
+#include "codegen/lower/copies.h"
+
+#include <algorithm>
+#include <array>
+
+#include "isa/constants.h"
+#include "support/error.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using isa::Op;
+using isa::Reg;
+using mir::Operand;
+
+class CopySequencer {
+ public:
+  CopySequencer(mir::Function& fn, std::vector<mir::Inst*>& out)
+      : fn_(fn), out_(out), first_own_(out.size()) {}
+
+  void run(std::span<const Operand> defs, std::span<const Operand> uses) {
+    for (size_t i = 0; i < defs.size(); ++i) {
+      slot(defs[i].reg) = {};
+      if (uses[i].is_register()) slot(uses[i].reg) = {};
+    }
+    for (size_t i = 0; i < defs.size(); ++i) {
+      if (!uses[i].is_register() || uses[i].reg == defs[i].reg) continue;
+      slot(defs[i].reg).source = uses[i].reg.code;
+      slot(defs[i].reg).waits = true;
+      ++slot(uses[i].reg).readers;
+    }
+    for (const Operand& def : defs) drain(def.reg);
+    for (const Operand& def : defs) {
+      if (slot(def.reg).waits) rotate(def.reg);
+    }
+    for (size_t i = 0; i < defs.size(); ++i) {
+      if (uses[i].is_constant()) move(defs[i].reg, uses[i]);
+    }
+  }
+
+ private:
+  struct Slot {
+    uint16_t source;
+    uint16_t readers;
+    bool waits;
+  };
+
+  Slot& slot(Reg reg) { return slots_[reg.code]; }
+
+  /// Writes `reg` if nothing is still to read it, and then whatever that sets free.
+  void drain(Reg reg) {
+    while (slot(reg).waits && slot(reg).readers == 0) {
+      const Reg source{slot(reg).source};
+      move(reg, Operand::physical(source));
+      slot(reg).waits = false;
+      --slot(source).readers;
+      reg = source;
+    }
+  }
+
+  /// What is left after draining are plain cycles, each within one bank.
+  void rotate(Reg start) {
+    if (start.is_scalar()) move(isa::kM0, Operand::physical(start));
+    Reg reg = start;
+    for (; Reg{slot(reg).source} != start; reg = {slot(reg).source}) {
+      const Operand here = Operand::physical(reg);
+      const Operand source = Operand::physical({slot(reg).source});
+      if (start.is_scalar()) {
+        move(reg, source);
+      } else {
+        out_.push_back(fn_.create(Op::v_swap_b32, {here, source}, {source, here}));
+      }
+      slot(reg).waits = false;
+    }
+    if (start.is_scalar()) move(reg, Operand::physical(isa::kM0));
+    slot(reg).waits = false;
+  }
+
+  /// Makes the last move, if it wrote the other half of this SGPR pair from the matching place, move both.
+  bool widen_last(Reg to, const Operand& from) {
+    if (out_.size() == first_own_ || !out_.back()->is(Op::s_mov_b32)) return false;
+    mir::Inst& last = *out_.back();
+    const Operand& other = last.use(0);
+    if (to >= isa::kFirstTrapRegister || last.def().reg.code != (to.code ^ 1) || other.kind != from.kind)
+      return false;
+    const bool is_low = to.code % 2 == 0;
+    Operand pair;
+    if (from.is_constant()) {
+      pair =
+          Operand::constant(is_low ? other.bits() << 32 | from.bits() : from.bits() << 32 | other.bits(), 2);
+      if (!isa::inline_constant(pair.bits(), isa::DataType::i64, 2)) return false;
+    } else {
+      if (other.reg.code != (from.reg.code ^ 1) || from.reg.code % 2 != to.code % 2) return false;
+      pair = Operand::physical(std::min(from.reg, other.reg), 2);
+    }
+    last.op = Op::s_mov_b64;
+    last.def() = Operand::physical(std::min(to, last.def().reg), 2);
+    last.use(0) = pair;
+    return true;
+  }
+
+  void move(Reg to, const Operand& from) {
+    const bool from_agpr = from.is_register() && from.reg.is_agpr();
+    LW_ASSERT(!to.is_agpr() && !from_agpr);
+    // Only selection knows whether a VGPR is uniform.
+    LW_ASSERT(to.is_vgpr() || from.is_constant() || from.reg.is_scalar());
+    if (to.is_scalar() && widen_last(to, from)) return;
+    out_.push_back(fn_.create(to.is_vgpr() ? Op::v_mov_b32 : Op::s_mov_b32, {Operand::physical(to)}, {from}));
+  }
+
+  mir::Function& fn_;
+  std::vector<mir::Inst*>& out_;
+  size_t first_own_;
+  std::array<Slot, Reg::kEnd> slots_;  // Only those that the copy names are ever set or read.
+};
+
+}  // namespace
+
+void lower_parallel_copy(mir::Function& fn, std::span<const Operand> defs, std::span<const Operand> uses,
+                         std::vector<mir::Inst*>& out) {
+  CopySequencer(fn, out).run(defs, uses);
+}
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,62 @@
+#include "codegen/lower/lower.h"
+
+#include <utility>
+
+#include "codegen/lower/copies.h"
+#include "codegen/lower/shorten.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using isa::Op;
+using mir::Inst;
+using mir::Operand;
+
+/// Runs the copies with only the edge's lanes on.
+void lower_lane_edge(mir::Function& fn, const Inst& edge, std::vector<Inst*>& out) {
+  const bool wave32 = fn.target.wave_size == 32;
+  const Operand saved = Operand::physical(edge.def().reg, edge.def().dwords);
+  const Operand mask = Operand::physical(edge.use(0).reg, edge.use(0).dwords);
+  const Op narrow = edge.use(0).neg ? (wave32 ? Op::s_and_not0_saveexec_b32 : Op::s_and_not0_saveexec_b64)
+                                    : (wave32 ? Op::s_and_saveexec_b32 : Op::s_and_saveexec_b64);
+  out.push_back(fn.create(narrow, {saved}, {mask}));
+  lower_parallel_copy(fn, edge.defs().subspan(1), edge.uses().subspan(1), out);
+  out.push_back(fn.create(wave32 ? Op::s_mov_b32 : Op::s_mov_b64, {fn.exec()}, {saved}));
+}
+
+void lower_symbol_address(mir::Function& fn, const Inst& address, std::vector<Inst*>& out) {
+  const Operand low = Operand::physical(address.def().reg);
+  const Operand high = Operand::physical(address.def().reg + 1);
+  const Operand& symbol = address.use(0);
+  out.push_back(fn.create(Op::s_getpc_b64, {Operand::physical(low.reg, 2)}, {}));
+  out.push_back(fn.create(Op::s_add_u32, {low}, {low, symbol}));
+  const Operand symbol_high =
+      Operand::symbol(Operand::Kind::symbol_high, symbol.symbol_index(), symbol.symbol_addend());
+  out.push_back(fn.create(Op::s_addc_u32, {high}, {high, symbol_high}));
+}
+
+}  // namespace
+
+void lower(mir::Function& fn) {
+  std::vector<Inst*> out;
+  for (mir::Block& block : fn.blocks) {
+    out.clear();
+    for (Inst* inst : block.insts) {
+      switch (inst->pseudo) {
+        case mir::Pseudo::none: shorten(fn, *inst); [[fallthrough]];
+        case mir::Pseudo::fence: out.push_back(inst); break;
+        case mir::Pseudo::parallel_copy: lower_parallel_copy(fn, inst->defs(), inst->uses(), out); break;
+        case mir::Pseudo::lane_edge: lower_lane_edge(fn, *inst, out); break;
+        case mir::Pseudo::symbol_address: lower_symbol_address(fn, *inst, out); break;
+        case mir::Pseudo::start:
+        case mir::Pseudo::phi: break;
+      }
+    }
+    block.insts = out;
+    block.phis.clear();
+    block.lane_predecessors.clear();
+    block.lane_successors.clear();
+  }
+}
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "mir/function.h"
+
+namespace lanewise::codegen {
+
+/// Leads branches past blocks that stayed empty, and drops the branch over a block that costs less to run
+/// with no lanes than to skip.
+/// Needs: lowered code.
+/// Costs: linear.
+void tidy_branches(mir::Function& fn);
+
+}  // namespace lanewise::codegen

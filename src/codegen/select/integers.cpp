@@ -1,0 +1,203 @@
+#include <algorithm>
+#include <optional>
+
+#include "codegen/select/selector.h"
+#include "support/bits.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using isa::Op;
+using mir::Operand;
+
+bool is(const Operand& operand, uint32_t bits) { return operand.is_constant() && operand.bits() == bits; }
+
+/// Splitting 64-bit operations uncovers constant halves that `opt` could not see.
+std::optional<Operand> decided_by_constant(ir::Op op, const Operand& left, const Operand& right) {
+  if (!right.is_constant()) return std::nullopt;
+  switch (op) {
+    case ir::Op::bit_and:
+      if (is(right, 0)) return right;
+      return is(right, UINT32_MAX) ? std::optional(left) : std::nullopt;
+    case ir::Op::mul:
+      if (is(right, 0)) return right;
+      return is(right, 1) ? std::optional(left) : std::nullopt;
+    case ir::Op::bit_or:
+      if (is(right, UINT32_MAX)) return right;
+      break;
+    case ir::Op::add:
+    case ir::Op::ptr_add:
+      if (left.is_constant()) return Operand::constant(left.bits() + right.bits());
+      break;
+    case ir::Op::shl:
+    case ir::Op::lshr:
+    case ir::Op::ashr:
+      if (is(left, 0)) return left;
+      break;
+    case ir::Op::bit_xor:
+    case ir::Op::sub: break;
+    default: return std::nullopt;
+  }
+  return is(right, 0) ? std::optional(left) : std::nullopt;
+}
+
+}  // namespace
+
+Operand Selector::binary(ir::Op op, bool scalar, const Operand& left, const Operand& right) {
+  const bool exchange =
+      left.is_constant() && !right.is_constant() && ir::info(op).traits.has(ir::Trait::commutes);
+  const Operand& first = exchange ? right : left;
+  const Operand& second = exchange ? left : right;
+  if (const std::optional<Operand> result = decided_by_constant(op, first, second)) return *result;
+  if (op == ir::Op::bit_xor && is(second, UINT32_MAX))
+    return b_.op(scalar ? Op::s_not_b32 : Op::v_not_b32, {first});
+  const Forms& forms = forms_of(op);
+  if (scalar) return b_.op(forms.s32, {first, second});
+  return forms.reversed ? b_.op(forms.v32, {second, first}) : b_.op(forms.v32, {first, second});
+}
+
+Operand Selector::bit_field(bool scalar, bool is_signed, const Operand& from, unsigned offset,
+                            unsigned width) {
+  if (width == 0) return Operand::constant(0);
+  if (offset + width >= 32)
+    return binary(is_signed ? ir::Op::ashr : ir::Op::lshr, scalar, from, Operand::constant(offset));
+  if (offset == 0 && !is_signed)
+    return binary(ir::Op::bit_and, scalar, from, Operand::constant(low_bits(width)));
+  if (!scalar) {
+    return b_.op(is_signed ? Op::v_bfe_i32 : Op::v_bfe_u32,
+                 {from, Operand::constant(offset), Operand::constant(width)});
+  }
+  if (offset == 0 && (width == 8 || width == 16))
+    return b_.op(width == 8 ? Op::s_sext_i32_i8 : Op::s_sext_i32_i16, {from});
+  return b_.op(is_signed ? Op::s_bfe_i32 : Op::s_bfe_u32, {from, Operand::constant(offset | width << 16)});
+}
+
+Selector::Pair Selector::add64(bool scalar, bool subtract, const Pair& left, const Pair& right) {
+  const ir::Op op = subtract ? ir::Op::sub : ir::Op::add;
+  if (is(right[0], 0)) return {left[0], binary(op, scalar, left[1], right[1])};
+  if (is(left[0], 0) && !subtract) return {right[0], binary(op, scalar, left[1], right[1])};
+  const mir::Bank bank = scalar ? mir::Bank::sgpr : mir::Bank::vgpr;
+  const Pair sum{fn_.new_values(bank), fn_.new_values(bank)};
+  if (scalar) {
+    const Operand carry = fn_.new_values(mir::Bank::scc);
+    b_.emit(subtract ? Op::s_sub_u32 : Op::s_add_u32, {sum[0], carry}, {left[0], right[0]});
+    b_.emit(subtract ? Op::s_subb_u32 : Op::s_addc_u32, {sum[1]}, {left[1], right[1], carry});
+  } else {
+    const Operand carry = b_.new_lane_mask();
+    b_.emit(subtract ? Op::v_sub_co_u32 : Op::v_add_co_u32, {sum[0], carry}, {left[0], right[0]});
+    b_.emit(subtract ? Op::v_sub_co_ci_u32 : Op::v_add_co_ci_u32, {sum[1], b_.no_lane_mask()},
+            {left[1], right[1], carry});
+  }
+  return sum;
+}
+
+Selector::Pair Selector::multiply_add(bool scalar, bool is_signed, const Operand& left, const Operand& right,
+                                      const Pair& addend) {
+  if (scalar) {
+    const Operand low = binary(ir::Op::mul, true, left, right);
+    return add64(true, false, {low, b_.op(is_signed ? Op::s_mul_hi_i32 : Op::s_mul_hi_u32, {left, right})},
+                 addend);
+  }
+  const Operand result =
+      b_.op(is_signed ? Op::v_mad_i64_i32 : Op::v_mad_u64_u32, {left, right, b_.join(addend)});
+  b_.last().def().early_clobber = fn_.target.has(Feature::mad64_overlap_bug);
+  return {mir::piece_of(result, 0), mir::piece_of(result, 1)};
+}
+
+Selector::Pair Selector::multiply64(bool scalar, const ir::Inst& product, const Pair& addend) {
+  if (product.op != ir::Op::mul) {
+    return multiply_add(scalar, product.op == ir::Op::smul_wide, dword(product.operand(0)),
+                        dword(product.operand(1)), addend);
+  }
+  const Pair left = halves(product.operand(0));
+  const Pair right = halves(product.operand(1));
+  Pair result = multiply_add(scalar, false, left[0], right[0], addend);
+  for (const unsigned i : {0, 1}) {
+    result[1] = binary(ir::Op::add, scalar, result[1], binary(ir::Op::mul, scalar, left[i], right[1 - i]));
+  }
+  return result;
+}
+
+void Selector::select_logic(Value value) {
+  const ir::Inst& inst = inst_of(value);
+  const bool scalar = is_scalar(value);
+  const auto in_registers = [&](Value operand) {
+    return std::ranges::all_of(values_.pieces(operand), &Operand::is_values);
+  };
+  if (scalar && inst.type == ir::Type::b64 && std::ranges::all_of(inst.operands(), in_registers)) {
+    return select_from_table(value);
+  }
+  const std::span<Operand> pieces = values_.define(value);
+  for (unsigned i = 0; i < pieces.size(); ++i) {
+    pieces[i] = binary(inst.op, scalar, dword(inst.operand(0), i), dword(inst.operand(1), i));
+  }
+}
+
+void Selector::select_add(Value value) {
+  const ir::Inst& inst = inst_of(value);
+  const bool scalar = is_scalar(value);
+  if (inst.type == ir::Type::b32)
+    return define(value, binary(inst.op, scalar, dword(inst.operand(0)), dword(inst.operand(1))));
+  for (unsigned i = 0; i < 2 && inst.op != ir::Op::sub; ++i) {
+    for (const ir::Op op : {ir::Op::umul_wide, ir::Op::smul_wide, ir::Op::mul}) {
+      const ir::Inst* product = absorbable(inst.operand(i), op);
+      if (product != nullptr && !is_scalar(inst.operand(i))) {
+        return define(value, multiply64(false, *product, halves(inst.operand(1 - i))));
+      }
+    }
+  }
+  define(value, add64(scalar, inst.op == ir::Op::sub, halves(inst.operand(0)), halves(inst.operand(1))));
+}
+
+void Selector::select_multiply(Value value) {
+  const ir::Inst& inst = inst_of(value);
+  const bool scalar = is_scalar(value);
+  if (inst.type == ir::Type::b64)
+    return define(value, multiply64(scalar, inst, {Operand::constant(0), Operand::constant(0)}));
+  define(value,
+         binary(scalar ? ir::Op::mul : inst.op, scalar, dword(inst.operand(0)), dword(inst.operand(1))));
+}
+
+void Selector::select_shift(Value value) {
+  const ir::Inst& inst = inst_of(value);
+  const std::optional<uint64_t> constant = source_.constant_bits(inst.operand(1));
+  if (inst.type == ir::Type::b32 || !constant) return select_from_table(value);
+
+  const bool scalar = is_scalar(value);
+  const unsigned count = *constant % 64;
+  const auto [low, high] = halves(inst.operand(0));
+  const Operand zero = Operand::constant(0);
+  const auto shift = [&](ir::Op op, const Operand& half, unsigned by) {
+    return binary(op, scalar, half, Operand::constant(by));
+  };
+  if (count >= 32 && inst.op == ir::Op::shl)
+    return define(value, Pair{zero, shift(inst.op, low, count - 32)});
+  if (count >= 32) {
+    const Operand fill = inst.op == ir::Op::ashr ? shift(inst.op, high, 31) : zero;
+    return define(value, Pair{shift(inst.op, high, count - 32), fill});
+  }
+  if (count != 0 && inst.op == ir::Op::shl && is(high, 0)) {
+    const Operand shifted = shift(ir::Op::shl, low, count);
+    return define(value, Pair{shifted, shift(ir::Op::lshr, low, 32 - count)});
+  }
+  select_from_table(value);
+}
+
+void Selector::select_bit_operation(Value value) {
+  const ir::Inst& inst = inst_of(value);
+  const bool scalar = is_scalar(value);
+  const Operand from = dword(inst.operand(0));
+  const Operand zero = Operand::constant(0);
+  if (inst.op == ir::Op::abs && !scalar)
+    return define(value, b_.op(Op::v_max_i32, {from, b_.op(Op::v_sub_nc_u32, {zero, from})}));
+  if (inst.op == ir::Op::popcount && !scalar) return define(value, b_.op(Op::v_bcnt_u32_b32, {from, zero}));
+  if (inst.operand_count == 3) {
+    const std::optional<uint64_t> offset = source_.constant_bits(inst.operand(1));
+    const std::optional<uint64_t> width = source_.constant_bits(inst.operand(2));
+    if (offset && width)
+      return define(value, bit_field(scalar, inst.op == ir::Op::sbfe, from, *offset % 32, *width % 32));
+  }
+  select_from_table(value);
+}
+
+}  // namespace lanewise::codegen

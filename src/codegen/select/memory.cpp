@@ -1,0 +1,148 @@
+#include <algorithm>
+#include <bit>
+
+#include "codegen/select/memory_forms.h"
+#include "codegen/select/selector.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using isa::Op;
+using mir::Operand;
+
+constexpr unsigned kWidestVectorAccess = 4;
+constexpr unsigned kWidestScalarLoad = 16;
+
+/// An LDS access that is not aligned to its size is quicker as two halves, in one instruction.
+bool wants_two_addresses(const Access& access, ir::Type type) {
+  return access.space == AddressSpace::local && (type == ir::Type::b64 || type == ir::Type::b128) &&
+         access.align() * 8 < ir::bits_of(type);
+}
+
+/// Such an instruction counts its two 8-bit offsets in halves.
+constexpr int32_t kLargestFirstOffset = 254;
+
+int32_t adjacent_offsets(int32_t offset, int32_t half_bytes) {
+  return offset / half_bytes | (offset / half_bytes + 1) << 8;
+}
+
+}  // namespace
+
+mir::Inst& Selector::emit_memory(Op op, const Access& access, std::span<const Operand> defs,
+                                 const Address& address, std::span<const Operand> data) {
+  std::array<Operand, 3> uses{address.vector, address.scalar};
+  const size_t first_data = access.space == AddressSpace::local ? 1 : 2;
+  std::ranges::copy(data, uses.begin() + first_data);
+  mir::Inst& inst = b_.emit(op, defs, std::span(uses).first(first_data + data.size()));
+  inst.modifiers.offset = address.offset;
+  inst.access = access;
+  return inst;
+}
+
+void Selector::select_load(Value value) {
+  const ir::Inst& load = inst_of(value);
+  const Access access = load.access();
+  const std::span<Operand> pieces = values_.define(value);
+  const auto read = [&](Op op, const Address& address, unsigned first, unsigned dwords) {
+    const Operand data = fn_.new_values(mir::Bank::vgpr, dwords);
+    emit_memory(op, access, {&data, 1}, address, {});
+    for (unsigned i = 0; i < dwords; ++i) pieces[first + i] = mir::piece_of(data, i);
+  };
+
+  if (wants_two_addresses(access, load.type)) {
+    const auto half = static_cast<int32_t>(2 * pieces.size());
+    Address address = lds_address(load.operand(0), kLargestFirstOffset * half, half);
+    address.offset = adjacent_offsets(address.offset, half);
+    return read(half == 4 ? Op::ds_load_2addr_b32 : Op::ds_load_2addr_b64, address, 0, pieces.size());
+  }
+  Address address = address_for(access.space, load.operand(0));
+  if (pieces.size() <= kWidestVectorAccess) {
+    const bool extends_sign = ir::bits_of(load.type) < 32 && sign_extended_[value];
+    return read(load_form(access.space, load.type, extends_sign), address, 0, pieces.size());
+  }
+
+  // What was merged into one scalar load may turn out to diverge.
+  const int32_t largest_offset = (1 << (fn_.target.processor->global_offset_bits - 1)) - 4 * pieces.size();
+  if (address.offset > largest_offset) address = {.vector = in_vgprs(load.operand(0))};
+  for (unsigned first = 0; first < pieces.size(); first += kWidestVectorAccess) {
+    const unsigned dwords = std::min<unsigned>(kWidestVectorAccess, pieces.size() - first);
+    read(load_form(access.space, ir::type_of_bits(32 * dwords), false), address, first, dwords);
+    address.offset += 4 * kWidestVectorAccess;
+  }
+}
+
+void Selector::select_scalar_load(Value value) {
+  constexpr std::array kByWidth{Op::s_load_b32, Op::s_load_b64, Op::s_load_b128, Op::s_load_b256,
+                                Op::s_load_b512};
+  const ir::Inst& load = inst_of(value);
+  const std::span<Operand> pieces = values_.define(value);
+  Address address;
+  unsigned shift = 0;
+  if (ir::bits_of(load.type) < 32) {
+    const Displaced displaced = split_displacement(source_, load.operand(0));
+    address = {Operand::physical(isa::kNull), whole(displaced.base),
+               static_cast<int32_t>(displaced.offset & ~3)};
+    shift = 8 * (displaced.offset & 3);
+  } else {
+    address = scalar_load_address(load.operand(0), static_cast<int32_t>(4 * pieces.size()));
+  }
+  for (unsigned first = 0; first < pieces.size();) {
+    const unsigned dwords = std::bit_floor(std::min<unsigned>(kWidestScalarLoad, pieces.size() - first));
+    const Operand data = b_.op(kByWidth[std::countr_zero(dwords)], {address.scalar, address.vector});
+    b_.last().modifiers.offset = address.offset + static_cast<int32_t>(4 * first);
+    b_.last().access = load.access();
+    for (unsigned i = 0; i < dwords; ++i) pieces[first++] = mir::piece_of(data, i);
+  }
+  pieces[0] = binary(ir::Op::lshr, true, pieces[0], Operand::constant(shift));
+}
+
+void Selector::select_store(const ir::Inst& store) {
+  const Access access = store.access();
+  const Value stored = store.operand(1);
+  const ir::Inst& def = inst_of(stored);
+  if (wants_two_addresses(access, def.type)) {
+    const std::span<const Operand> pieces = values_.pieces(stored);
+    const auto half = static_cast<int32_t>(2 * pieces.size());
+    Address address = lds_address(store.operand(0), kLargestFirstOffset * half, half);
+    address.offset = adjacent_offsets(address.offset, half);
+    const Pair data{b_.join(pieces.first(pieces.size() / 2)), b_.join(pieces.last(pieces.size() / 2))};
+    emit_memory(half == 4 ? Op::ds_store_2addr_b32 : Op::ds_store_2addr_b64, access, {}, address, data);
+    return;
+  }
+  const bool upper_half = def.op == ir::Op::high16;
+  const Address address = address_for(access.space, store.operand(0));
+  const Operand data = in_vgprs(upper_half ? def.operand(0) : stored);
+  emit_memory(store_form(access.space, def.type, upper_half), access, {}, address, {&data, 1});
+}
+
+void Selector::select_atomic(Value value) {
+  const ir::Inst& inst = inst_of(value);
+  const Access access = inst.access();
+  const bool returns = use_counts_[value] != 0;
+  const bool local = access.space == AddressSpace::local;
+  const Address address = address_for(access.space, inst.operand(0));
+
+  Op op{};
+  Pair data;
+  if (inst.op == ir::Op::atomic) {
+    op = atomic_form(access.space, inst.type, access.atomic, returns);
+    data[0] = in_vgprs(inst.operand(1));
+  } else if (op = compare_swap_form(access.space, inst.type, returns); local) {
+    data = {in_vgprs(inst.operand(2)), in_vgprs(inst.operand(1))};
+  } else {
+    std::array<Operand, 4> both;
+    const auto expected = std::ranges::copy(values_.pieces(inst.operand(2)), both.begin()).out;
+    data[0] = b_.join_in(mir::Bank::vgpr,
+                         {both.begin(), std::ranges::copy(values_.pieces(inst.operand(1)), expected).out});
+  }
+
+  const unsigned def_count = isa::info(op).def_count;
+  const bool has_result = local ? def_count != 0 : returns;
+  const Operand old = has_result ? fn_.new_values(mir::Bank::vgpr, ir::dwords_of(inst.type)) : Operand();
+  mir::Inst& atomic =
+      emit_memory(op, access, {&old, def_count}, address, std::span(data).first(data[1].is_off() ? 1 : 2));
+  atomic.modifiers.glc = returns && !local;
+  define(value, old);
+}
+
+}  // namespace lanewise::codegen

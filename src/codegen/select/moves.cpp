@@ -1,0 +1,96 @@
+#include "codegen/select/selector.h"
+
+namespace lanewise::codegen {
+
+using isa::Op;
+using mir::Operand;
+
+void Selector::select_choice(Value value) {
+  const ir::Inst& inst = inst_of(value);
+  const Value if_true = inst.operand(1);
+  const Value if_false = inst.operand(2);
+  if (inst.type == ir::Type::b1) {
+    const Condition choice = mask_condition(inst.operand(0));
+    const Operand if_set = whole(choice.negated ? if_false : if_true);
+    return define(value, b_.mask_select(choice.operand, if_set, whole(choice.negated ? if_true : if_false)));
+  }
+
+  const bool scalar = is_scalar(value);
+  const Condition choice = scalar ? scc_condition(inst.operand(0)) : mask_condition(inst.operand(0));
+  const std::span<Operand> pieces = values_.define(value);
+  for (unsigned i = 0; i < pieces.size(); ++i) {
+    // v_cndmask_b32 flips and clears sign bits as float instructions do.
+    const bool modifies = !scalar && inst.type == ir::Type::b32;
+    const Operand yes = modifies ? source_for(Op::v_cndmask_b32, 1, if_true) : dword(if_true, i);
+    const Operand no = modifies ? source_for(Op::v_cndmask_b32, 0, if_false) : dword(if_false, i);
+    if (!modifies && mir::same_source(yes, no)) {
+      pieces[i] = yes;
+    } else if (scalar) {
+      pieces[i] = choose_by_scc(choice, yes, no);
+    } else {
+      pieces[i] =
+          b_.op(Op::v_cndmask_b32, {choice.negated ? yes : no, choice.negated ? no : yes, choice.operand});
+    }
+  }
+}
+
+void Selector::select_tuple(Value value) {
+  const std::span<Operand> pieces = values_.define(value);
+  for (unsigned i = 0; i < pieces.size(); ++i) pieces[i] = values_.pieces(inst_of(value).operand(i))[0];
+}
+
+void Selector::select_pack16(Value value) {
+  const ir::Inst& inst = inst_of(value);
+  const bool scalar = is_scalar(value);
+  std::array<bool, 2> upper{};
+  Pair from;
+  for (const unsigned i : {0, 1}) {
+    const ir::Inst& half = inst_of(inst.operand(i));
+    upper[i] = half.op == ir::Op::high16;
+    from[i] = dword(upper[i] ? half.operand(0) : inst.operand(i));
+  }
+  if (inst_of(inst.operand(1)).op == ir::Op::undef) return define(value, dword(inst.operand(0)));
+  if (scalar) {
+    constexpr std::array kPacks{Op::s_pack_ll_b32_b16, Op::s_pack_hl_b32_b16, Op::s_pack_lh_b32_b16,
+                                Op::s_pack_hh_b32_b16};
+    return define(value, b_.op(kPacks[upper[0] + 2 * upper[1]], {from[0], from[1]}));
+  }
+  // v_pack_b32_f16 would change NaNs and denormals. Bytes 0 to 3 of a permute are its second operand's.
+  const uint32_t selector = (upper[0] ? 0x0302 : 0x0100) | (upper[1] ? 0x07060000 : 0x05040000);
+  define(value, b_.op(Op::v_perm_b32, {from[1], from[0], Operand::constant(selector)}));
+}
+
+Operand Selector::extend_boolean(Value value) {
+  const ir::Inst& inst = inst_of(value);
+  const Operand yes = Operand::constant(inst.op == ir::Op::sext ? UINT32_MAX : 1);
+  const Operand no = Operand::constant(0);
+  if (is_scalar(value)) return choose_by_scc(scc_condition(inst.operand(0)), yes, no);
+  const Condition mask = mask_condition(inst.operand(0));
+  return b_.op(Op::v_cndmask_b32, {mask.negated ? yes : no, mask.negated ? no : yes, mask.operand});
+}
+
+Operand Selector::extend_narrow(Value value) {
+  const bool is_signed = inst_of(value).op == ir::Op::sext;
+  const Value narrow = inst_of(value).operand(0);
+  const ir::Inst& def = inst_of(narrow);
+  const bool scalar = is_scalar(value);
+  if (def.op == ir::Op::load && !scalar && is_signed == static_cast<bool>(sign_extended_[narrow]))
+    return dword(narrow);
+  if (def.op == ir::Op::high16) return bit_field(scalar, is_signed, dword(def.operand(0)), 16, 16);
+  return bit_field(scalar, is_signed, dword(narrow), 0, ir::bits_of(def.type));
+}
+
+void Selector::select_extension(Value value) {
+  const ir::Inst& inst = inst_of(value);
+  const ir::Type from = inst_of(inst.operand(0)).type;
+  const Operand low = from == ir::Type::b1    ? extend_boolean(value)
+                      : from == ir::Type::b32 ? dword(inst.operand(0))
+                                              : extend_narrow(value);
+  if (inst.type != ir::Type::b64) return define(value, low);
+  if (inst.op == ir::Op::zext) return define(value, Pair{low, Operand::constant(0)});
+  const Operand high =
+      from == ir::Type::b1 ? low : binary(ir::Op::ashr, is_scalar(value), low, Operand::constant(31));
+  define(value, Pair{low, high});
+}
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,223 @@
+#include "codegen/select/select.h"
+
+#include <algorithm>
+
+#include "codegen/select/selector.h"
+#include "support/error.h"
+#include "target/occupancy.h"
+
+namespace lanewise::codegen {
+
+using ir::Op;
+using mir::Operand;
+
+mir::Function select_instructions(const ir::Module& module, const ir::Function& kernel) {
+  if (!kernel.kernel) fail("only kernels can be compiled");
+  mir::Function fn;
+  fn.name = kernel.name;
+  fn.target = module.target;
+  fn.float_mode = kernel.float_mode;
+  fn.lds_bytes = kernel.kernel->lds_bytes;
+  fn.max_group_size = kernel.kernel->signature.max_group_size;
+  const unsigned waves = std::max(waves_to_launch(fn.target, fn.max_group_size), kernel.kernel->min_waves);
+  fn.budget = {.sgprs = fn.target.processor->sgprs, .vgprs = vgprs_for_waves(fn.target, waves)};
+  fn.values.reserve(2 * kernel.insts.size());
+  Selector(module, kernel, fn).run();
+  return fn;
+}
+
+Selector::Selector(const ir::Module& module, const ir::Function& source, mir::Function& fn)
+    : module_(module),
+      source_(source),
+      fn_(fn),
+      b_(fn),
+      plan_(source),
+      values_(source, fn.target, choose_banks(source, plan_)),
+      walk_(source, plan_, values_, b_),
+      use_counts_(source.insts.size()),
+      sign_extended_(source.insts.size()) {}
+
+void Selector::run() {
+  count_uses();
+  lay_out_frame();
+  for (const ir::BlockId block : plan_.order.blocks) {
+    block_ = block;
+    walk_.enter(block);
+    const std::vector<Value>& insts = source_[block].insts;
+    fn_[b_.block()].insts.reserve(insts.size() + insts.size() / 2 + 2);
+    if (block == ir::kEntry) start_kernel();
+    for (const Value value : insts) select(value);
+  }
+}
+
+void Selector::count_uses() {
+  for (const ir::Block& block : source_.blocks) {
+    for (const Value value : block.insts) {
+      const ir::Inst& inst = inst_of(value);
+      for (const Value operand : inst.operands()) {
+        sign_extended_[operand] = use_counts_[operand] == 0 && inst.op == Op::sext;
+        use_counts_[operand] += use_counts_[operand] < UINT8_MAX ? 1 : 0;
+      }
+    }
+  }
+}
+
+const ir::Inst* Selector::absorbable(Value value, Op op) const {
+  const ir::Inst& inst = inst_of(value);
+  return inst.op == op && inst.block == block_ && use_counts_[value] == 1 ? &inst : nullptr;
+}
+
+void Selector::define(Value value, const Pair& pair) {
+  std::ranges::copy(pair, values_.define(value).begin());
+}
+
+Operand Selector::in_vgprs(Value value) {
+  const std::span<const Operand> pieces = values_.pieces(value);
+  return pieces.size() == 1 ? dword(value) : b_.join_in(mir::Bank::vgpr, pieces);
+}
+
+Operand Selector::in_sgpr(const Operand& piece) {
+  if (!piece.is_values() || fn_.bank(piece.value()) == mir::Bank::sgpr) return piece;
+  return b_.op(isa::Op::v_readfirstlane_b32, {piece});
+}
+
+Operand Selector::source_for(isa::Op op, unsigned index, Value value) {
+  const isa::OperandInfo& slot = isa::info(op).uses[index];
+  const bool is_packed = slot.type == isa::DataType::packed_f16;
+  bool neg = false;
+  bool abs = false;
+  if (!is_packed && (slot.float_modifiers || slot.neg_only) && inst_of(value).op == Op::fneg) {
+    neg = true;
+    value = inst_of(value).operand(0);
+  }
+  if (slot.float_modifiers && inst_of(value).op == Op::fabs) {
+    abs = true;
+    value = inst_of(value).operand(0);
+  }
+  const bool hi = slot.halves && inst_of(value).op == Op::high16 && !is_scalar(value);
+  Operand operand = whole(hi ? inst_of(value).operand(0) : value);
+  if (hi && operand.is_constant()) {
+    operand = Operand::constant(operand.bits() >> 16);
+  } else {
+    operand.hi = hi;
+  }
+  operand.neg = neg;
+  operand.abs = abs;
+  operand.hi_for_hi = is_packed;
+  return operand;
+}
+
+void Selector::select_from_table(Value value) {
+  const ir::Inst& inst = inst_of(value);
+  const Forms& forms = forms_of(inst.op);
+  const ir::Type type = inst.operand_count == 0 ? inst.type : inst_of(inst.operand(0)).type;
+  const bool scalar = is_scalar(value) && forms.scalar(type) != kNoForm;
+  const isa::Op op = scalar ? forms.scalar(type) : forms.vector(type);
+  if (op == kNoForm) fail("{} on {} bits is not supported", ir::info(inst.op).name, ir::bits_of(type));
+
+  std::array<Operand, 3> uses;
+  for (unsigned i = 0; i < inst.operand_count; ++i) {
+    uses[i] = source_for(op, i, inst.operand(forms.reversed && !scalar ? 1 - i : i));
+  }
+  const Operand result = b_.op(op, std::span(uses).first(inst.operand_count));
+  b_.last().modifiers.clamp = forms.clamp;
+  b_.last().may_contract = inst.flags.has(ir::Flag::contract);
+  b_.last().no_nans = inst.flags.has(ir::Flag::no_nans);
+  define(value, is_scalar(value) ? in_sgpr(result) : result);
+}
+
+void Selector::select_terminator(const ir::Inst& inst) {
+  if (inst.op == Op::ret) {
+    walk_.leave_by_return();
+  } else if (inst.op == Op::jump) {
+    walk_.leave_by_jump();
+  } else if (plan_.uniformity.divergent[inst.operand(0)]) {
+    walk_.leave_by_divergent_branch(mask_condition(inst.operand(0)));
+  } else {
+    walk_.leave_by_uniform_branch(scc_condition(inst.operand(0)));
+  }
+}
+
+void Selector::select(Value value) {
+  const ir::Inst& inst = inst_of(value);
+  switch (inst.op) {
+    case Op::phi: return;
+    case Op::kernarg_ptr:
+    case Op::dispatch_ptr:
+    case Op::queue_ptr:
+    case Op::dispatch_id:
+    case Op::group_id:
+    case Op::work_item_id:
+    case Op::global_address:
+    case Op::function_address:
+    case Op::slot_address:
+    case Op::aperture: return select_input(value);
+
+    case Op::select: return select_choice(value);
+    case Op::tuple: return select_tuple(value);
+    case Op::extract: return values_.alias(value, values_.pieces(inst.operand(0)).subspan(inst.imm));
+    case Op::trunc:
+    case Op::anyext: return values_.alias(value, values_.pieces(inst.operand(0)));
+    case Op::pack16: return select_pack16(value);
+    case Op::high16:
+      return define(value, binary(Op::lshr, is_scalar(value), dword(inst.operand(0)), Operand::constant(16)));
+    case Op::zext:
+    case Op::sext: return select_extension(value);
+
+    case Op::bit_and:
+    case Op::bit_or:
+    case Op::bit_xor: return inst.type == ir::Type::b1 ? select_boolean_logic(value) : select_logic(value);
+    case Op::add:
+    case Op::ptr_add:
+    case Op::sub: return select_add(value);
+    case Op::mul:
+    case Op::umul24:
+    case Op::smul24:
+    case Op::umul_wide:
+    case Op::smul_wide: return select_multiply(value);
+    case Op::shl:
+    case Op::lshr:
+    case Op::ashr: return select_shift(value);
+    case Op::abs:
+    case Op::popcount:
+    case Op::ubfe:
+    case Op::sbfe: return select_bit_operation(value);
+    case Op::icmp:
+    case Op::fcmp: return select_comparison(value);
+
+    case Op::fneg:
+    case Op::fabs:
+    case Op::fcopysign: return select_sign_operation(value);
+    case Op::fsub:
+    case Op::fcanonicalize:
+    case Op::fconvert:
+    case Op::signed_to_float:
+    case Op::unsigned_to_float:
+    case Op::div_scale:
+    case Op::div_scale_flag:
+    case Op::div_fmas: return select_float_special(value);
+    case Op::fdiv: return select_division(value);
+
+    case Op::load: return is_scalar(value) ? select_scalar_load(value) : select_load(value);
+    case Op::store: return select_store(inst);
+    case Op::atomic:
+    case Op::compare_swap: return select_atomic(value);
+
+    case Op::ballot: return select_ballot(value);
+    case Op::fence:
+    case Op::read_first_lane:
+    case Op::read_lane:
+    case Op::lane_swizzle:
+    case Op::barrier:
+    case Op::sleep:
+    case Op::set_priority:
+    case Op::trap: return select_wave_operation(value);
+
+    case Op::jump:
+    case Op::branch:
+    case Op::ret: return select_terminator(inst);
+    default: return select_from_table(value);
+  }
+}
+
+}  // namespace lanewise::codegen

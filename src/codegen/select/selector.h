@@ -1,0 +1,133 @@
+#pragma once
+
+// The state that selection's files share. Each file defines one section of these methods.
+
+#include <array>
+
+#include "codegen/select/banks.h"
+#include "codegen/select/forms.h"
+#include "codegen/structurize/wave_walk.h"
+#include "ir/module.h"
+
+namespace lanewise::codegen {
+
+class Selector {
+ public:
+  Selector(const ir::Module& module, const ir::Function& source, mir::Function& fn);
+  void run();
+
+ private:
+  using Operand = mir::Operand;
+  using Value = ir::Value;
+  /// The halves of a 64-bit value.
+  using Pair = std::array<Operand, 2>;
+
+  /// A memory instruction's address operands and offset.
+  struct Address {
+    Operand vector;
+    Operand scalar;
+    int32_t offset = 0;
+  };
+
+  // select.cpp: the walk, and access to values.
+  void count_uses();
+  void select(Value value);
+  void select_terminator(const ir::Inst& inst);
+  void select_from_table(Value value);
+  const ir::Inst& inst_of(Value value) const { return source_[value]; }
+  bool is_scalar(Value value) const { return values_.is_scalar(value); }
+  /// The def of `value` if it is this operation, in the current block, and used once; else null.
+  const ir::Inst* absorbable(Value value, ir::Op op) const;
+  Operand whole(Value value) { return b_.join(values_.pieces(value)); }
+  Operand dword(Value value, unsigned index = 0) { return b_.join(values_.pieces(value).subspan(index, 1)); }
+  Pair halves(Value value) { return {dword(value, 0), dword(value, 1)}; }
+  Operand in_vgprs(Value value);
+  /// A 32-bit value that all active lanes agree on, as an SGPR or a constant.
+  Operand in_sgpr(const Operand& piece);
+  /// `value` for this use of `op`, with the modifiers that stand for its def where the use takes them.
+  Operand source_for(isa::Op op, unsigned index, Value value);
+  void define(Value value, const Operand& whole) { values_.define(value, whole); }
+  void define(Value value, const Pair& pair);
+
+  // inputs.cpp: what a kernel starts with, and addresses of variables.
+  void start_kernel();
+  void lay_out_frame();
+  void select_input(Value value);
+
+  // moves.cpp: moving and extending bits.
+  void select_choice(Value value);
+  void select_tuple(Value value);
+  void select_pack16(Value value);
+  void select_extension(Value value);
+  Operand extend_boolean(Value value);
+  Operand extend_narrow(Value value);
+
+  // integers.cpp
+  /// A 32-bit operation of two operands in one unit. Emits nothing where a constant decides the result.
+  Operand binary(ir::Op op, bool scalar, const Operand& left, const Operand& right);
+  Operand bit_field(bool scalar, bool is_signed, const Operand& from, unsigned offset, unsigned width);
+  Pair add64(bool scalar, bool subtract, const Pair& left, const Pair& right);
+  Pair multiply_add(bool scalar, bool is_signed, const Operand& left, const Operand& right,
+                    const Pair& addend);
+  Pair multiply64(bool scalar, const ir::Inst& product, const Pair& addend);
+  void select_logic(Value value);
+  void select_add(Value value);
+  void select_multiply(Value value);
+  void select_shift(Value value);
+  void select_bit_operation(Value value);
+
+  // booleans.cpp: comparisons, and b1 values as masks and in SCC.
+  void select_comparison(Value value);
+  void select_boolean_logic(Value value);
+  Operand compare_in_scc(const ir::Inst& comparison);
+  Operand choose_by_scc(const Condition& scc, const Operand& if_true, const Operand& if_false);
+  /// A b1 without its negation, and whether it had one.
+  std::pair<Value, bool> strip_negation(Value value) const;
+  Condition mask_condition(Value value);
+  /// A uniform b1 in SCC. Nothing that writes SCC may be emitted before its use.
+  Condition scc_condition(Value value);
+
+  // floats.cpp
+  void select_sign_operation(Value value);
+  void select_float_special(Value value);
+  void select_division(Value value);
+  Pair div_scale(ir::Type type, const Operand& scaled, const Operand& denominator, const Operand& numerator);
+  Operand div_fmas(ir::Type type, std::array<Operand, 3> operands, const Operand& flag);
+
+  // addresses.cpp
+  Address address_for(AddressSpace space, Value address);
+  Address global_address(Value address);
+  Address scratch_address(Value address);
+  Address lds_address(Value address, int32_t largest_offset, int32_t multiple);
+  Address scalar_load_address(Value address, int32_t extent);
+
+  // memory.cpp
+  void select_load(Value value);
+  void select_scalar_load(Value value);
+  void select_store(const ir::Inst& store);
+  void select_atomic(Value value);
+  mir::Inst& emit_memory(isa::Op op, const Access& access, std::span<const Operand> defs,
+                         const Address& address, std::span<const Operand> data);
+
+  // wave.cpp: operations on the wave and the work-group.
+  void select_wave_operation(Value value);
+  void select_ballot(Value value);
+
+  const ir::Module& module_;
+  const ir::Function& source_;
+  mir::Function& fn_;
+  mir::Builder b_;
+  WavePlan plan_;
+  ValueMap values_;
+  WaveWalk walk_;
+  ir::BlockId block_;
+  IdVector<Value, uint8_t> use_counts_;  // Saturating.
+  /// For a narrow load, whether its only use extends its sign, so that the load does.
+  IdVector<Value, uint8_t> sign_extended_;
+  /// For a div_scale, its flag.
+  std::vector<std::pair<Value, Operand>> scale_flags_;
+  std::array<Operand, static_cast<size_t>(KernelInput::work_item_id_z) + 1> inputs_;
+  IdVector<ir::SlotId, uint32_t> slot_offsets_;
+};
+
+}  // namespace lanewise::codegen

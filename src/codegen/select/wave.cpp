@@ -1,0 +1,47 @@
+#include "codegen/select/selector.h"
+
+namespace lanewise::codegen {
+
+using isa::Op;
+using mir::Operand;
+
+void Selector::select_ballot(Value value) {
+  const Value vote = inst_of(value).operand(0);
+  const ir::Inst& def = inst_of(vote);
+  // A vector comparison clears the bits of the lanes that are off.
+  const bool is_masked =
+      (def.op == ir::Op::icmp || def.op == ir::Op::fcmp) && def.block == block_ && !is_scalar(vote);
+  const Operand mask = is_masked ? whole(vote) : b_.mask_and(whole(vote), fn_.exec());
+  const std::span<Operand> pieces = values_.define(value);
+  for (unsigned i = 0; i < pieces.size(); ++i)
+    pieces[i] = i < mask.dwords ? mir::piece_of(mask, i) : Operand::constant(0);
+}
+
+void Selector::select_wave_operation(Value value) {
+  constexpr int32_t kTrapHandlerAbort = 2;
+  const ir::Inst& inst = inst_of(value);
+  const auto with_immediate = [&](Op op, uint64_t immediate) {
+    b_.emit(op, {}, {}).modifiers.offset = static_cast<int32_t>(immediate);
+  };
+  switch (inst.op) {
+    case ir::Op::fence: b_.append(fn_.create(mir::Pseudo::fence, {}, {})).access = inst.access(); return;
+    case ir::Op::read_first_lane: return define(value, in_sgpr(dword(inst.operand(0))));
+    case ir::Op::read_lane: {
+      if (is_scalar(inst.operand(0))) return define(value, dword(inst.operand(0)));
+      const Operand lane = in_sgpr(dword(inst.operand(1)));
+      return define(value, b_.op(Op::v_readlane_b32, {dword(inst.operand(0)), lane}));
+    }
+    case ir::Op::lane_swizzle:
+      define(value, b_.op(Op::ds_swizzle_b32, {dword(inst.operand(0))}));
+      b_.last().modifiers.offset = static_cast<int32_t>(inst.imm);
+      return;
+    case ir::Op::barrier:
+      if (fn_.max_group_size > fn_.target.wave_size) with_immediate(Op::s_barrier, 0);
+      return;
+    case ir::Op::sleep: return with_immediate(Op::s_sleep, inst.imm);
+    case ir::Op::set_priority: return with_immediate(Op::s_setprio, inst.imm);
+    default: return with_immediate(Op::s_trap, kTrapHandlerAbort);
+  }
+}
+
+}  // namespace lanewise::codegen

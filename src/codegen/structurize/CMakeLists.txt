@@ -1,0 +1,1 @@
+lanewise_folder(structurize USES ir mir)

@@ -1,0 +1,27 @@
+#include "mir/blocks.h"
+
+namespace lanewise::mir {
+
+void reorder_blocks(Function& fn, std::span<const BlockId> order) {
+  IdVector<BlockId, BlockId> renamed(fn.blocks.size());
+  IdVector<BlockId, Block> blocks;
+  blocks.reserve(order.size());
+  for (const BlockId block : order) renamed[block] = blocks.add(std::move(fn[block]));
+  for (Block& block : blocks) {
+    for (auto* edges : {&block.wave_predecessors, &block.wave_successors, &block.lane_predecessors,
+                        &block.lane_successors}) {
+      for (BlockId& other : *edges) other = renamed[other];
+    }
+    for (Inst* inst : block.insts) {
+      if (inst->target) inst->target = renamed[inst->target];
+    }
+  }
+  fn.blocks = std::move(blocks);
+}
+
+size_t first_terminator(const Block& block) {
+  const size_t last = block.insts.size() - 1;
+  return last != 0 && block.insts[last - 1]->is_branch() ? last - 1 : last;
+}
+
+}  // namespace lanewise::mir

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "mir/function.h"
+
+namespace lanewise::mir {
+
+/// Keeps only the blocks of `order`, renumbered in that order. No kept block may refer to another.
+void reorder_blocks(Function& fn, std::span<const BlockId> order);
+
+/// The index of a block's first branch, or of its s_endpgm.
+size_t first_terminator(const Block& block);
+
+}  // namespace lanewise::mir
