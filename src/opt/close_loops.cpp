@@ -14,14 +14,13 @@ using namespace ir;
 
 /// Gives whether there is a loop.
 bool add_preheaders_and_latches(Function& fn) {
-  bool found = false;
+  const LoopForest forest = find_loops(fn);
   std::vector<uint8_t> chosen;
   for (const BlockId header : fn.blocks.ids()) {
     const auto is_back_edge = [&](BlockId from) { return from >= header; };
     const size_t back_edges = std::ranges::count_if(fn[header].predecessors, is_back_edge);
     if (back_edges == 0) continue;
-    found = true;
-    if (back_edges > 1) {
+    if (back_edges > 1 || forest.innermost[std::ranges::max(fn[header].predecessors)] != forest.innermost[header]) {
       chosen.clear();
       for (const BlockId from : fn[header].predecessors) chosen.push_back(is_back_edge(from));
       split_predecessors(fn, header, chosen);
@@ -33,7 +32,7 @@ bool add_preheaders_and_latches(Function& fn) {
       split_predecessors(fn, header, chosen);
     }
   }
-  return found;
+  return !forest.loops.empty();
 }
 
 /// Below a loop, a value needs a phi exactly in the blocks whose immediate dominator is in the loop.

@@ -10,7 +10,7 @@ namespace lanewise::opt {
 ///  - no multiway, no `unreachable`, and at most one `ret`, which an endless function lacks;
 ///  - branches with a condition that is not constant, and two different successors;
 ///  - reducible control flow, where a loop header's predecessors are one preheader, which ends in
-///    `jump`, and one latch, in either order;
+///    `jump`, and one latch, which is in no inner loop, in either order;
 ///  - closed loops: outside its loop, a value is only a phi's operand on an edge from inside the loop;
 ///  - critical edges unsplit, and few empty blocks other than those that phis and these rules need.
 /// Costs: nearly linear.
