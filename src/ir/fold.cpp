@@ -99,9 +99,18 @@ class Folder {
       if (e_.op == Op::icmp) return become_compare(swapped(static_cast<IntPredicate>(e_.imm)), y_, x_);
       return info(e_.op).traits.has(Trait::commutes) ? become(e_.op, {y_, x_}, e_.flags) : Value();
     }
+    if (e_.op == Op::signed_to_float || e_.op == Op::unsigned_to_float) return fold_exact_conversion();
     const std::optional<uint64_t> result =
         evaluate(e_.op, bits_of(def_.type), std::span(values).first<3>(), e_.imm);
     return result ? constant(*result) : Value();
+  }
+
+  Value fold_exact_conversion() {
+    const int64_t number = sign_extend(def_.imm, bits_of(def_.type));
+    if (e_.type == Type::b16 || !fits_signed(number, 24) || (number < 0 && e_.op == Op::unsigned_to_float))
+      return {};
+    if (e_.type == Type::b32) return constant(std::bit_cast<uint32_t>(static_cast<float>(number)));
+    return constant(std::bit_cast<uint64_t>(static_cast<double>(number)));
   }
 
   Value fold_select() {

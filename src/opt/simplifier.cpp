@@ -10,6 +10,8 @@ namespace {
 
 /// How deep rules may call on rules. Past it, values are only folded and numbered.
 constexpr unsigned kMaxDepth = 8;
+constexpr size_t kMaxHoistedFrom = 32;      // Instructions in the block.
+constexpr uint32_t kMaxHoistDistance = 16;  // In blocks: the value holds a register all that way.
 constexpr uint64_t kKernargAlign = 16;
 constexpr uint64_t kDispatchPacketAlign = 4;
 constexpr unsigned kScratchAddressBits = 24;
@@ -143,6 +145,29 @@ void Simplifier::grow_table() {
   }
 }
 
+/// Moves integer arithmetic out of a short `if` without `else` when the code after it needs it too.
+bool Simplifier::hoist(Value value) {
+  Inst& inst = fn_[value];
+  Block& side = fn_[inst.block];
+  if (inst.op < Op::ptr_add || inst.op >= Op::fneg || inst.has(Trait::expanded) || inst.type == Type::b1)
+    return false;
+  if (side.predecessors.size() != 1 || side.successors.size() != 1 || side.insts.size() > kMaxHoistedFrom ||
+      builder_.block().index - inst.block.index > kMaxHoistDistance)
+    return false;
+  const BlockId head = side.predecessors[0];
+  const std::vector<BlockId>& ways = fn_[head].successors;
+  if (ways.size() != 2 || std::ranges::count(ways, side.successors[0]) == 0) return false;
+  const auto is_ready = [&](Value operand) {
+    return !fn_[operand].block || dominators_.dominates(fn_[operand].block, head);
+  };
+  if (!dominators_.dominates(head, builder_.block()) || !std::ranges::all_of(inst.operands(), is_ready))
+    return false;
+  std::erase(side.insts, value);
+  fn_[head].insts.insert(fn_[head].insts.end() - 1, value);
+  inst.block = head;
+  return true;
+}
+
 Value Simplifier::number(const Inst& inst, Value original, Facts known) {
   if (3 * table_count_ > 2 * table_.size()) grow_table();
   const uint32_t hash = hash_of(inst);
@@ -150,7 +175,8 @@ Value Simplifier::number(const Inst& inst, Value original, Facts known) {
   if (entry.value) {
     Inst& earlier = fn_[entry.value];
     const BlockId here = builder_.block();
-    if (earlier.block == here || (!is_tied_to_block(inst) && dominators_.dominates(earlier.block, here))) {
+    if (earlier.block == here ||
+        (!is_tied_to_block(inst) && (dominators_.dominates(earlier.block, here) || hoist(entry.value)))) {
       // What followed from the earlier one's promises need not hold for this one's users.
       earlier.flags = earlier.flags & inst.flags;
       facts_[entry.value].bits = facts_[entry.value].bits.either(known.bits);

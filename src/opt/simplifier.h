@@ -77,6 +77,7 @@ class Simplifier {
   ir::Value number(const ir::Inst& inst, ir::Value original, Facts known);
   ir::Value place(const ir::Inst& inst, ir::Value original, Facts known);
   Entry& entry_for(const ir::Inst& inst, uint32_t hash);
+  bool hoist(ir::Value value);
   void grow_table();
 
   const ir::Module& module_;
@@ -94,6 +95,9 @@ class Simplifier {
 
 /// Masks, fields, extensions and multiplications.
 ir::Value simplify_bits(Simplifier& s, ir::Expression& e);
+
+/// Finds `bit_select` in the ways that a choice or a majority of bits is written.
+ir::Value simplify_choice(Simplifier& s, const ir::Expression& e);
 
 /// Does in b32 what need not be done in b64.
 ir::Value simplify_wide(Simplifier& s, const ir::Expression& e, ir::KnownBits result);

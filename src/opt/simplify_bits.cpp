@@ -150,7 +150,8 @@ Value simplify_bits(Simplifier& s, Expression& e) {
     case Op::bit_and: return simplify_and(s, e);
     case Op::bit_or:
       if ((s.bits(x).maybe & s.bits(y).maybe) == 0 && e.type != Type::b1) e.flags |= Flag::disjoint;
-      return (s.bits(y).maybe & ~s.bits(x).one) == 0 ? x : Value();
+      return (s.bits(y).maybe & ~s.bits(x).one) == 0 ? x : simplify_choice(s, e);
+    case Op::bit_xor: return simplify_choice(s, e);
     case Op::add:
       if (s.bits(x).maybe <= low_bits(bits_of(e.type)) - s.bits(y).maybe) e.flags |= Flag::no_unsigned_wrap;
       return {};

@@ -176,8 +176,25 @@ class Generator {
     }
   }
 
+  /// A tree of logical operations on few values, so that many of them are choices or majorities.
+  Value logic(const std::array<Value, 4>& leaves, unsigned depth) {
+    if (depth == 0 || (depth < 3 && below(4) == 0)) return leaves[below(leaves.size()) % (3 + below(2))];
+    const Op op =
+        depth == 2 && below(4) != 0 ? Op::bit_and : pick({Op::bit_and, Op::bit_or, Op::bit_xor, Op::bit_xor});
+    return emit(op, b32, {logic(leaves, depth - 1), logic(leaves, depth - 1)});
+  }
+
   Value bit_operation() {
-    switch (below(7)) {
+    switch (below(12)) {
+      case 7:
+      case 8:
+      case 9:
+      case 10:
+      case 11: {
+        const Value varying = emit(Op::sub, b32, {any(b32), emit(Op::work_item_id, b32, {})});
+        observe(logic({varying, any(b32), any(b32), fn_.constant(b32, UINT32_MAX)}, 3));
+        return varying;
+      }
       case 0:
       case 1: return emit(pick({Op::ubfe, Op::sbfe}), b32, {any(b32), count(), count()});
       case 2: return emit(pick({Op::popcount, Op::leading_zeros, Op::trailing_zeros}), b32, {any(b32)});
