@@ -93,13 +93,6 @@ void drop_predecessors(Function& fn, BlockId block, std::span<const uint8_t> dro
   predecessors.resize(compact(std::span(predecessors), dropped));
 }
 
-void move_successors(Function& fn, BlockId from, BlockId to) {
-  LW_ASSERT(fn[to].successors.empty());
-  fn[to].successors.swap(fn[from].successors);
-  for (const BlockId successor : fn[to].successors)
-    std::ranges::replace(fn[successor].predecessors, from, to);
-}
-
 BlockId split_predecessors(Function& fn, BlockId block, std::span<const uint8_t> chosen) {
   const BlockId added = fn.blocks.add({});
   for (size_t i = 0; i < chosen.size(); ++i) {

@@ -28,9 +28,6 @@ Value add_phi(Function& fn, BlockId block, Type type, std::span<const Value> ope
 /// edits their successors.
 void drop_predecessors(Function& fn, BlockId block, std::span<const uint8_t> dropped);
 
-/// Gives `to`, which has none, the successors of `from`.
-void move_successors(Function& fn, BlockId from, BlockId to);
-
 /// Leads the edges whose entry in `chosen` is set through one new block, which becomes the last
 /// predecessor of `block`. Edges from one predecessor must be chosen alike.
 BlockId split_predecessors(Function& fn, BlockId block, std::span<const uint8_t> chosen);

@@ -20,7 +20,8 @@ namespace lanewise::ir {
 ///
 /// Until its terminator, the block being rebuilt has no successors. So a visitor may add control flow:
 /// end the builder's block with `jump` or `branch`, fill new blocks, and leave the builder in the one
-/// where the rest is to go. While it visits a terminator, the builder's block has the successors.
+/// where the rest is to go. While it visits a terminator, the builder's block has the successors;
+/// they learn their new predecessor only when the walk ends.
 class Rewriter {
  public:
   /// Sorts the blocks (see `sort_blocks`), so analyses of the graph must be made afterwards.
@@ -45,7 +46,7 @@ class Rewriter {
         }
       }
     }
-    patch_phis();
+    patch_edges();
   }
 
   template <typename Visit, typename Enter>
@@ -71,11 +72,12 @@ class Rewriter {
 
   void begin_block(BlockId block);
   void restore_successors(BlockId block);
-  void patch_phis();
+  void patch_edges();
 
   Function& fn_;
   Builder builder_;
   IdVector<Value, Value> replacement_;
+  IdVector<BlockId, BlockId> last_part_;  // Where each original block ends, once it is rebuilt.
   std::vector<Value> pending_;
   std::vector<BlockId> successors_;
 };

@@ -105,7 +105,7 @@ ir::Value simplify_wide(Simplifier& s, const ir::Expression& e, ir::KnownBits re
 /// The lower half of a b64 expression, if it can be had without the upper half.
 ir::Value lower_half(Simplifier& s, const ir::Expression& e);
 
-/// Brings a sum of pointers to a uniform base plus one b32 offset where it can.
+/// Brings a sum of pointers to a uniform base plus one b32 offset, or a base plus a product, where it can.
 ir::Value simplify_pointer(Simplifier& s, const ir::Expression& e);
 
 /// Brings an access's address to `ptr_add(rest, constant)`, raises its alignment, and reads constant data.

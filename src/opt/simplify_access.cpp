@@ -156,12 +156,26 @@ Value read_from_dword(Simplifier& s, const Expression& e, Address address, Acces
   return s.make(Op::trunc, e.type, {s.op(Op::lshr, {dword, s.b32(shift)})});
 }
 
+/// One multiply-add does the work of an extension, a b64 shift and the two halves of an addition.
+Value as_wide_product(Simplifier& s, Value offset) {
+  const Inst scaled = s[offset];
+  if (scaled.op != Op::shl || !s.varying(offset)) return {};
+  const Inst index = s[scaled.operand(0)];
+  const uint64_t count = s.constant_bits(scaled.operand(1)).value_or(kMaxConstantBits);
+  if ((index.op != Op::zext && index.op != Op::sext) || count >= kMaxConstantBits) return {};
+  return s.make(index.op == Op::zext ? Op::umul_wide : Op::smul_wide, Type::b64,
+                {s.low(scaled.operand(0)), s.b32(1U << count)});
+}
+
 }  // namespace
 
 Value simplify_pointer(Simplifier& s, const Expression& e) {
+  if (e.type != Type::b64) return {};
+  if (const Value product = as_wide_product(s, e.operand[1]))
+    return s.op(Op::ptr_add, {e.operand[0], product}, e.flags);
   const Inst inner = s[e.operand[0]];
   const Value outer = e.operand[1];
-  if (e.type != Type::b64 || inner.op != Op::ptr_add || s.constant_bits(outer)) return {};
+  if (inner.op != Op::ptr_add || s.constant_bits(outer)) return {};
   const Value base = inner.operand(0);
   const Value offset = inner.operand(1);
   if (s.varying(base) || !s.varying(offset) || !s.bits(offset).fits(32)) return {};

@@ -81,6 +81,7 @@ TEST(Simplify, FindsShorterForms) {
       {"%0 = bit_xor b32 %b, %c\n%1 = bit_and b32 %a, %0\n%r = bit_xor b32 %1, %c", "bit_select"},
       {"%0 = bit_or b32 %a, %b\n%1 = bit_and b32 %0, %c\n%2 = bit_and b32 %a, %b\n%r = bit_or b32 %1, %2",
        "bit_xor bit_select"},
+      {"%0 = sext b64 %a\n%1 = shl b64 %0, b32 2\n%r = ptr_add b64 %p, %1", "smul_wide ptr_add"},
       {"%r = signed_to_float b32 -3", ""},
       {"%r = unsigned_to_float b32 -3", "unsigned_to_float"},
       {"%r = fadd b32 %a, 0", "fadd"},
@@ -102,7 +103,7 @@ TEST(Simplify, PullsAConstantOutOfAnIndexOnlyIfItCannotWrap) {
       store %3, %b [global]
       ret)");
   };
-  EXPECT_THAT(address(" [no_signed_wrap]"), AllOf(HasSubstr("ptr_add b64 %5, 12"), Not(HasSubstr("= add"))));
+  EXPECT_THAT(address(" [no_signed_wrap]"), AllOf(HasSubstr("ptr_add b64 %4, 12"), Not(HasSubstr("= add"))));
   EXPECT_THAT(address(""), HasSubstr("add b32 %0, 3"));
 }
 
