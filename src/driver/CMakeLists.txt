@@ -1,13 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 
-lanewise_folder(driver USES frontend_llvm opt mir object LINKS Threads::Threads)
-if(TARGET lanewise_codegen)
-  target_link_libraries(lanewise_driver PUBLIC lanewise_codegen)
-else()
-  target_include_directories(lanewise_driver PUBLIC ${PROJECT_SOURCE_DIR}/src)
-  target_compile_definitions(lanewise_driver PRIVATE LANEWISE_LACKS_CODEGEN)
-endif()
+lanewise_folder(driver USES frontend_llvm opt codegen LINKS Threads::Threads)
 
 add_executable(lanewise-pass main.cpp)
 target_link_libraries(lanewise-pass PRIVATE lanewise_driver CLI11::CLI11)

@@ -14,16 +14,6 @@
 
 namespace lanewise {
 
-#ifdef LANEWISE_LACKS_CODEGEN
-mir::Function codegen::select(const ir::Module&, const ir::Function&) {
-  fail("this build has no code generator");
-}
-std::span<const codegen::Pass> codegen::passes() { return {}; }
-object::Symbol codegen::emit(const ir::Function&, const mir::Function&) {
-  fail("this build has no code generator");
-}
-#endif
-
 std::vector<std::string_view> pass_names() {
   std::vector<std::string_view> names{kTranslatePass};
   const auto add = [&](const auto& table) {

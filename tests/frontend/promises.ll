@@ -29,7 +29,7 @@ define amdgpu_kernel void @arguments(i32 %unused, i8 %also_unused, i8 %byte, ptr
 ; CHECK: store {{.*}} [global align=4 alias_scope=3]
 ; CHECK: store {{.*}} [global align=4 alias_scope=1]
 ; CHECK: load b32 {{.*}} [global align=4]
-; CHECK: load b32 {{.*}} [global align=4 alias_scope=2 is_volatile]
+; CHECK: load b32 {{.*}} [global align=4 alias_scope=2 volatile]
 define amdgpu_kernel void @aliasing(ptr addrspace(1) noalias readonly %in, ptr addrspace(1) noalias %out,
                                     ptr addrspace(1) %plain, i1 %again) {
 entry:
@@ -62,10 +62,10 @@ define amdgpu_kernel void @addresses(ptr addrspace(3) %p, i32 %i) {
 }
 
 ; CHECK-LABEL: kernel "ordering"
-; CHECK: fence [local {{.*}}release group]
+; CHECK: fence [local {{.*}}release scope=group]
 ; CHECK-NEXT: fence [flat {{.*}}sequential{{.*}} one_address_space]
-; CHECK-NEXT: atomic b32 {{.*}}relaxed agent{{.*}} no_fine_grained_memory not_scratch]
-; CHECK-NEXT: compare_swap b32 {{.*}}acquire_release wave
+; CHECK-NEXT: atomic b32 {{.*}}relaxed scope=agent{{.*}} no_fine_grained_memory not_scratch]
+; CHECK-NEXT: compare_swap b32 {{.*}}acquire_release scope=wave
 define amdgpu_kernel void @ordering(ptr %p) {
   fence syncscope("workgroup") release, !mmra !{!"amdgpu-synchronize-as", !"local"}
   fence syncscope("one-as") seq_cst
