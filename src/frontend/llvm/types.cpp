@@ -8,6 +8,7 @@ namespace {
 
 /// Changing one lane or member copies the list, so this bounds what one instruction costs.
 constexpr uint64_t kMaxParts = 4096;
+constexpr uint64_t kMaxMembers = 4 * kMaxParts;
 
 [[noreturn]] void refuse(const llvm::Type* type) { fail("the type {} is not supported", spelling(*type)); }
 
@@ -27,6 +28,21 @@ Element element_of(const llvm::Type* type) {
     case llvm::Type::PointerTyID: return {ir::bits_of(ir::address_type(space_of(type)))};
     default: refuse(type);
   }
+}
+
+/// `members` counts the steps, as empty structs that share their members are many while holding nothing.
+unsigned count_parts(const llvm::Type* type, unsigned depth, uint64_t& members) {
+  check_nesting(depth);
+  if (++members > kMaxMembers) fail("values with more than {} members are not supported", kMaxMembers);
+  if (const auto* array = llvm::dyn_cast<llvm::ArrayType>(type)) {
+    const uint64_t length = std::min(array->getNumElements(), kMaxParts + 1);
+    return checked_count(type, length * count_parts(array->getElementType(), depth + 1, members));
+  }
+  if (!type->isStructTy()) return type->isVoidTy() ? 0 : shape_of(type).stored_count();
+  unsigned count = 0;
+  for (const llvm::Type* member : type->subtypes())
+    count = checked_count(type, count + count_parts(member, depth + 1, members));
+  return count;
 }
 
 void visit_leaves(const llvm::DataLayout& layout, llvm::Type* type, uint64_t offset,
@@ -72,17 +88,9 @@ Shape shape_of(const llvm::Type* type) {
   return shape;
 }
 
-unsigned stored_count(const llvm::Type* type, unsigned depth) {
-  check_nesting(depth);
-  if (const auto* array = llvm::dyn_cast<llvm::ArrayType>(type)) {
-    const uint64_t length = std::min(array->getNumElements(), kMaxParts + 1);
-    return checked_count(type, length * stored_count(array->getElementType(), depth + 1));
-  }
-  if (!type->isStructTy()) return type->isVoidTy() ? 0 : shape_of(type).stored_count();
-  unsigned count = 0;
-  for (const llvm::Type* member : type->subtypes())
-    count = checked_count(type, count + stored_count(member, depth + 1));
-  return count;
+unsigned stored_count(const llvm::Type* type) {
+  uint64_t members = 0;
+  return count_parts(type, 0, members);
 }
 
 void for_each_leaf(const llvm::DataLayout& layout, llvm::Type* type,

@@ -23,7 +23,7 @@ Shape shape_of(const llvm::Type* type);
 
 /// The number of ir values in the stored form of any type: an aggregate is its members in turn.
 /// Refuses a type with more than a few thousand.
-unsigned stored_count(const llvm::Type* type, unsigned depth = 0);
+unsigned stored_count(const llvm::Type* type);
 
 /// Calls `visit(shape, byte offset)` for each scalar or vector within a type.
 void for_each_leaf(const llvm::DataLayout& layout, llvm::Type* type,

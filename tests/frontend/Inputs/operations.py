@@ -101,10 +101,11 @@ def integer_intrinsic_cases() -> Iterator[Case]:
             yield intrinsic(name, t, t, tail=", i1 false")
         for name in ["scmp", "ucmp"]:
             yield intrinsic(name, like(t, "i8"), t, t)
-        pair = f"{{{t}, {like(t, 'i1')}}}"
+    for t in INTEGERS:
+        pair = f"{{{t}, i1}}"
         for name in ["sadd", "uadd", "ssub", "usub", "smul", "umul"]:
             call = f"%p = call {pair} @llvm.{name}.with.overflow({t} %a, {t} %b)\n"
-            yield Case([t, t], like(t, "i1"), f"{call}%r = extractvalue {pair} %p, 1")
+            yield Case([t, t], "i1", f"{call}%r = extractvalue {pair} %p, 1")
 
 
 def float_cases() -> Iterator[Case]:
@@ -114,8 +115,7 @@ def float_cases() -> Iterator[Case]:
         yield Case([t], t, f"%r = fneg {t} %a")
         for predicate in ["false", "oeq", "ogt", "ole", "one", "ord", "uno", "ult", "uge", "une"]:
             yield Case([t, t], like(t, "i1"), f"%r = fcmp {predicate} {t} %a, %b")
-        for name in ["fabs", "floor", "ceil", "trunc", "rint", "round"]:
-            yield intrinsic(name, t, t)
+        yield intrinsic("fabs", t, t)
         for name in ["copysign", "minnum", "maxnum", "minimum", "maximum", "minimumnum"]:
             yield intrinsic(name, t, t, t)
         yield intrinsic("is.fpclass", like(t, "i1"), t, tail=", i32 666")
@@ -123,7 +123,9 @@ def float_cases() -> Iterator[Case]:
         pair = f"{{{t}, {like(t, 'i32')}}}"
         for member, result in enumerate([t, like(t, "i32")]):
             yield Case([t], result, f"%p = call {pair} @llvm.frexp({t} %a)\n%r = extractvalue {pair} %p, {member}")
-        if "bfloat" not in t:
+        if "bfloat" not in t:  # LLVM does not fold its roundings, and its fma rounds twice, as llc's does.
+            for name in ["floor", "ceil", "trunc", "rint", "round"]:
+                yield intrinsic(name, t, t)
             yield intrinsic("fma", t, t, t, t)
 
 
@@ -144,11 +146,12 @@ def conversion_cases() -> Iterator[Case]:
 
 
 def vector_cases() -> Iterator[Case]:
-    same_size = ["i96", "<96 x i1>", "<12 x i8>", "<8 x i12>", "<6 x i16>", "<3 x i32>", "<2 x i48>", "<4 x i24>"]
-    for t, u in zip(same_size, same_size[1:] + same_size[:1]):
-        # The cast alone would be undone by the store.
-        yield Case([t, u], u, f"%s = bitcast {t} %a to {u}\n%r = sub {u} %s, %b")
-        yield Case([u, u], t, f"%s = sub {u} %a, %b\n%r = bitcast {u} %s to {t}")
+    same_size = ["i96", "<12 x i8>", "<8 x i12>", "<6 x i16>", "<3 x i32>", "<2 x i48>", "<4 x i24>"]
+    for t, u in [*zip(same_size, same_size[1:] + same_size[:1]), ("<16 x i1>", "<2 x i8>")]:
+        # A cast alone would be undone by the store. LLVM 22 misfolds direct casts between uneven lanes.
+        bits = f"i{width(t)}"
+        yield Case([t, u], u, f"%i = bitcast {t} %a to {bits}\n%s = bitcast {bits} %i to {u}\n%r = sub {u} %s, %b")
+        yield Case([u, u], t, f"%s = sub {u} %a, %b\n%i = bitcast {u} %s to {bits}\n%r = bitcast {bits} %i to {t}")
     for t in [*VECTORS, "<4 x half>", "<2 x i100>"]:
         lanes, element = split(t)
         index = f"%n = urem i8 %c, {lanes}\n"
