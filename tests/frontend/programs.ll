@@ -182,3 +182,45 @@ define amdgpu_kernel void @powers(ptr addrspace(1) %p) {
   store {float, float, {float, float}} %r2, ptr addrspace(1) %p
   ret void
 }
+
+define amdgpu_kernel void @waves(ptr addrspace(1) %p, i32 %factor) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %even = call i1 @llvm.amdgcn.inverse.ballot.i32(i32 5)
+  %a = call i32 @llvm.amdgcn.ballot.i32(i1 %even)
+  %b = call i32 @llvm.amdgcn.icmp.i32.i32(i32 %id, i32 1, i32 34)  ; ugt
+  %exec = call i64 @llvm.read_register.i64(metadata !{!"exec"})
+  %c = trunc i64 %exec to i32
+  %long = zext i32 %id to i64
+  %high = shl i64 %long, 32
+  %read = call i64 @llvm.amdgcn.readlane.i64(i64 %high, i32 2)
+  %halves = bitcast i64 %read to <2 x i32>
+  %d = extractelement <2 x i32> %halves, i32 1
+  %e = call i32 @llvm.amdgcn.ds.bpermute(i32 12, i32 %id)
+  %shared = call i1 @llvm.amdgcn.is.shared(ptr addrspacecast (ptr addrspace(3) @shared to ptr))
+  %f = zext i1 %shared to i32
+  %g = call i32 @llvm.amdgcn.wavefrontsize()
+  %h = call i32 @llvm.amdgcn.mul.u24.i32(i32 %factor, i32 16777217)
+  %r0 = insertvalue [8 x i32] poison, i32 %a, 0
+  %r1 = insertvalue [8 x i32] %r0, i32 %b, 1
+  %r2 = insertvalue [8 x i32] %r1, i32 %c, 2
+  %r3 = insertvalue [8 x i32] %r2, i32 %d, 3
+  %r4 = insertvalue [8 x i32] %r3, i32 %e, 4
+  %r5 = insertvalue [8 x i32] %r4, i32 %f, 5
+  %r6 = insertvalue [8 x i32] %r5, i32 %g, 6
+  %r7 = insertvalue [8 x i32] %r6, i32 %h, 7
+  store [8 x i32] %r7, ptr addrspace(1) %p
+  ret void
+}
+
+define amdgpu_kernel void @shifts(ptr addrspace(1) %p, i8 %count) {
+  %in = load <3 x i8>, ptr addrspace(1) %p
+  %first = extractelement <3 x i8> %in, i32 0
+  %one = insertelement <3 x i8> poison, i8 %count, i32 0
+  %counts = shufflevector <3 x i8> %one, <3 x i8> poison, <3 x i32> zeroinitializer
+  %signed = call <3 x i8> @llvm.sshl.sat(<3 x i8> %in, <3 x i8> %counts)
+  %unsigned = call i8 @llvm.ushl.sat(i8 %first, i8 %count)
+  %last = getelementptr i8, ptr addrspace(1) %p, i32 3
+  store <3 x i8> %signed, ptr addrspace(1) %p
+  store i8 %unsigned, ptr addrspace(1) %last
+  ret void
+}

@@ -14,5 +14,7 @@ def run(folder: Path, kernel: str, items: int, buffer: bytes, *more: str) -> byt
     """Launches one work-group with `buffer` as the first argument, and gives what it then holds."""
     (folder / "in.bin").write_bytes(buffer)
     launch = ["--global", str(items), "--local", str(items), "--out-dir", "."]
-    subprocess.run(["lanewise", "run", "k.hsaco", kernel, *launch, "buffer:in.bin", *more], cwd=folder, check=True)
+    subprocess.run(
+        ["lanewise", "run", "k.hsaco", kernel, *launch, "buffer:in.bin", *more], cwd=folder, check=True
+    )
     return (folder / "arg0.bin").read_bytes()

@@ -52,7 +52,9 @@ def random_element(rng: random.Random, element: str) -> int:
     if element not in FLOATS:
         power = 1 << rng.randrange(bits)
         edge = rng.choice([0, 1, -1, 1 << bits - 1, (1 << bits - 1) - 1])
-        return rng.choice([edge, rng.randrange(8), power, -power, rng.randrange(power), rng.getrandbits(bits)]) % (1 << bits)
+        return rng.choice(
+            [edge, rng.randrange(8), power, -power, rng.randrange(power), rng.getrandbits(bits)]
+        ) % (1 << bits)
     fraction = FLOATS[element][1]
     top = (1 << bits - 1 - fraction) - 1
     near_one = top // 2 + rng.randrange(-2, 10)
@@ -68,7 +70,7 @@ def random_bits(rng: random.Random, kind: str) -> int:
 
 
 def intrinsic(name: str, result: str, *operands: str, tail: str = "") -> Case:
-    arguments = ", ".join(f"{kind} %{letter}" for kind, letter in zip(operands, "abc"))
+    arguments = ", ".join(f"{kind} %{letter}" for kind, letter in zip(operands, "abc", strict=False))
     return Case(list(operands), result, f"%r = call {result} @llvm.{name}({arguments}{tail})")
 
 
@@ -122,7 +124,9 @@ def float_cases() -> Iterator[Case]:
         yield intrinsic("ldexp", t, t, like(t, "i32"))
         pair = f"{{{t}, {like(t, 'i32')}}}"
         for member, result in enumerate([t, like(t, "i32")]):
-            yield Case([t], result, f"%p = call {pair} @llvm.frexp({t} %a)\n%r = extractvalue {pair} %p, {member}")
+            yield Case(
+                [t], result, f"%p = call {pair} @llvm.frexp({t} %a)\n%r = extractvalue {pair} %p, {member}"
+            )
         if "bfloat" not in t:  # LLVM does not fold its roundings, and its fma rounds twice, as llc's does.
             for name in ["floor", "ceil", "trunc", "rint", "round"]:
                 yield intrinsic(name, t, t)
@@ -147,11 +151,15 @@ def conversion_cases() -> Iterator[Case]:
 
 def vector_cases() -> Iterator[Case]:
     same_size = ["i96", "<12 x i8>", "<8 x i12>", "<6 x i16>", "<3 x i32>", "<2 x i48>", "<4 x i24>"]
-    for t, u in [*zip(same_size, same_size[1:] + same_size[:1]), ("<16 x i1>", "<2 x i8>")]:
+    for t, u in [*zip(same_size, same_size[1:] + same_size[:1], strict=True), ("<16 x i1>", "<2 x i8>")]:
         # A cast alone would be undone by the store. LLVM 22 misfolds direct casts between uneven lanes.
         bits = f"i{width(t)}"
-        yield Case([t, u], u, f"%i = bitcast {t} %a to {bits}\n%s = bitcast {bits} %i to {u}\n%r = sub {u} %s, %b")
-        yield Case([u, u], t, f"%s = sub {u} %a, %b\n%i = bitcast {u} %s to {bits}\n%r = bitcast {bits} %i to {t}")
+        yield Case(
+            [t, u], u, f"%i = bitcast {t} %a to {bits}\n%s = bitcast {bits} %i to {u}\n%r = sub {u} %s, %b"
+        )
+        yield Case(
+            [u, u], t, f"%s = sub {u} %a, %b\n%i = bitcast {u} %s to {bits}\n%r = bitcast {bits} %i to {t}"
+        )
     for t in [*VECTORS, "<4 x half>", "<2 x i100>"]:
         lanes, element = split(t)
         index = f"%n = urem i8 %c, {lanes}\n"
@@ -166,7 +174,8 @@ def vector_cases() -> Iterator[Case]:
             for name in ["add", "mul", "xor", "smin", "umax"]:
                 yield intrinsic(f"vector.reduce.{name}", element, t)
         record = f"{{i8, [2 x {t}]}}"
-        inserts = f"%p = insertvalue {record} zeroinitializer, {t} %a, 1, 1\n%q = insertvalue {record} %p, {t} %b, 1, 0\n"
+        inserts = f"%p = insertvalue {record} zeroinitializer, {t} %a, 1, 1\n"
+        inserts += f"%q = insertvalue {record} %p, {t} %b, 1, 0\n"
         yield Case([t, t], t, f"{inserts}%r = extractvalue {record} %q, 1, 1")
 
 
@@ -181,27 +190,39 @@ def ending(case: Case) -> str:
 def folded(cases: list[Case], inputs: list[list[list[int]]]) -> list[int | None]:
     """None where the result is poison."""
     text = 'target triple = "amdgcn-amd-amdhsa"\n'
-    for number, (case, rows) in enumerate(zip(cases, inputs)):
+    for number, (case, rows) in enumerate(zip(cases, inputs, strict=True)):
         bits = f"i{width(case.result)}"
         for item, row in enumerate(rows):
             text += f"define {bits} @f{number}.{item}() {{\n"
-            for letter, t, value in zip("abc", case.operands, row):
+            for letter, t, value in zip("abc", case.operands, row, strict=False):
                 text += f"%{letter} = bitcast i{width(t)} {value} to {t}\n"
-            text += f"{case.body}\n{ending(case)}\n%w = bitcast {case.result} %z to {bits}\nret {bits} %w\n}}\n"
-    output = subprocess.run(["opt", "-S", "-passes=instsimplify"], input=text, text=True, stdout=subprocess.PIPE, check=True)
-    words = re.findall(r"^  ret i\d+ (.*)", output.stdout.replace("true", "1").replace("false", "0"), re.MULTILINE)
+            text += (
+                f"{case.body}\n{ending(case)}\n%w = bitcast {case.result} %z to {bits}\nret {bits} %w\n}}\n"
+            )
+    output = subprocess.run(
+        ["opt", "-S", "-passes=instsimplify"], input=text, text=True, stdout=subprocess.PIPE, check=True
+    )
+    words = re.findall(
+        r"^  ret i\d+ (.*)", output.stdout.replace("true", "1").replace("false", "0"), re.MULTILINE
+    )
     return [int(word) if re.fullmatch(r"-?\d+", word) else None for word in words]
 
 
 def kernel(name: str, cases: list[Case]) -> str:
     """Each case and work-item has four slots: three operands and the result."""
-    text = f"define amdgpu_kernel void @{name}(ptr addrspace(1) %data) {{\n%id = call i32 @llvm.amdgcn.workitem.id.x()\n"
+    text = f"define amdgpu_kernel void @{name}(ptr addrspace(1) %data) {{\n"
+    text += "%id = call i32 @llvm.amdgcn.workitem.id.x()\n"
     for number, case in enumerate(cases):
         lines = []
         for slot, letter in enumerate("abcr"):
             at = f"i32 {number}, i32 %id, i32 {slot}"
-            lines.append(f"%{letter}p = getelementptr [{ITEMS} x [4 x [{SLOT} x i8]]], ptr addrspace(1) %data, {at}")
-        lines += [f"%{letter} = load {t}, ptr addrspace(1) %{letter}p" for letter, t in zip("abc", case.operands)]
+            lines.append(
+                f"%{letter}p = getelementptr [{ITEMS} x [4 x [{SLOT} x i8]]], ptr addrspace(1) %data, {at}"
+            )
+        lines += [
+            f"%{letter} = load {t}, ptr addrspace(1) %{letter}p"
+            for letter, t in zip("abc", case.operands, strict=False)
+        ]
         lines += [case.body, ending(case), f"store {case.result} %z, ptr addrspace(1) %rp\n"]
         text += re.sub(r"%([a-z]p?)\b", rf"%\g<1>.{number}", "\n".join(lines))
     return text + "ret void\n}\n"
@@ -212,19 +233,29 @@ def check(folder: Path, cases: list[Case]) -> int:
     inputs = [[[random_bits(rng, t) for t in case.operands] for _ in range(ITEMS)] for case in cases]
     expected = iter(folded(cases, inputs))
     starts = range(0, len(cases), CASES_PER_KERNEL)
-    compile_ir(folder, "".join(kernel(f"k{start}", cases[start : start + CASES_PER_KERNEL]) for start in starts))
+    compile_ir(
+        folder, "".join(kernel(f"k{start}", cases[start : start + CASES_PER_KERNEL]) for start in starts)
+    )
     failures = 0
     for start in starts:
         rows = [row for case_rows in inputs[start : start + CASES_PER_KERNEL] for row in case_rows]
-        data = b"".join(b"".join(value.to_bytes(SLOT, "little") for value in row).ljust(4 * SLOT, b"\0") for row in rows)
+        data = b"".join(
+            b"".join(value.to_bytes(SLOT, "little") for value in row).ljust(4 * SLOT, b"\0") for row in rows
+        )
         results = struct.iter_unpack(f"{3 * SLOT}x{SLOT}s", run(folder, f"k{start}", ITEMS, data))
-        for case, case_rows in zip(cases[start : start + CASES_PER_KERNEL], inputs[start:]):
-            outcomes = [(row, next(expected), int.from_bytes(next(results)[0], "little")) for row in case_rows]
+        for case, case_rows in zip(cases[start : start + CASES_PER_KERNEL], inputs[start:], strict=False):
+            outcomes = [
+                (row, next(expected), int.from_bytes(next(results)[0], "little")) for row in case_rows
+            ]
             defined = [(row, want, got) for row, want, got in outcomes if want is not None]
-            wrong = [(row, want, got) for row, want, got in defined if (want - got) % (1 << width(case.result))]
+            wrong = [
+                (row, want, got) for row, want, got in defined if (want - got) % (1 << width(case.result))
+            ]
             if wrong or len(defined) < 3:
                 failures += 1
-                details = [f"{list(map(hex, row))} gives {got:#x}, not {want:#x}" for row, want, got in wrong[:1]]
+                details = [
+                    f"{list(map(hex, row))} gives {got:#x}, not {want:#x}" for row, want, got in wrong[:1]
+                ]
                 print(repr(case.body), details or "was not folded")
     return failures
 
