@@ -108,6 +108,16 @@ class Planner {
              group.access.alias_scope == access.alias_scope;
     };
 
+    // A store may bring the earlier ones of its group down to here.
+    Member stored = member;
+    for (const Group& group : std::span(groups_).first(is_store ? open_ : 0)) {
+      if (!belongs_to(group)) continue;
+      for (const Member& other : group.members) {
+        stored.offset = std::min(stored.offset, other.offset);
+        stored.end = std::max(stored.end, other.end);
+      }
+    }
+
     close_if([&](Group& group) {
       if (belongs_to(group) && (group.members.size() == kMaxGroupSize ||
                                 (member.offset < group.stored_to && group.stored_from < member.end)))
@@ -119,8 +129,8 @@ class Planner {
         return std::ranges::any_of(group.members, [&](const Member& other) {
           return member.offset < other.end && other.offset < member.end;
         });
-      group.stored_from = std::min(group.stored_from, member.offset);
-      group.stored_to = std::max(group.stored_to, member.end);
+      group.stored_from = std::min(group.stored_from, stored.offset);
+      group.stored_to = std::max(group.stored_to, stored.end);
       return false;
     });
 

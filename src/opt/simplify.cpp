@@ -1,6 +1,7 @@
 #include "opt/simplify.h"
 
-#include "ir/cfg.h"
+#include <utility>
+
 #include "ir/rewrite.h"
 #include "opt/clean_cfg.h"
 #include "opt/simplifier.h"
@@ -9,6 +10,30 @@ namespace lanewise::opt {
 namespace {
 
 using namespace ir;
+
+/// When an instruction reads the upper halves of its b64 operands.
+enum class Need : uint8_t { never, for_own_upper_half, always };
+
+Need upper_half_need(const Function& fn, const Inst& inst) {
+  if (inst.op == Op::trunc || (inst.op == Op::extract && inst.imm == 0)) return Need::never;
+  if (inst.type != Type::b64) return Need::always;
+  switch (inst.op) {
+    case Op::bit_and:
+      return fn.constant_bits(inst.operand(1)).value_or(UINT64_MAX) <= UINT32_MAX ? Need::never
+                                                                                  : Need::for_own_upper_half;
+    case Op::shl:
+      return fn.constant_bits(inst.operand(1)).value_or(0) % 64 >= 32 ? Need::never
+                                                                      : Need::for_own_upper_half;
+    case Op::phi:
+    case Op::select:
+    case Op::bit_or:
+    case Op::bit_xor:
+    case Op::add:
+    case Op::sub:
+    case Op::mul: return Need::for_own_upper_half;
+    default: return Need::always;
+  }
+}
 
 class Walk {
  public:
@@ -25,44 +50,23 @@ class Walk {
   }
 
  private:
-  bool reads_only_lower_halves(Value value) {
-    const Inst& inst = fn_[value];
-    switch (inst.op) {
-      case Op::extract: return inst.imm == 0;
-      case Op::trunc: return true;
-      case Op::bit_and:
-        if (fn_.constant_bits(inst.operand(1)).value_or(UINT64_MAX) <= UINT32_MAX) return true;
-        break;
-      case Op::shl:
-        if (fn_.constant_bits(inst.operand(1)).value_or(0) % 64 >= 32) return true;
-        break;
-      case Op::select:
-      case Op::bit_or:
-      case Op::bit_xor:
-      case Op::add:
-      case Op::sub:
-      case Op::mul: break;
-      default: return false;
-    }
-    return !s_.facts(value).upper_half_used;
-  }
-
-  /// Backwards, so that all uses come before their definition once the phis' are known.
   void find_upper_half_uses() {
+    std::vector<Value> work;
     const auto mark_operands = [&](Value value) {
-      for (const Value operand : fn_[value].operands()) s_.facts(operand).upper_half_used = true;
-    };
-    for (const BlockId block : fn_.blocks.ids()) {
-      for (const Value phi : phis(fn_, block)) mark_operands(phi);
-    }
-    for (auto block = fn_.blocks.rbegin(); block != fn_.blocks.rend(); ++block) {
-      for (auto value = block->insts.rbegin(); value != block->insts.rend(); ++value) {
-        if (!reads_only_lower_halves(*value)) {
-          mark_operands(*value);
-        } else if (fn_[*value].type == Type::b64) {
-          fn_[*value].flags = {};  // Its operands' upper halves may change.
-        }
+      for (const Value operand : fn_[value].operands()) {
+        if (fn_[operand].type == Type::b64 && !std::exchange(s_.facts(operand).upper_half_used, true))
+          work.push_back(operand);
       }
+    };
+    for (const Block& block : fn_.blocks) {
+      for (const Value value : block.insts) {
+        if (upper_half_need(fn_, fn_[value]) == Need::always) mark_operands(value);
+      }
+    }
+    while (!work.empty()) {
+      const Value value = work.back();
+      work.pop_back();
+      if (upper_half_need(fn_, fn_[value]) == Need::for_own_upper_half) mark_operands(value);
     }
   }
 
@@ -82,8 +86,14 @@ class Walk {
     if (inst.has(Trait::terminator)) return visit_terminator(value);
     if (inst.op == Op::call) return value;
     if (inst.operand_count > Expression::kMaxOperands) return s_.make_wide_tuple(value);
-    const Expression expression(inst.op, inst.type, inst.operands(), inst.imm, inst.flags);
-    if (inst.type == Type::b64 && !s_.facts(value).upper_half_used) {
+    Expression expression(inst.op, inst.type, inst.operands(), inst.imm, inst.flags);
+    if (inst.type != Type::b64) return s_.make(expression, value);
+
+    // Promises about a whole value do not survive a change to its operands' upper halves.
+    const bool upper_half_used = s_.facts(value).upper_half_used;
+    const Need need = upper_half_need(fn_, inst);
+    if (need == Need::never || (need == Need::for_own_upper_half && !upper_half_used)) expression.flags = {};
+    if (!upper_half_used) {
       if (const Value half = lower_half(s_, expression)) return s_.zext(half);
     }
     return s_.make(expression, value);

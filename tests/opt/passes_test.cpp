@@ -213,6 +213,17 @@ TEST(MergeAccesses, StopsAtWhatMayAlias) {
   }
 }
 
+TEST(MergeAccesses, DoesNotLetARisingLoadPassASinkingStore) {
+  const std::string text = after_body({"merge-accesses"}, R"(
+    %0 = ptr_add b64 %p, 4
+    store %0, %a [global]
+    %1 = load b32 %p [global]
+    store %p, %b [global]
+    %2 = load b32 %0 [global]
+    ret)");
+  EXPECT_GT(text.rfind("load"), text.find("store"));
+}
+
 TEST(MergeAccesses, ReadsArgumentsAcrossAGap) {
   EXPECT_THAT(after_body({"merge-accesses"}, R"(
     %0 = kernarg_ptr b64

@@ -250,7 +250,14 @@ class Generator {
            {.space = AddressSpace::scratch});
   }
 
+  /// Single dwords in any order, so that moving them often matters.
+  void shuffle_dwords() {
+    for (unsigned left = 8; left > 0; --left)
+      access(plus(buffer_, 4 * below(4)), b32, {.space = AddressSpace::global, .alias_scope = 1});
+  }
+
   void access_memory() {
+    if (below(8) == 0) return shuffle_dwords();
     const AddressSpace space =
         pick({AddressSpace::global, AddressSpace::global, AddressSpace::local, AddressSpace::flat});
     if (below(5) == 0) bases_[space] = new_base(space);
