@@ -19,7 +19,8 @@ bool fold_branches(Function& fn) {
   bool changed = false;
   for (const BlockId block : fn.blocks.ids()) {
     Inst& terminator = fn[fn[block].terminator()];
-    if (terminator.op == Op::jump || !(kept[block] = only_target(fn, block, terminator))) continue;
+    if (terminator.op != Op::jump) kept[block] = only_target(fn, block, terminator);
+    if (!kept[block]) continue;
     terminator.op = Op::jump;
     terminator.operand_count = 0;
     fn[block].successors = {kept[block]};

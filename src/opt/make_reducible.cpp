@@ -73,7 +73,7 @@ class Reducer {
     for (auto root = order.rbegin(); root != order.rend(); ++root) {
       if (!claim(*root, inside)) continue;
       Blocks cycle{*root};
-      for (size_t i = 0; i < cycle.size(); ++i) {
+      for (size_t i = 0; i < cycle.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows.
         for (const BlockId from : fn_[cycle[i]].predecessors) {
           if (claim(from, inside)) cycle.push_back(from);
         }

@@ -32,6 +32,7 @@ void unify_exits(Function& fn) {
   avoid_unreachable(fn);
   std::vector<BlockId> exits;
   std::vector<Value> results;
+  results.reserve(fn.results.size());
   for (const Type type : fn.results) results.push_back(fn.undef(type));
   for (const BlockId block : fn.blocks.ids()) {
     if (!fn[block].successors.empty()) continue;
