@@ -173,6 +173,11 @@ void add_code_options(Parser& parser, CompileOptions& options) {
       [&](const std::string& name) { options.contraction = choose(kContractions, name, "-fp-contract"); });
   parser.add_number("--dynamic-lds", "BYTES", "LDS that the launch will add, which limits occupancy",
                     options.dynamic_lds_bytes, 0, UINT32_MAX);
+  parser.add_number("--max-sgprs", "N", "Use at most this many SGPRs, besides VCC", options.max_sgprs, 1,
+                    UINT16_MAX);
+  parser.add_number("--max-vgprs", "N", "Use at most this many VGPRs", options.max_vgprs, 1, UINT16_MAX);
+  parser.app().add_flag("--spill-to-lds", options.spill_to_lds,
+                        "Spill VGPRs to spare LDS before scratch, where that is safe");
   parser.add_number("-j", "N", "Threads (default 1); 0 is one for each core", options.threads, 0,
                     kMaxThreads);
 }

@@ -64,6 +64,8 @@ std::string stats_json(const CompileResult& result) {
   for (const KernelStats& kernel : result.kernels) {
     Json& entry = kernels.emplace_back(Json{{"name", kernel.name}});
     for (const Figure& figure : figures_of(kernel)) entry[std::string(figure.name)] = figure.value;
+    for (size_t i = 0; i < kEventNames.size(); ++i)
+      entry["allocation"][std::string(kEventNames[i])] = kernel.events.counts[i];
   }
   for (const PassTime& pass : result.passes)
     passes.push_back({{"name", pass.name}, {"seconds", pass.seconds}});

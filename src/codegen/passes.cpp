@@ -1,5 +1,7 @@
 #include "codegen/passes.h"
 
+#include <algorithm>
+
 #include "codegen/allocate/allocate.h"
 #include "codegen/combine/combine.h"
 #include "codegen/finish/encode.h"
@@ -28,10 +30,26 @@ constexpr Pass kPasses[] = {
     {"hints", insert_hints, 1},
 };
 
+/// Whether the LDS after a kernel's own is free, and each work-item's place in it follows from its x id.
+bool has_lds_to_itself(const ir::Kernel& kernel) {
+  const KernelSignature& signature = kernel.signature;
+  const auto is_dynamic = [](const KernelArgument& argument) {
+    return argument.value_kind == "dynamic_shared_pointer";
+  };
+  return signature.required_group_size[0] == signature.max_group_size && !kernel.has_dynamic_lds &&
+         std::ranges::none_of(signature.arguments, is_dynamic);
+}
+
 }  // namespace
 
-mir::Function select(const ir::Module& module, const ir::Function& kernel) {
-  return select_instructions(module, kernel);
+mir::Function select(const ir::Module& module, const ir::Function& kernel, const Limits& limits) {
+  mir::Function fn = select_instructions(module, kernel);
+  fn.budget.sgprs = std::min(fn.budget.sgprs, limits.sgprs);
+  fn.budget.vgprs = std::min(fn.budget.vgprs, limits.vgprs);
+  if (limits.spill_to_lds && kernel.kernel && has_lds_to_itself(*kernel.kernel)) {
+    fn.storage.lds_room = fn.target.processor->max_group_lds_bytes - fn.lds_bytes;
+  }
+  return fn;
 }
 
 std::span<const Pass> passes() { return kPasses; }

@@ -11,8 +11,15 @@
 
 namespace lanewise::codegen {
 
+/// What the user asks of register allocation.
+struct Limits {
+  uint32_t sgprs = UINT32_MAX;
+  uint32_t vgprs = UINT32_MAX;
+  bool spill_to_lds = false;
+};
+
 /// Plans the wave's walk through a kernel in opt's normal form, and selects its instructions.
-mir::Function select(const ir::Module& module, const ir::Function& kernel);
+mir::Function select(const ir::Module& module, const ir::Function& kernel, const Limits& limits);
 
 struct Pass {
   std::string_view name;

@@ -51,7 +51,8 @@ KernelStats kernel_stats(const object::Symbol& symbol, const mir::Function& fn,
           .code_bytes = static_cast<uint32_t>(symbol.bytes.size()),
           .waves_per_simd =
               waves_per_simd(fn.target, resources.vgprs, resources.lds_bytes + options.dynamic_lds_bytes,
-                             symbol.kernel->signature.max_group_size)};
+                             symbol.kernel->signature.max_group_size),
+          .events = fn.events};
 }
 
 }  // namespace
@@ -75,6 +76,9 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
   CompileResult result;
   result.kernels.resize(kernels.size());
 
+  const codegen::Limits limits{.sgprs = options.max_sgprs.value_or(UINT32_MAX),
+                               .vgprs = options.max_vgprs.value_or(UINT32_MAX),
+                               .spill_to_lds = options.spill_to_lds && options.dynamic_lds_bytes == 0};
   // What is printed must come in order.
   const unsigned threads = options.print_after.empty() ? options.threads : 1;
   for_each_in_parallel(kernels.size(), threads, [&](size_t index) {
@@ -86,7 +90,7 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
       if (options.verify) opt::verify_normal_form(fn);
 
       mir::Function machine;
-      own.run(kSelectPass, machine, [&] { machine = codegen::select(module, fn); });
+      own.run(kSelectPass, machine, [&] { machine = codegen::select(module, fn, limits); });
       for (const codegen::Pass& pass : codegen::passes())
         if (level >= pass.lowest_level) own.run(pass.name, machine, [&] { pass.run(machine); });
       own.time(kEmitPass, [&] { symbols[index] = codegen::emit(fn, machine); });

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "object/image.h"
+#include "target/events.h"
 
 namespace lanewise {
 
@@ -23,7 +24,10 @@ struct CompileOptions {
   unsigned optimization_level = 3;
   Contraction contraction = Contraction::on;
   unsigned threads = 1;
-  uint32_t dynamic_lds_bytes = 0;  ///< What the launch will add, for occupancy.
+  uint32_t dynamic_lds_bytes = 0;     ///< What the launch will add, for occupancy.
+  std::optional<uint32_t> max_sgprs;  ///< Caps below the processor's and the kernel's own. VCC comes on top.
+  std::optional<uint32_t> max_vgprs;
+  bool spill_to_lds = false;
   bool verify = false;
   bool free_memory = true;  ///< A process that is about to exit saves time by setting this to false.
   std::vector<std::string> print_after;         ///< Pass names, or "all".
@@ -36,6 +40,7 @@ struct KernelStats {
   uint32_t instructions = 0;
   uint32_t code_bytes = 0;
   uint32_t waves_per_simd = 0;
+  Events events;
 };
 
 struct PassTime {

@@ -55,7 +55,7 @@ std::string run_on_ir(PassRunner& runner, ir::Module& module, Names names) {
     if (!kernel.kernel) continue;
     naming_errors(kernel.name, [&] {
       opt::verify_normal_form(kernel);
-      mir::Function fn = codegen::select(module, kernel);
+      mir::Function fn = codegen::select(module, kernel, {});
       text += run_on_mir(runner, fn, kSelectPass, {select + 1, names.end()});
     });
   }

@@ -57,8 +57,9 @@ struct Slot {
 
 struct Kernel {
   KernelSignature signature;
-  uint32_t lds_bytes = 0;  ///< Set by LDS layout.
-  uint32_t min_waves = 0;  ///< For each SIMD, as `amdgpu-waves-per-eu` asks; 0 for no wish.
+  uint32_t lds_bytes = 0;        ///< Set by LDS layout.
+  bool has_dynamic_lds = false;  ///< Likewise: it uses a variable whose size the launch gives.
+  uint32_t min_waves = 0;        ///< For each SIMD, as `amdgpu-waves-per-eu` asks; 0 for no wish.
 };
 
 constexpr BlockId kEntry{0};

@@ -11,6 +11,7 @@
 #include "mir/operand.h"
 #include "support/arena.h"
 #include "target/access.h"
+#include "target/events.h"
 
 namespace lanewise::mir {
 
@@ -33,6 +34,14 @@ enum class Pseudo : uint8_t {
   symbol_address,
   /// Orders memory as its `access` says.
   fence,
+  /// Copies its use to the spill slot `modifiers.offset`. SGPRs and VGPRs each have their own slots, and a
+  /// VGPR's slot keeps the lanes that are off.
+  spill,
+  /// Copies that slot to its def.
+  reload,
+  /// Overwrites SCC and every register that values live in, so nothing is in one across it. Its uses and
+  /// defs are fixed where the calling convention says.
+  call,
 };
 
 /// An instruction's operands are its row's in the instruction table, in that order. After them may come
@@ -69,6 +78,8 @@ struct Inst {
 /// edges mean anything.
 struct Block {
   std::vector<Inst*> phis;
+  /// Phis that got no register. Each predecessor has left its operand in the slot `modifiers.offset`.
+  std::vector<Inst*> slot_phis;
   std::vector<Inst*> insts;
   std::vector<BlockId> wave_predecessors;
   std::vector<BlockId> wave_successors;
@@ -83,6 +94,24 @@ struct RegisterCount {
   uint32_t agprs = 0;
 };
 
+/// Where spill slots and whole-wave values live.
+struct Storage {
+  /// The registers of `wave_vgpr` values, then those whose lanes hold SGPR slots. No other value uses them.
+  std::vector<isa::Reg> wave_vgprs;
+  uint32_t first_lane_vgpr = 0;  ///< An index into `wave_vgprs`.
+  uint32_t sgpr_slots = 0;
+  uint32_t vgpr_slots = 0;
+  /// SGPR slots from this one on are in scratch, and pass through the last of `wave_vgprs`.
+  uint32_t first_scratch_sgpr_slot = 0;
+  /// VGPR slots below this one are in LDS, addressed by `lds_address`.
+  uint32_t first_scratch_vgpr_slot = 0;
+  uint32_t lds_room = 0;  ///< The bytes of LDS that spills may take.
+  isa::Reg lds_address;
+  /// The SGPR that holds the frame's address; off in a kernel, whose frame starts at 0.
+  isa::Reg frame_base;
+  isa::Reg spare_sgpr;  ///< No value uses it: it addresses slots that an offset cannot reach.
+};
+
 class Function {
  public:
   std::string name;
@@ -93,9 +122,9 @@ class Function {
   uint32_t lds_bytes = 0;
   uint32_t scratch_bytes = 0;
   uint32_t max_group_size = 1024;
-  uint32_t sgpr_spills = 0;
-  uint32_t vgpr_spills = 0;
   RegisterCount budget;
+  Storage storage;
+  Events events;
   bool allocated = false;  ///< Whether operands of kind `values` have their `reg`.
 
   IdVector<BlockId, Block> blocks;
@@ -104,6 +133,9 @@ class Function {
   Block& operator[](BlockId block) { return blocks[block]; }
   const Block& operator[](BlockId block) const { return blocks[block]; }
   Bank bank(Value value) const { return values[value].bank; }
+
+  /// The value that `value` is a copy of, or itself.
+  Value origin(Value value) const { return values[value].origin ? values[value].origin : value; }
 
   Value new_value(Bank bank) { return values.add({.bank = bank}); }
 

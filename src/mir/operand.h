@@ -27,6 +27,9 @@ constexpr bool lives_on_lane_graph(Bank bank) { return bank == Bank::vgpr || ban
 struct ValueInfo {
   Bank bank = Bank::vgpr;
   uint8_t bytes = 4;
+  /// Set in a value that only stands for another: a reload, a constant made again, a phi that joins such
+  /// copies, or a second copy in a tuple.
+  Value origin;
 };
 
 class Operand {

@@ -21,8 +21,8 @@ namespace {
 #define LW_INPUT(member) LW_SET_MEMBER(inputs, KernelInput, member)
 #define LW_ACCESS_FLAG(member) LW_SET_MEMBER(access.flags, AccessFlag, member)
 
-constexpr std::string_view kPseudos[] = {"",          "start",          "phi",  "parallel_copy",
-                                         "lane_edge", "symbol_address", "fence"};
+constexpr std::string_view kPseudos[] = {
+    "", "start", "phi", "parallel_copy", "lane_edge", "symbol_address", "fence", "spill", "reload", "call"};
 constexpr std::string_view kSpaces[] = {"flat", "global", "local", "constant", "scratch", "buffer"};
 constexpr std::string_view kOrderings[] = {"none",    "relaxed",         "acquire",
                                            "release", "acquire_release", "sequential"};
@@ -76,8 +76,6 @@ std::span<const Field<Function>> function_fields() {
       LW_FIELD("lds_bytes", lds_bytes),
       LW_FIELD("scratch_bytes", scratch_bytes),
       LW_FIELD("max_group_size", max_group_size),
-      LW_FIELD("sgpr_spills", sgpr_spills),
-      LW_FIELD("vgpr_spills", vgpr_spills),
       LW_FIELD("max_sgprs", budget.sgprs),
       LW_FIELD("max_vgprs", budget.vgprs),
       LW_FIELD("max_agprs", budget.agprs),

@@ -197,6 +197,11 @@ void verify_pseudo(const Site& site) {
                               is_in(site.fn, inst.def(), Bank::sgpr) && inst.use_count == 1 &&
                               inst.use(0).kind == Operand::Kind::symbol_low,
                           "a symbol_address turns a symbol into an SGPR pair");
+    case Pseudo::spill:
+      return site.require(inst.def_count == 0 && inst.use_count == 1, "a spill has one use");
+    case Pseudo::reload:
+      return site.require(inst.def_count == 1 && inst.use_count == 0, "a reload has one def");
+    case Pseudo::call: return;
     case Pseudo::fence: return site.require(inst.def_count + inst.use_count == 0, "a fence has no operands");
     default: return;
   }

@@ -24,12 +24,13 @@ unsigned input_vgprs(const mir::Function& fn) {
 }  // namespace
 
 object::Resources count_resources(const mir::Function& fn) {
-  object::Resources resources{.sgprs = input_sgprs(fn),
-                              .vgprs = input_vgprs(fn),
-                              .lds_bytes = fn.lds_bytes,
-                              .scratch_bytes = fn.scratch_bytes,
-                              .sgpr_spills = fn.sgpr_spills,
-                              .vgpr_spills = fn.vgpr_spills};
+  object::Resources resources{
+      .sgprs = input_sgprs(fn),
+      .vgprs = input_vgprs(fn),
+      .lds_bytes = fn.lds_bytes,
+      .scratch_bytes = fn.scratch_bytes,
+      .sgpr_spills = fn.events[Event::sgpr_spills_to_lanes] + fn.events[Event::sgpr_spills_to_scratch],
+      .vgpr_spills = fn.events[Event::vgpr_spills_to_scratch] + fn.events[Event::vgpr_spills_to_lds]};
   const auto count = [&](mir::RegisterRange range) {
     const auto reach = [&](uint32_t& used, isa::Reg base) {
       used = std::max<uint32_t>(used, range.end - base.code);

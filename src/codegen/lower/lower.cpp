@@ -48,6 +48,9 @@ void lower(mir::Function& fn) {
         case mir::Pseudo::parallel_copy: lower_parallel_copy(fn, inst->defs(), inst->uses(), out); break;
         case mir::Pseudo::lane_edge: lower_lane_edge(fn, *inst, out); break;
         case mir::Pseudo::symbol_address: lower_symbol_address(fn, *inst, out); break;
+        case mir::Pseudo::spill:
+        case mir::Pseudo::reload:
+        case mir::Pseudo::call:
         case mir::Pseudo::start:
         case mir::Pseudo::phi: break;
       }
