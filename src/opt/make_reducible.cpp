@@ -67,13 +67,14 @@ class Reducer {
 
   /// Kosaraju's method. A cycle of one block has one entry, and is left out.
   std::vector<Blocks> find_cycles(const Blocks& region) {
-    const Blocks order = post_order(region);
+    Blocks order = post_order(region);
+    std::ranges::reverse(order);
     const uint32_t inside = mark(region);
     std::vector<Blocks> cycles;
-    for (auto root = order.rbegin(); root != order.rend(); ++root) {
-      if (!claim(*root, inside)) continue;
-      Blocks cycle{*root};
-      for (size_t i = 0; i < cycle.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows.
+    for (const BlockId root : order) {
+      if (!claim(root, inside)) continue;
+      Blocks cycle{root};
+      for (size_t i = 0; i < cycle.size(); ++i) {
         for (const BlockId from : fn_[cycle[i]].predecessors) {
           if (claim(from, inside)) cycle.push_back(from);
         }
