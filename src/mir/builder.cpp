@@ -40,6 +40,7 @@ Operand with_modifiers_of(Operand source, const Operand& model) {
   source.abs = model.abs;
   source.hi_for_hi = model.hi_for_hi;
   source.neg_hi = model.neg_hi;
+  source.tied = model.tied;
   return source;
 }
 

@@ -23,6 +23,16 @@ constexpr bool is_vector_memory(isa::Unit unit) {
   return unit == isa::Unit::vmem || unit == isa::Unit::flat || unit == isa::Unit::lds;
 }
 
+/// The use whose registers the first def overwrites, or null.
+inline const Operand* tied_use(const Inst& inst) {
+  if (inst.def_count == 0 || inst.def().is_off()) return nullptr;
+  if (inst.has(isa::Trait::last_use_is_def)) return &inst.use(inst.info().use_count - 1);
+  for (const Operand& use : inst.uses()) {
+    if (use.tied) return &use;
+  }
+  return nullptr;
+}
+
 /// Consecutive values of `isa::Reg::code`.
 struct RegisterRange {
   uint16_t first = 0;

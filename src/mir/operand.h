@@ -93,6 +93,9 @@ class Operand {
   uint32_t symbol_index() const { return payload_.bits >> 32; }
   int32_t symbol_addend() const { return static_cast<int32_t>(payload_.bits); }
 
+  /// Takes the values of an operand that is as wide, and keeps everything else.
+  void set_values(const Operand& other) { payload_ = other.payload_; }
+
   /// The same values or constant, required to be in this register.
   Operand fixed_to(isa::Reg required) const {
     Operand operand = *this;
@@ -121,6 +124,7 @@ class Operand {
   bool hi_for_hi : 1 = false;
   bool neg_hi : 1 = false;
   bool fixed : 1 = false;          ///< `reg` is given, not chosen by allocation.
+  bool tied : 1 = false;           ///< A use that is in the first def's registers, besides what the row ties.
   bool early_clobber : 1 = false;  ///< A def that may share no register with a use.
 };
 static_assert(sizeof(Operand) == 16);

@@ -166,9 +166,8 @@ void verify_constant_bus(const Site& site, bool has_literal) {
 
 void verify_sharing(const Site& site) {
   const Inst& inst = *site.inst;
-  if (inst.has(Trait::last_use_is_def)) {
-    site.require(inst.use(inst.info().use_count - 1).reg == inst.def().reg, "tied operands are apart");
-  }
+  if (const Operand* tied = tied_use(inst))
+    site.require(tied->reg == inst.def().reg, "tied operands are apart");
   for (const Operand& def : inst.defs()) {
     if (!def.early_clobber) continue;
     for (const Operand& use : inst.uses()) {

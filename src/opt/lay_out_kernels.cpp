@@ -49,7 +49,10 @@ void lay_out_lds(const Module& module, Function& fn, std::vector<GlobalId>& vari
   if (bytes > processor.max_group_lds_bytes)
     fail("{}: its local variables take {} bytes, but {} has {} for a work-group", fn.name, bytes,
          processor.name, processor.max_group_lds_bytes);
-  if (fn.kernel) fn.kernel->lds_bytes = bytes;
+  if (!fn.kernel) return;
+  fn.kernel->lds_bytes = bytes;
+  fn.kernel->has_dynamic_lds =
+      std::ranges::any_of(variables, [&](GlobalId id) { return module.globals[id].size == 0; });
 }
 
 uint64_t hidden_arguments_offset(const KernelSignature& signature) {

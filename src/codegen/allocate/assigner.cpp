@@ -112,9 +112,7 @@ void Assigner::release_dying(std::span<const Operand> operands) {
 
 Reg Assigner::choose_def(const Inst& inst, const Operand& def) {
   if (def.fixed) return file_.free().has_all(def.reg, def.dwords) ? def.reg : isa::kOff;
-  if (&def == inst.operands && inst.has(isa::Trait::last_use_is_def)) {
-    return places_[inst.use(inst.info().use_count - 1).value()].reg;
-  }
+  if (&def == inst.operands && tied_ != nullptr) return places_[tied_->value()].reg;
   // Short encodings write and read lane masks in VCC only, so it is kept for masks that die soon.
   constexpr uint32_t kBriefly = 24;
   const size_t index = &def - inst.operands;
@@ -138,9 +136,9 @@ void Assigner::assign_def(Inst& inst, Operand& def) {
 }
 
 void Assigner::assign(Inst& inst) {
-  const bool may_be_tied = inst.has(isa::Trait::last_use_is_def);
+  tied_ = mir::tied_use(inst);
   const auto is_misplaced = [&](const Operand& use) {
-    return (use.dwords > 1 || use.fixed || may_be_tied) && use.is_values() && !in_place(inst, use);
+    return (use.dwords > 1 || use.fixed || &use == tied_) && use.is_values() && !in_place(inst, use);
   };
   if (std::ranges::any_of(inst.uses(), is_misplaced)) gather_uses(inst);
 

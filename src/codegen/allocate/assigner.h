@@ -56,7 +56,7 @@ class Assigner {
   }
 
   // rearrange.cpp
-  static bool is_tied(const mir::Inst& inst, const mir::Operand& use);
+  bool is_tied(const mir::Operand& use) const { return &use == tied_; }
   bool in_place(const mir::Inst& inst, const mir::Operand& use) const;
   void gather_uses(mir::Inst& inst);
   isa::Reg cheapest_place(const mir::Operand& operand, bool keep_pieces, const RegisterSet& locked);
@@ -76,6 +76,7 @@ class Assigner {
   IdVector<mir::Value, Place> places_;
   Boundaries boundaries_;
   std::vector<Move> moves_;
+  const mir::Operand* tied_ = nullptr;  // The current instruction's.
   uint32_t now_ = 0;
 };
 

@@ -21,9 +21,8 @@ constexpr unsigned kMostHops = 4;
 const Operand* two_address_use(const Inst& inst) {
   const bool accumulates = inst.is(isa::Op::v_fma_f32) || inst.is(isa::Op::v_fma_f16) ||
                            inst.is(isa::Op::v_fma_f64) || inst.is(isa::Op::v_pk_fma_f16);
-  if (!accumulates && !inst.has(isa::Trait::last_use_is_def)) return nullptr;
-  const Operand& use = inst.use(inst.info().use_count - 1);
-  return use.is_values() && use.dwords == inst.def().dwords ? &use : nullptr;
+  const Operand* use = accumulates ? &inst.use(2) : mir::tied_use(inst);
+  return use != nullptr && use->is_values() && use->dwords == inst.def().dwords ? use : nullptr;
 }
 
 }  // namespace

@@ -15,16 +15,11 @@ using mir::Inst;
 using mir::Operand;
 using mir::Value;
 
-bool Assigner::is_tied(const Inst& inst, const Operand& use) {
-  return inst.has(isa::Trait::last_use_is_def) && &use == &inst.use(inst.info().use_count - 1) &&
-         inst.def().is_values();
-}
-
 bool Assigner::in_place(const Inst& inst, const Operand& use) const {
   if (!takes_registers(use)) return true;
   const Reg first = places_[use.value()].reg;
   if (use.fixed ? first != use.reg : !file_.admits(fn_.bank(use.value()), first, use.dwords)) return false;
-  const bool tied = is_tied(inst, use);
+  const bool tied = is_tied(use);
   Reg reg = first;
   for (const Value value : use.values()) {
     if (places_[value].reg != reg || (tied && !dies(value))) return false;
@@ -80,7 +75,7 @@ Reg Assigner::cheapest_place(const Operand& operand, bool keep_pieces, const Reg
 
 void Assigner::gather(Inst& inst, Operand& use, Reg first, RegisterSet& locked) {
   const Bank bank = fn_.bank(use.value());
-  const bool tied = is_tied(inst, use);
+  const bool tied = is_tied(use);
   std::vector<Value> pieces(use.values().begin(), use.values().end());
   std::vector<Value> displaced;
   std::vector<unsigned> missing;
@@ -128,16 +123,16 @@ void Assigner::gather(Inst& inst, Operand& use, Reg first, RegisterSet& locked) 
   const Operand before = use;
   const Operand after = fn_.tuple(pieces);
   for (Operand& other : inst.uses()) {
-    if (&other != &use && (tied || other.fixed || is_tied(inst, other) || !mir::same_source(other, before)))
+    if (&other != &use && (tied || other.fixed || is_tied(other) || !mir::same_source(other, before)))
       continue;
-    other = mir::with_modifiers_of(other.fixed ? after.fixed_to(other.reg) : after, other);
+    other.set_values(after);
   }
 }
 
 void Assigner::gather_uses(Inst& inst) {
   RegisterSet locked;
   const auto is_constrained = [&](const Operand& use) {
-    return takes_registers(use) && (use.dwords > 1 || is_tied(inst, use));
+    return takes_registers(use) && (use.dwords > 1 || is_tied(use));
   };
   for (Operand& use : inst.uses()) {
     if (use.fixed && takes_registers(use)) gather(inst, use, use.reg, locked);
@@ -152,7 +147,7 @@ void Assigner::gather_uses(Inst& inst) {
       continue;
     }
     Reg first;
-    while ((first = cheapest_place(use, !is_tied(inst, use), locked)).is_off()) grow(fn_.bank(use.value()));
+    while ((first = cheapest_place(use, !is_tied(use), locked)).is_off()) grow(fn_.bank(use.value()));
     gather(inst, use, first, locked);
   }
 }
@@ -194,7 +189,7 @@ Reg Assigner::make_room(const Inst& inst, const Operand& def) {
     for (const Value value : operand.values()) {
       const Reg reg = places_[value].reg;
       unavailable.add(reg);
-      if (!is_def && operand.dwords == 1 && !operand.fixed && !is_tied(inst, operand)) continue;
+      if (!is_def && operand.dwords == 1 && !operand.fixed && !is_tied(operand)) continue;
       pinned.add(reg);
       if (!file_.free().has(reg)) locked.add(reg);
     }
