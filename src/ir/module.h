@@ -31,12 +31,20 @@ struct Global {
   bool host_initialized = false;  ///< The host may replace `bytes`, so loads from it cannot be folded.
 };
 
+/// Inline assembly. Its registers only name values, and code generation chooses others.
+struct Assembly {
+  std::string text;     ///< An instruction on each line.
+  std::string inputs;   ///< The register that each dword starts in, with spaces between.
+  std::string outputs;  ///< Likewise, where each ends.
+};
+
 struct Module {
   Target target;
   unsigned code_object_version = 6;
   IdVector<GlobalId, Global> globals;
   IdVector<FunctionId, Function> functions;
   std::vector<std::string> printf_formats;
+  std::vector<Assembly> assemblies;
 };
 
 }  // namespace lanewise::ir

@@ -49,6 +49,9 @@ enum class Pseudo : uint8_t {
 struct Inst {
   isa::Op op = isa::Op::s_nop;
   Pseudo pseudo = Pseudo::none;
+  /// `native`, `dpp16` or `dpp8`. Whether the long encoding is needed follows from the operands.
+  isa::Form form = isa::Form::native;
+  bool verbatim : 1 = false;      ///< Written in inline assembly: it is neither removed nor combined.
   bool may_contract : 1 = false;  ///< A float operation that may fuse with another.
   bool no_nans : 1 = false;
   bool paired : 1 = false;  ///< Issues with the next instruction, as the X half of a dual-issue pair.

@@ -112,6 +112,16 @@ class Selector {
   // wave.cpp: operations on the wave and the work-group.
   void select_wave_operation(Value value);
   void select_ballot(Value value);
+  void select_lane_bit(Value value);
+  void select_whole_wave(Value value);
+
+  // requests.cpp: instructions that the source names.
+  void select_request(Value value);
+  void select_assembly(Value value);
+
+  // indexed.cpp. These give false if the value is not part of such a pattern.
+  bool select_indexed_read(Value value);
+  bool select_indexed_write(Value value);
 
   const ir::Module& module_;
   const ir::Function& source_;
@@ -126,6 +136,8 @@ class Selector {
   IdVector<Value, uint8_t> sign_extended_;
   /// For a div_scale, its flag.
   std::vector<std::pair<Value, Operand>> scale_flags_;
+  /// The copies that stand for whole_wave and, with its second operand, set_inactive.
+  std::vector<std::pair<mir::Inst*, Operand>> whole_wave_copies_;
   std::array<Operand, static_cast<size_t>(KernelInput::work_item_id_z) + 1> inputs_;
   IdVector<ir::SlotId, uint32_t> slot_offsets_;
 };

@@ -58,6 +58,8 @@ consteval std::array<IntrinsicRow, Count> sorted_by_id(std::array<IntrinsicRow, 
 
 /// The rows for llvm.amdgcn.*, sorted.
 std::span<const IntrinsicRow> amdgcn_intrinsics();
+/// Likewise, for those that cross lanes or name one instruction.
+std::span<const IntrinsicRow> instruction_intrinsics();
 
 /// Any result is undefined.
 void ignore(const IntrinsicCall& call);

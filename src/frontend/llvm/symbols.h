@@ -20,6 +20,7 @@ class Symbols {
   IdVector<ir::FunctionId, llvm::Function*> functions;
   IdVector<ir::GlobalId, const llvm::GlobalVariable*> variables;
   std::vector<ir::FunctionId> escaping;
+  std::vector<ir::Assembly> assemblies;
 
  private:
   llvm::DenseMap<const llvm::GlobalValue*, uint32_t> ids_;

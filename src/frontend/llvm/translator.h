@@ -90,6 +90,11 @@ class Translator {
   void close_phis(const llvm::BasicBlock& block);
   Parts stored_at_end(const llvm::Value* value, ir::BlockId block);
 
+  // assembly.cpp.
+  void translate_assembly(const llvm::CallInst& source);
+  /// Where a register that assembly names keeps its value from one block of assembly to the next.
+  Value named_register(unsigned code);
+
   // operators.cpp.
   void translate_cast(const llvm::Operator& source);
   void translate_bit_cast(const llvm::Operator& source);
@@ -118,6 +123,7 @@ class Translator {
   Symbols& symbols_;
   Provenance provenance_;
   llvm::DenseMap<const llvm::Value*, Entry> values_;
+  llvm::DenseMap<unsigned, ir::SlotId> named_registers_;
   unsigned constant_depth_ = 0;
   std::vector<Type> types_;  // Scratch.
   // By LLVM's block number: where the block starts (none if unreachable), and what one phi takes from it.
