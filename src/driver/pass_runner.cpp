@@ -7,6 +7,7 @@
 #include "codegen/passes.h"
 #include "ir/text.h"
 #include "ir/verify.h"
+#include "mir/check_allocation.h"
 #include "mir/text.h"
 #include "mir/verify.h"
 #include "opt/passes.h"
@@ -47,7 +48,13 @@ void PassRunner::inspect(std::string_view name, const Unit& unit) const {
   const auto names_this = [&](std::string_view wanted) { return wanted == name || wanted == "all"; };
   if (options_.print && std::ranges::any_of(options_.print_after, names_this))
     options_.print(fmt::format("; after {}\n{}\n", name, print(unit)));
-  if (options_.verify) naming_errors(fmt::format("after {}", name), [&] { verify(unit); });
+  if (!options_.verify) return;
+  naming_errors(fmt::format("after {}", name), [&] {
+    verify(unit);
+    if constexpr (std::is_same_v<Unit, mir::Function>) {
+      if (name == "allocate") mir::check_allocation(unit);
+    }
+  });
 }
 
 template void PassRunner::inspect(std::string_view, const ir::Module&) const;

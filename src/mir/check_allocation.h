@@ -1,0 +1,13 @@
+#pragma once
+
+#include "mir/function.h"
+
+namespace lanewise::mir {
+
+/// Proves that each use reads the value that SSA gave it, through copies, spills and phis, in the lanes
+/// that run it. Throws `InternalError`, naming the block, the instruction and what the place holds instead.
+/// Needs: a function that passes `verify`, allocated and not yet lowered.
+/// Costs: O(operands + edges * places in use) for each round; a loop's entry only ever loses facts.
+void check_allocation(const Function& fn);
+
+}  // namespace lanewise::mir
