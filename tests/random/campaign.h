@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace lanewise::random {
+
+struct Campaign {
+  uint64_t first_seed = 0;
+  uint64_t count = 1;
+  bool caps = true;
+  bool stack = false;
+  bool shrink = false;
+  bool save_all = false;
+  std::string directory;  ///< Where failures are saved; empty for nowhere.
+};
+
+/// Prints each failure and the totals. Whether all the programs agreed.
+bool run(const Campaign& campaign);
+
+}  // namespace lanewise::random

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "program.h"
+
+namespace lanewise::random {
+
+struct Features {
+  bool caps = true;    ///< Register caps, and spills to LDS.
+  bool stack = false;  ///< Indirect and recursive calls, and dynamic `alloca`.
+};
+
+/// A program without undefined behaviour, with its options and its launch.
+Program generate(uint64_t seed, Features features);
+
+}  // namespace lanewise::random
