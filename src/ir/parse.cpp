@@ -362,6 +362,9 @@ Module parse(std::string_view text) {
       read_fields(tokens, module);
     } else if (tokens.accept("printf")) {
       read(tokens, module.printf_formats.emplace_back());
+    } else if (tokens.accept("assembly")) {
+      Assembly& assembly = module.assemblies.emplace_back();
+      for (std::string* part : {&assembly.text, &assembly.inputs, &assembly.outputs}) read(tokens, *part);
     } else if (tokens.accept("global")) {
       read(tokens, module.globals.emplace_back().name);
       read_fields(tokens, module.globals.back());

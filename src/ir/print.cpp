@@ -160,6 +160,8 @@ std::string print(const Module& module) {
     out += fmt::format("target {} {}{}\n", module.target.processor->name, module.target.wave_size,
                        spell_fields(module));
   for (const std::string& format : module.printf_formats) out += "printf " + spell(format) + '\n';
+  for (const auto& [text, inputs, outputs] : module.assemblies)
+    out += fmt::format("assembly {} {} {}\n", spell(text), spell(inputs), spell(outputs));
   for (const GlobalId id : module.globals.ids()) {
     const Global& global = module.globals[id];
     out += fmt::format("global {}{}  ; {}\n", spell(global.name), spell_fields(global), id.index);

@@ -96,6 +96,16 @@ bool well_typed(const Function& fn, const Inst& inst) {
     case Op::atomic: return is_storable(type) && takes({address, type});
     case Op::compare_swap: return is_storable(type) && takes({address, type, type});
     case Op::ballot: return is_integer(type) && first == b1;
+    case Op::lane_bit: return type == b1 && is_integer(first);
+    case Op::machine:
+    case Op::machine_across_lanes:
+    case Op::machine_scalar:
+    case Op::machine_effect:
+    case Op::assembly:
+    case Op::volatile_assembly:
+    case Op::memory_assembly:
+      return bits_of(type) % 32 == 0 && inst.operand_count <= 4 &&
+             std::ranges::all_of(inst.operands(), [&](Value v) { return bits_of(type_of(v)) % 32 == 0; });
     case Op::call: return type == none && first == b64;
     case Op::call_result: return is_value(type) && fn[inst.operand(0)].op == Op::call;
     case Op::branch: return type == none && first == b1;

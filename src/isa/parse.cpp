@@ -3,6 +3,7 @@
 #include "isa/codec.h"
 #include "isa/immediates.h"
 #include "isa/numbers.h"
+#include "isa/request.h"
 #include "isa/rules.h"
 #include "isa/scanner.h"
 #include "isa/syntax.h"
@@ -46,27 +47,6 @@ Mnemonic read_mnemonic(Scanner& scanner, Target target) {
   if (!is_available(*op, target)) fail("{} has no instruction '{}'", target.processor->name, written);
   mnemonic.op = *op;
   return mnemonic;
-}
-
-struct Tuple {
-  Reg reg;
-  unsigned dwords;  ///< 0 if the name does not say.
-};
-
-Tuple read_register(Scanner& scanner) {
-  for (const NamedRegister& named : kNamedRegisters) {
-    if (scanner.accept_word(named.name)) return {named.reg, named.dwords};
-  }
-  const std::string_view word = scanner.peek_word();
-  const std::string_view prefix = word.substr(0, word.find_first_of("0123456789"));
-  const auto* file = std::ranges::find(kRegisterFiles, prefix, &RegisterFile::prefix);
-  if (file == kRegisterFiles.end()) scanner.expected("a register");
-  scanner.expect(prefix);
-  const bool is_range = scanner.accept("[");
-  const unsigned first = scanner.integer(0, file->size - 1);
-  const unsigned last = is_range && scanner.accept(":") ? scanner.integer(first, file->size - 1) : first;
-  if (is_range) scanner.expect("]");
-  return {file->first + first, last - first + 1};
 }
 
 /// Reads one instruction, or one half of a pair.
@@ -371,6 +351,22 @@ class Parser {
 };
 
 }  // namespace
+
+Tuple read_register(Scanner& scanner) {
+  for (const NamedRegister& named : kNamedRegisters) {
+    if (scanner.accept_word(named.name)) return {named.reg, named.dwords};
+  }
+  const std::string_view word = scanner.peek_word();
+  const std::string_view prefix = word.substr(0, word.find_first_of("0123456789"));
+  const auto* file = std::ranges::find(kRegisterFiles, prefix, &RegisterFile::prefix);
+  if (file == kRegisterFiles.end()) scanner.expected("a register");
+  scanner.expect(prefix);
+  const bool is_range = scanner.accept("[");
+  const unsigned first = scanner.integer(0, file->size - 1);
+  const unsigned last = is_range && scanner.accept(":") ? scanner.integer(first, file->size - 1) : first;
+  if (is_range) scanner.expect("]");
+  return {file->first + first, last - first + 1};
+}
 
 Issue parse(std::string_view line, Target target) {
   Scanner scanner(line);

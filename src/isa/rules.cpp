@@ -163,7 +163,7 @@ Fault overlap_fault(const Inst& inst, const InstInfo& row, Target target) {
   const Reg end = first + def_dwords(inst, 0, target);
   for (unsigned index = 0; index < row.use_count; ++index) {
     const Reg use = inst.uses[index].reg;
-    if (use < end && first < use + use_dwords(inst, index, target)) {
+    if (use.is_vgpr() && use < end && first < use + use_dwords(inst, index, target)) {
       return {"overlaps the result", Field::use0 + index};
     }
   }

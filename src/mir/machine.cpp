@@ -36,7 +36,7 @@ isa::Reg place_constant(uint64_t bits, const isa::OperandInfo& place, Target tar
 isa::Inst to_machine(const Inst& inst, Target target) {
   const isa::InstInfo& row = inst.info();
   LW_ASSERT(!inst.is_pseudo() && inst.def_count >= row.def_count && inst.use_count >= row.use_count);
-  isa::Inst machine{.op = inst.op, .modifiers = inst.modifiers};
+  isa::Inst machine{.op = inst.op, .form = inst.form, .modifiers = inst.modifiers};
   for (unsigned index = 0; index < row.def_count; ++index) {
     machine.defs[index] = with_modifiers(register_or_off(inst.def(index)), inst.def(index));
   }
@@ -58,7 +58,10 @@ isa::Inst to_machine(const Inst& inst, Target target) {
     }
     machine.uses[index] = with_modifiers(reg, use);
   }
-  if (has_long_form(row) && !isa::fits_short_form(machine, target)) machine.form = isa::Form::vop3;
+  if (has_long_form(row) && !isa::fits_short_form(machine, target)) {
+    using enum isa::Form;
+    machine.form = inst.form == dpp16 ? vop3_dpp16 : inst.form == dpp8 ? vop3_dpp8 : vop3;
+  }
   return machine;
 }
 

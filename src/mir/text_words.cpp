@@ -23,6 +23,7 @@ namespace {
 
 constexpr std::string_view kPseudos[] = {
     "", "start", "phi", "parallel_copy", "lane_edge", "symbol_address", "fence", "spill", "reload", "call"};
+constexpr std::string_view kForms[] = {"native", "vop3", "dpp16", "dpp8"};
 constexpr std::string_view kSpaces[] = {"flat", "global", "local", "constant", "scratch", "buffer"};
 constexpr std::string_view kOrderings[] = {"none",    "relaxed",         "acquire",
                                            "release", "acquire_release", "sequential"};
@@ -87,6 +88,8 @@ std::span<const Field<Inst>> inst_fields() {
   using Owner = Inst;
   static constexpr Field<Owner> kFields[] = {
       LW_FIELD("paired", paired),
+      LW_FIELD("form", form, kForms),
+      LW_FIELD("verbatim", verbatim),
       LW_FIELD("may_contract", may_contract),
       LW_FIELD("no_nans", no_nans),
       LW_MODIFIER(offset),
@@ -130,13 +133,10 @@ std::span<const Field<Inst>> inst_fields() {
 std::span<const Field<Operand>> operand_flags() {
   using Owner = Operand;
   static constexpr Field<Owner> kFields[] = {
-      LW_FIELD("hi", hi),
-      LW_FIELD("neg", neg),
-      LW_FIELD("abs", abs),
-      LW_FIELD("hi_for_hi", hi_for_hi),
-      LW_FIELD("neg_hi", neg_hi),
-      LW_FIELD("fixed", fixed),
-      LW_FIELD("early_clobber", early_clobber),
+      LW_FIELD("hi", hi),         LW_FIELD("neg", neg),
+      LW_FIELD("abs", abs),       LW_FIELD("hi_for_hi", hi_for_hi),
+      LW_FIELD("neg_hi", neg_hi), LW_FIELD("fixed", fixed),
+      LW_FIELD("tied", tied),     LW_FIELD("early_clobber", early_clobber),
   };
   return kFields;
 }

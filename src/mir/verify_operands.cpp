@@ -75,7 +75,7 @@ void verify_place(const Site& site, const Operand& operand, const isa::OperandIn
                    (is_in(fn, operand, Bank::vgpr) && place.accepts.has(Accept::vgpr)) ||
                    (is_in(fn, operand, Bank::agpr) && place.accepts.has(Accept::agpr)),
                "an operand is in the wrong bank");
-  if (operand.dwords != dwords && !is_null(operand)) {
+  if (operand.dwords != dwords && !is_null(operand) && !site.inst->has(Trait::indexed)) {
     site.reject(fmt::format("an operand has {} dwords instead of {}", operand.dwords, dwords));
   }
 }
@@ -108,8 +108,9 @@ void verify_implicit(const Site& site) {
   }
   for (const Operand& use : inst.uses().subspan(inst.info().use_count)) {
     const bool keeps_def =
-        traits.has_any({Trait::writes_low_half, Trait::writes_high_half, Trait::lane_controls});
-    const bool placed = use.reg.is_scalar();
+        use.tied || traits.has_any({Trait::writes_low_half, Trait::writes_high_half, Trait::lane_controls});
+    // Lowering copies a value to M0.
+    const bool placed = use.reg.is_scalar() && !(use.is_values() && traits.has(Trait::reads_m0));
     site.require((is_in(fn, use, Bank::scc) && traits.has(Trait::reads_scc)) ||
                      (is_in(fn, use, Bank::vgpr) && keeps_def) || use.reg == isa::kExec ||
                      (is_in(fn, use, Bank::sgpr) && traits.has_any({Trait::reads_vcc, Trait::reads_m0})),

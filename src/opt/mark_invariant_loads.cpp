@@ -17,7 +17,7 @@ Memory touched(Access access) {
 }
 
 Memory written(const Inst& inst) {
-  if (inst.op == Op::call) return kAll;
+  if (inst.op == Op::call || inst.op == Op::memory_assembly) return kAll;
   return inst.op >= Op::store && inst.op <= Op::compare_swap ? touched(inst.access()) : 0;
 }
 

@@ -15,7 +15,8 @@ using mir::Inst;
 using mir::Operand;
 
 bool is_plain(const Inst& inst) {
-  return !inst.is_pseudo() && inst.def_count == 1 && !inst.modifiers.clamp && inst.modifiers.omod == 0;
+  return !inst.is_pseudo() && !inst.verbatim && inst.form == isa::Form::native && inst.def_count == 1 &&
+         !inst.modifiers.clamp && inst.modifiers.omod == 0;
 }
 
 bool same_with_modifiers(const Operand& left, const Operand& right) {
@@ -41,6 +42,7 @@ class Combiner {
       block_ = block;
       Inst* previous = nullptr;
       for (Inst* inst : fn_[block].insts) {
+        if (is_plain(*inst)) absorb_lane_move(*inst);
         if (is_plain(*inst)) rewrite(*inst);
         if (previous != nullptr) reuse_scc(*previous, *inst);
         previous = inst;
@@ -149,9 +151,37 @@ class Combiner {
     }
   }
 
+  /// Lets a VOP2 instruction read other lanes itself, in place of a DPP move that writes every lane.
+  void absorb_lane_move(Inst& inst) {
+    const isa::InstInfo& row = inst.info();
+    if (row.format != isa::Format::vop2 || inst.use_count != 2 || !row.traits.has(isa::Trait::dpp)) return;
+    for (const unsigned side : {0, 1}) {
+      const Operand& moved = inst.use(side);
+      const Operand& other = inst.use(1 - side);
+      if (!moved.is_values() || row.uses[side].halves) continue;
+      const auto [move, block, uses] = definitions_[moved.value()];
+      const Op op = side == 0 ? inst.op : row.swapped;
+      if (!isa::is_dpp(move->form) || !move->is(Op::v_mov_b32) || move->verbatim || move->use_count != 1)
+        continue;
+      // Whole-wave values and the others are computed under different masks.
+      const mir::Bank bank = fn_.bank(move->use(0).value());
+      if (uses != 1 || block != block_ || op == Op::count || !other.is_values() ||
+          fn_.bank(other.value()) != bank)
+        continue;
+      fn_.set_operands(inst, inst.defs(), std::array{mir::with_modifiers_of(move->use(0), moved), other});
+      inst.op = op;
+      inst.form = move->form;
+      inst.modifiers = move->modifiers;
+      move->marked = true;
+      return;
+    }
+  }
+
   /// Drops a comparison with zero of what the instruction before it has just tested.
   void reuse_scc(Inst& previous, Inst& compare) {
-    if (!compare.is(Op::s_cmp_lg_u32) || !mir::same_source(compare.use(1), Operand::constant(0))) return;
+    if (!compare.is(Op::s_cmp_lg_u32) || compare.verbatim ||
+        !mir::same_source(compare.use(1), Operand::constant(0)))
+      return;
     if (!tests_result(previous) || !mir::same_source(previous.def(), compare.use(0))) return;
     fn_.set_operands(previous, std::array{previous.def(), compare.def()}, previous.uses());
     compare.marked = true;

@@ -12,8 +12,10 @@ using mir::Operand;
 bool has_effects(const Inst& inst) {
   using enum isa::Trait;
   if (inst.is_pseudo()) return inst.pseudo != mir::Pseudo::phi && inst.pseudo != mir::Pseudo::symbol_address;
-  if (inst.def_count == 0 || !inst.def().is_values()) return true;
+  if (inst.verbatim || inst.def_count == 0 || !inst.def().is_values()) return true;
   const isa::Traits traits = inst.info().traits;
+  // Its operands list all the registers that it can reach.
+  if (traits.has(indexed)) return false;
   if (traits.has_any({stores, side_effects, writes_exec, writes_mode})) return true;
   return traits.has(loads) &&
          (inst.access.flags.has(AccessFlag::is_volatile) || inst.access.ordering != Ordering::none);

@@ -35,6 +35,15 @@ void lower_symbol_address(mir::Function& fn, const Inst& address, std::vector<In
   out.push_back(fn.create(Op::s_addc_u32, {high}, {high, symbol_high}));
 }
 
+/// An instruction that reads M0 has the value for it as its last use.
+void set_m0(mir::Function& fn, const Inst& reader, std::vector<Inst*>& out) {
+  if (!reader.has(isa::Trait::reads_m0) || reader.use_count == reader.info().use_count) return;
+  Operand& value = reader.uses().back();
+  if (!value.is_values()) return;
+  out.push_back(fn.create(Op::s_mov_b32, {Operand::physical(isa::kM0)}, {value}));
+  value = Operand::physical(isa::kM0);
+}
+
 }  // namespace
 
 void lower(mir::Function& fn) {
@@ -43,7 +52,10 @@ void lower(mir::Function& fn) {
     out.clear();
     for (Inst* inst : block.insts) {
       switch (inst->pseudo) {
-        case mir::Pseudo::none: shorten(fn, *inst); [[fallthrough]];
+        case mir::Pseudo::none:
+          set_m0(fn, *inst, out);
+          shorten(fn, *inst);
+          [[fallthrough]];
         case mir::Pseudo::fence: out.push_back(inst); break;
         case mir::Pseudo::parallel_copy: lower_parallel_copy(fn, inst->defs(), inst->uses(), out); break;
         case mir::Pseudo::lane_edge: lower_lane_edge(fn, *inst, out); break;

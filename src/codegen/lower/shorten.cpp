@@ -59,6 +59,7 @@ void shorten_scalar_move(Inst& inst) {
 }  // namespace
 
 void shorten(const mir::Function& fn, Inst& inst) {
+  if (inst.form != isa::Form::native || inst.verbatim) return;
   const isa::Format format = inst.info().format;
   if (format == isa::Format::vop2 || format == isa::Format::vopc) {
     put_vgpr_second(inst);

@@ -34,7 +34,7 @@ void bypass_empty_blocks(mir::Function& fn) {
 /// Vector loads may, but the wait for them would be paid even when no lane needs it.
 bool is_idle_without_lanes(const Inst* inst) {
   using enum isa::Trait;
-  if (inst->is_pseudo() ||
+  if (inst->is_pseudo() || inst->verbatim ||
       inst->info().traits.has_any({loads, side_effects, cross_lane, ignores_exec, writes_mode}))
     return false;
   const isa::Unit unit = inst->info().unit;

@@ -82,7 +82,7 @@ class Pairer {
   }
 
   std::optional<Half> as_half(mir::Inst& inst) const {
-    if (!isa::dual_opcode(inst.op)) return std::nullopt;
+    if (!isa::dual_opcode(inst.op) || inst.form != isa::Form::native) return std::nullopt;
     Half half{.inst = &inst, .slot = next_slot()};
     auto& [plain, commuted] = half.forms;
     plain = mir::to_machine(inst, target_);

@@ -153,7 +153,9 @@ void Selector::select(Value value) {
     case Op::slot_address:
     case Op::aperture: return select_input(value);
 
-    case Op::select: return select_choice(value);
+    case Op::select:
+      if (!select_indexed_read(value) && !select_indexed_write(value)) select_choice(value);
+      return;
     case Op::tuple: return select_tuple(value);
     case Op::extract: return values_.alias(value, values_.pieces(inst.operand(0)).subspan(inst.imm));
     case Op::trunc:
@@ -204,6 +206,14 @@ void Selector::select(Value value) {
     case Op::compare_swap: return select_atomic(value);
 
     case Op::ballot: return select_ballot(value);
+    case Op::lane_bit: return select_lane_bit(value);
+    case Op::machine:
+    case Op::machine_across_lanes:
+    case Op::machine_scalar:
+    case Op::machine_effect: return select_request(value);
+    case Op::assembly:
+    case Op::volatile_assembly:
+    case Op::memory_assembly: return select_assembly(value);
     case Op::fence:
     case Op::read_first_lane:
     case Op::read_lane:

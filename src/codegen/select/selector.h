@@ -136,6 +136,8 @@ class Selector {
   IdVector<Value, uint8_t> sign_extended_;
   /// For a div_scale, its flag.
   std::vector<std::pair<Value, Operand>> scale_flags_;
+  /// The latest selects that put one value in elements 0, 1 and so on.
+  std::vector<Value> indexed_writes_;
   /// The copies that stand for whole_wave and, with its second operand, set_inactive.
   std::vector<std::pair<mir::Inst*, Operand>> whole_wave_copies_;
   std::array<Operand, static_cast<size_t>(KernelInput::work_item_id_z) + 1> inputs_;

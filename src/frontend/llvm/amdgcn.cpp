@@ -76,17 +76,6 @@ void ballot_of_comparison(Call call) {
   define_ballot(call, compare(call.out, predicate, left, call.scalar(1)));
 }
 
-void inverse_ballot(Call call) {
-  Emitter& out = call.out;
-  const Scalar mask = call.scalar(0);
-  Value lane = out.op(Op::count_lanes_low, {out.b32(UINT32_MAX), out.b32(0)});
-  if (call.translator.target.wave_size == 64)
-    lane = out.op(Op::count_lanes_high, {out.b32(UINT32_MAX), lane});
-  const Scalar shifted =
-      integer_binary(out, Op::lshr, mask, resize(out, out.scalar(lane, {32}), mask.bits(), Sign::zero));
-  call.define(resize(out, shifted, 1, Sign::zero).value());
-}
-
 /// Reads each dword of a value of any type from one lane.
 void read_lane(Call call) {
   const Shape shape = shape_of(call.source.getType());
@@ -192,7 +181,6 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::amdgcn_ballot, ballot, {}, kFromSingle},
     {id::amdgcn_icmp, ballot_of_comparison, {}, kFromSingle},
     {id::amdgcn_fcmp, ballot_of_comparison, {}, kFromSingle},
-    {id::amdgcn_inverse_ballot, inverse_ballot},
     {id::amdgcn_readfirstlane, read_lane, Op::read_first_lane},
     {id::amdgcn_readlane, read_lane, Op::read_lane},
     {id::amdgcn_mbcnt_lo, direct, Op::count_lanes_low},

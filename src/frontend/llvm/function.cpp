@@ -171,7 +171,7 @@ void Translator::translate_switch(const llvm::SwitchInst& source) {
 }
 
 void Translator::translate_call(const llvm::CallInst& source) {
-  if (source.isInlineAsm()) fail("inline assembly is not supported");
+  if (source.isInlineAsm()) return naming_errors("inline assembly", [&] { translate_assembly(source); });
   const auto* callee =
       llvm::dyn_cast<llvm::Function>(source.getCalledOperand()->stripPointerCastsAndAliases());
   if (callee != nullptr && callee->isIntrinsic()) return translate_intrinsic(*this, source);

@@ -405,6 +405,7 @@ void classify(Call call) {
 void translate_intrinsic(Translator& translator, const llvm::CallInst& call) {
   const id::ID intrinsic = call.getIntrinsicID();
   const IntrinsicRow* row = find_row(intrinsic <= kRows.back().id ? kRows : amdgcn_intrinsics(), intrinsic);
+  if (row == nullptr) row = find_row(instruction_intrinsics(), intrinsic);
   if (row == nullptr) IntrinsicCall{translator, translator.out, call}.refuse();
   row->handler({translator, translator.out, call, row->op, row->detail});
 }

@@ -1,0 +1,186 @@
+#include "codegen/select/assembly.h"
+
+#include <algorithm>
+
+#include "isa/constants.h"
+#include "isa/layout.h"
+#include "isa/request.h"
+#include "support/error.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using isa::DataType;
+using isa::Op;
+using isa::Reg;
+using isa::Trait;
+using mir::Bank;
+using mir::Operand;
+
+bool holds_value(Reg reg) { return reg.is_vgpr() || reg <= isa::kVccHi || reg == isa::kM0; }
+Bank bank_of(Reg reg) { return reg.is_vgpr() ? Bank::vgpr : Bank::sgpr; }
+
+Operand with_modifiers(Operand operand, const isa::Operand& written) {
+  operand.hi = written.hi;
+  operand.neg = written.neg;
+  operand.abs = written.abs;
+  operand.hi_for_hi = written.hi_for_hi;
+  operand.neg_hi = written.neg_hi;
+  return operand;
+}
+
+Operand literal_operand(const isa::Inst& inst, DataType type, unsigned dwords) {
+  if (dwords != 2) return Operand::constant(inst.literal);
+  if (type == DataType::f64) return Operand::constant(uint64_t{inst.literal} << 32, 2);
+  if (inst.literal > INT32_MAX)
+    fail("inline assembly: the literal {:#x} in a 64-bit operand of {} is not supported", inst.literal,
+         isa::info(inst.op).name);
+  return Operand::constant(inst.literal, 2);
+}
+
+class Renamer {
+ public:
+  explicit Renamer(mir::Builder& builder) : b_(builder), fn_(builder.function()) {}
+
+  void give(Reg reg, const Operand& piece) {
+    const bool is_vector = piece.is_values() && fn_.bank(piece.value()) != Bank::sgpr;
+    contents(reg) = is_vector && !reg.is_vgpr() ? b_.op(Op::v_readfirstlane_b32, {piece}) : piece;
+  }
+
+  /// What the registers hold, in their own bank.
+  Operand read(Reg first, unsigned dwords) {
+    std::array<Operand, ir::kMaxTupleDwords> pieces;
+    for (unsigned i = 0; i < dwords; ++i) {
+      Operand& piece = contents(first + i);
+      pieces[i] = piece = b_.join_in(bank_of(first), {&piece, 1});
+    }
+    return b_.join_in(bank_of(first), std::span(pieces).first(dwords));
+  }
+
+  void run(const isa::Issue& issue) {
+    // Later passes place these hints, and the written ones would not suit the code that results.
+    if (issue.inst.op == Op::s_delay_alu || issue.inst.op == Op::s_clause) return;
+    const Uses uses = uses_of(issue.inst);
+    const Uses paired_uses = issue.paired ? uses_of(*issue.paired) : Uses();
+    emit(issue.inst, uses);
+    if (issue.paired) emit(*issue.paired, paired_uses);
+  }
+
+ private:
+  struct Uses {
+    std::array<Operand, isa::kMaxUses + 2> list;
+    unsigned count = 0;
+
+    Operand& add(const Operand& use) { return list[count++] = use; }
+  };
+
+  Operand& contents(Reg reg) {
+    const auto found = std::ranges::find(registers_, reg, &std::pair<Reg, Operand>::first);
+    return found != registers_.end() ? found->second : registers_.emplace_back(reg, Operand()).second;
+  }
+
+  Operand use_of(const isa::Inst& inst, unsigned index) {
+    const isa::InstInfo& row = isa::info(inst.op);
+    const Reg reg = inst.uses[index].reg;
+    const DataType type = row.uses[index].type;
+    const unsigned dwords = isa::use_dwords(inst, index, fn_.target);
+    const unsigned constant_dwords = dwords == 2 ? 2 : 1;
+    if (reg.is_off()) return {};
+    if (reg == isa::kLiteral) return literal_operand(inst, type, dwords);
+    if (reg.is_inline_constant())
+      return Operand::constant(isa::inline_constant_bits(reg, type, constant_dwords), constant_dwords);
+    if (!holds_value(reg)) return Operand::physical(reg, dwords);
+    // A plain dword means the same from any bank, and the builder copies it only if it must.
+    const bool is_plain = dwords == 1 && isa::is_vector_alu(row.format) && !isa::is_dpp(inst.form) &&
+                          (type == DataType::bits || type == DataType::i32 || type == DataType::f32) &&
+                          !row.uses[index].halves && !row.traits.has(Trait::short_only);
+    return is_plain ? b_.join({&contents(reg), 1}) : read(reg, dwords);
+  }
+
+  Uses uses_of(const isa::Inst& inst) {
+    const isa::InstInfo& row = isa::info(inst.op);
+    Uses uses;
+    for (unsigned i = 0; i < row.use_count; ++i) uses.add(with_modifiers(use_of(inst, i), inst.uses[i]));
+    const Reg result = inst.defs[0].reg;
+    if (row.unit == isa::Unit::matrix && result == inst.uses[2].reg) {
+      uses.list[2] = tied_sum(b_, uses.list);
+    } else if (isa::keeps_part_of_result(inst) && !contents(result).is_off()) {
+      const Operand old = read(result, isa::def_dwords(inst, 0, fn_.target));
+      uses.add(old).tied = true;
+    } else if (row.format == isa::Format::mimg && isa::is_atomic(row) && !result.is_off()) {
+      uses.list[isa::use_sharing_def(row)].tied = true;
+    }
+    if (row.traits.has(Trait::reads_scc)) uses.add(scc_);
+    if (row.traits.has(Trait::reads_m0)) uses.add(read(isa::kM0, 1));
+    if (row.traits.has(Trait::reads_vcc))
+      uses.add(read(isa::kVcc, fn_.target.lane_mask_dwords()).fixed_to(isa::kVcc));
+    return uses;
+  }
+
+  /// v_writelane_b32 would also write a lane that is off, whose register may hold another value.
+  Operand write_lane(std::span<const Operand> uses) {
+    const Operand all = Operand::constant(UINT32_MAX);
+    Operand lane = b_.op(Op::v_mbcnt_lo_u32_b32, {all, Operand::constant(0)});
+    if (fn_.target.wave_size == 64) lane = b_.op(Op::v_mbcnt_hi_u32_b32, {all, lane});
+    const Operand chosen = b_.op(Op::v_and_b32, {uses[1], Operand::constant(fn_.target.wave_size - 1)});
+    return b_.op(Op::v_cndmask_b32, {uses[2], uses[0], b_.op(Op::v_cmp_eq_u32, {chosen, lane})});
+  }
+
+  void emit(const isa::Inst& inst, const Uses& all_uses) {
+    const isa::InstInfo& row = isa::info(inst.op);
+    const auto uses = std::span(all_uses.list).first(all_uses.count);
+    if (inst.op == Op::v_writelane_b32) return give(inst.defs[0].reg, write_lane(uses));
+    std::array<Operand, isa::kMaxDefs + 1> defs;
+    unsigned count = 0;
+    for (; count < row.def_count; ++count) {
+      const Reg reg = inst.defs[count].reg;
+      if (reg.is_off()) continue;
+      const unsigned dwords = isa::def_dwords(inst, count, fn_.target);
+      defs[count] = holds_value(reg) ? fn_.new_values(bank_of(reg), dwords) : Operand::physical(reg, dwords);
+      defs[count].hi = inst.defs[count].hi;
+      for (unsigned i = 0; i < dwords && holds_value(reg); ++i)
+        contents(reg + i) = mir::piece_of(defs[count], i);
+    }
+    defs[0].early_clobber =
+        writes_early(inst.op) && std::ranges::none_of(uses, [](const Operand& use) { return use.tied; });
+    if (row.traits.has(Trait::writes_scc)) defs[count++] = scc_ = fn_.new_values(Bank::scc);
+    mir::Inst& emitted = b_.emit(inst.op, std::span(defs).first(count), uses);
+    emitted.modifiers = inst.modifiers;
+    emitted.verbatim = true;
+    if (isa::is_dpp(inst.form)) emitted.form = isa::is_dpp8(inst.form) ? isa::Form::dpp8 : isa::Form::dpp16;
+  }
+
+  mir::Builder& b_;
+  mir::Function& fn_;
+  std::vector<std::pair<Reg, Operand>> registers_;  // A few, and never more than the processor has.
+  Operand scc_;
+};
+
+}  // namespace
+
+void append_assembly(mir::Builder& builder, const ir::Assembly& assembly, std::span<const Operand> inputs,
+                     std::span<Operand> outputs) {
+  Renamer renamer(builder);
+  isa::Scanner input_names(assembly.inputs);
+  for (const Operand& input : inputs) renamer.give(isa::read_register(input_names).reg, input);
+  for (const isa::Issue& issue : isa::parse_lines(assembly.text, builder.function().target))
+    renamer.run(issue);
+  isa::Scanner output_names(assembly.outputs);
+  for (Operand& output : outputs) output = renamer.read(isa::read_register(output_names).reg, 1);
+}
+
+bool writes_early(Op op) {
+  return isa::info(op).traits.has(Trait::early_def) || op == Op::v_mad_u64_u32 || op == Op::v_mad_i64_i32;
+}
+
+Operand tied_sum(mir::Builder& builder, std::span<const Operand> uses) {
+  Operand sum = mir::with_modifiers_of(builder.in_bank(Bank::vgpr, uses[2]), uses[2]);
+  for (mir::Value& value : sum.values()) {
+    const auto holds = [&](const Operand& factor) { return std::ranges::count(factor.values(), value) != 0; };
+    if (holds(uses[0]) || holds(uses[1])) value = builder.copy(Bank::vgpr, Operand(value)).value();
+  }
+  sum.tied = true;
+  return sum;
+}
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,245 @@
+// Inline assembly: gives each operand registers that the text does not name, and lists what flows in and out.
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/InlineAsm.h>
+
+#include "frontend/llvm/assembly_text.h"
+#include "frontend/llvm/translator.h"
+#include "ir/fold.h"
+#include "support/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+using Constraint = llvm::InlineAsm::ConstraintInfo;
+
+constexpr size_t kMaxInputDwords = ir::Expression::kMaxOperands * ir::kMaxTupleDwords;
+constexpr size_t kMaxLineLength = 4096;  // Bounds the scans that start within a line.
+
+/// An output or an input.
+struct Binding {
+  const Constraint* constraint;
+  const llvm::Value* input;  ///< Null for an output.
+  llvm::Type* type;
+  isa::Tuple registers{};  ///< Off for an immediate.
+};
+
+bool is_fixed(const Binding& binding) { return binding.constraint->Codes[0].starts_with('{'); }
+
+bool allows(const Binding& binding, std::string_view letters) {
+  return std::ranges::any_of(binding.constraint->Codes, [&](const std::string& code) {
+    return code.size() == 1 && letters.find(code[0]) != std::string_view::npos;
+  });
+}
+
+/// Empty unless the operand is written into the text as a number.
+std::string immediate_of(const Binding& binding) {
+  if (binding.input == nullptr || binding.type->isVectorTy() || !allows(binding, "inIJABC")) return {};
+  if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(binding.input);
+      integer && integer->getBitWidth() <= 64)
+    return std::to_string(integer->getBitWidth() == 1 ? int64_t{integer->isOne()} : integer->getSExtValue());
+  const auto* number = llvm::dyn_cast<llvm::ConstantFP>(binding.input);
+  if (number == nullptr || shape_of(binding.type).bits() > 64) return {};
+  return fmt::format("{:#x}", number->getValueAPF().bitcastToAPInt().getZExtValue());
+}
+
+unsigned dwords_of(const Binding& binding) {
+  if (binding.type->isAggregateType() || binding.type->isIntOrIntVectorTy(1))
+    fail("boolean and aggregate operands are not supported");
+  return shape_of(binding.type).dwords();
+}
+
+isa::Tuple fixed_registers(const Binding& binding) {
+  const std::string code = llvm::StringRef(binding.constraint->Codes[0]).lower();
+  isa::Scanner scanner(code);
+  scanner.expect("{");
+  const isa::Tuple named = isa::read_register(scanner);
+  const isa::Tuple tuple{named.reg, dwords_of(binding)};
+  const isa::Reg end = named.reg.is_vgpr()     ? isa::agpr(0)
+                       : named.reg == isa::kM0 ? isa::kM0 + 1
+                                               : isa::kFirstTrapRegister;
+  if (tuple.dwords > ir::kMaxTupleDwords || tuple.reg + tuple.dwords > end)
+    fail("the constraint '{}' is not supported", code);
+  return tuple;
+}
+
+isa::Tuple free_registers(const Binding& binding, const Registers& taken) {
+  const bool vector = allows(binding, "v");
+  if (!vector && !allows(binding, "sr"))
+    fail("the constraint '{}' is not supported for this operand", binding.constraint->Codes[0]);
+  const unsigned dwords = dwords_of(binding);
+  const unsigned step = vector ? 1 : std::min(std::bit_ceil(dwords), 4U);
+  const isa::Reg end = vector ? isa::agpr(0) : isa::kVcc;
+  for (isa::Reg first = vector ? isa::vgpr(0) : isa::sgpr(0); first + dwords <= end; first = first + step) {
+    unsigned free = 0;
+    while (free < dwords && !taken[first.code + free]) ++free;
+    if (free == dwords) return {first, dwords};
+  }
+  fail("its operands need more registers than there are");
+}
+
+std::vector<Binding> bindings_of(const llvm::CallInst& call, const std::vector<Constraint>& constraints) {
+  std::vector<Binding> bindings;
+  unsigned inputs = 0;
+  for (const Constraint& constraint : constraints) {
+    if (constraint.Type == llvm::InlineAsm::isClobber) continue;
+    if (constraint.isIndirect || constraint.isMultipleAlternative || constraint.Codes.empty())
+      fail("memory operands and alternative constraints are not supported");
+    const llvm::Value* input =
+        constraint.Type == llvm::InlineAsm::isInput ? call.getArgOperand(inputs++) : nullptr;
+    llvm::Type* type = input != nullptr ? input->getType() : call.getType();
+    if (input == nullptr && type->isStructTy()) type = type->getStructElementType(bindings.size());
+    bindings.push_back({&constraint, input, type});
+  }
+  return bindings;
+}
+
+/// Places the operands, and gives the text with their registers. No two share one unless they are tied or
+/// fixed, so an early clobber asks for nothing more.
+std::string place_operands(std::string_view text, std::span<Binding> bindings) {
+  std::vector<std::string> spellings;
+  for (const Binding& binding : bindings) spellings.push_back(immediate_of(binding));
+  const std::string bare = expand_assembly(text, spellings);
+  const auto is_long = [](llvm::StringRef line) { return line.size() > kMaxLineLength; };
+  if (llvm::any_of(llvm::split(bare, '\n'), is_long)) fail("a line is longer than {} bytes", kMaxLineLength);
+  Registers taken = registers_named(bare);
+  for (Binding& binding : bindings) {
+    if (is_fixed(binding)) add_registers(taken, binding.registers = fixed_registers(binding));
+  }
+  for (size_t i = 0; i < bindings.size(); ++i) {
+    Binding& binding = bindings[i];
+    if (!spellings[i].empty()) continue;
+    if (size_t tied = 0; !llvm::StringRef(binding.constraint->Codes[0]).getAsInteger(10, tied)) {
+      if (tied >= i || bindings[tied].registers.dwords != dwords_of(binding))
+        fail("operand {} is tied to one of another size", i);
+      binding.registers = bindings[tied].registers;
+    } else if (!is_fixed(binding)) {
+      add_registers(taken, binding.registers = free_registers(binding, taken));
+    }
+    spellings[i] = register_name(binding.registers);
+  }
+  return expand_assembly(text, spellings);
+}
+
+bool clobbers_memory(const Constraint& constraint) {
+  return constraint.Type == llvm::InlineAsm::isClobber && llvm::is_contained(constraint.Codes, "{memory}");
+}
+
+template <typename Visit>
+void for_each_register(const Registers& set, Visit visit) {
+  if (set.none()) return;
+  for (uint16_t code = 0; code < isa::Reg::kEnd; ++code) {
+    if (set[code]) visit(isa::Reg{code});
+  }
+}
+
+std::string list_of(std::span<const isa::Reg> registers) {
+  std::string list;
+  for (const isa::Reg reg : registers) list += (list.empty() ? "" : " ") + register_name({reg, 1});
+  return list;
+}
+
+Parts as_tuples(Emitter& out, Parts dwords) {
+  if (dwords.size() > kMaxInputDwords) fail("its inputs take more than {} registers", kMaxInputDwords);
+  if (dwords.size() <= ir::Expression::kMaxOperands) return dwords;
+  return out.generate((dwords.size() - 1) / ir::kMaxTupleDwords + 1, [&](size_t i) {
+    Parts part = dwords.subspan(i * ir::kMaxTupleDwords);
+    part = part.first(std::min<size_t>(part.size(), ir::kMaxTupleDwords));
+    return part.size() == 1 ? part[0] : out.emit(Op::tuple, ir::type_of_bits(32 * part.size()), part);
+  });
+}
+
+/// The registers that one block of assembly starts and ends with.
+struct Flow {
+  std::vector<isa::Reg> inputs;
+  std::vector<Value> values;
+  std::vector<isa::Reg> outputs;
+  Registers given;
+  Registers operands;
+};
+
+Flow flow_of_operands(Translator& translator, std::span<const Binding> bindings) {
+  Flow flow;
+  for (const Binding& binding : bindings) {
+    const auto [first, dwords] = binding.registers;
+    if (dwords == 0) continue;
+    add_registers(flow.operands, binding.registers);
+    for (unsigned i = 0; i < dwords; ++i) (binding.input ? flow.inputs : flow.outputs).push_back(first + i);
+    if (binding.input == nullptr) continue;
+    add_registers(flow.given, binding.registers);
+    const Parts values = to_dwords(translator.out, shape_of(binding.type), translator.stored(binding.input));
+    flow.values.insert(flow.values.end(), values.begin(), values.end());
+  }
+  if (flow.outputs.size() > ir::kMaxTupleDwords)
+    fail("its outputs take more than {} registers", ir::kMaxTupleDwords);
+  return flow;
+}
+
+/// Defines the call's value from the first of these dwords, and gives those that are left.
+Parts define_outputs(Translator& translator, const llvm::CallInst& call, std::span<const Binding> bindings,
+                     Parts dwords) {
+  Parts stored;
+  for (const Binding& binding : bindings) {
+    if (binding.input != nullptr) break;
+    const unsigned count = binding.registers.dwords;
+    stored =
+        translator.out.join(stored, from_dwords(translator.out, shape_of(binding.type), dwords.first(count)));
+    dwords = dwords.subspan(count);
+  }
+  translator.define_stored(call, stored);
+  return dwords;
+}
+
+}  // namespace
+
+Value Translator::named_register(unsigned code) {
+  ir::SlotId& slot = named_registers_[code];
+  if (!slot) slot = fn_.slots.add({.bytes = 4});
+  return out.emit(Op::slot_address, Type::b32, {}, slot.index);
+}
+
+void Translator::translate_assembly(const llvm::CallInst& source) {
+  constexpr Access kSlot{.space = AddressSpace::scratch, .align_log2 = 2};
+  const auto& assembly = *llvm::cast<llvm::InlineAsm>(source.getCalledOperand());
+  const std::vector<Constraint> constraints = assembly.ParseConstraints();
+  std::vector<Binding> bindings = bindings_of(source, constraints);
+  std::string text = place_operands(assembly.getAsmString(), bindings);
+  const AssemblyEffects effects = examine_assembly(text, target);
+  Flow flow = flow_of_operands(*this, bindings);
+
+  Registers wanted = (effects.needed | effects.kept) & ~flow.operands;
+  for (const Binding& binding : bindings) {
+    if (is_fixed(binding)) add_registers(wanted, binding.registers);
+  }
+  for_each_register(wanted & ~flow.given, [&](isa::Reg reg) {
+    if (named_registers_.contains(reg.code)) {
+      flow.inputs.push_back(reg);
+      flow.values.push_back(out.load(Type::b32, named_register(reg.code), kSlot));
+    } else if (effects.needed[reg.code] || (flow.operands[reg.code] && !effects.written[reg.code])) {
+      fail("it reads {}, which neither an operand nor earlier assembly sets", register_name({reg, 1}));
+    }
+  });
+  for_each_register(effects.written & (~flow.operands | wanted), [&](isa::Reg reg) {
+    if (flow.outputs.size() < ir::kMaxTupleDwords) return flow.outputs.push_back(reg);
+    if (named_registers_.contains(reg.code))
+      fail("it leaves values in more than {} registers", ir::kMaxTupleDwords);
+  });
+
+  const bool orders_memory = effects.orders_memory || std::ranges::any_of(constraints, clobbers_memory);
+  const Op op = orders_memory               ? Op::memory_assembly
+                : assembly.hasSideEffects() ? Op::volatile_assembly
+                                            : Op::assembly;
+  const size_t count = flow.outputs.size();
+  const Value result =
+      out.emit(op, ir::type_of_bits(32 * count), as_tuples(out, flow.values), symbols_.assemblies.size());
+  symbols_.assemblies.push_back({std::move(text), list_of(flow.inputs), list_of(flow.outputs)});
+  const Parts dwords = out.generate(count, [&](unsigned i) {
+    const Value dword = count == 1 ? result : out.extract(result, i);
+    return flow.outputs[i].is_vgpr() ? dword : out.op(Op::read_first_lane, {dword});
+  });
+  const Parts left = define_outputs(*this, source, bindings, dwords);
+  for (size_t i = count - left.size(); i < count; ++i)
+    out.store(named_register(flow.outputs[i].code), dwords[i], kSlot);
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,170 @@
+#include "frontend/llvm/assembly_text.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include "isa/syntax.h"
+#include "support/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+using isa::Trait;
+using llvm::StringRef;
+
+std::string without_block_comments(StringRef text) {
+  std::string out;
+  while (!text.empty()) {
+    const auto [code, rest] = text.split("/*");
+    out += code;
+    out += ' ';
+    text = rest.split("*/").second;
+  }
+  return out;
+}
+
+/// Reads what follows a dollar sign: `$`, `N`, `{N}` or `{N:c}`.
+std::string read_placeholder(StringRef& text, std::span<const std::string> operands) {
+  if (text.consume_front("$")) return "$";
+  const StringRef written = text;
+  const bool braced = text.consume_front("{");
+  size_t index = 0;
+  if (text.consumeInteger(10, index) || index >= operands.size() ||
+      (braced && !text.consume_front("}") && !text.consume_front(":c}") && !text.consume_front(":r}")))
+    fail("'${}' names no operand", std::string_view(written.split(' ').first));
+  return operands[index];
+}
+
+void append_statement(StringRef line, std::span<const std::string> operands, std::string& out) {
+  const StringRef first = line.take_until(llvm::isSpace);
+  if (first.contains(':')) fail("labels are not supported");
+  if (first.starts_with(".")) fail("the directive {} is not supported", std::string_view(first));
+  const StringRef mnemonic = first.split('$').first;
+  out += mnemonic.lower();
+  for (line = line.drop_front(mnemonic.size()); !line.empty();) {
+    const StringRef plain = line.split('$').first;
+    out += plain;
+    line = line.drop_front(plain.size());
+    if (line.consume_front("$")) out += read_placeholder(line, operands);
+  }
+  out += '\n';
+}
+
+bool holds_value(isa::Reg reg) { return reg.is_vgpr() || reg <= isa::kVccHi || reg == isa::kM0; }
+
+void check_supported(const isa::Inst& inst) {
+  const isa::InstInfo& row = isa::info(inst.op);
+  const auto refuse_if = [&](bool condition, std::string_view reason) {
+    if (condition) fail("{} is not supported, as it {}", row.name, reason);
+  };
+  const auto is_exec = [](const isa::Operand& def) {
+    return def.reg == isa::kExec || def.reg == isa::kExecHi;
+  };
+  const auto is_foreign = [](const isa::Operand& operand) {
+    return operand.reg == isa::kScc || operand.reg.is_agpr() ||
+           (operand.reg >= isa::kFirstTrapRegister && operand.reg < isa::kNull);
+  };
+  refuse_if(row.unit == isa::Unit::branch || inst.op == isa::Op::s_endpgm || inst.op == isa::Op::s_code_end,
+            "changes the flow of control");
+  refuse_if(row.traits.has(Trait::writes_exec) || std::ranges::any_of(inst.defs, is_exec), "writes exec");
+  refuse_if(row.traits.has(Trait::indexed), "indexes registers");
+  refuse_if(isa::is_swap(row), "exchanges registers");
+  refuse_if(std::ranges::any_of(inst.defs, is_foreign) || std::ranges::any_of(inst.uses, is_foreign),
+            "names SCC, a trap register or an AGPR");
+}
+
+class Examiner {
+ public:
+  explicit Examiner(Target target) : target_(target) {}
+
+  AssemblyEffects run(std::string_view text) {
+    std::vector<uint32_t> code;
+    for (const isa::Issue& issue : isa::parse_lines(text, target_)) {
+      isa::encode(issue, target_, code);
+      read(issue.inst);
+      if (issue.paired) read(*issue.paired);
+      write(issue.inst);
+      if (issue.paired) write(*issue.paired);
+    }
+    return effects_;
+  }
+
+ private:
+  void note_read(Registers& set, isa::Reg first, unsigned dwords) const {
+    for (unsigned i = 0; i < dwords && holds_value(first); ++i) {
+      if (!effects_.written[first.code + i]) set.set(first.code + i);
+    }
+  }
+
+  void read(const isa::Inst& inst) {
+    check_supported(inst);
+    const isa::InstInfo& row = isa::info(inst.op);
+    for (unsigned i = 0; i < row.use_count; ++i) {
+      const bool is_old_value = inst.op == isa::Op::v_writelane_b32 && i == isa::use_sharing_def(row);
+      note_read(is_old_value ? effects_.kept : effects_.needed, inst.uses[i].reg,
+                isa::use_dwords(inst, i, target_));
+    }
+    if (isa::keeps_part_of_result(inst))
+      note_read(effects_.kept, inst.defs[0].reg, isa::def_dwords(inst, 0, target_));
+    if (row.traits.has(Trait::reads_m0)) note_read(effects_.kept, isa::kM0, 1);
+    if (row.traits.has(Trait::reads_vcc)) note_read(effects_.needed, isa::kVcc, target_.lane_mask_dwords());
+    if (row.traits.has(Trait::reads_scc) && !has_scc_)
+      fail("{} reads SCC, which no statement before it sets", row.name);
+  }
+
+  void write(const isa::Inst& inst) {
+    const isa::InstInfo& row = isa::info(inst.op);
+    for (unsigned i = 0; i < row.def_count; ++i) {
+      if (holds_value(inst.defs[i].reg))
+        add_registers(effects_.written, {inst.defs[i].reg, isa::def_dwords(inst, i, target_)});
+    }
+    has_scc_ |= row.traits.has(Trait::writes_scc);
+    effects_.orders_memory |=
+        row.traits.has_any({Trait::loads, Trait::stores}) || inst.op == isa::Op::s_barrier;
+  }
+
+  Target target_;
+  AssemblyEffects effects_;
+  bool has_scc_ = false;
+};
+
+}  // namespace
+
+void add_registers(Registers& set, isa::Tuple tuple) {
+  for (unsigned i = 0; i < tuple.dwords; ++i) set.set(tuple.reg.code + i);
+}
+
+std::string register_name(isa::Tuple tuple) {
+  for (const isa::NamedRegister& named : isa::kNamedRegisters) {
+    if (named.reg == tuple.reg && named.dwords == tuple.dwords) return std::string(named.name);
+  }
+  const char file = tuple.reg.is_vgpr() ? 'v' : 's';
+  const unsigned first = tuple.reg.code % isa::Reg::kFirstVgpr;
+  return tuple.dwords == 1 ? fmt::format("{}{}", file, first)
+                           : fmt::format("{}[{}:{}]", file, first, first + tuple.dwords - 1);
+}
+
+std::string expand_assembly(std::string_view text, std::span<const std::string> operands) {
+  std::string out;
+  const std::string plain = without_block_comments(text);
+  for (const StringRef written : llvm::split(plain, '\n')) {
+    const StringRef line = written.split(';').first.split("//").first.trim();
+    if (!line.empty() && !line.starts_with("#")) append_statement(line, operands, out);
+  }
+  return out;
+}
+
+Registers registers_named(std::string_view text) {
+  Registers named;
+  for (size_t i = 1; i + 1 < text.size(); ++i) {
+    const bool starts_word = !llvm::isAlnum(text[i - 1]) && text[i - 1] != '_';
+    if (!starts_word || (text[i] != 'v' && text[i] != 's')) continue;
+    if (text[i + 1] != '[' && !llvm::isDigit(text[i + 1])) continue;
+    isa::Scanner scanner(text.substr(i, text.find('\n', i) - i));
+    add_registers(named, isa::read_register(scanner));
+  }
+  return named;
+}
+
+AssemblyEffects examine_assembly(std::string_view text, Target target) { return Examiner(target).run(text); }
+
+}  // namespace lanewise::frontend

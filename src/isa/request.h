@@ -1,0 +1,47 @@
+#pragma once
+
+// Instructions that a program asks for by name, in an intrinsic or in inline assembly.
+
+#include <string_view>
+#include <vector>
+
+#include "isa/codec.h"
+#include "isa/scanner.h"
+
+namespace lanewise::isa {
+
+/// An instruction without its operands, in the 64 bits of an immediate.
+struct Request {
+  enum class Option : uint8_t {
+    clamp,
+    bound_control,
+    fetch_inactive,
+    first_signed,  ///< Of the factors of an integer dot or matrix product.
+    second_signed,
+    high_half,  ///< Of a 16-bit matrix sum.
+  };
+
+  Op op = Op::s_nop;
+  Form form = Form::native;
+  Flags<Option, uint8_t> options;
+  uint32_t immediate : 24 = 0;  ///< `Modifiers::offset`.
+  uint32_t row_mask : 4 = 0xf;
+  uint32_t bank_mask : 4 = 0xf;
+};
+static_assert(sizeof(Request) == sizeof(uint64_t));
+
+struct Tuple {
+  Reg reg;
+  unsigned dwords;  ///< 0 if the name does not say.
+};
+
+/// Throws `Error`.
+Tuple read_register(Scanner& scanner);
+
+/// Reads an instruction from each line that is not blank. Throws `Error`.
+std::vector<Issue> parse_lines(std::string_view text, Target target);
+
+/// Whether the first def keeps some of its bits or lanes, although no use of the row stands for it.
+bool keeps_part_of_result(const Inst& inst);
+
+}  // namespace lanewise::isa
