@@ -1,7 +1,5 @@
 #include "mir/liveness.h"
 
-#include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "support/error.h"
@@ -101,73 +99,17 @@ class LivenessSolver {
   std::vector<BlockId> pending_;
 };
 
-/// The live values at one point of a backward walk through a block.
-class PressureTracker {
- public:
-  explicit PressureTracker(const Function& fn) : fn_(fn), live_in_(fn.values.size()) {}
-
-  void start_at_end(BlockId block, std::span<const Value> live_out) {
-    block_ = block;
-    now_ = {};
-    for (const Value value : live_out) add(value);
-    record();
-  }
-
-  void step_back(const Inst& inst) {
-    const bool overlaps =
-        std::ranges::any_of(inst.defs(), [](const Operand& def) { return def.early_clobber; });
-    add_all(inst.defs());
-    if (overlaps) add_all(inst.uses());
-    record();
-    for (const Operand& def : inst.defs()) {
-      for (const Value value : def.values()) {
-        live_in_[value] = {};
-        --count(value);
-      }
-    }
-    add_all(inst.uses());
-    record();
-  }
-
-  RegisterCount peak() const { return {.sgprs = peak_[0], .vgprs = peak_[1] + peak_[3], .agprs = peak_[2]}; }
-
- private:
-  using ByBank = std::array<uint32_t, static_cast<size_t>(Bank::scc) + 1>;
-
-  uint32_t& count(Value value) { return now_[static_cast<size_t>(fn_.bank(value))]; }
-
-  void add(Value value) {
-    if (std::exchange(live_in_[value], block_) != block_) ++count(value);
-  }
-
-  void add_all(std::span<const Operand> operands) {
-    for (const Operand& operand : operands) {
-      for (const Value value : operand.values()) add(value);
-    }
-  }
-
-  void record() {
-    for (size_t i = 0; i < now_.size(); ++i) peak_[i] = std::max(peak_[i], now_[i]);
-  }
-
-  const Function& fn_;
-  IdVector<Value, BlockId> live_in_;
-  BlockId block_;
-  ByBank now_{};
-  ByBank peak_{};
-};
-
 }  // namespace
 
 Liveness compute_liveness(const Function& fn) { return LivenessSolver(fn).run(); }
 
-RegisterCount peak_pressure(const Function& fn, const Liveness& live) {
-  PressureTracker tracker(fn);
+Links::Links(const Function& fn, Bank bank) : links_(fn.blocks.size()) {
   for (const BlockId block : fn.blocks.ids()) {
-    tracker.start_at_end(block, live.out[block]);
-    for (const Inst* inst : fn[block].insts | std::views::reverse) tracker.step_back(*inst);
+    uint32_t index = 0;
+    for (const BlockId source : predecessors_for(fn[block], bank)) {
+      links_[source][links_[source][0].target ? 1 : 0] = {block, index++};
+    }
   }
-  return tracker.peak();
 }
 
 }  // namespace lanewise::mir

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "mir/function.h"
 
 namespace lanewise::mir {
 
-/// The values that live across each block's ends, each on its own bank's graph.
+/// The values that live across each block's ends, each on its own bank's graph. The lists are sorted.
 struct Liveness {
   IdVector<BlockId, std::vector<Value>> in;   ///< Without the block's own phis.
   IdVector<BlockId, std::vector<Value>> out;  ///< With what the successors' phis read from this block.
@@ -16,12 +17,26 @@ struct Liveness {
 /// 2011). Needs: SSA form. Costs: linear in the operands and in the size of the result.
 Liveness compute_liveness(const Function& fn);
 
-/// The most registers of each file that hold live values at once, with what an instruction needs besides.
-/// Costs: linear in the operands and in `live`.
-RegisterCount peak_pressure(const Function& fn, const Liveness& live);
-
 inline const std::vector<BlockId>& predecessors_for(const Block& block, Bank bank) {
   return lives_on_lane_graph(bank) ? block.lane_predecessors : block.wave_predecessors;
 }
+
+/// An edge on one bank's graph, seen from its source.
+struct Link {
+  BlockId target;
+  uint32_t index = 0;  ///< Among the target's predecessors, and so among its phis' uses.
+};
+
+/// The edges out of each block on one bank's graph.
+class Links {
+ public:
+  Links(const Function& fn, Bank bank);
+  std::span<const Link> operator[](BlockId block) const {
+    return std::span(links_[block]).first(links_[block][1].target ? 2 : links_[block][0].target ? 1 : 0);
+  }
+
+ private:
+  IdVector<BlockId, std::array<Link, 2>> links_;
+};
 
 }  // namespace lanewise::mir

@@ -1,1 +1,1 @@
-lanewise_folder(allocate USES mir)
+lanewise_folder(allocate USES spill)

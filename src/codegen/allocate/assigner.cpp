@@ -69,7 +69,7 @@ void Assigner::inherit(BlockId block) {
   file_.clear();
   boundaries_.in[block].reserve(live_.in[block].size());
   for (const Value value : live_.in[block]) {
-    file_.occupy(places_[value].reg, value);
+    if (is_allocated(fn_.bank(value))) file_.occupy(places_[value].reg, value);
     boundaries_.in[block].push_back(places_[value].reg);
   }
 }
@@ -86,7 +86,8 @@ void Assigner::assign_phis(BlockId block) {
     ++now_;
     if (!phi->def().reg.is_off()) continue;
     const Reg chosen = preferences_.choose(phi->def(), now_);
-    define(phi->def(), chosen.is_off() ? any_free(fn_.bank(phi->def().value())) : chosen);
+    LW_ASSERT(!chosen.is_off());
+    define(phi->def(), chosen);
   }
   for (const Inst* phi : phis) release_dying(phi->defs());
 }
@@ -125,32 +126,47 @@ Reg Assigner::choose_def(const Inst& inst, const Operand& def) {
   return preferences_.choose(def, now_);
 }
 
-void Assigner::assign_def(Inst& inst, Operand& def) {
-  if (!def.is_values()) return;
-  if (!takes_registers(def)) {
-    def.reg = isa::kScc;
-    return;
-  }
-  const Reg chosen = choose_def(inst, def);
-  define(def, chosen.is_off() ? make_room(inst, def) : chosen);
+bool Assigner::assign_def(Inst& inst, Operand& def) {
+  if (!takes_registers(def)) return true;
+  Reg chosen = choose_def(inst, def);
+  if (chosen.is_off()) chosen = make_room(inst, def);
+  if (chosen.is_off()) return false;
+  define(def, chosen);
+  return true;
+}
+
+bool Assigner::try_assign(Inst& inst) {
+  const auto is_misplaced = [&](const Operand& use) {
+    return (use.dwords > 1 || use.fixed || &use == tied_) && use.is_values() && !in_place(inst, use);
+  };
+  if (std::ranges::any_of(inst.uses(), is_misplaced) && !gather_uses(inst)) return false;
+  // Defs that have no choice go before those that might take their registers.
+  const auto assign_defs = [&](bool early_clobber) {
+    for (const bool has_choice : {false, true}) {
+      for (Operand& def : inst.defs()) {
+        const bool is_bound = def.fixed || (&def == inst.operands && tied_ != nullptr);
+        if (def.early_clobber == early_clobber && is_bound != has_choice && !assign_def(inst, def))
+          return false;
+      }
+    }
+    return true;
+  };
+  if (!assign_defs(true)) return false;
+  release_dying(inst.uses());
+  return assign_defs(false);
 }
 
 void Assigner::assign(Inst& inst) {
   tied_ = mir::tied_use(inst);
-  const auto is_misplaced = [&](const Operand& use) {
-    return (use.dwords > 1 || use.fixed || &use == tied_) && use.is_values() && !in_place(inst, use);
-  };
-  if (std::ranges::any_of(inst.uses(), is_misplaced)) gather_uses(inst);
-
-  for (Operand& def : inst.defs()) {
-    if (def.early_clobber) assign_def(inst, def);
-  }
-  release_dying(inst.uses());
-  for (Operand& def : inst.defs()) {
-    if (!def.early_clobber) assign_def(inst, def);
-  }
-  for (Operand& use : inst.uses()) {
-    if (use.is_values()) use.reg = takes_registers(use) ? places_[use.value()].reg : isa::kScc;
+  if (tied_ != nullptr && !takes_registers(*tied_)) tied_ = nullptr;
+  saved_uses_.clear();
+  if (!try_assign(inst)) compact(inst);
+  for (Operand& operand : std::span(inst.operands, inst.def_count + inst.use_count)) {
+    if (takes_registers(operand)) {
+      operand.reg = places_[operand.value()].reg;
+    } else if (operand.is_values() && fn_.bank(operand.value()) == Bank::scc) {
+      operand.reg = isa::kScc;
+    }
   }
   release_dying(inst.defs());
 }
@@ -164,6 +180,7 @@ Inst* Assigner::take_moves() {
     uses.emplace_back(move.source).reg = move.from;
   }
   moves_.clear();
+  fn_.events[Event::moves] += defs.size();
   return defs.empty() ? nullptr : fn_.create(mir::Pseudo::parallel_copy, defs, uses);
 }
 

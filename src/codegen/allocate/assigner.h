@@ -14,7 +14,8 @@ struct Boundaries {
 };
 
 /// Assigns registers within blocks. A block starts from the end of its first predecessor; the other edges
-/// are left to `connect_edges`. assigner.cpp has the walk, and rearrange.cpp what moves values.
+/// are left to `connect_edges`. assigner.cpp has the walk, rearrange.cpp moves a few values
+/// where an instruction needs it, and compact.cpp takes over where that finds no room.
 class Assigner {
  public:
   Assigner(mir::Function& fn, const mir::Liveness& live, RegisterFile& file);
@@ -40,14 +41,16 @@ class Assigner {
   void inherit(mir::BlockId block);
   void assign_phis(mir::BlockId block);
   void assign(mir::Inst& inst);
-  void assign_def(mir::Inst& inst, mir::Operand& def);
+  bool try_assign(mir::Inst& inst);
+  bool assign_def(mir::Inst& inst, mir::Operand& def);
   isa::Reg choose_def(const mir::Inst& inst, const mir::Operand& def);
   void define(mir::Operand& def, isa::Reg first);
   void release_dying(std::span<const mir::Operand> operands);
   mir::Inst* take_moves();
 
+  static bool is_allocated(mir::Bank bank) { return bank == mir::Bank::sgpr || bank == mir::Bank::vgpr; }
   bool takes_registers(const mir::Operand& operand) const {
-    return operand.is_values() && fn_.bank(operand.value()) != mir::Bank::scc;
+    return operand.is_values() && is_allocated(fn_.bank(operand.value()));
   }
   bool dies(mir::Value value) const { return places_[value].last_use <= now_; }
   void put(mir::Value value, isa::Reg reg) {
@@ -55,19 +58,25 @@ class Assigner {
     file_.occupy(reg, value);
   }
 
-  // rearrange.cpp
+  // rearrange.cpp. What returns false or `isa::kOff` has found no room.
   bool is_tied(const mir::Operand& use) const { return &use == tied_; }
+  bool must_be_copied(const mir::Inst& inst, const mir::Operand& use, mir::Value value) const;
   bool in_place(const mir::Inst& inst, const mir::Operand& use) const;
-  void gather_uses(mir::Inst& inst);
+  bool gather_uses(mir::Inst& inst);
   isa::Reg cheapest_place(const mir::Operand& operand, bool keep_pieces, const RegisterSet& locked);
-  void gather(mir::Inst& inst, mir::Operand& use, isa::Reg first, RegisterSet& locked);
+  bool gather(mir::Inst& inst, mir::Operand& use, isa::Reg first, RegisterSet& locked);
   isa::Reg make_room(const mir::Inst& inst, const mir::Operand& def);
   bool evict(const mir::Inst& inst, isa::Reg reg, const RegisterSet& unavailable, const RegisterSet& locked);
   /// Records a value's register before the instruction's copy, and returns it.
   isa::Reg note_move(mir::Value value);
-  isa::Reg any_free(mir::Bank bank);
-  /// Gives up a step of occupancy for more registers. Throws `Error` at the budget.
-  void grow(mir::Bank bank);
+  /// A second copy of a value, which the caller puts somewhere and which dies at this instruction.
+  mir::Value add_copy(mir::Value value);
+  void replace_use(mir::Inst& inst, mir::Operand& use, std::span<const mir::Value> pieces);
+
+  // compact.cpp
+  void compact(mir::Inst& inst);
+  void compact(mir::Inst& inst, mir::Bank bank, std::span<const mir::Value> live);
+  std::vector<mir::Value> roll_back(mir::Inst& inst);
 
   mir::Function& fn_;
   const mir::Liveness& live_;
@@ -76,7 +85,8 @@ class Assigner {
   IdVector<mir::Value, Place> places_;
   Boundaries boundaries_;
   std::vector<Move> moves_;
-  const mir::Operand* tied_ = nullptr;  // The current instruction's.
+  std::vector<mir::Operand> saved_uses_;  // The current instruction's, if they may have been changed.
+  const mir::Operand* tied_ = nullptr;    // The current instruction's.
   uint32_t now_ = 0;
 };
 

@@ -31,17 +31,8 @@ class Connector {
         live_(live),
         boundaries_(boundaries),
         places_(fn.values.size()),
-        outgoing_(fn.blocks.size()) {
-    for (const BlockId block : fn.blocks.ids()) {
-      for (const Bank bank : {Bank::sgpr, Bank::vgpr}) {
-        uint32_t index = 0;
-        for (const BlockId source : mir::predecessors_for(fn[block], bank)) {
-          Outgoing& outgoing = outgoing_[source];
-          outgoing.edges[outgoing.count++] = {block, index++, bank};
-        }
-      }
-    }
-  }
+        wave_links_(fn, Bank::sgpr),
+        lane_links_(fn, Bank::vgpr) {}
 
   void run() {
     const size_t count = fn_.blocks.size();
@@ -53,17 +44,6 @@ class Connector {
   }
 
  private:
-  /// A block has at most two successors on each graph.
-  struct Outgoing {
-    struct Link {
-      BlockId target;
-      uint32_t index;
-      Bank bank;
-    };
-    std::array<Link, 4> edges;
-    unsigned count = 0;
-  };
-
   void carry(Edge& edge, Operand def, Operand use) {
     edge.needed.add(def.reg);
     if (use.is_off()) return;
@@ -172,9 +152,11 @@ class Connector {
     for (size_t i = 0; i < live_.out[block].size(); ++i)
       places_[live_.out[block][i]] = boundaries_.out[block][i];
     edges_.clear();
-    for (const auto& link : std::span(outgoing_[block].edges).first(outgoing_[block].count)) {
-      edges_.push_back({link.target, link.index, link.bank});
-      find_copies(edges_.back());
+    for (const Bank bank : {Bank::sgpr, Bank::vgpr}) {
+      for (const mir::Link& link : (bank == Bank::sgpr ? wave_links_ : lane_links_)[block]) {
+        edges_.push_back({link.target, link.index, bank});
+        find_copies(edges_.back());
+      }
     }
     for (Edge& edge : edges_) edge.waits = edge.bank == Bank::vgpr && connect_waiting(block, edge);
     std::erase_if(edges_, [](const Edge& edge) { return edge.waits; });
@@ -191,7 +173,8 @@ class Connector {
   const mir::Liveness& live_;
   const Boundaries& boundaries_;
   IdVector<mir::Value, Reg> places_;
-  IdVector<BlockId, Outgoing> outgoing_;
+  mir::Links wave_links_;
+  mir::Links lane_links_;
   std::vector<Edge> edges_;
   std::vector<BlockId> order_;
 };

@@ -38,7 +38,9 @@ class Preferences {
   void link_two_address_chains();
   void note_phi(const mir::Inst& phi, uint32_t time);
   void note_inst(const mir::Inst& inst, uint32_t time);
-  Wish& wish_of(mir::Value value) { return wishes_[leaders_[value]]; }
+  Wish& wish_of(mir::Value value) {
+    return wishes_[leaders_[value.index < leaders_.size() ? value : fn_.origin(value)]];
+  }
   isa::Reg wanted(const mir::Operand& def, unsigned index);
   isa::Reg plan_tuple(const mir::Operand& def, const Wish& wish, uint32_t now);
   bool fits(const mir::Operand& def, isa::Reg first) const;

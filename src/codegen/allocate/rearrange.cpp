@@ -4,8 +4,6 @@
 
 #include "codegen/allocate/assigner.h"
 #include "mir/builder.h"
-#include "support/error.h"
-#include "target/occupancy.h"
 
 namespace lanewise::codegen {
 
@@ -15,34 +13,44 @@ using mir::Inst;
 using mir::Operand;
 using mir::Value;
 
+/// A result overwrites its tied use, so that cannot hold what lives on, or what the result may not overlap.
+bool Assigner::must_be_copied(const Inst& inst, const Operand& use, Value value) const {
+  if (!is_tied(use)) return false;
+  const auto also_holds = [&](const Operand& other) {
+    return &other != &use && std::ranges::count(other.values(), value) != 0;
+  };
+  return !dies(value) || std::ranges::any_of(inst.uses(), also_holds);
+}
+
 bool Assigner::in_place(const Inst& inst, const Operand& use) const {
   if (!takes_registers(use)) return true;
   const Reg first = places_[use.value()].reg;
   if (use.fixed ? first != use.reg : !file_.admits(fn_.bank(use.value()), first, use.dwords)) return false;
-  const bool tied = is_tied(use);
   Reg reg = first;
   for (const Value value : use.values()) {
-    if (places_[value].reg != reg || (tied && !dies(value))) return false;
+    if (places_[value].reg != reg || must_be_copied(inst, use, value)) return false;
     reg = reg + 1;
   }
   return true;
 }
 
-void Assigner::grow(Bank bank) {
-  const unsigned allowed = file_.vgprs();
-  if (bank == Bank::sgpr || allowed >= fn_.budget.vgprs) {
-    fail("its {} leave no room for a tuple, and spilling is not supported",
-         bank == Bank::sgpr ? "SGPRs" : "VGPRs");
-  }
-  const unsigned waves = waves_per_simd(fn_.target, allowed + 1, 0, fn_.max_group_size);
-  file_.allow_vgprs(std::min(fn_.budget.vgprs, vgprs_for_waves(fn_.target, waves)));
+Value Assigner::add_copy(Value value) {
+  const Reg from = note_move(value);
+  const Value source = std::ranges::find(moves_, value, &Move::value)->source;
+  const Value copy = fn_.values.add({.bank = fn_.bank(value), .origin = fn_.origin(value)});
+  places_.push_back({.last_use = now_});
+  moves_.push_back({copy, source, from});
+  return copy;
 }
 
-Reg Assigner::any_free(Bank bank) {
-  const Reg reg = preferences_.first_free(bank, 1, now_);
-  if (!reg.is_off()) return reg;
-  grow(bank);
-  return preferences_.first_free(bank, 1, now_);
+/// Equal uses count as one read of the constant bus, so they stay equal.
+void Assigner::replace_use(Inst& inst, Operand& use, std::span<const Value> pieces) {
+  const Operand before = use;
+  use.set_values(fn_.tuple(pieces));
+  if (use.fixed || is_tied(use)) return;
+  for (Operand& other : inst.uses()) {
+    if (!other.fixed && !is_tied(other) && mir::same_source(other, before)) other.set_values(use);
+  }
 }
 
 Reg Assigner::note_move(Value value) {
@@ -73,18 +81,18 @@ Reg Assigner::cheapest_place(const Operand& operand, bool keep_pieces, const Reg
   return best;
 }
 
-void Assigner::gather(Inst& inst, Operand& use, Reg first, RegisterSet& locked) {
+bool Assigner::gather(Inst& inst, Operand& use, Reg first, RegisterSet& locked) {
   const Bank bank = fn_.bank(use.value());
-  const bool tied = is_tied(use);
   std::vector<Value> pieces(use.values().begin(), use.values().end());
   std::vector<Value> displaced;
   std::vector<unsigned> missing;
   for (unsigned i = 0; i < pieces.size(); ++i) {
     const Value occupant = file_.occupant(first + i);
-    if (occupant == pieces[i] && (!tied || dies(occupant))) {
+    if (occupant == pieces[i] && !must_be_copied(inst, use, occupant)) {
       locked.add(first + i);
       continue;
     }
+    if (locked.has(first + i)) return false;
     missing.push_back(i);
     if (!occupant) continue;
     note_move(occupant);
@@ -100,15 +108,12 @@ void Assigner::gather(Inst& inst, Operand& use, Reg first, RegisterSet& locked) 
   }
   for (const unsigned i : missing) {
     Value& value = pieces[i];
-    const Reg from = note_move(value);
+    note_move(value);
     const Reg now_in = places_[value].reg;
     const bool keeps_place =
         !now_in.is_off() && (locked.has(now_in) || (!dies(value) && room > 2 * pieces.size()));
-    if (keeps_place || (tied && !dies(value))) {
-      const Value source = std::ranges::find(moves_, value, &Move::value)->source;
-      value = fn_.new_value(bank);
-      places_.push_back({.last_use = now_});
-      moves_.push_back({value, source, from});
+    if (keeps_place || must_be_copied(inst, use, value)) {
+      value = add_copy(value);
     } else if (!now_in.is_off()) {
       file_.release(now_in);
     }
@@ -116,26 +121,23 @@ void Assigner::gather(Inst& inst, Operand& use, Reg first, RegisterSet& locked) 
     locked.add(first + i);
   }
   for (const Value value : displaced) {
-    if (places_[value].reg.is_off()) put(value, any_free(bank));
+    if (!places_[value].reg.is_off()) continue;
+    const Reg reg = preferences_.first_free(bank, 1, now_);
+    if (reg.is_off()) return false;
+    put(value, reg);
   }
-
-  // Equal operands count as one read of the constant bus, so they stay equal.
-  const Operand before = use;
-  const Operand after = fn_.tuple(pieces);
-  for (Operand& other : inst.uses()) {
-    if (&other != &use && (tied || other.fixed || is_tied(other) || !mir::same_source(other, before)))
-      continue;
-    other.set_values(after);
-  }
+  replace_use(inst, use, pieces);
+  return true;
 }
 
-void Assigner::gather_uses(Inst& inst) {
+bool Assigner::gather_uses(Inst& inst) {
+  saved_uses_.assign(inst.uses().begin(), inst.uses().end());
   RegisterSet locked;
   const auto is_constrained = [&](const Operand& use) {
     return takes_registers(use) && (use.dwords > 1 || is_tied(use));
   };
   for (Operand& use : inst.uses()) {
-    if (use.fixed && takes_registers(use)) gather(inst, use, use.reg, locked);
+    if (use.fixed && takes_registers(use) && !gather(inst, use, use.reg, locked)) return false;
   }
   for (const Operand& use : inst.uses()) {
     if (is_constrained(use) && in_place(inst, use)) locked.add(places_[use.value()].reg, use.dwords);
@@ -146,10 +148,10 @@ void Assigner::gather_uses(Inst& inst) {
       locked.add(places_[use.value()].reg, use.dwords);
       continue;
     }
-    Reg first;
-    while ((first = cheapest_place(use, !is_tied(use), locked)).is_off()) grow(fn_.bank(use.value()));
-    gather(inst, use, first, locked);
+    const Reg first = cheapest_place(use, !is_tied(use), locked);
+    if (first.is_off() || !gather(inst, use, first, locked)) return false;
   }
+  return true;
 }
 
 /// Moves the value in `reg` elsewhere. Failing a free register, it changes places with a use that dies here.
@@ -195,14 +197,13 @@ Reg Assigner::make_room(const Inst& inst, const Operand& def) {
     }
   }
 
-  const Bank bank = fn_.bank(def.value());
-  Reg first = def.fixed ? def.reg : isa::kOff;
-  while (first.is_off() && (first = cheapest_place(def, false, locked)).is_off()) grow(bank);
+  const Reg first = def.fixed ? def.reg : cheapest_place(def, false, locked);
+  if (first.is_off()) return isa::kOff;
   unavailable.add(first, def.dwords);
   pinned.add(first, def.dwords);
   for (unsigned i = 0; i < def.dwords; ++i) {
-    LW_ASSERT(!locked.has(first + i));
-    while (file_.occupant(first + i) && !evict(inst, first + i, unavailable, pinned)) grow(bank);
+    if (file_.occupant(first + i) && (locked.has(first + i) || !evict(inst, first + i, unavailable, pinned)))
+      return isa::kOff;
   }
   return first;
 }

@@ -25,6 +25,12 @@ class RegisterSet {
     return true;
   }
 
+  unsigned count(isa::Reg from, isa::Reg end) const {
+    unsigned members = 0;
+    for (; !(from = next(from, end)).is_off(); from = from + 1) ++members;
+    return members;
+  }
+
   /// The lowest member in [from, end), or `isa::kOff`.
   isa::Reg next(isa::Reg from, isa::Reg end) const {
     for (unsigned code = from.code; code < end.code; code = (code | 63) + 1) {
@@ -46,15 +52,14 @@ class RegisterFile {
  public:
   static constexpr unsigned kVccRegisters = 2;
 
-  RegisterFile(unsigned sgprs, unsigned vgprs) {
-    usable_.add(isa::sgpr(0), sgprs);
-    usable_.add(isa::kVcc, kVccRegisters);
-    allow_vgprs(vgprs);
+  explicit RegisterFile(const RegisterSet& usable) : usable_(usable), vgpr_end_(isa::vgpr(0)) {
+    for (isa::Reg reg = vgpr_end_; !(reg = usable.next(reg, isa::agpr(0))).is_off(); reg = vgpr_end_)
+      vgpr_end_ = reg + 1;
   }
 
   static isa::Reg begin(mir::Bank bank) { return bank == mir::Bank::sgpr ? isa::sgpr(0) : isa::vgpr(0); }
   isa::Reg end(mir::Bank bank) const {
-    return bank == mir::Bank::sgpr ? isa::kVcc + kVccRegisters : isa::vgpr(vgprs_);
+    return bank == mir::Bank::sgpr ? isa::kVcc + kVccRegisters : vgpr_end_;
   }
 
   static unsigned alignment(mir::Bank bank, unsigned dwords) {
@@ -68,16 +73,11 @@ class RegisterFile {
            (first.code & (alignment(bank, dwords) - 1)) == 0 && usable_.has_all(first, dwords);
   }
 
-  unsigned vgprs() const { return vgprs_; }
-
-  void allow_vgprs(unsigned count) {
-    usable_.add(isa::vgpr(vgprs_), count - vgprs_);
-    free_.add(isa::vgpr(vgprs_), count - vgprs_);
-    vgprs_ = count;
-  }
-
+  const RegisterSet& usable() const { return usable_; }
   const RegisterSet& free() const { return free_; }
-  mir::Value occupant(isa::Reg reg) const { return free_.has(reg) ? mir::Value() : occupants_[reg.code]; }
+  mir::Value occupant(isa::Reg reg) const {
+    return free_.has(reg) || !usable_.has(reg) ? mir::Value() : occupants_[reg.code];
+  }
 
   void clear() { free_ = usable_; }
   void release(isa::Reg reg) { free_.add(reg); }
@@ -90,7 +90,7 @@ class RegisterFile {
   RegisterSet usable_;
   RegisterSet free_;
   std::array<mir::Value, isa::Reg::kEnd> occupants_;
-  unsigned vgprs_ = 0;
+  isa::Reg vgpr_end_;
 };
 
 }  // namespace lanewise::codegen

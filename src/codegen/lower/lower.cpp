@@ -4,6 +4,7 @@
 
 #include "codegen/lower/copies.h"
 #include "codegen/lower/shorten.h"
+#include "codegen/lower/spill_slots.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -48,6 +49,7 @@ void set_m0(mir::Function& fn, const Inst& reader, std::vector<Inst*>& out) {
 
 void lower(mir::Function& fn) {
   std::vector<Inst*> out;
+  SpillSlots slots(fn);
   for (mir::Block& block : fn.blocks) {
     out.clear();
     for (Inst* inst : block.insts) {
@@ -61,14 +63,15 @@ void lower(mir::Function& fn) {
         case mir::Pseudo::lane_edge: lower_lane_edge(fn, *inst, out); break;
         case mir::Pseudo::symbol_address: lower_symbol_address(fn, *inst, out); break;
         case mir::Pseudo::spill:
-        case mir::Pseudo::reload:
+        case mir::Pseudo::reload: slots.lower(*inst, out); break;
+        case mir::Pseudo::start: slots.prepare(out); break;
         case mir::Pseudo::call:
-        case mir::Pseudo::start:
         case mir::Pseudo::phi: break;
       }
     }
     block.insts = out;
     block.phis.clear();
+    block.slot_phis.clear();
     block.lane_predecessors.clear();
     block.lane_successors.clear();
   }

@@ -1,0 +1,122 @@
+#include "codegen/lower/spill_slots.h"
+
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lanewise::codegen {
+
+using isa::Op;
+using mir::Inst;
+using mir::Operand;
+
+namespace {
+
+constexpr uint32_t kSlotBytes = 4;
+
+Operand number(uint32_t bits) { return Operand::constant(bits); }
+
+}  // namespace
+
+SpillSlots::SpillSlots(mir::Function& fn) : fn_(fn), storage_(fn.storage) {
+  vgpr_base_ = align_up(fn.scratch_bytes, kSlotBytes);
+  sgpr_base_ = vgpr_base_ + kSlotBytes * (storage_.vgpr_slots - storage_.first_scratch_vgpr_slot);
+  fn.scratch_bytes = sgpr_base_ + kSlotBytes * (storage_.sgpr_slots - storage_.first_scratch_sgpr_slot);
+  const uint32_t limit = fn.target.processor->max_wave_scratch_bytes / fn.target.wave_size;
+  if (fn.scratch_bytes > limit)
+    fail("its frame takes {} bytes a lane with its spills, but the limit is {}", fn.scratch_bytes, limit);
+  if (storage_.first_scratch_vgpr_slot != 0) {
+    lds_base_ = align_up(fn.lds_bytes, kSlotBytes);
+    fn.lds_bytes = lds_base_ + kSlotBytes * fn.max_group_size * storage_.first_scratch_vgpr_slot;
+  }
+}
+
+/// The work-group has one dimension, so v0 holds nothing but the work-item's number in it.
+void SpillSlots::prepare(std::vector<Inst*>& out) {
+  out_ = &out;
+  if (storage_.lds_address.is_off()) return;
+  emit(Op::v_lshlrev_b32, {Operand::physical(storage_.lds_address)},
+       {number(2), Operand::physical(isa::vgpr(0))});
+}
+
+void SpillSlots::access_scratch(bool store, const Operand& data, uint32_t offset) {
+  Operand base = storage_.frame_base.is_off() ? Operand() : Operand::physical(storage_.frame_base);
+  const uint32_t near = offset & low_bits(fn_.target.processor->global_offset_bits - 1);
+  if (near != offset) {
+    ++fn_.events[Event::far_slot_accesses];
+    const Operand spare = Operand::physical(storage_.spare_sgpr);
+    if (base.is_off()) {
+      emit(Op::s_mov_b32, {spare}, {number(offset - near)});
+    } else {
+      // The sum is even, so its lowest bit can carry SCC past the addition.
+      emit(Op::s_addc_u32, {spare}, {base, number(offset - near)});
+      emit(Op::s_bitcmp1_b32, {Operand::physical(isa::kScc)}, {spare, number(0)});
+      emit(Op::s_bitset0_b32, {spare}, {number(0), spare});
+    }
+    base = spare;
+  }
+  Inst& access = store ? emit(Op::scratch_store_b32, {}, {Operand(), base, data})
+                       : emit(Op::scratch_load_b32, {data}, {Operand(), base});
+  access.modifiers.offset = static_cast<int32_t>(near);
+  access.access.space = AddressSpace::scratch;
+}
+
+void SpillSlots::access_lds(bool store, const Operand& data, uint32_t slot) {
+  const Operand address = Operand::physical(storage_.lds_address);
+  Inst& access =
+      store ? emit(Op::ds_store_b32, {}, {address, data}) : emit(Op::ds_load_b32, {data}, {address});
+  access.modifiers.offset = static_cast<int32_t>(lds_base_ + slot * kSlotBytes * fn_.max_group_size);
+  access.access.space = AddressSpace::local;
+}
+
+void SpillSlots::access_lane(bool store, const Operand& sgpr, isa::Reg vgpr, uint32_t lane) {
+  const Operand lanes = Operand::physical(vgpr);
+  if (store) {
+    emit(Op::v_writelane_b32, {lanes}, {sgpr, number(lane), lanes});
+  } else {
+    emit(Op::v_readlane_b32, {sgpr}, {lanes, number(lane)});
+  }
+}
+
+/// The value goes through lane 0 of a VGPR and that lane's scratch. Meanwhile M0 keeps exec's low half, and
+/// the SGPR itself, whose value is in the lane, keeps the high half.
+void SpillSlots::access_scratch_from_sgpr(bool store, const Operand& sgpr, uint32_t offset) {
+  const isa::Reg carrier = storage_.wave_vgprs.back();
+  const Operand m0 = Operand::physical(isa::kM0);
+  const Operand exec_low = Operand::physical(isa::kExec);
+  const Operand exec_high = Operand::physical(isa::kExecHi);
+  const bool wave64 = fn_.target.wave_size == 64;
+  if (store) access_lane(true, sgpr, carrier, 0);
+  emit(Op::s_mov_b32, {m0}, {exec_low});
+  if (wave64) emit(Op::s_mov_b32, {sgpr}, {exec_high});
+  emit(wave64 ? Op::s_mov_b64 : Op::s_mov_b32, {fn_.exec()}, {Operand::constant(1, fn_.exec().dwords)});
+  access_scratch(store, Operand::physical(carrier), offset);
+  emit(Op::s_mov_b32, {exec_low}, {m0});
+  if (wave64) emit(Op::s_mov_b32, {exec_high}, {sgpr});
+  if (wave64 || !store) access_lane(false, sgpr, carrier, 0);
+}
+
+void SpillSlots::lower(const Inst& inst, std::vector<Inst*>& out) {
+  out_ = &out;
+  const bool store = inst.pseudo == mir::Pseudo::spill;
+  const Operand data = Operand::physical(inst.operands[0].reg);
+  const auto slot = static_cast<uint32_t>(inst.modifiers.offset);
+  const unsigned lanes = fn_.target.wave_size;
+  Event kind{};
+  if (data.reg.is_vgpr() && slot < storage_.first_scratch_vgpr_slot) {
+    kind = Event::vgpr_spills_to_lds;
+    access_lds(store, data, slot);
+  } else if (data.reg.is_vgpr()) {
+    kind = Event::vgpr_spills_to_scratch;
+    access_scratch(store, data, vgpr_base_ + kSlotBytes * (slot - storage_.first_scratch_vgpr_slot));
+  } else if (slot < storage_.first_scratch_sgpr_slot) {
+    kind = Event::sgpr_spills_to_lanes;
+    access_lane(store, data, storage_.wave_vgprs[storage_.first_lane_vgpr + slot / lanes], slot % lanes);
+  } else {
+    kind = Event::sgpr_spills_to_scratch;
+    access_scratch_from_sgpr(store, data,
+                             sgpr_base_ + kSlotBytes * (slot - storage_.first_scratch_sgpr_slot));
+  }
+  if (store) ++fn_.events[kind];
+}
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "mir/function.h"
+
+namespace lanewise::codegen {
+
+/// Turns spills and reloads into instructions, all of which leave SCC and exec as they were.
+class SpillSlots {
+ public:
+  /// Adds the slots to the function's scratch and LDS. Throws `Error` if the frame gets too large.
+  explicit SpillSlots(mir::Function& fn);
+
+  /// Appends what must run at the function's start.
+  void prepare(std::vector<mir::Inst*>& out);
+
+  void lower(const mir::Inst& inst, std::vector<mir::Inst*>& out);
+
+ private:
+  void access_scratch(bool store, const mir::Operand& data, uint32_t offset);
+  void access_lds(bool store, const mir::Operand& data, uint32_t slot);
+  void access_lane(bool store, const mir::Operand& sgpr, isa::Reg vgpr, uint32_t lane);
+  void access_scratch_from_sgpr(bool store, const mir::Operand& sgpr, uint32_t offset);
+  mir::Inst& emit(isa::Op op, std::initializer_list<mir::Operand> defs,
+                  std::initializer_list<mir::Operand> uses) {
+    return *out_->emplace_back(fn_.create(op, defs, uses));
+  }
+
+  mir::Function& fn_;
+  const mir::Storage& storage_;
+  std::vector<mir::Inst*>* out_ = nullptr;
+  uint32_t vgpr_base_ = 0;
+  uint32_t sgpr_base_ = 0;
+  uint32_t lds_base_ = 0;
+};
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,221 @@
+// What the spiller does at the ends of blocks.
+
+#include <algorithm>
+#include <utility>
+
+#include "codegen/spill/spiller.h"
+#include "support/error.h"
+
+namespace lanewise::codegen {
+
+using mir::BlockId;
+using mir::Inst;
+using mir::Operand;
+using mir::Value;
+
+namespace {
+
+bool contains(std::span<const Value> values, Value value) {
+  return std::ranges::find(values, value) != values.end();
+}
+
+}  // namespace
+
+/// Joins the names that a value has on the edges into the current block. `leave` fills in a back edge's.
+void Spiller::add_repair(Value value, std::span<const Operand> names) {
+  const Operand def(fn_.values.add({.bank = bank_, .origin = value}));
+  hold(value, def.value());
+  fn_[block_].phis.push_back(fn_.create(mir::Pseudo::phi, {&def, 1}, names));
+}
+
+void Spiller::enter() {
+  for (const Value value : held_) states_[value].name = {};
+  held_.clear();
+  for (const Inst* phi : fn_[block_].phis) {
+    if (is_mine(phi->def())) define(phi->def().value());
+  }
+  if (timeline_.latch_of(block_)) {
+    enter_loop();
+  } else if (!sources_of(block_).empty()) {
+    enter_join();
+  }
+}
+
+void Spiller::enter_loop() {
+  Join& join = joins_[block_];
+  const std::vector<Held>& before = joins_[sources_of(block_)[0]].at_end;
+  const mir::Pressure& pressure = loop_pressure_[block_];
+  for (const Value value : join.carried) {
+    const Value name = std::ranges::lower_bound(before, value, {}, &Held::value)->name;
+    if (pressure.of(bank_) < limit_ && !pressure.calls) {
+      hold(value, name);  // Nothing will be evicted in this loop.
+    } else {
+      add_repair(value, std::array{Operand(name), Operand()});
+    }
+  }
+}
+
+void Spiller::enter_join() {
+  const std::vector<BlockId>& sources = sources_of(block_);
+  struct Candidate {
+    uint32_t next_use;
+    Value value;
+    auto operator<=>(const Candidate&) const = default;
+  };
+  const auto name_at_end = [&](BlockId source, Value value) {
+    const std::vector<Held>& held = joins_[source].at_end;
+    const auto found = std::ranges::lower_bound(held, value, {}, &Held::value);
+    return found != held.end() && found->value == value ? found->name : Value();
+  };
+  std::vector<Candidate> candidates;
+  for (const Held& held : joins_[sources[0]].at_end) {
+    if (std::ranges::binary_search(live_.in[block_], held.value) &&
+        std::ranges::all_of(
+            sources, [&](BlockId source) { return static_cast<bool>(name_at_end(source, held.value)); })) {
+      candidates.push_back({next_use_.after(held.value, now_, block_), held.value});
+    }
+  }
+  std::ranges::sort(candidates);
+  candidates.resize(std::min(candidates.size(), limit_ - held_.size()));
+
+  std::vector<Operand> names;
+  for (const Candidate& candidate : candidates) {
+    names.clear();
+    for (const BlockId source : sources) names.emplace_back(name_at_end(source, candidate.value));
+    if (std::ranges::all_of(names, [&](const Operand& name) { return name.value() == names[0].value(); })) {
+      hold(candidate.value, names[0].value());
+    } else {
+      add_repair(candidate.value, names);
+    }
+  }
+}
+
+/// A phi's slot serves as its value's own, unless the back edge overwrites it while that value is live.
+void Spiller::load_slot_phis() {
+  const BlockId latch = timeline_.latch_of(block_);
+  for (const Inst* phi : joins_[block_].slot_phis) {
+    const Value value = phi->def().value();
+    const auto slot = static_cast<uint32_t>(phi->modifiers.offset);
+    if (!latch || !std::ranges::binary_search(live_.out[latch], value)) {
+      states_[value].slot = slot;
+      continue;
+    }
+    make_room();
+    emit_reload(value, slot);
+    define(value);
+  }
+}
+
+/// Notes that each use must be in a register at the end of its predecessor, if they all have room.
+bool Spiller::try_require(BlockId target, std::span<const Operand> uses) {
+  const std::vector<BlockId>& sources = sources_of(target);
+  const auto is_new = [&](size_t i) {
+    return uses[i].is_values() && !contains(joins_[sources[i]].needed_at_end, uses[i].value());
+  };
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (joins_[sources[i]].needed_at_end.size() >= limit_ && is_new(i)) return false;
+  }
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (is_new(i)) joins_[sources[i]].needed_at_end.push_back(uses[i].value());
+  }
+  return true;
+}
+
+/// Keeps values from outside a loop in registers as far as the loop's own values leave room: first those that
+/// it reads, then those that are in registers anyway.
+void Spiller::plan_carried(BlockId header) {
+  const mir::Pressure& pressure = loop_pressure_[header];
+  std::vector<std::pair<uint32_t, Value>> candidates;
+  size_t outside = 0;
+  for (const Value value : live_.in[header]) {
+    if (fn_.bank(value) != bank_) continue;
+    ++outside;
+    const uint32_t next_use = next_use_.after(value, timeline_.start(header), header);
+    if (next_use < NextUse::kAfterLoop || states_[value].name) candidates.emplace_back(next_use, value);
+  }
+  std::ranges::sort(candidates);
+  const size_t own = pressure.calls ? limit_ : pressure.of(bank_) - outside;
+  candidates.resize(std::min(candidates.size(), limit_ - std::min<size_t>(own, limit_)));
+  for (const auto& [next_use, value] : candidates) {
+    const Operand use(value);
+    if (try_require(header, std::array{use, use})) joins_[header].carried.push_back(value);
+  }
+}
+
+/// Decides, before any edge into a block is left, which of its phis get registers.
+void Spiller::plan(BlockId target) {
+  Join& join = joins_[target];
+  if (std::exchange(join.planned, true)) return;
+  std::vector<std::pair<uint32_t, Inst*>> phis;
+  for (Inst* phi : fn_[target].phis) {
+    if (is_mine(phi->def()))
+      phis.emplace_back(next_use_.after(phi->def().value(), timeline_.start(target), target), phi);
+  }
+  std::ranges::stable_sort(phis, {}, &std::pair<uint32_t, Inst*>::first);
+
+  const BlockId latch = timeline_.latch_of(target);
+  size_t granted = 0;
+  for (const auto& [next_use, phi] : phis) {
+    if (granted < limit_ && try_require(target, phi->uses())) {
+      ++granted;
+      continue;
+    }
+    const uint32_t slot = slots_.open(now_);
+    slots_.extend(slot, latch ? timeline_.end(latch) : timeline_.start(target));
+    phi->modifiers.offset = static_cast<int32_t>(slot);
+    phi->marked = true;
+    slot_users_.push_back(phi);
+    join.slot_phis.push_back(phi);
+    fn_[target].slot_phis.push_back(phi);
+    ++fn_.events[Event::spilled_phis];
+  }
+  std::erase_if(fn_[target].phis, [](const Inst* phi) { return phi->marked; });
+  for (Inst* phi : join.slot_phis) phi->marked = false;
+  if (latch) plan_carried(target);
+}
+
+void Spiller::store_slot_operands(const mir::Link& link) {
+  for (const Inst* phi : joins_[link.target].slot_phis) {
+    Operand& use = phi->use(link.index);
+    if (use.is_off()) continue;
+    if (use.is_constant() || !states_[use.value()].name) make_room();
+    Value name;
+    if (use.is_constant()) {
+      name = fn_.new_value(bank_);
+      out_.push_back(fn_.create(bank_ == mir::Bank::sgpr ? isa::Op::s_mov_b32 : isa::Op::v_mov_b32,
+                                {Operand(name)}, {use}));
+      use = Operand(name);
+    } else {
+      if (!states_[use.value()].name) load(use.value());
+      name = states_[use.value()].name;
+    }
+    out_.push_back(make_spill(name, phi->modifiers.offset));
+  }
+}
+
+void Spiller::leave() {
+  for (const mir::Link& link : links_[block_]) plan(link.target);
+  for (const mir::Link& link : links_[block_]) store_slot_operands(link);
+
+  Join& join = joins_[block_];
+  for (const Value value : join.needed_at_end) states_[value].locked = true;
+  for (const Value value : join.needed_at_end) {
+    if (states_[value].name) continue;
+    make_room();
+    load(value);
+  }
+  for (const Value value : join.needed_at_end) states_[value].locked = false;
+
+  for (const mir::Link& link : links_[block_]) {
+    for (const Inst* phi : fn_[link.target].phis) {
+      if (!is_mine(phi->def())) continue;
+      const Value origin = fn_.values[phi->def().value()].origin;
+      Operand& use = phi->use(link.index);
+      if (origin || use.is_values()) use = Operand(states_[origin ? origin : use.value()].name);
+    }
+  }
+  for (const Value value : held_) join.at_end.push_back({value, states_[value].name});
+  std::ranges::sort(join.at_end, {}, &Held::value);
+}
+
+}  // namespace lanewise::codegen

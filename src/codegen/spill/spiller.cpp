@@ -1,0 +1,278 @@
+#include "codegen/spill/spiller.h"
+
+#include <algorithm>
+
+#include "mir/blocks.h"
+#include "mir/machine.h"
+#include "support/error.h"
+
+namespace lanewise::codegen {
+
+using isa::Op;
+using mir::Bank;
+using mir::BlockId;
+using mir::Inst;
+using mir::Operand;
+using mir::Pseudo;
+using mir::Value;
+
+namespace {
+
+/// The part of a block in which exec holds the block's own lanes, or all of it for SGPRs.
+struct Body {
+  size_t begin = 0;
+  size_t end = 0;
+};
+
+Body body_of(const mir::Block& block, Bank bank) {
+  Body body{0, mir::first_terminator(block)};
+  if (bank == Bank::sgpr) return body;
+  bool opened = false;
+  for (size_t i = 0; i < body.end; ++i) {
+    const Inst& inst = *block.insts[i];
+    if (inst.pseudo == Pseudo::lane_edge) body.end = i;
+    if (!opened && inst.def_count != 0 && inst.def().kind == Operand::Kind::physical &&
+        inst.def().reg == isa::kExec)
+      body.begin = i + 1;
+    const bool is_vector = mir::is_vector_alu(inst.info().unit) || mir::is_vector_memory(inst.info().unit);
+    opened |= body.begin != 0 || is_vector || inst.has(isa::Trait::writes_exec);
+  }
+  return body;
+}
+
+bool makes_constant(const Inst& inst) {
+  return (inst.is(Op::s_mov_b32) || inst.is(Op::v_mov_b32)) && inst.use_count == 1 &&
+         inst.use(0).is_constant();
+}
+
+}  // namespace
+
+Spiller::Spiller(mir::Function& fn, const mir::Liveness& live,
+                 const IdVector<BlockId, mir::Pressure>& pressure, Bank bank, unsigned limit)
+    : fn_(fn),
+      live_(live),
+      bank_(bank),
+      limit_(limit),
+      timeline_(fn),
+      links_(fn, bank),
+      next_use_(fn, bank, timeline_, links_),
+      loop_pressure_(pressure),
+      states_(fn.values.size()),
+      joins_(fn.blocks.size()) {
+  for (size_t index = fn.blocks.size(); index-- > 0;) {
+    const BlockId block(index);
+    const BlockId around = timeline_.latch_of(block) ? timeline_.outer_loop(block) : timeline_.loop_of(block);
+    if (around) loop_pressure_[around].raise_to(loop_pressure_[block]);
+  }
+}
+
+uint32_t Spiller::run() && {
+  for (const BlockId block : fn_.blocks.ids()) {
+    if (block.index == 0 || !sources_of(block).empty()) walk(block);
+  }
+  insert_stores();
+  const Spans::Packing packing = slots_.pack();
+  for (Inst* user : slot_users_)
+    user->modifiers.offset = static_cast<int32_t>(packing.places[user->modifiers.offset]);
+  return packing.count;
+}
+
+void Spiller::walk(BlockId block) {
+  block_ = block;
+  now_ = timeline_.start(block);
+  find_last_uses();
+  enter();
+
+  const std::vector<Inst*>& insts = fn_[block].insts;
+  const Body body = body_of(fn_[block], bank_);
+  out_.clear();
+  for (size_t i = 0; i < insts.size(); ++i) {
+    if (i == body.begin) load_slot_phis();
+    if (i == body.end) leave();
+    now_ = timeline_.start(block) + i + 1;
+    visit(*insts[i]);
+  }
+  fn_[block].insts = out_;
+}
+
+void Spiller::find_last_uses() {
+  uint32_t time = now_;
+  for (const Inst* phi : fn_[block_].phis) {
+    if (is_mine(phi->def())) states_[phi->def().value()].last_use = time;
+  }
+  for (const Inst* phi : joins_[block_].slot_phis) states_[phi->def().value()].last_use = time;
+  for (const Inst* inst : fn_[block_].insts) {
+    ++time;
+    for (const Operand& operand : std::span(inst->operands, inst->def_count + inst->use_count)) {
+      if (!is_mine(operand)) continue;
+      for (const Value value : operand.values()) states_[value].last_use = time;
+    }
+  }
+  for (const Value value : live_.out[block_]) {
+    if (fn_.bank(value) == bank_) states_[value].last_use = kLivesOn;
+  }
+}
+
+void Spiller::hold(Value value, Value name) {
+  State& state = states_[value];
+  state.name = name;
+  state.next_use = next_use_.after(value, now_, block_);
+  held_.push_back(value);
+}
+
+void Spiller::release(Value value) {
+  if (!states_[value].name) return;
+  states_[value].name = {};
+  *std::ranges::find(held_, value) = held_.back();
+  held_.pop_back();
+}
+
+void Spiller::define(Value value) {
+  states_[value].defined = now_;
+  hold(value, value);
+}
+
+bool Spiller::evict_one() {
+  Value victim;
+  uint64_t furthest = 0;
+  for (const Value value : held_) {
+    const State& state = states_[value];
+    // A constant comes back with one move, so it goes before anything that needs memory.
+    const uint64_t distance = uint64_t{state.next_use} + 1 + (state.constant != nullptr ? UINT32_MAX : 0);
+    if (state.locked || distance <= furthest) continue;
+    victim = value;
+    furthest = distance;
+  }
+  if (victim) release(victim);
+  return static_cast<bool>(victim);
+}
+
+void Spiller::refuse(const Inst* inst, unsigned needed) const {
+  const std::string_view what = inst == nullptr                ? "a branch"
+                                : inst->pseudo == Pseudo::call ? "a call"
+                                : inst->is_pseudo()            ? "its entry"
+                                                               : inst->info().name;
+  fail("{} needs {} {} at once, but the budget leaves {}", what, needed,
+       bank_ == Bank::sgpr ? "SGPRs" : "VGPRs", limit_);
+}
+
+void Spiller::make_room() {
+  if (held_.size() >= limit_ && !evict_one()) refuse(nullptr, held_.size() + 1);
+}
+
+void Spiller::emit_reload(Value name, uint32_t slot) {
+  const Operand def(name);
+  out_.push_back(fn_.create(Pseudo::reload, {&def, 1}, {}));
+  out_.back()->modifiers.offset = static_cast<int32_t>(slot);
+  slot_users_.push_back(out_.back());
+  slots_.extend(slot, timeline_.keep_until(slots_.start(slot), now_, block_));
+  ++fn_.events[Event::reloads];
+}
+
+Inst* Spiller::make_spill(Value name, uint32_t slot) {
+  const Operand use(name);
+  Inst* spill = fn_.create(Pseudo::spill, {}, {&use, 1});
+  spill->modifiers.offset = static_cast<int32_t>(slot);
+  slot_users_.push_back(spill);
+  return spill;
+}
+
+/// Brings a value into a register. The caller sees to it that there is room.
+void Spiller::load(Value value) {
+  State& state = states_[value];
+  const Value name = fn_.values.add({.bank = bank_, .origin = value});
+  if (state.constant != nullptr) {
+    out_.push_back(fn_.create(state.constant->op, {Operand(name)}, {state.constant->use(0)}));
+    ++fn_.events[Event::rematerializations];
+  } else {
+    if (state.slot == kNoSlot) {
+      state.slot = slots_.open(state.defined);
+      state.needs_store = true;
+    }
+    emit_reload(name, state.slot);
+  }
+  hold(value, name);
+}
+
+/// Evicts until the instruction fits. As a last resort its own uses are given up after it, so that they die.
+void Spiller::fit(const Inst& inst) {
+  const bool is_call = inst.pseudo == Pseudo::call;
+  while (is_call && evict_one()) {
+  }
+  std::vector<Value> given_up = is_call ? held_ : std::vector<Value>();
+  const mir::Dies ends = [&](Value value) {
+    return dies(value) || std::ranges::find(given_up, value) != given_up.end();
+  };
+  for (unsigned extra = mir::extra_registers(fn_, inst, bank_, ends); held_.size() + extra > limit_;) {
+    if (evict_one()) continue;
+    const auto kept = std::ranges::find_if_not(held_, ends);
+    if (kept == held_.end()) refuse(&inst, held_.size() + extra);
+    given_up.push_back(*kept);
+    extra = mir::extra_registers(fn_, inst, bank_, ends);
+  }
+
+  std::vector<Value> names;
+  std::vector<Value> used;
+  for (Operand& use : inst.uses()) {
+    if (!is_mine(use)) continue;
+    names.clear();
+    for (const Value value : use.values()) {
+      names.push_back(states_[value].name);
+      used.push_back(value);
+    }
+    if (!std::ranges::equal(names, use.values())) use.set_values(fn_.tuple(names));
+  }
+  for (const Value value : used) {
+    states_[value].locked = false;
+    states_[value].next_use = next_use_.after(value, now_, block_);
+    if (ends(value)) release(value);
+  }
+}
+
+void Spiller::visit(Inst& inst) {
+  const auto for_each_value = [&](std::span<const Operand> operands, auto act) {
+    for (const Operand& operand : operands) {
+      if (is_mine(operand)) std::ranges::for_each(operand.values(), act);
+    }
+  };
+  const auto mine = [&](const Operand& operand) { return is_mine(operand); };
+  if (inst.pseudo == Pseudo::call ||
+      std::ranges::any_of(std::span(inst.operands, inst.def_count + inst.use_count), mine)) {
+    for_each_value(inst.uses(), [&](Value value) { states_[value].locked = true; });
+    for_each_value(inst.uses(), [&](Value value) {
+      if (states_[value].name) return;
+      if (held_.size() >= limit_) evict_one();  // If none can go, `fit` refuses the instruction.
+      load(value);
+    });
+    fit(inst);
+    for_each_value(inst.defs(), [&](Value value) {
+      if (makes_constant(inst)) states_[value].constant = &inst;
+      if (!dies(value)) define(value);
+    });
+  }
+  out_.push_back(&inst);
+}
+
+/// Only now is it known which values were ever loaded again.
+void Spiller::insert_stores() {
+  const auto store = [&](const Inst* inst) {
+    for (const Operand& def : inst->defs()) {
+      for (const Value value : def.values()) {
+        if (value.index < states_.size() && states_[value].needs_store)
+          out_.push_back(make_spill(value, states_[value].slot));
+      }
+    }
+  };
+  for (mir::Block& block : fn_.blocks) {
+    const size_t begin = body_of(block, bank_).begin;
+    out_.clear();
+    for (size_t i = 0; i < block.insts.size(); ++i) {
+      if (i == begin) std::ranges::for_each(block.phis, store);
+      out_.push_back(block.insts[i]);
+      store(block.insts[i]);
+    }
+    block.insts = out_;
+  }
+}
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,108 @@
+#pragma once
+
+#include "codegen/spill/next_use.h"
+#include "mir/pressure.h"
+
+namespace lanewise::codegen {
+
+/// Lowers the pressure of one bank. spiller.cpp has the walk through a block, and joins.cpp what happens at
+/// its ends.
+///
+/// It follows Braun and Hack (Register Spilling and Live-Range Splitting for SSA-Form Programs, 2009) in
+/// evicting what is used furthest away, but puts no code on edges, where exec may not be the edge's own:
+/// a value is stored once, right after its def; a join keeps in registers what all its predecessors do; and
+/// what an edge needs in registers is loaded before its source block branches.
+class Spiller {
+ public:
+  Spiller(mir::Function& fn, const mir::Liveness& live, const IdVector<mir::BlockId, mir::Pressure>& pressure,
+          mir::Bank bank, unsigned limit);
+
+  /// Returns the number of slots.
+  uint32_t run() &&;
+
+ private:
+  static constexpr uint32_t kNoSlot = UINT32_MAX;
+  static constexpr uint32_t kLivesOn = UINT32_MAX;
+
+  /// About one of the values that the function had before spilling.
+  struct State {
+    mir::Value name;                      ///< What stands for it in a register now, if anything does.
+    const mir::Inst* constant = nullptr;  ///< Its def, if that can simply be done again.
+    uint32_t defined = 0;
+    uint32_t last_use = 0;  ///< In the current block, or `kLivesOn`.
+    uint32_t next_use = 0;
+    uint32_t slot = kNoSlot;
+    bool needs_store = false;
+    bool locked = false;
+  };
+
+  struct Held {
+    mir::Value value;
+    mir::Value name;
+  };
+
+  struct Join {
+    bool planned = false;
+    /// At a loop header, what stays in registers round the loop.
+    std::vector<mir::Value> carried;
+    std::vector<mir::Inst*> slot_phis;
+    std::vector<mir::Value> needed_at_end;  ///< What its successors need in registers.
+    std::vector<Held> at_end;
+  };
+
+  // spiller.cpp
+  void walk(mir::BlockId block);
+  void find_last_uses();
+  void visit(mir::Inst& inst);
+  void define(mir::Value value);
+  void hold(mir::Value value, mir::Value name);
+  void release(mir::Value value);
+  void load(mir::Value value);
+  /// Evicts the unlocked value that is used furthest away. Returns false if there is none.
+  bool evict_one();
+  void make_room();
+  void fit(const mir::Inst& inst);
+  void emit_reload(mir::Value name, uint32_t slot);
+  mir::Inst* make_spill(mir::Value name, uint32_t slot);
+  void insert_stores();
+  bool is_mine(const mir::Operand& operand) const {
+    return operand.is_values() && fn_.bank(operand.value()) == bank_;
+  }
+  bool dies(mir::Value value) const { return states_[value].last_use <= now_; }
+  [[noreturn]] void refuse(const mir::Inst* inst, unsigned needed) const;
+
+  // joins.cpp
+  void enter();
+  void enter_loop();
+  void enter_join();
+  void load_slot_phis();
+  void leave();
+  void plan(mir::BlockId target);
+  void plan_carried(mir::BlockId header);
+  bool try_require(mir::BlockId target, std::span<const mir::Operand> uses);
+  void store_slot_operands(const mir::Link& link);
+  void add_repair(mir::Value value, std::span<const mir::Operand> names);
+  const std::vector<mir::BlockId>& sources_of(mir::BlockId block) const {
+    return mir::predecessors_for(fn_[block], bank_);
+  }
+
+  mir::Function& fn_;
+  const mir::Liveness& live_;
+  mir::Bank bank_;
+  unsigned limit_;
+  Timeline timeline_;
+  mir::Links links_;
+  NextUse next_use_;
+  IdVector<mir::BlockId, mir::Pressure> loop_pressure_;  // By header.
+  IdVector<mir::Value, State> states_;
+  IdVector<mir::BlockId, Join> joins_;
+  Spans slots_;
+  std::vector<mir::Inst*> slot_users_;
+
+  mir::BlockId block_;
+  uint32_t now_ = 0;
+  std::vector<mir::Value> held_;
+  std::vector<mir::Inst*> out_;
+};
+
+}  // namespace lanewise::codegen
