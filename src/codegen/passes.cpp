@@ -43,9 +43,7 @@ bool has_lds_to_itself(const ir::Kernel& kernel) {
 }  // namespace
 
 mir::Function select(const ir::Module& module, const ir::Function& kernel, const Limits& limits) {
-  mir::Function fn = select_instructions(module, kernel);
-  fn.budget.sgprs = std::min(fn.budget.sgprs, limits.sgprs);
-  fn.budget.vgprs = std::min(fn.budget.vgprs, limits.vgprs);
+  mir::Function fn = select_instructions(module, kernel, {limits.sgprs, limits.vgprs});
   if (limits.spill_to_lds && kernel.kernel && has_lds_to_itself(*kernel.kernel)) {
     fn.storage.lds_room = fn.target.processor->max_group_lds_bytes - fn.lds_bytes;
   }

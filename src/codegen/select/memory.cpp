@@ -86,8 +86,10 @@ void Selector::select_scalar_load(Value value) {
   } else {
     address = scalar_load_address(load.operand(0), static_cast<int32_t>(4 * pieces.size()));
   }
+  // Under a tight cap, a wide result would not fit beside its address.
+  const unsigned widest = std::clamp(fn_.budget.sgprs / 4, 1U, kWidestScalarLoad);
   for (unsigned first = 0; first < pieces.size();) {
-    const unsigned dwords = std::bit_floor(std::min<unsigned>(kWidestScalarLoad, pieces.size() - first));
+    const unsigned dwords = std::bit_floor(std::min<unsigned>(widest, pieces.size() - first));
     const Operand data = b_.op(kByWidth[std::countr_zero(dwords)], {address.scalar, address.vector});
     b_.last().modifiers.offset = address.offset + static_cast<int32_t>(4 * first);
     b_.last().access = load.access();

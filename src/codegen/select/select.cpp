@@ -11,7 +11,8 @@ namespace lanewise::codegen {
 using ir::Op;
 using mir::Operand;
 
-mir::Function select_instructions(const ir::Module& module, const ir::Function& kernel) {
+mir::Function select_instructions(const ir::Module& module, const ir::Function& kernel,
+                                  mir::RegisterCount caps) {
   if (!kernel.kernel) fail("only kernels can be compiled");
   mir::Function fn;
   fn.name = kernel.name;
@@ -20,7 +21,8 @@ mir::Function select_instructions(const ir::Module& module, const ir::Function& 
   fn.lds_bytes = kernel.kernel->lds_bytes;
   fn.max_group_size = kernel.kernel->signature.max_group_size;
   const unsigned waves = std::max(waves_to_launch(fn.target, fn.max_group_size), kernel.kernel->min_waves);
-  fn.budget = {.sgprs = fn.target.processor->sgprs, .vgprs = vgprs_for_waves(fn.target, waves)};
+  fn.budget = {.sgprs = std::min<uint32_t>(caps.sgprs, fn.target.processor->sgprs),
+               .vgprs = std::min(caps.vgprs, vgprs_for_waves(fn.target, waves))};
   fn.values.reserve(2 * kernel.insts.size());
   Selector(module, kernel, fn).run();
   return fn;
