@@ -149,9 +149,9 @@ class BodyMaker {
 
   /// Whether every path from the header to this block has passed the header's test.
   bool is_tested_above(unsigned index, unsigned header) const {
+    if (header == index || !is_counted(index, header) || !states_[header].tests_turns) return false;
     const unsigned inside = nodes_[header].successors[0];
-    return header != index && is_counted(index, header) && states_[header].tests_turns &&
-           nodes_[inside].predecessors.size() == 1 && dominates(nodes_, inside, index);
+    return nodes_[inside].predecessors.size() == 1 && dominates(nodes_, inside, index);
   }
 
   void branch(unsigned index) {
