@@ -56,7 +56,8 @@ class Converter {
   }
 
   bool convert(BlockId head) {
-    if (fn_[fn_[head].terminator()].op != Op::branch) return false;
+    // `expand` appends blocks, so a side that has been emptied may come before its head.
+    if (fn_[head].insts.empty() || fn_[fn_[head].terminator()].op != Op::branch) return false;
     // Each way reaches `join` by an edge from its side block, or from the head itself.
     std::array<BlockId, 2> last;
     std::array<BlockId, 2> target;

@@ -243,6 +243,20 @@ TEST(ConvertIfs, SpeculatesArithmeticButNoLoad) {
   EXPECT_THAT(converted("%0 = load b32 %a [local]"), HasSubstr("branch"));
 }
 
+TEST(ConvertIfs, TakesASideThatComesBeforeItsHead) {
+  EXPECT_THAT(after_body({"convert-ifs"}, R"(
+    jump -> bb3
+  bb1:
+    %0 = add b32 %a, %b
+    jump -> bb2
+  bb2:
+    %1 = phi b32 bb1: %0, bb3: %a
+    ret
+  bb3:
+    branch %if -> bb1, bb2)"),
+              AllOf(HasSubstr("select"), Not(HasSubstr("branch"))));
+}
+
 TEST(Normalize, TestsNeighbouringCasesAtOnceAndDropsAnUnreachableDefault) {
   const std::string text = after_body({"normalize"}, R"(
     multiway %a, b32 4, b32 5, b32 6, b32 9 -> bb3, bb1, bb1, bb1, bb2

@@ -7,4 +7,4 @@ target_compile_options(lanewise-random PRIVATE -O1)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_target_properties(lanewise-random PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-add_test(NAME random COMMAND lanewise-random --count 1000 --no-caps)
+add_test(NAME random COMMAND lanewise-random --count 1000)

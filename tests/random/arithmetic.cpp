@@ -78,7 +78,10 @@ Value Builder::integer_intrinsic(Type type) {
     case 1:
       return intrinsic(type, dice_.among({"ctpop", "bitreverse", type.bits % 16 == 0 ? "bswap" : "ctpop"}),
                        {value});
-    case 2: return intrinsic(type, dice_.among({"fshl", "fshr"}), {value, pick(type), pick(type)});
+    case 2:
+      // x86 has no remainder past 128 bits for the amount.
+      return intrinsic(type, dice_.among({"fshl", "fshr"}),
+                       {value, pick(type), type.bits > 128 ? number(type, dice_.below(400)) : pick(type)});
     case 3:
       return intrinsic(type, dice_.among({"uadd.sat", "usub.sat", "sadd.sat", "ssub.sat"}),
                        {value, pick(type)});

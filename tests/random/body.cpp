@@ -70,11 +70,12 @@ class BodyMaker {
     const size_t first = b_.scope.size();
     for (unsigned i = 0; i < size_.held; ++i) {
       b_.uniform = dice_.percent(recipe_.uniform_percent);
-      if (dice_.percent(40)) {
+      if (dice_.percent(25)) {
         b_.load_step();
       } else {
         const Type type = dice_.percent(60) ? kWord : b_.number_type().element();
-        b_.publish(b_.binary(type.is_float() ? "fadd" : "add", b_.pick_variable(type), b_.pick(type)));
+        const char* operation = type.is_float() ? "fadd" : dice_.among({"add", "sub", "xor", "mul"});
+        b_.publish(b_.binary(operation, b_.pick_variable(type), b_.pick(type)));
       }
     }
     held_.assign(b_.scope.begin() + first, b_.scope.end());

@@ -27,11 +27,11 @@ class Generator {
     options.wave_size = dice_.among({32, 64});
     options.optimization_level = dice_.among({0, 1, 2, 2, 3, 3});
     const auto cap = [&](unsigned chance) -> std::optional<uint32_t> {
-      const uint32_t registers = dice_.among({16U, 16U, dice_.between(16, 24), dice_.between(16, 64)});
+      const uint32_t registers = dice_.among({16U, 16U, 16U, dice_.between(16, 24), dice_.between(16, 64)});
       return dice_.percent(chance) && features_.caps ? std::optional(registers) : std::nullopt;
     };
-    options.max_sgprs = cap(55);
-    options.max_vgprs = cap(55);
+    options.max_sgprs = cap(size_.held > 8 ? 80 : 55);
+    options.max_vgprs = cap(size_.held > 8 ? 80 : 55);
     options.spill_to_lds = dice_.percent(20) && features_.caps;
     program_.requires_group_size = options.spill_to_lds || dice_.percent(10);
     program_.group_size = dice_.percent(4) ? 1 : dice_.between(2, *options.wave_size + 12);
@@ -64,12 +64,13 @@ class Generator {
 
   Size random_size() {
     const unsigned roll = dice_.below(1000);
-    if (roll < 5) return {dice_.between(2, 12), 6, 40, dice_.between(100, 300)};
-    if (roll < 12) return {dice_.between(30, 80), 4, 4, dice_.below(20)};
-    if (roll < 140) return {dice_.between(1, 8), 4, 12, dice_.between(8, 30)};
-    if (roll < 340) return {dice_.between(1, 2), 16, 2, 2};
-    if (roll < 540) return {dice_.between(6, 16), 1, 2, 2};
-    return {dice_.between(3, 8), 4, 3, dice_.between(1, 5)};
+    if (roll < 12) return {dice_.between(1, 8), 4, 24, dice_.between(100, 300)};
+    if (roll < 18) return {dice_.between(30, 80), 4, 4, dice_.below(30)};
+    if (roll < 80) return {dice_.between(3, 5), 1, 36, dice_.between(6, 12)};
+    if (roll < 330) return {dice_.between(1, 7), 4, 6, dice_.between(12, 36)};
+    if (roll < 480) return {dice_.between(1, 2), 16, 2, 2};
+    if (roll < 680) return {dice_.between(6, 16), 1, 2, 2};
+    return {dice_.between(3, 8), 4, 3, dice_.between(1, 8)};
   }
 
   /// A window in the frame, sometimes at the end of a large one.
@@ -206,7 +207,7 @@ class Generator {
       for (unsigned count = dice_.below(3); count > 0; --count) add_slot(fn, b);
     }
     if (!recipe_.callees.empty()) prepare_calls(fn, b);
-    make_body(dice_, recipe_, random_size(), fn, b, [&](const Value& hash) {
+    make_body(dice_, recipe_, size_, fn, b, [&](const Value& hash) {
       b.line("store {}, {}", hash, b.offset(output, number(kWord, 2 * recipe_.window)));
       b.close_effect();
       return "ret void";
@@ -216,6 +217,7 @@ class Generator {
 
   Dice dice_;
   Features features_;
+  Size size_ = random_size();
   Recipe recipe_;
   Program program_;
 };

@@ -42,16 +42,23 @@ Host::Host(std::span<const Program> programs) {
   const MemoryFile source;
   const MemoryFile object;
   const MemoryFile library;
+  const MemoryFile log;
   {
     std::ofstream file(source.path());
     for (size_t i = 0; i < programs.size(); ++i) file << host_text(programs[i], i);
   }
   const std::string command = fmt::format(
-      "llc-22 -O0 -mtriple=x86_64-linux-gnu -mcpu=x86-64-v3 -relocation-model=pic -filetype=obj <{0} >{1} && "
+      "exec 2>{3}; llc-22 -O0 -mtriple=x86_64-linux-gnu -mcpu=x86-64-v3 -relocation-model=pic -filetype=obj "
+      "<{0} >{1} && "
       "ld.lld-22 --threads=1 -shared {1} -o - >{2}",
-      source.path(), object.path(), library.path());
+      source.path(), object.path(), library.path(), log.path());
   // NOLINTNEXTLINE(bugprone-command-processor): no part of the command comes from outside.
-  if (std::system(command.c_str()) != 0) fail("the x86 build failed");
+  if (std::system(command.c_str()) != 0) {
+    std::ifstream errors(log.path());
+    std::string first_line;
+    std::getline(errors, first_line);
+    fail("the x86 build failed: {}", first_line);
+  }
   library_ = dlopen(library.path().c_str(), RTLD_NOW);
   if (library_ == nullptr) fail("cannot load the x86 build: {}", dlerror());
 }

@@ -106,6 +106,10 @@ void Builder::atomic_step(const Value& window) {
 void Builder::pointer_step(const Value& window) {
   if (window.type.space != Space::flat && dice_.percent(60)) {
     publish(cast("addrspacecast", window, pointer(Space::flat, window.type.shared)));
+  } else if (dice_.percent(15)) {
+    publish(cast("inttoptr", cast("ptrtoint", window, integer(64)), window.type));
+  } else if (dice_.percent(15)) {
+    publish(compare(dice_.among({"eq", "ne"}), window, pick(window.type)));
   } else {
     publish(select(condition(), window, pick(window.type)));
   }
