@@ -177,9 +177,10 @@ class Parser {
     if (fn_.target.processor == nullptr) return header(line);
     if (line.starts_numbered('b')) return label(line);
     if (fn_.blocks.empty()) line.reject("expected a block's label");
+    const bool in_slot = line.accept("in_slot");
     Inst* inst = instruction(line);
     Block& block = fn_.blocks.back();
-    (inst->pseudo == Pseudo::phi ? block.phis : block.insts).push_back(inst);
+    (in_slot ? block.slot_phis : inst->pseudo == Pseudo::phi ? block.phis : block.insts).push_back(inst);
   }
 
   void header(Line& line) {
@@ -189,6 +190,7 @@ class Parser {
     fn_.target.wave_size = line.accept("wave32") ? 32 : 64;
     if (fn_.target.wave_size == 64) line.expect("wave64");
     parse_fields(line, fn_, words::function_fields());
+    while (line.accept("whole_wave")) fn_.storage.wave_vgprs.push_back(parse_registers(line).reg);
   }
 
   void label(Line& line) {
@@ -285,6 +287,7 @@ class Parser {
     seen_[value] = 1;
     info.bank = static_cast<Bank>(bank);
     if (line.accept_attached("/")) info.bytes = line.number_in(1, 4);
+    if (line.accept_attached("~")) info.origin = Value(line.number_in(0, value.index));
     return value;
   }
 

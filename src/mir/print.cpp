@@ -17,6 +17,10 @@ class Printer {
   void function() {
     put("function @{} {} wave{}", fn_.name, fn_.target.processor->name, fn_.target.wave_size);
     fields(fn_, Function(), words::function_fields());
+    for (const isa::Reg reg : fn_.storage.wave_vgprs) {
+      text_ += " whole_wave ";
+      registers(reg, 1);
+    }
     text_ += '\n';
     for (const BlockId id : fn_.blocks.ids()) block(id);
   }
@@ -54,9 +58,9 @@ class Printer {
     }
     if (block.loop_depth != 0) put(" depth({})", block.loop_depth);
     text_ += '\n';
-    for (const auto* list : {&block.phis, &block.insts}) {
+    for (const auto* list : {&block.phis, &block.slot_phis, &block.insts}) {
       for (const Inst* inst : *list) {
-        text_ += "  ";
+        text_ += list == &block.slot_phis ? "  in_slot " : "  ";
         instruction(*inst);
         text_ += '\n';
       }
@@ -134,6 +138,7 @@ class Printer {
     const ValueInfo info = fn_.values[value];
     put("%{}{}", words::kBankLetters[static_cast<size_t>(info.bank)], value.index);
     if (info.bytes != ValueInfo().bytes) put("/{}", info.bytes);
+    if (info.origin) put("~{}", info.origin.index);
   }
 
   void registers(isa::Reg reg, unsigned dwords) {

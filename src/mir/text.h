@@ -8,8 +8,9 @@
 //     %v3 = global_load_b32 %v2, {%s0,%s1} [offset=16 space=global]
 //     s_branch -> b1
 //
-// A value's letter is its bank: s, v, a, w (whole-wave VGPR) or c (SCC). `/2` after it gives its bytes
-// and `@` its first register. Other operands are physical registers (v4, s[2:3], exec_lo), numbers, `off`
+// A value's letter is its bank: s, v, a, w (whole-wave VGPR) or c (SCC). `/2` after it gives its bytes,
+// `~` its origin and `@` its first register; `in_slot` marks a phi that has none.
+// Other operands are physical registers (v4, s[2:3], exec_lo), numbers, `off`
 // and a symbol's halves, low(index,addend) and high(index,addend); `:2` gives the dwords of a number or
 // of a register such as null. Brackets hold the fields that differ from their defaults, and a comment runs
 // from `;` to the end of its line. If no block lists an edge, both graphs follow the branches.

@@ -80,6 +80,15 @@ std::span<const Field<Function>> function_fields() {
       LW_FIELD("max_sgprs", budget.sgprs),
       LW_FIELD("max_vgprs", budget.vgprs),
       LW_FIELD("max_agprs", budget.agprs),
+      LW_FIELD("first_lane_vgpr", storage.first_lane_vgpr),
+      LW_FIELD("sgpr_slots", storage.sgpr_slots),
+      LW_FIELD("vgpr_slots", storage.vgpr_slots),
+      LW_FIELD("first_scratch_sgpr_slot", storage.first_scratch_sgpr_slot),
+      LW_FIELD("first_scratch_vgpr_slot", storage.first_scratch_vgpr_slot),
+      LW_FIELD("lds_room", storage.lds_room),
+      LW_FIELD("lds_address", storage.lds_address.code),
+      LW_FIELD("frame_base", storage.frame_base.code),
+      LW_FIELD("spare_sgpr", storage.spare_sgpr.code),
   };
   return kFields;
 }

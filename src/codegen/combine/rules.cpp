@@ -109,11 +109,9 @@ constexpr auto kByRoot = [] {
 
 }  // namespace
 
-std::span<const Rule> rules() { return kRules; }
-
 std::span<const Rule> rules_for(isa::Op root) {
   const Range range = kByRoot[static_cast<size_t>(root)];
-  return rules().subspan(range.first, range.count);
+  return std::span(kRules).subspan(range.first, range.count);
 }
 
 }  // namespace lanewise::codegen

@@ -32,10 +32,7 @@ struct Rule {
   bool contracts = false;  ///< It skips a rounding, which every matched instruction must allow.
 };
 
-/// Where several match, the first wins.
-std::span<const Rule> rules();
-
-/// The rules whose root is this instruction.
+/// The rules whose root is this instruction. Where several match, the first wins.
 std::span<const Rule> rules_for(isa::Op root);
 
 }  // namespace lanewise::codegen
