@@ -25,6 +25,7 @@ struct RunCommand {
   std::string out_dir;
   emulator::Launch launch;  ///< Without its arguments.
   std::vector<std::string> arguments;
+  uint32_t buffer_slack = 0;
 };
 
 /// Help or the version.

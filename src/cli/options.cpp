@@ -256,6 +256,10 @@ Command parse_run(std::span<const char* const> words) {
       ->required();
   parser.add_number("--dynamic-lds", "BYTES", "LDS to add after the kernel's own", launch.dynamic_lds_bytes,
                     0, UINT32_MAX);
+  constexpr unsigned kMaxSlack = 1 << 20;
+  parser.add_number("--buffer-slack", "BYTES", "Allow accesses this far past each buffer (default 0)",
+                    command.buffer_slack, 0, kMaxSlack);
+  parser.app().get_option("--buffer-slack")->envname("LANEWISE_BUFFER_SLACK");
   parser.add_number("--step-limit", "N", "The most instructions that one work-group may issue",
                     launch.step_limit, 1, UINT64_MAX);
   if (auto print = parser.parse(words)) return *print;

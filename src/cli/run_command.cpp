@@ -24,6 +24,14 @@ void write_buffers(const std::filesystem::path& directory, std::span<const emula
   for (StagedFile& file : files) file.commit();
 }
 
+void grow_buffers(emulator::Launch& launch, int64_t bytes) {
+  constexpr uint8_t kJunk = 0xcd;
+  for (emulator::Argument& argument : launch.arguments) {
+    if (argument.kind == emulator::Argument::Kind::buffer)
+      argument.bytes.resize(argument.bytes.size() + bytes, kJunk);
+  }
+}
+
 }  // namespace
 
 void execute(RunCommand command) {
@@ -34,7 +42,9 @@ void execute(RunCommand command) {
     npy_headers.push_back(std::move(parsed.npy_header));
   }
   const std::string code_object = read_file(command.code_object);
+  grow_buffers(command.launch, command.buffer_slack);
   naming_input(command.code_object, [&] { return emulator::run(code_object, command.launch); });
+  grow_buffers(command.launch, -int64_t{command.buffer_slack});
   write_buffers(command.out_dir, command.launch.arguments, std::move(npy_headers));
 }
 
