@@ -1,0 +1,1 @@
+lanewise_unit_test(codegen USES lower)
