@@ -46,7 +46,7 @@ class Allocation {
   explicit Allocation(mir::Function& fn) : fn_(fn), storage_(fn.storage) {}
 
   void run() {
-    wave_vgprs_ = number_wave_vgprs(fn_);
+    storage_.first_lane_vgpr = wave_vgprs_ = number_wave_vgprs(fn_);
     measure();
     choose_sgprs();
     const bool spilled_sgprs = spill_sgprs();
@@ -129,7 +129,6 @@ class Allocation {
   bool spill_sgprs() {
     if (!peak_.calls && peak_.sgprs <= usable(Bank::sgpr)) return false;
     storage_.sgpr_slots = spill(fn_, live_, pressure_, Bank::sgpr, usable(Bank::sgpr));
-    storage_.first_lane_vgpr = wave_vgprs_;
     // Past a fair share of the VGPRs, one more carries the remaining slots to scratch.
     const unsigned share = std::clamp(fn_.budget.vgprs / 8, 1U, kSavedVgprRun / 2);
     storage_.first_scratch_sgpr_slot = std::min(storage_.sgpr_slots, share * fn_.target.wave_size);

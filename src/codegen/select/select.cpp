@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/select/selector.h"
+#include "codegen/select/whole_wave.h"
 #include "support/error.h"
 #include "target/occupancy.h"
 
@@ -50,6 +51,7 @@ void Selector::run() {
     if (block == ir::kEntry) start_kernel();
     for (const Value value : insts) select(value);
   }
+  compute_in_whole_wave(fn_, whole_wave_copies_);
 }
 
 void Selector::count_uses() {
@@ -208,6 +210,8 @@ void Selector::select(Value value) {
     case Op::compare_swap: return select_atomic(value);
 
     case Op::ballot: return select_ballot(value);
+    case Op::whole_wave:
+    case Op::set_inactive: return select_whole_wave(value);
     case Op::lane_bit: return select_lane_bit(value);
     case Op::machine:
     case Op::machine_across_lanes:

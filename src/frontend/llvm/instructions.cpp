@@ -150,7 +150,10 @@ void move_dpp16(Call call) {
   request.immediate = control;
   request.row_mask = call.immediate(call.detail + 2);
   request.bank_mask = call.immediate(call.detail + 3);
-  request.options.set(bound_control, call.immediate(call.detail + 4) != 0);
+  // Keeping an old value of zero is the same as reading zero, for a plain move.
+  const auto* old = llvm::dyn_cast<llvm::Constant>(call.argument(0));
+  const bool keeps_zero = old != nullptr && old->isNullValue();
+  request.options.set(bound_control, keeps_zero || call.immediate(call.detail + 4) != 0);
   move_lanes(call, request, call.detail, {}, 0);
 }
 
@@ -200,6 +203,15 @@ void shuffle(Call call) {
   const Parts values = dwords_of(call, 0);
   define_dwords(call, call.out.generate(values.size(), [&](unsigned i) {
     return call.out.op(Op::lane_gather, {address, values[i]});
+  }));
+}
+
+/// `op` on each dword of the arguments.
+void each_dword(Call call) {
+  const Parts first = dwords_of(call, 0);
+  const Parts second = call.source.arg_size() > 1 ? dwords_of(call, 1) : Parts();
+  define_dwords(call, call.out.generate(first.size(), [&](unsigned i) {
+    return second.empty() ? call.out.op(call.op, {first[i]}) : call.out.op(call.op, {first[i], second[i]});
   }));
 }
 
@@ -258,6 +270,9 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::amdgcn_permlane64, exchange_halves, kLanes, named(Machine::v_permlane64_b32)},
     {id::amdgcn_inverse_ballot, inverse_ballot},
     {id::amdgcn_writelane, write_lane},
+    {id::amdgcn_strict_wwm, each_dword, Op::whole_wave},
+    {id::amdgcn_wwm, each_dword, Op::whole_wave},
+    {id::amdgcn_set_inactive, each_dword, Op::set_inactive},
     {id::amdgcn_wave_shuffle, shuffle},
     {id::amdgcn_wave_reduce_add, reduce_wave, Op::add},
     {id::amdgcn_wave_reduce_sub, reduce_wave, Op::sub},

@@ -4,7 +4,6 @@ A case computes %r from the lane's dwords %a, %b and %c, the wider values of `PR
 """
 
 import random
-
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -53,6 +52,8 @@ def lanes() -> Iterator[Case]:
             yield call("i32", "update.dpp", f"i32 %a, i32 %b, i32 {control}, {masks}")
     yield call("i32", "update.dpp", "i32 %u, i32 7, i32 273, i32 15, i32 7, i1 false")
     yield call("i32", "update.dpp", "i32 %a, i32 %a, i32 273, i32 15, i32 7, i1 false")
+    for banks in (6, 15):
+        yield call("i32", "update.dpp", f"i32 0, i32 %a, i32 275, i32 15, i32 {banks}, i1 false")
     yield call("i64", "update.dpp", "i64 5, i64 %long, i32 274, i32 15, i32 15, i1 false")
     yield call("i32", "mov.dpp", "i32 %a, i32 274, i32 15, i32 15, i1 true")
     yield call("i32", "mov.dpp8", "i32 %a, i32 1234567")
@@ -75,7 +76,9 @@ def lanes() -> Iterator[Case]:
         yield call("i64", f"wave.reduce.{name}", "i64 %long, i32 1")
     for name in ["fadd", "fsub", "fmin", "fmax"]:
         yield call("float", f"wave.reduce.{name}", "float %f, i32 1")
-    yield Case("i32", "%n = and i32 %b, 31\n%r = call i32 @llvm.amdgcn.wave.shuffle(i32 %a, i32 %n)", False, (32,))
+    yield Case(
+        "i32", "%n = and i32 %b, 31\n%r = call i32 @llvm.amdgcn.wave.shuffle(i32 %a, i32 %n)", False, (32,)
+    )
 
 
 def small_floats(name: str, count: int, element: str, offset: int) -> str:
@@ -94,7 +97,9 @@ def arithmetic() -> Iterator[Case]:
     for second in ["%y", "<half 1.0, half 0.0>", "splat (half 2.0)"]:
         dot = f"@llvm.amdgcn.fdot2(<2 x half> %x, <2 x half> {second}, float 1.0, i1 false)"
         yield Case("float", f"{halves}%r = call float {dot}")
-    yield Case("half", halves + "%r = call half @llvm.amdgcn.fdot2.f16.f16(<2 x half> %x, <2 x half> %y, half 3.0)")
+    yield Case(
+        "half", halves + "%r = call half @llvm.amdgcn.fdot2.f16.f16(<2 x half> %x, <2 x half> %y, half 3.0)"
+    )
     brains = small_floats("x", 2, "bfloat", 0) + small_floats("y", 2, "bfloat", 2)
     both = "<2 x bfloat> %x, <2 x bfloat> %y"
     yield Case("bfloat", f"{brains}%r = call bfloat @llvm.amdgcn.fdot2.bf16.bf16({both}, bfloat 3.0)")
@@ -123,7 +128,9 @@ def matrices() -> Iterator[Case]:
     shared = f"%n = and i32 %id, 15\n%factors = getelementptr [{ROW} x i8], ptr addrspace(1) %p, i32 %n\n"
 
     def product(wave: int, type_: str, setup: str, name: str, arguments: str) -> Case:
-        return Case(type_, f"{shared}{setup}%r = call {type_} @llvm.amdgcn.wmma.{name}({arguments})", False, (wave,))
+        return Case(
+            type_, f"{shared}{setup}%r = call {type_} @llvm.amdgcn.wmma.{name}({arguments})", False, (wave,)
+        )
 
     for wave in (32, 64):
         count = 256 // wave
@@ -141,10 +148,14 @@ def matrices() -> Iterator[Case]:
             sums = setup + small_floats("zf", 2 * count, element, 32)
             sums += f"%z = bitcast <{2 * count} x {element}> %zf to {narrow}\n"
             for high in ["true", "false"]:
-                yield product(wave, narrow, sums, f"{name}.16x16x16.{name}.tied", f"{factors}, {narrow} %z, i1 {high}")
+                yield product(
+                    wave, narrow, sums, f"{name}.16x16x16.{name}.tied", f"{factors}, {narrow} %z, i1 {high}"
+                )
         for name, factor in [("iu8", "<4 x i32>"), ("iu4", "<2 x i32>")]:
             total = f"<{count} x i32>"
-            setup = load("x", factor, 0, "%factors") + load("y", factor, 16, "%factors") + load("z", total, 32)
+            setup = (
+                load("x", factor, 0, "%factors") + load("y", factor, 16, "%factors") + load("z", total, 32)
+            )
             for first, second in [("true", "false"), ("false", "true")]:
                 arguments = f"i1 {first}, {factor} %x, i1 {second}, {factor} %y, {total} %z, i1 {first}"
                 yield product(wave, total, setup, f"i32.16x16x16.{name}", arguments)
@@ -154,9 +165,13 @@ def matrices() -> Iterator[Case]:
 
 
 def assembly() -> Iterator[Case]:
-    def asm(type_: str, text: str, constraints: str, arguments: str, waves: tuple[int, ...] = (32, 64)) -> Case:
+    def asm(
+        type_: str, text: str, constraints: str, arguments: str, waves: tuple[int, ...] = (32, 64)
+    ) -> Case:
         text = text.replace("\n", "\\0A")
-        return Case(type_, f'%r = call {type_} asm sideeffect "{text}", "{constraints}"({arguments})', True, waves)
+        return Case(
+            type_, f'%r = call {type_} asm sideeffect "{text}", "{constraints}"({arguments})', True, waves
+        )
 
     yield asm("i32", "V_PERM_B32 $0, 0, $1, $2;", "=v,v,v", "i32 %a, i32 66051")
     yield asm("float", "v_fmac_f32 $0, $1, $2", "=v,s,v,0", "float 3.5, float %f, float %g")
@@ -165,18 +180,43 @@ def assembly() -> Iterator[Case]:
     yield asm("i32", "/* twice */ v_not_b32 $0, $1\n\n\tv_sub_nc_u32 $0, $0, $2", "=&v,v,v", "i32 %a, i32 %b")
     yield asm("i64", "v_lshlrev_b64 $0, 44, 1", "=v", "")
     yield asm("double", "v_add_f64 $0, 0x40590000, -0.5", "=v", "")
-    yield asm("{i32, i64}", "s_not_b32 $0, $2\nv_mad_u64_u32 $1, null, $3, $2, $4", "=&s,=&v,s,v,v", "i32 %u, i32 %a, i64 %long")
-    yield asm("i32", "s_cmp_lt_u32 $1, 9\ns_cselect_b32 $0, 100, $1\ns_addk_i32 $0, 0x10", "=s,s,~{scc}", "i32 %u")
+    yield asm(
+        "{i32, i64}",
+        "s_not_b32 $0, $2\nv_mad_u64_u32 $1, null, $3, $2, $4",
+        "=&s,=&v,s,v,v",
+        "i32 %u, i32 %a, i64 %long",
+    )
+    yield asm(
+        "i32", "s_cmp_lt_u32 $1, 9\ns_cselect_b32 $0, 100, $1\ns_addk_i32 $0, 0x10", "=s,s,~{scc}", "i32 %u"
+    )
     yield asm("i32", "v_xor_b32 v1, v40, $2\nv_mov_b32 v7, v1", "={v7},{v40},v,~{v1}", "i32 %a, i32 %b")
-    yield asm("i32", "v_cmp_lt_u32 vcc_lo, $1, $2\nv_cndmask_b32 $0, $1, $2, vcc_lo", "=v,v,v,~{vcc}", "i32 %a, i32 %b", (32,))
-    yield asm("i32", "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v1, v0\nv_sub_nc_u32 v0, v0, v1", "={v0},0,{v1}", "i32 %a, i32 %b", (32,))
+    yield asm(
+        "i32",
+        "v_cmp_lt_u32 vcc_lo, $1, $2\nv_cndmask_b32 $0, $1, $2, vcc_lo",
+        "=v,v,v,~{vcc}",
+        "i32 %a, i32 %b",
+        (32,),
+    )
+    yield asm(
+        "i32",
+        "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v1, v0\nv_sub_nc_u32 v0, v0, v1",
+        "={v0},0,{v1}",
+        "i32 %a, i32 %b",
+        (32,),
+    )
     yield asm("i32", "v_add_nc_u32_dpp $0, $1, $1 row_shr:1 bank_mask:0x5", "=v,v,0", "i32 %a, i32 %b")
     yield asm("i32", "v_writelane_b32 $0, $1, 6", "=v,s,0", "i32 %u, i32 %a")
     yield asm("i32", "v_fma_mixhi_f16 $0, 2.0, 4.0, 1.0", "=v,0", "i32 %a")
     yield asm("i32", "v_pk_add_u16 $0, $1, 1 op_sel_hi:[1,0]", "=v,v", "i32 %a")
     yield asm("i32", "v_and_b32 $0, exec_lo, $1", "=v,v", "i32 %a")
-    yield asm("<4 x i32>", "global_load_b128 $0, $1, off offset:8\ns_waitcnt vmcnt(0)", "=&v,v", "ptr addrspace(1) %row")
-    store = 'call void asm sideeffect "global_store_b32 $0, $1, off", "v,v,~{memory}"(ptr addrspace(1) %row, i32 %b)'
+    yield asm(
+        "<4 x i32>",
+        "global_load_b128 $0, $1, off offset:8\ns_waitcnt vmcnt(0)",
+        "=&v,v",
+        "ptr addrspace(1) %row",
+    )
+    store = 'call void asm sideeffect "global_store_b32 $0, $1, off", "v,v,~{memory}"'
+    store += "(ptr addrspace(1) %row, i32 %b)"
     yield Case("i32", f"{store}\n%r = load i32, ptr addrspace(1) %row")
     first = 'call void asm sideeffect "v_not_b32 v40, $0", "v,~{v40}"(i32 %a)'
     yield Case("i32", first + '\n%r = call i32 asm sideeffect "v_mov_b32 $0, v40", "=v,~{v40}"()')
@@ -202,15 +242,18 @@ def whole_wave() -> Iterator[Case]:
 
 
 def indexed() -> Iterator[Case]:
-    # Each index is %u's low bits: in range, and out of it, where only the other registers are checked.
     for count in (8, 11, 16, 20):
         vector = f"<{count} x i32>"
         setup = load("v", vector)
         for index in ["urem i32 %u, 8", "urem i32 %id, 8", f"sub i32 {count + 4}, %u"]:
             yield Case("i32", f"{setup}%i = {index}\n%r = extractelement {vector} %v, i32 %i")
             yield Case(vector, f"{setup}%i = {index}\n%r = insertelement {vector} %v, i32 %id, i32 %i")
-    for beyond in (11, 12, 1000):
-        steps = [f"%is{k} = icmp eq i32 %i, {k}\n%e{k} = extractelement <16 x i32> %all, i32 {k}\n" for k in range(16)]
+    # Written as selects, an index out of range has a defined result.
+    for beyond in (10, 11, 1000):
+        steps = [
+            f"%is{k} = icmp eq i32 %i, {k}\n%e{k} = extractelement <16 x i32> %all, i32 {k}\n"
+            for k in range(16)
+        ]
         setup = f"%i = add i32 %u, {beyond}\n" + "".join(steps)
         reads = "".join(f"%x{k} = select i1 %is{k}, i32 %e{k}, i32 %x{k - 1}\n" for k in range(1, 16))
         yield Case("i32", f"{setup}%x0 = add i32 %e0, 1\n{reads}%r = add i32 %x15, %id")
@@ -221,7 +264,7 @@ def indexed() -> Iterator[Case]:
 
 def kernel(name: str, case: Case, partial: bool) -> str:
     """With lanes off, they keep a value in a register meanwhile."""
-    head = f'define amdgpu_kernel void @{name}(ptr addrspace(1) %p, i32 %u) #0 {{\nentry:{PROLOGUE}'
+    head = f"define amdgpu_kernel void @{name}(ptr addrspace(1) %p, i32 %u) #0 {{\nentry:{PROLOGUE}"
     store = f"store {case.type} %r, ptr addrspace(1) %out\n"
     if not partial:
         return f"{head}{case.body}\n{store}ret void\n}}\n"
@@ -254,20 +297,23 @@ def compare(folder: Path, cases: list[Case], wave: int) -> int:
         if wave in case.waves
     }
     attributes = f'attributes #0 = {{ "amdgpu-flat-work-group-size"="{ITEMS},{ITEMS}" }}\n'
-    (folder / "k.ll").write_text('target triple = "amdgcn-amd-amdhsa"\n' + "".join(kernels.values()) + attributes)
+    (folder / "k.ll").write_text(
+        'target triple = "amdgcn-amd-amdhsa"\n' + "".join(kernels.values()) + attributes
+    )
     target = ["k.ll", "-mcpu=gfx1100", f"-mattr=+wavefrontsize{wave}"]
     for command in [
         ["llc", *target, "-O1", "-filetype=obj", "-o", "llc.o"],
         ["ld.lld", "-shared", "llc.o", "-o", "llc.hsaco"],
         ["lanewise", *target, "--verify", "-O0", "-o", "O0.hsaco"],
         ["lanewise", *target, "--verify", "-o", "O2.hsaco"],
+        ["lanewise", *target, "--verify", "--max-vgprs=28", "--max-sgprs=16", "-o", "tight.hsaco"],
     ]:
         subprocess.run(command, cwd=folder, check=True)
     failures = 0
     for name, text in kernels.items():
         wanted = run(folder, "llc.hsaco", name)
         assert any(wanted[row * ROW + RESULT : (row + 1) * ROW] != UNWRITTEN for row in range(ITEMS)), text
-        for code in ["O0.hsaco", "O2.hsaco"]:
+        for code in ["O0.hsaco", "O2.hsaco", "tight.hsaco"]:
             if run(folder, code, name) != wanted:
                 print(f"{name} of {code} differs in wave{wave}:\n{text.replace(PROLOGUE, '')}")
                 failures += 1
@@ -275,7 +321,9 @@ def compare(folder: Path, cases: list[Case], wave: int) -> int:
 
 
 UNWRITTEN = b"\xa5" * (ROW - RESULT)
-SUBJECTS = {subject.__name__: subject for subject in [lanes, arithmetic, matrices, assembly, whole_wave, indexed]}
+SUBJECTS = {
+    subject.__name__: subject for subject in [lanes, arithmetic, matrices, assembly, whole_wave, indexed]
+}
 
 
 def main() -> None:
