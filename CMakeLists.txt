@@ -13,7 +13,7 @@ option(LANEWISE_TESTS "Build the tests" ON)
 find_package(fmt REQUIRED)
 include(cmake/Folders.cmake)
 
-foreach(folder support target isa object ir frontend/llvm opt mir codegen emulator driver cli)
+foreach(folder support target isa object ir frontend/llvm opt mir codegen check emulator driver cli)
   add_subdirectory(src/${folder})
 endforeach()
 

@@ -28,18 +28,23 @@ struct RunCommand {
   uint32_t buffer_slack = 0;
 };
 
+struct CheckCommand {
+  std::string code_object;
+};
+
 /// Help or the version.
 struct PrintCommand {
   std::string text;
 };
 
-using Command = std::variant<CompileCommand, RunCommand, PrintCommand>;
+using Command = std::variant<CompileCommand, RunCommand, CheckCommand, PrintCommand>;
 
 /// `words` are those after the program's name. Throws `UsageError`.
 Command parse_command_line(std::span<const char* const> words);
 
 void execute(CompileCommand command);
 void execute(RunCommand command);
+void execute(const CheckCommand& command);
 void execute(const PrintCommand& command);
 
 }  // namespace lanewise::cli

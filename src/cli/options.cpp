@@ -23,6 +23,7 @@ constexpr const char* kCompileFooter = R"(Examples:
   lanewise saxpy.bc -mcpu=gfx1100 -filetype=asm -o -
 
 `lanewise run` runs a kernel on the CPU: see `lanewise run --help`.
+`lanewise check` looks for faults in a code object: see `lanewise check --help`.
 Exit status: 0 done, 1 bad input, 2 bad usage.)";
 
 constexpr const char* kRunFooter = R"(Each ARG is one explicit argument of the kernel, in order:
@@ -38,6 +39,11 @@ Example:
       f32:2.5 buffer:x.npy buffer:y.npy u32:1024
 
 Exit status: 0 done, 1 bad input or a fault in the kernel, 2 bad usage.)";
+
+constexpr const char* kCheckFooter = R"(Each finding is one line on standard output:
+  KERNEL: ADDRESS: INSTRUCTION: CAUSE
+
+Exit status: 0 clean, 1 findings or bad input, 2 bad usage.)";
 
 /// llc spells these with one dash. CLI11 knows only two, so they gain one going in and lose it coming out.
 constexpr std::array<std::string_view, 4> kOneDashOptions{"-mcpu", "-mattr", "-filetype", "-fp-contract"};
@@ -272,11 +278,21 @@ Command parse_run(std::span<const char* const> words) {
   return command;
 }
 
+Command parse_check(std::span<const char* const> words) {
+  CheckCommand command;
+  Parser parser("lanewise check", "Finds missing waits, hazards and wrong descriptors in any code object.",
+                kCheckFooter);
+  parser.add("FILE", "", "A loadable code object; - for standard input", command.code_object)->required();
+  if (auto print = parser.parse(words)) return *print;
+  return command;
+}
+
 }  // namespace
 
 Command parse_command_line(std::span<const char* const> words) {
-  const bool is_run = !words.empty() && std::string_view(words[0]) == "run";
-  return is_run ? parse_run(words.subspan(1)) : parse_compile(words);
+  const std::string_view first = words.empty() ? "" : words[0];
+  if (first == "check") return parse_check(words.subspan(1));
+  return first == "run" ? parse_run(words.subspan(1)) : parse_compile(words);
 }
 
 }  // namespace lanewise::cli

@@ -1,0 +1,1 @@
+lanewise_folder(check USES object)

@@ -1,0 +1,279 @@
+#include "check/routine.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <set>
+#include <utility>
+
+namespace lanewise::check {
+namespace {
+
+using enum isa::Op;
+
+constexpr isa::Reg kReturnAddress = isa::sgpr(30);
+
+/// Follows, along straight code, the addresses that s_getpc_b64 and additions of constants leave in SGPRs.
+class AddressTracker {
+ public:
+  std::optional<uint64_t> address_in(isa::Reg pair) const {
+    if (!pair.is_scalar() || !known_[pair.code] || !known_[pair.code + 1]) return std::nullopt;
+    return known_[pair.code].value_or(0) | uint64_t{known_[pair.code + 1].value_or(0)} << 32;
+  }
+
+  void follow(const Step& step) {
+    const isa::Inst& inst = step.code.inst;
+    const std::optional<uint32_t> result = compute(inst);
+    if (is_call(step)) known_ = {};
+    for (const Registers written : step.writes) {
+      if (!written.is_vector()) std::fill_n(&known_[written.first], written.count, std::nullopt);
+    }
+    const isa::Reg def = inst.defs[0].reg;
+    if (result) known_[def.code] = result;
+    if (!step.is(s_getpc_b64)) return;
+    known_[def.code] = static_cast<uint32_t>(step.next_address());
+    known_[def.code + 1] = step.next_address() >> 32;
+  }
+
+ private:
+  std::optional<uint32_t> value_of(const isa::Inst& inst, unsigned use) const {
+    constexpr uint16_t kZero = 128, kSixtyFour = 192, kMinusSixteen = 208;
+    const isa::Reg reg = inst.uses[use].reg;
+    if (reg == isa::kLiteral) return inst.literal;
+    if (reg.is_scalar()) return known_[reg.code];
+    if (reg.code > kMinusSixteen) return std::nullopt;
+    return reg.code <= kSixtyFour ? reg.code - kZero : kSixtyFour - reg.code;
+  }
+
+  std::optional<uint32_t> compute(const isa::Inst& inst) {
+    const bool adds = inst.op == s_add_u32 || inst.op == s_addc_u32;
+    if (!adds && inst.op != s_sub_u32 && inst.op != s_subb_u32) return std::nullopt;
+    const std::optional<uint64_t> left = value_of(inst, 0), right = value_of(inst, 1);
+    if (!left || !right) return std::nullopt;
+    const uint64_t term = *right + (carry_ && (inst.op == s_addc_u32 || inst.op == s_subb_u32));
+    const uint64_t result = adds ? *left + term : *left - term;
+    carry_ = result > UINT32_MAX;
+    return static_cast<uint32_t>(result);
+  }
+
+  std::array<std::optional<uint32_t>, isa::Reg::kFirstVgpr> known_{};
+  bool carry_ = false;
+};
+
+class Explorer {
+ public:
+  Explorer(Routine& routine, std::span<const uint8_t> bytes, const StepMaker& maker)
+      : routine_(routine), maker_(maker), words_(bytes.size() / 4), marks_(words_.size()) {
+    if (!words_.empty()) std::memcpy(words_.data(), bytes.data(), words_.size() * 4);
+  }
+
+  void run() {
+    if (!words_.empty()) start_block(routine_.address);
+    while (!pending_.empty()) {
+      const uint64_t address = pending_.back();
+      pending_.pop_back();
+      follow(address);
+    }
+    std::ranges::sort(routine_.steps, {}, &Step::address);
+    form_blocks();
+  }
+
+ private:
+  struct Mark {
+    bool visited = false;
+    bool starts_block = false;
+    bool falls_through = true;
+    uint64_t jump = 0;  ///< Where a branch here goes; no code lies at 0.
+    uint32_t block = UINT32_MAX;
+  };
+
+  uint64_t end() const { return routine_.address + words_.size() * 4; }
+  bool holds(uint64_t address) const {
+    return address >= routine_.address && address < end() && address % 4 == 0;
+  }
+  size_t index_of(uint64_t address) const { return (address - routine_.address) / 4; }
+  Mark& mark(uint64_t address) { return marks_[index_of(address)]; }
+
+  void start_block(uint64_t address) {
+    mark(address).starts_block = true;
+    pending_.push_back(address);
+  }
+
+  /// A branch to the very end is how llc spells a path that the source calls unreachable.
+  void jump(const Step& step, uint64_t target) {
+    if (holds(step.next_address())) mark(step.next_address()).starts_block = true;
+    if (holds(target)) {
+      mark(step.address).jump = target;
+      start_block(target);
+    } else if (target != end()) {
+      routine_.report(step, fmt::format("branches to {:#x}, outside its own code", target));
+    }
+  }
+
+  /// Returns whether the next instruction may follow.
+  bool transfer(const Step& step, const AddressTracker& tracker) {
+    const uint64_t relative = step.next_address() + int64_t{4} * step.modifiers().offset;
+    if (step.is(s_call_b64)) {
+      routine_.callees.push_back(relative);
+    } else if (isa::info(step.code.inst.op).immediate == isa::Immediate::branch) {
+      jump(step, relative);
+    } else if (step.is(s_setpc_b64) || step.is(s_swappc_b64)) {
+      const std::optional<uint64_t> target = tracker.address_in(step.code.inst.uses[0].reg);
+      if (target && step.is(s_setpc_b64) &&
+          (routine_.kernel != nullptr || (holds(*target) && *target != routine_.address))) {
+        jump(step, *target);
+      } else if (target) {
+        routine_.callees.push_back(*target);
+      } else if (step.is(s_setpc_b64) && routine_.kernel != nullptr) {
+        routine_.report(step, "jumps to an address that cannot be followed");
+      }
+    }
+    return !step.is(s_branch) && !step.is(s_setpc_b64) && !step.is(s_endpgm);
+  }
+
+  void follow(uint64_t address) {
+    AddressTracker tracker;
+    while (!std::exchange(mark(address).visited, true)) {
+      const std::optional<isa::Decoded> code =
+          isa::decode(std::span(words_).subspan(index_of(address)), routine_.target);
+      if (!code || code->inst.op == s_code_end) {
+        routine_.findings.push_back(
+            {routine_.name, address, fmt::format(".long {:#010x}", words_[index_of(address)]),
+             fmt::format("is no {} instruction in wave{}", routine_.target.processor->name,
+                         routine_.target.wave_size)});
+        return;
+      }
+      const Step& step = routine_.steps.emplace_back(maker_.make(address, *code, routine_.target));
+      mark(address).falls_through = transfer(step, tracker);
+      if (!mark(address).falls_through) return;
+      tracker.follow(step);
+      address = step.next_address();
+      if (holds(address)) continue;
+      if (!is_call(step) && !step.is(s_trap)) routine_.report(step, "runs past the end of its code");
+      return;
+    }
+  }
+
+  void form_blocks() {
+    const std::vector<Step>& steps = routine_.steps;
+    for (uint32_t index = 0; index < steps.size(); ++index) {
+      const Step& step = steps[index];
+      const uint64_t expected = index == 0 ? 0 : steps[index - 1].next_address();
+      if (expected > step.address) routine_.report(step, "starts inside another instruction");
+      if (mark(step.address).starts_block || expected != step.address) {
+        mark(step.address).block = routine_.blocks.size();
+        routine_.blocks.push_back({.first = index});
+      }
+      routine_.blocks.back().end = index + 1;
+    }
+    for (Block& block : routine_.blocks) {
+      const Step& last = steps[block.end - 1];
+      const Mark& exits = mark(last.address);
+      for (const uint64_t target : {exits.falls_through ? last.next_address() : 0, exits.jump}) {
+        if (holds(target) && mark(target).block != UINT32_MAX) block.successors.push_back(mark(target).block);
+      }
+    }
+  }
+
+  Routine& routine_;
+  const StepMaker& maker_;
+  std::vector<uint32_t> words_;
+  std::vector<Mark> marks_;
+  std::vector<uint64_t> pending_;
+};
+
+class Recovery {
+ public:
+  explicit Recovery(const object::CodeObject& object) : object_(object) {
+    for (const object::LoadedSymbol& symbol : object.symbols) {
+      if (symbol.is_function && is_code(symbol.address)) symbols_[symbol.address] = &symbol;
+    }
+  }
+
+  /// A function has no descriptor: its wave size is that of the first kernel to call it, else of the first.
+  std::vector<Routine> run() {
+    for (const object::LoadedKernel& kernel : object_.kernels) {
+      seen_.insert(kernel.entry_address);
+      explore({.name = kernel.name(),
+               .address = kernel.entry_address,
+               .target = object_.target(kernel),
+               .kernel = &kernel});
+    }
+    explore_callees();
+    const Target usual = routines_.empty() ? Target{object_.processor, 32} : routines_[0].target;
+    for (const auto& [address, symbol] : symbols_) {
+      if (symbol->size != 0) add_function(address, usual);
+    }
+    for (const object::DynamicRelocation& relocation : object_.relocations) {
+      if (is_code(relocation.target)) add_function(relocation.target, usual);
+    }
+    explore_callees();
+    std::ranges::stable_sort(routines_, {}, &Routine::address);
+    return std::move(routines_);
+  }
+
+ private:
+  bool is_code(uint64_t address) const {
+    const object::Segment* segment = object_.segment_at(address, 4);
+    return segment != nullptr && segment->executable && address % 4 == 0;
+  }
+
+  void explore(Routine routine) {
+    const object::Segment& segment = *object_.segment_at(routine.address, 4);
+    uint64_t size = UINT64_MAX;
+    const auto next = symbols_.upper_bound(routine.address);
+    if (next != symbols_.end()) size = next->first - routine.address;
+    const auto own = symbols_.find(routine.address);
+    if (own != symbols_.end() && own->second->size != 0) size = own->second->size;
+    const std::span<const uint8_t> rest =
+        std::span(segment.bytes).subspan(std::min(routine.address - segment.address, segment.bytes.size()));
+    Explorer(routine, rest.first(std::min(size, rest.size())), maker_).run();
+    routines_.push_back(std::move(routine));
+  }
+
+  void add_function(uint64_t address, Target target) {
+    if (!seen_.insert(address).second) return;
+    const auto symbol = symbols_.find(address);
+    explore({.name = symbol != symbols_.end() ? symbol->second->name : fmt::format("function_{:x}", address),
+             .address = address,
+             .target = target});
+  }
+
+  void explore_callees() {
+    for (; next_caller_ < routines_.size(); ++next_caller_) {
+      for (const uint64_t callee : std::vector(routines_[next_caller_].callees)) {
+        Routine& caller = routines_[next_caller_];
+        if (is_code(callee)) {
+          add_function(callee, caller.target);
+        } else {
+          caller.findings.push_back({caller.name, callee, "callee", "is not in executable memory"});
+        }
+      }
+    }
+  }
+
+  const object::CodeObject& object_;
+  StepMaker maker_;
+  std::map<uint64_t, const object::LoadedSymbol*> symbols_;
+  std::set<uint64_t> seen_;
+  std::vector<Routine> routines_;
+  size_t next_caller_ = 0;
+};
+
+}  // namespace
+
+void Routine::report(const Step& step, std::string cause) {
+  findings.push_back({name, step.address, isa::print(step.code, target), std::move(cause)});
+}
+
+bool is_call(const Step& step) { return step.is(s_swappc_b64) || step.is(s_call_b64); }
+
+bool is_return(const Step& step) {
+  return step.is(s_setpc_b64) && step.code.inst.uses[0].reg == kReturnAddress;
+}
+
+std::vector<Routine> recover_routines(const object::CodeObject& object) { return Recovery(object).run(); }
+
+}  // namespace lanewise::check

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "check/check.h"
+#include "check/step.h"
+
+namespace lanewise::check {
+
+struct Block {
+  uint32_t first = 0;  ///< Indices of steps.
+  uint32_t end = 0;
+  std::vector<uint32_t> successors;
+};
+
+/// The reachable code of a kernel or function. Its first block, if it has one, is its entry.
+struct Routine {
+  std::string name;
+  uint64_t address = 0;
+  Target target;
+  const object::LoadedKernel* kernel = nullptr;  ///< Null for a function.
+  std::vector<Step> steps;                       ///< By rising address.
+  std::vector<Block> blocks;
+  std::vector<uint64_t> callees;  ///< Those whose address the code computes from its own.
+  std::vector<Finding> findings;
+
+  void report(const Step& step, std::string cause);
+};
+
+bool is_call(const Step& step);
+bool is_return(const Step& step);
+
+/// Follows the code from each kernel's entry, each function symbol, each code address in data and each
+/// direct call. What cannot be decoded or followed is in the findings. The result is by rising address.
+/// Costs: O(n log n) in the code's size.
+std::vector<Routine> recover_routines(const object::CodeObject& object);
+
+}  // namespace lanewise::check
