@@ -6,21 +6,31 @@
 #include "ir/cfg.h"
 #include "ir/dominators.h"
 #include "opt/loop_nesting.h"
+#include "support/error.h"
 
 namespace lanewise::opt {
 namespace {
 
 using namespace ir;
 
+/// A value may need a phi for each loop that it leaves, so the cost grows with the square of the depth.
+constexpr uint32_t kMaxLoopDepth = 2048;
+
 /// Gives whether there is a loop.
 bool add_preheaders_and_latches(Function& fn) {
   const LoopForest forest = find_loops(fn);
+  for (const Loop& loop : forest.loops) {
+    if (loop.depth > kMaxLoopDepth)
+      fail("its loops are nested {} deep, but the limit is {}",
+           std::ranges::max(forest.loops, {}, &Loop::depth).depth, kMaxLoopDepth);
+  }
   std::vector<uint8_t> chosen;
   for (const BlockId header : fn.blocks.ids()) {
     const auto is_back_edge = [&](BlockId from) { return from >= header; };
     const size_t back_edges = std::ranges::count_if(fn[header].predecessors, is_back_edge);
     if (back_edges == 0) continue;
-    if (back_edges > 1 || forest.innermost[std::ranges::max(fn[header].predecessors)] != forest.innermost[header]) {
+    if (back_edges > 1 ||
+        forest.innermost[std::ranges::max(fn[header].predecessors)] != forest.innermost[header]) {
       chosen.clear();
       for (const BlockId from : fn[header].predecessors) chosen.push_back(is_back_edge(from));
       split_predecessors(fn, header, chosen);

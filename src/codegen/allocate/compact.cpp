@@ -106,6 +106,7 @@ void Assigner::compact(Inst& inst, Bank bank, std::span<const Value> live) {
   const mir::Constraints constraints =
       mir::constraints_of(fn_, inst, bank, [&](Value value) { return dies(value); });
   std::vector<Item> items;
+  items.reserve(inst.def_count + inst.use_count);
   for (const mir::Constraint& use : constraints.uses) {
     items.push_back(
         {&inst.operands[use.use - inst.operands], use.frees ? Needs::reading : Needs::both, use.copied});
