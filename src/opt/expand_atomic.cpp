@@ -138,11 +138,12 @@ bool has_instruction(const Target& target, const Inst& inst) {
          (target.has(Feature::float_atomic_add) && access.flags.has(AccessFlag::no_fine_grained_memory));
 }
 
-/// Flat b64 atomics do not work on scratch memory, of which a kernel without slots has none.
+/// Flat atomics cannot be relied on in scratch memory, of which a kernel without slots has none.
+/// LLVM tests only b64 ones, but the scratch instructions have no atomics of any width.
 bool needs_scratch_test(const Function& fn, const Inst& inst) {
   const Access access = inst.access();
-  return access.space == AddressSpace::flat && inst.type == Type::b64 &&
-         !access.flags.has(AccessFlag::not_scratch) && !(fn.kernel && fn.slots.empty());
+  return access.space == AddressSpace::flat && !access.flags.has(AccessFlag::not_scratch) &&
+         !(fn.kernel && fn.slots.empty());
 }
 
 /// The loop ends when memory held what it was guessed to. A narrow compare_swap guesses only the

@@ -101,7 +101,11 @@ class Connector {
     if (edge.defs.empty()) {
       insts.erase(std::next(mark).base());
     } else if (is_harmless(edge)) {
-      *mark = make_copy(edge);
+      // It runs in all lanes, so it goes before the other edge's copies can change what it reads in theirs.
+      const auto place = std::next(mark).base();
+      *place = make_copy(edge);
+      const auto is_mark = [](const Inst* inst) { return inst->pseudo == mir::Pseudo::lane_edge; };
+      std::rotate(std::find_if(insts.begin(), place, is_mark), place, place + 1);
     } else {
       std::vector<Operand> defs = edge.defs;
       std::vector<Operand> uses = edge.uses;

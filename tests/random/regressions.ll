@@ -1,0 +1,39 @@
+; Faults that random programs found, cut down.
+; RUN: rm -rf %t && split-file %s %t && cd %t
+
+; A flat atomic may reach scratch memory, whatever its width.
+; RUN: lanewise atomic.ll -mcpu=gfx1100 -O0 --verify -o atomic.hsaco && head -c 8 /dev/zero > zeros
+; RUN: lanewise run atomic.hsaco k --global 1 --local 1 --out-dir . buffer:zeros
+; RUN: od -An -tu4 arg0.bin | FileCheck %s --check-prefix=ATOMIC
+; ATOMIC: 5 264
+
+; An indexed move needs its whole vector in registers, which a cap may not allow.
+; RUN: lanewise indexed.ll -mcpu=gfx1100 --max-vgprs 16 --verify -o /dev/null
+
+; The copies of two edges whose lanes both wait.
+; RUN: lanewise %S/Inputs/two-waiting-edges.ll -mcpu=gfx1100 --max-vgprs 16 --verify -o /dev/null
+
+;--- atomic.ll
+define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+  %slot = alloca i32, addrspace(5)
+  store i32 5, ptr addrspace(5) %slot
+  %flat = addrspacecast ptr addrspace(5) %slot to ptr
+  %old = atomicrmw add ptr %flat, i32 256 monotonic
+  %byte = atomicrmw add ptr %flat, i8 3 monotonic
+  %new = load i32, ptr addrspace(5) %slot
+  %second = getelementptr i32, ptr addrspace(1) %out, i32 1
+  store i32 %old, ptr addrspace(1) %out
+  store i32 %new, ptr addrspace(1) %second
+  ret void
+}
+
+;--- indexed.ll
+define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %read, i32 %written) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr <16 x i32>, ptr addrspace(1) %p, i32 %id
+  %vector = load <16 x i32>, ptr addrspace(1) %own
+  %element = extractelement <16 x i32> %vector, i32 %read
+  %changed = insertelement <16 x i32> %vector, i32 %element, i32 %written
+  store <16 x i32> %changed, ptr addrspace(1) %own
+  ret void
+}
