@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "cli/files.h"
+#include "cli/image_argument.h"
 #include "cli/npy.h"
 #include "cli/numbers.h"
 #include "support/bits.h"
@@ -77,6 +78,19 @@ ParsedArgument load_buffer(const std::string& path) {
   return {{Kind::buffer, {file.data() + start, file.data() + file.size()}}, file.substr(0, start)};
 }
 
+ParsedArgument load_image(std::string_view text) {
+  constexpr std::string_view kSuffix = ".npy";
+  const size_t end = text.ends_with(kSuffix) ? text.size() : text.rfind(':');
+  const std::string path(text.substr(0, end));
+  if (!path.ends_with(kSuffix)) fail_usage("image: needs the path of a .npy file");
+  const std::string file = read_file(path);
+  const NpyArray array = naming_input(path, [&] { return describe_npy(file); });
+  return {{.kind = Kind::image,
+           .bytes = {file.data() + array.data_offset, file.data() + file.size()},
+           .image = parse_image_layout(array, text.substr(std::min(end + 1, text.size())))},
+          file.substr(0, array.data_offset)};
+}
+
 }  // namespace
 
 ParsedArgument parse_kernel_argument(std::string_view word) {
@@ -84,13 +98,16 @@ ParsedArgument parse_kernel_argument(std::string_view word) {
   if (const size_t colon = word.find(':'); colon != std::string_view::npos) {
     const std::string_view form = word.substr(0, colon), text = word.substr(colon + 1);
     if (form == "buffer") return load_buffer(std::string(text));
+    if (form == "image") return load_image(text);
+    if (form == "sampler") return {{.kind = Kind::sampler, .sampler = parse_sampler(text)}};
     if (form == "local")
       return {{Kind::local, {}, static_cast<uint32_t>(parse_number(text, 0, UINT32_MAX, word))}};
     if (form == "hex") return {{Kind::value, hex_bytes(text, word)}};
     if (std::ranges::count(kNumberTypes, form) != 0) return {{Kind::value, number_bytes(form, text, word)}};
   }
   fail_usage(
-      "kernel argument '{}' is not buffer:PATH, null, local:BYTES, hex:BYTES or a number such as f32:2.5",
+      "kernel argument '{}' is not buffer:PATH, null, local:BYTES, hex:BYTES, image:PATH, sampler:OPTIONS or "
+      "a number such as f32:2.5",
       word);
 }
 

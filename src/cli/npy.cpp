@@ -37,7 +37,7 @@ uint64_t leading_number(std::string_view text) {
   return number;
 }
 
-uint64_t element_bytes(std::string_view description) {
+NpyArray of_elements(std::string_view description) {
   if (description.starts_with('[')) fail("a structured array is not supported; save its view as uint8");
   const std::string_view type = enclosed(description, '\'', '\'');
   if (type.size() < 2) fail_header();
@@ -45,12 +45,12 @@ uint64_t element_bytes(std::string_view description) {
   if (std::string_view("biufcV").find(type[1]) == std::string_view::npos) {
     fail("the array's type '{}' is not a number type", type);
   }
-  return leading_number(type.substr(2));
+  return {.kind = type[1], .element_bytes = leading_number(type.substr(2))};
 }
 
 }  // namespace
 
-size_t npy_data_offset(std::string_view file) {
+NpyArray describe_npy(std::string_view file) {
   if (!file.starts_with(kMagic)) fail("not a .npy file");
   const size_t length_offset = kMagic.size() + 2;
   if (file.size() < length_offset + sizeof(uint32_t)) fail_header();
@@ -64,15 +64,19 @@ size_t npy_data_offset(std::string_view file) {
   if (value_of(header, "'fortran_order':").starts_with("True")) {
     fail("the array is in Fortran order; save numpy.ascontiguousarray of it");
   }
-  uint64_t bytes = element_bytes(value_of(header, "'descr':"));
+  NpyArray array = of_elements(value_of(header, "'descr':"));
+  array.data_offset = offset;
+  uint64_t bytes = array.element_bytes;
   for (const std::string_view piece : split_at_commas(enclosed(value_of(header, "'shape':"), '(', ')'))) {
     const std::string_view extent = skip_spaces(piece);
-    if (!extent.empty() && __builtin_mul_overflow(bytes, leading_number(extent), &bytes)) fail_header();
+    if (extent.empty()) continue;
+    if (__builtin_mul_overflow(bytes, array.shape.emplace_back(leading_number(extent)), &bytes))
+      fail_header();
   }
   if (bytes != file.size() - offset) {
     fail("the array should have {} bytes of data, but has {}", bytes, file.size() - offset);
   }
-  return offset;
+  return array;
 }
 
 }  // namespace lanewise::cli

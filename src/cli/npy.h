@@ -1,12 +1,23 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace lanewise::cli {
 
-/// Where the elements of a NumPy .npy file begin. Throws `Error` unless they are little-endian, in C order,
+struct NpyArray {
+  size_t data_offset = 0;
+  char kind = 0;  ///< NumPy's letter, such as 'f' or 'u'.
+  uint64_t element_bytes = 0;
+  std::vector<uint64_t> shape;
+};
+
+/// Reads the header of a NumPy .npy file. Throws `Error` unless its elements are little-endian, in C order,
 /// of one plain type and as many as the header says.
-size_t npy_data_offset(std::string_view file);
+NpyArray describe_npy(std::string_view file);
+
+inline size_t npy_data_offset(std::string_view file) { return describe_npy(file).data_offset; }
 
 }  // namespace lanewise::cli

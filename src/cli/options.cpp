@@ -31,6 +31,12 @@ constexpr const char* kRunFooter = R"(Each ARG is one explicit argument of the k
                 goes to DIR/argN.bin or DIR/argN.npy, with N counted from 0
   null          a null pointer
   local:BYTES   a pointer to that much LDS
+  image:PATH.npy[:OPTION,...]
+                an OpenCL image, written back like a buffer. Options: 1d 2d 3d
+                1darray 2darray 1dbuffer; norm; bgra argb abgr alpha intensity
+                luminance
+  sampler:[OPTION,...]
+                nearest linear; normalized; edge border repeat mirror
   hex:BYTES     these bytes by value, in memory order
   TYPE:N[,N...] a number or vector: i8 i16 i32 i64 u8 u16 u32 u64 f16 f32 f64
 

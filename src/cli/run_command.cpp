@@ -16,7 +16,8 @@ void write_buffers(const std::filesystem::path& directory, std::span<const emula
   if (error) fail("{}: cannot make the directory: {}", directory.string(), error.message());
   std::list<StagedFile> files;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (arguments[i].kind != emulator::Argument::Kind::buffer) continue;
+    using enum emulator::Argument::Kind;
+    if (arguments[i].kind != buffer && arguments[i].kind != image) continue;
     std::string bytes = std::move(npy_headers[i]);
     const std::string name = fmt::format("arg{}.{}", i, bytes.empty() ? "bin" : "npy");
     files.emplace_back(directory / name, bytes.append(arguments[i].bytes.begin(), arguments[i].bytes.end()));

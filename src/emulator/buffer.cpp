@@ -81,6 +81,18 @@ ElementFormat::ElementFormat(unsigned number) {
   fail("there is no buffer format {}", number);
 }
 
+unsigned ElementFormat::number_of(unsigned channels, unsigned width, Numeric numeric) {
+  unsigned counted = 0;
+  for (const Layout& layout : kLayouts) {
+    const bool matches = std::ranges::count(layout.widths, width) == channels &&
+                         std::ranges::count(layout.widths, 0) == 4 - channels;
+    for (const unsigned kind : LaneSet{layout.numerics.bits()}) {
+      if (++counted; matches && static_cast<Numeric>(kind) == numeric) return counted;
+    }
+  }
+  return 0;
+}
+
 double ElementFormat::decode(u32 bits, unsigned width) const {
   if (numeric_ == real) {
     // The floats of 10 and 11 bits are halves with no sign and a shorter fraction.

@@ -43,6 +43,10 @@ class ElementFormat {
   /// Throws `Error` if there is no format of this number.
   explicit ElementFormat(unsigned number);
 
+  /// The number of the format with these equal channels; 0 if there is none.
+  static unsigned number_of(unsigned channels, unsigned width, Numeric numeric);
+
+  bool is_integer() const { return numeric_ == Numeric::uint || numeric_ == Numeric::sint; }
   unsigned bytes() const { return (widths_[0] + widths_[1] + widths_[2] + widths_[3]) / 8; }
   unsigned channels() const { return 4 - std::ranges::count(widths_, 0); }
 
@@ -51,7 +55,6 @@ class ElementFormat {
   Words pack(const Words& components, bool d16) const;
 
  private:
-  bool is_integer() const { return numeric_ == Numeric::uint || numeric_ == Numeric::sint; }
   bool is_signed() const {
     return numeric_ == Numeric::snorm || numeric_ == Numeric::sscaled || numeric_ == Numeric::sint;
   }

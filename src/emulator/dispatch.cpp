@@ -43,11 +43,13 @@ struct ArgumentKind {
 };
 
 /// By `Argument::Kind`.
-constexpr std::array<ArgumentKind, 4> kArgumentKinds{{
+constexpr std::array<ArgumentKind, 6> kArgumentKinds{{
     {"global_buffer", "a buffer"},
     {"global_buffer", "null"},
     {"dynamic_shared_pointer", "local memory"},
     {"by_value", "a value"},
+    {"image", "an image"},
+    {"sampler", "a sampler"},
 }};
 
 std::string label(size_t index, const KernelArgument& slot) {
@@ -173,9 +175,26 @@ void Dispatch::place_arguments(std::span<u8> kernargs) {
 u64 Dispatch::pointer_for(Argument& argument, size_t index, const KernelArgument& slot) {
   if (argument.kind == Argument::Kind::null) return 0;
   if (argument.kind == Argument::Kind::buffer) return memory_.map(label(index, slot), argument.bytes, true);
+  if (argument.kind == Argument::Kind::sampler)
+    return map_descriptor(label(index, slot), sampler_descriptor(argument.sampler));
+  if (argument.kind == Argument::Kind::image) {
+    ImageStorage& image = images_.emplace_back(argument.image, argument.bytes);
+    const u64 texels = memory_.map(label(index, slot), image.bytes(), slot.access != "read_only");
+    return map_descriptor(label(index, slot), image.descriptor(texels));
+  }
   const u64 address = align_up(lds_bytes_, slot.pointee_align == 0 ? 16 : slot.pointee_align);
   lds_bytes_ = address + argument.local_bytes;
   return address;
+}
+
+u64 Dispatch::map_descriptor(const std::string& owner, std::span<const u32> words) {
+  const std::span<u8> bytes = make_storage(words.size_bytes(), 0);
+  std::memcpy(bytes.data(), words.data(), bytes.size());
+  return memory_.map("the descriptor of " + owner, bytes, false);
+}
+
+void Dispatch::write_back_images() const {
+  for (const ImageStorage& image : images_) image.write_back();
 }
 
 /// The pointers to services that the emulator lacks (printf, host calls, the heap) are null.

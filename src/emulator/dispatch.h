@@ -28,6 +28,8 @@ class Dispatch {
 
   void start(Wave& wave) const;
 
+  void write_back_images() const;
+
  private:
   void check_sizes() const;
   void load(const object::CodeObject& code_object);
@@ -35,6 +37,7 @@ class Dispatch {
   std::span<u8> make_storage(size_t size, u8 fill);
   void place_arguments(std::span<u8> kernargs);
   u64 pointer_for(Argument& argument, size_t index, const KernelArgument& slot);
+  u64 map_descriptor(const std::string& owner, std::span<const u32> words);
   u64 hidden_value(std::string_view kind) const;
   u64 make_packet(u64 kernargs);
   void collect_user_sgprs(u64 packet, u64 kernargs);
@@ -44,6 +47,7 @@ class Dispatch {
   Memory memory_;
   Allocation allocation_;
   std::deque<std::vector<u8>> storage_;
+  std::deque<ImageStorage> images_;
   u64 lds_bytes_ = 0;
   u64 queue_ = 0;
   std::vector<u32> user_sgprs_;

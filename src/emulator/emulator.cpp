@@ -34,6 +34,7 @@ class Scheduler {
         }
       }
     }
+    dispatch_.write_back_images();
     statistics.instructions = group_.clock;
     return statistics;
   }

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "emulator/image_argument.h"
+
 namespace lanewise::emulator {
 
 /// One explicit kernel argument.
@@ -17,11 +19,15 @@ struct Argument {
     null,    ///< A null global pointer.
     local,   ///< A pointer to `local_bytes` of LDS.
     value,   ///< `bytes`, by value.
+    image,   ///< `bytes` are its texels, with no gaps, and are updated in place.
+    sampler,
   };
 
   Kind kind = Kind::null;
   std::vector<uint8_t> bytes;
   uint32_t local_bytes = 0;
+  ImageLayout image;
+  SamplerState sampler;
 };
 
 struct Launch {

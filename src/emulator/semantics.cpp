@@ -47,7 +47,7 @@ Action bind(const isa::Issue& issue) {
   using Binder = Action (*)(const isa::Inst&, std::string_view);
   constexpr std::array<Binder, 3> kScalar{bind_control, bind_scalar_load, bind_scalar_alu};
   constexpr std::array<Binder, 3> kVector{bind_vector_alu, bind_cross_lane, bind_matrix};
-  constexpr std::array<Binder, 2> kMemory{bind_vector_memory, bind_cross_lane};
+  constexpr std::array<Binder, 3> kMemory{bind_vector_memory, bind_image, bind_cross_lane};
   const std::string_view name = isa::info(issue.inst.op).name;
   std::span<const Binder> binders = kMemory;
   if (name.starts_with("s_")) binders = kScalar;

@@ -24,6 +24,7 @@ Action bind_vector_alu(const isa::Inst& inst, std::string_view name);
 Action bind_dual_issue(const isa::Inst& x, const isa::Inst& y);
 Action bind_cross_lane(const isa::Inst& inst, std::string_view name);
 Action bind_matrix(const isa::Inst& inst, std::string_view name);
+Action bind_image(const isa::Inst& inst, std::string_view name);
 Action bind_vector_memory(const isa::Inst& inst, std::string_view name);
 
 /// `reg` moved on by a register index in M0. Throws `Error` if that leaves its register file.

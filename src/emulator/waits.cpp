@@ -31,12 +31,15 @@ void Waits::issue(Queues queues) {
 void Waits::expect(isa::Reg reg, Queues queues, Halves halves, uint64_t address) {
   Pending& pending = registers_[reg.code];
   const bool from_memory = awaits(pending, Queue::vector_loads), from_lds = awaits(pending, Queue::lds);
-  // Vector memory loads write in order. Two LDS loads may fill the two halves of one register.
-  const bool ordered = (queues == Queue::vector_loads && !from_lds) ||
-                       (queues == Queue::lds && !from_memory && !pending.halves.has_any(halves));
+  // Vector memory loads write in order, and so do samples. Two LDS loads may fill one register's two halves.
+  const bool sampled = last_sample_ == progress(Queue::vector_loads).issued;
+  const bool ordered =
+      (queues == Queue::vector_loads && !from_lds && (!from_memory || pending.sampled == sampled)) ||
+      (queues == Queue::lds && !from_memory && !pending.halves.has_any(halves));
   if (!ordered) require(reg, "overwritten");
   pending.halves = from_memory || from_lds ? pending.halves | halves : halves;
   pending.instruction = address;
+  pending.sampled = sampled;
   for (const Queue queue : kResultQueues) {
     if (queues.has(queue)) pending.tickets[static_cast<size_t>(queue)] = progress(queue).issued;
   }

@@ -38,6 +38,10 @@ class Waits {
   /// Starts an operation in each of `queues`.
   void issue(Queues queues);
 
+  /// Says that the vector load just issued goes through a sampler. It counts in order with other loads, but
+  /// may write its result before or after them.
+  void note_sample() { last_sample_ = progress(Queue::vector_loads).issued; }
+
   /// Makes `reg` pending on the operation just issued by the instruction at `address`.
   /// Throws `Error` if an earlier one might write it afterwards.
   void expect(isa::Reg reg, Queues queues, Halves halves, uint64_t address);
@@ -66,6 +70,7 @@ class Waits {
     std::array<uint64_t, 3> tickets{};
     uint64_t instruction = 0;
     Halves halves;
+    bool sampled = false;
   };
   struct PendingStore {
     uint64_t ticket;
@@ -83,6 +88,7 @@ class Waits {
   }
   [[noreturn]] void report(isa::Reg reg, const char* use) const;
 
+  uint64_t last_sample_ = 0;
   std::array<Progress, kQueueCount> queues_;
   std::array<Pending, isa::Reg::kFirstAgpr> registers_{};
 };

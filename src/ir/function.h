@@ -32,10 +32,13 @@ struct Inst {
   bool has(Trait trait) const { return info(op).traits.has(trait); }
   Access access() const { return std::bit_cast<Access>(imm); }
 
+  static constexpr uint64_t kVolatileResource = uint64_t{1} << 52;  ///< `ResourceAccess::is_volatile`.
+
   /// Whether it must run even if nothing uses its value.
   bool has_effects() const {
     if (op == Op::load)
       return access().flags.has(AccessFlag::is_volatile) || access().ordering != Ordering::none;
+    if (op == Op::image_load || op == Op::buffer_load) return (imm & kVolatileResource) != 0;
     return info(op).traits.has_any({Trait::writes_memory, Trait::side_effects, Trait::terminator});
   }
 };

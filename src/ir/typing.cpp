@@ -10,6 +10,7 @@ using enum Type;
 bool is_wide(Type type) {
   return bits_of(type) >= 64 && bits_of(type) % 32 == 0 && dwords_of(type) <= kMaxTupleDwords;
 }
+bool is_dwords(Type type) { return type == b32 || is_wide(type); }
 bool is_integer(Type type) { return type == b32 || type == b64; }
 bool is_float(Type type) { return type == b16 || is_integer(type); }
 bool is_storable(Type type) { return type == b8 || type == b16 || type == b32 || is_wide(type); }
@@ -95,6 +96,19 @@ bool well_typed(const Function& fn, const Inst& inst) {
     case Op::store: return type == none && first == address && is_storable(type_of(inst.operand(1)));
     case Op::atomic: return is_storable(type) && takes({address, type});
     case Op::compare_swap: return is_storable(type) && takes({address, type, type});
+    case Op::image_load:
+    case Op::image_store:
+    case Op::image_atomic:
+      return (inst.op == Op::image_store ? type == none : is_dwords(type)) && bits_of(first) == 256 &&
+             is_dwords(type_of(inst.operand(1))) && is_dwords(type_of(inst.operand(2)));
+    case Op::buffer_load: return is_storable(type) && type <= b128 && takes({b128, b32, b32, b32});
+    case Op::buffer_store:
+    case Op::buffer_atomic: {
+      const Type data = type_of(inst.operand(4));
+      return (inst.op == Op::buffer_store ? type == none : is_integer(type)) && is_storable(data) &&
+             data <= b128 && takes({b128, b32, b32, b32, data});
+    }
+    case Op::buffer_load_constant: return is_dwords(type) && bits_of(type) <= 512 && takes({b128, b32});
     case Op::ballot: return is_integer(type) && first == b1;
     case Op::lane_bit: return type == b1 && is_integer(first);
     case Op::machine:

@@ -91,7 +91,7 @@ class Analysis {
   }
 
   bool diverges(const Inst& inst) const {
-    if (inst.has(Trait::uniform)) return false;
+    if (inst.has(Trait::uniform)) return inst.op == Op::read_lane && result_.divergent[inst.operand(1)];
     if (inst.has(Trait::divergent) || reads_private_memory(inst)) return true;
     return std::ranges::any_of(inst.operands(), [&](Value operand) { return result_.divergent[operand]; });
   }

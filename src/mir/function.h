@@ -54,8 +54,9 @@ struct Inst {
   bool verbatim : 1 = false;      ///< Written in inline assembly: it is neither removed nor combined.
   bool may_contract : 1 = false;  ///< A float operation that may fuse with another.
   bool no_nans : 1 = false;
-  bool paired : 1 = false;  ///< Issues with the next instruction, as the X half of a dual-issue pair.
-  bool marked : 1 = false;  ///< For a pass's own use; clear between passes.
+  bool paired : 1 = false;    ///< Issues with the next instruction, as the X half of a dual-issue pair.
+  bool marked : 1 = false;    ///< For a pass's own use; clear between passes.
+  uint8_t waterfall : 4 = 0;  ///< A bit for each scalar use that diverges: see mir/waterfall.h.
   uint32_t def_count = 0;
   uint32_t use_count = 0;
   BlockId target;  ///< Of a branch or a `lane_edge`.

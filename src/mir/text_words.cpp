@@ -100,6 +100,7 @@ std::span<const Field<Inst>> inst_fields() {
       LW_FIELD("form", form, kForms),
       LW_FIELD("verbatim", verbatim),
       LW_FIELD("may_contract", may_contract),
+      LW_FIELD("waterfall", waterfall),
       LW_FIELD("no_nans", no_nans),
       LW_MODIFIER(offset),
       LW_MODIFIER(clamp),

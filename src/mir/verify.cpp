@@ -94,7 +94,7 @@ void verify_order(const Function& fn, BlockId id) {
 }
 
 bool clobbers_scc(const Inst& inst) {
-  return inst.has(isa::Trait::writes_scc) || inst.pseudo == Pseudo::lane_edge ||
+  return inst.has(isa::Trait::writes_scc) || inst.waterfall != 0 || inst.pseudo == Pseudo::lane_edge ||
          inst.pseudo == Pseudo::symbol_address || inst.pseudo == Pseudo::call;
 }
 

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "mir/machine.h"
 #include "mir/verify_parts.h"
+#include "mir/waterfall.h"
 
 namespace lanewise::mir {
 namespace {
@@ -177,6 +179,24 @@ void verify_sharing(const Site& site) {
   }
 }
 
+/// The instruction's own rules are checked once it stands in its loop.
+void verify_waterfall(const Site& site) {
+  const Inst& inst = *site.inst;
+  const unsigned looped = inst.waterfall;
+  site.require(inst.def_count >= std::popcount(looped) + 2U && inst.use_count >= std::bit_width(looped),
+               "a waterfall has too few operands");
+  unsigned rest = looped;
+  for (const Operand& temporary : waterfall_temporaries(inst)) {
+    const Operand* use = rest == 0 ? nullptr : &inst.use(std::countr_zero(rest));
+    site.require(use == nullptr || is_in(site.fn, *use, Bank::vgpr), "a waterfall loops over VGPRs");
+    site.require(is_in(site.fn, temporary, Bank::sgpr) &&
+                     temporary.dwords == (use != nullptr ? use->dwords : site.fn.target.lane_mask_dwords()),
+                 "a waterfall's temporary does not fit");
+    rest &= rest - 1;
+  }
+  if (site.fn.allocated) verify_sharing(site);
+}
+
 void verify_pseudo(const Site& site) {
   const Inst& inst = *site.inst;
   const auto is_narrow = [](const Operand& operand) { return operand.dwords <= 1; };
@@ -216,6 +236,7 @@ void verify_operands(const Site& site) {
     verify_operand(site, def);
   }
   for (const Operand& use : inst.uses()) verify_operand(site, use);
+  if (inst.waterfall != 0) return verify_waterfall(site);
   if (inst.is_pseudo()) return verify_pseudo(site);
 
   const isa::InstInfo& row = inst.info();

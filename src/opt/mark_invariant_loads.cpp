@@ -18,6 +18,8 @@ Memory touched(Access access) {
 
 Memory written(const Inst& inst) {
   if (inst.op == Op::call || inst.op == Op::memory_assembly) return kAll;
+  if (inst.op >= Op::image_store && inst.op <= Op::buffer_atomic && inst.has(Trait::writes_memory))
+    return kAll;
   return inst.op >= Op::store && inst.op <= Op::compare_swap ? touched(inst.access()) : 0;
 }
 

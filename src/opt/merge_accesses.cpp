@@ -73,6 +73,8 @@ class Planner {
         } else if (inst.has_effects()) {
           close_if(
               [&](const Group& group) { return inst.has(Trait::terminator) || !is_invariant(group.access); });
+        } else if (inst.has(Trait::reads_memory)) {
+          close_if([](const Group& group) { return group.is_store; });
         }
       }
     }

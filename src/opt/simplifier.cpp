@@ -36,7 +36,8 @@ bool same(const Inst& a, const Inst& b) {
 
 bool is_repeatable(const Inst& inst) {
   if (inst.has_effects()) return false;
-  return inst.op != Op::load || inst.access().flags.has(AccessFlag::invariant);
+  if (inst.op == Op::load) return inst.access().flags.has(AccessFlag::invariant);
+  return !inst.has(Trait::reads_memory);
 }
 
 /// A div_scale is one machine instruction with its flag, so the two stay together.

@@ -85,7 +85,11 @@ class Walk {
     if (inst.op == Op::phi) return visit_phi(value);
     if (inst.has(Trait::terminator)) return visit_terminator(value);
     if (inst.op == Op::call) return value;
-    if (inst.operand_count > Expression::kMaxOperands) return s_.make_wide_tuple(value);
+    if (inst.operand_count > Expression::kMaxOperands) {
+      if (inst.op == Op::tuple) return s_.make_wide_tuple(value);
+      s_.facts(value) = {.bits = KnownBits::unknown(inst.type), .varying = true};
+      return value;
+    }
     Expression expression(inst.op, inst.type, inst.operands(), inst.imm, inst.flags);
     if (inst.type != Type::b64) return s_.make(expression, value);
 

@@ -116,7 +116,7 @@ TEST(Faults, Progress) {
       {"v_cmp_gt_u32 vcc_lo, 32, v0; s_cbranch_vccz -1; s_barrier", "while wave 0 waits at the barrier"},
       {"s_trap 2", "the kernel traps"},
       {"s_setpc_b64 s[2:3]", "`s_setpc_b64 s[2:3]`, lane 0 of wave 0 in group 0,0,0: the wave goes on to"},
-      {"image_load v2, v0, s[8:15] dmask:0x1 dim:SQ_RSRC_IMG_1D", "image_load is not modelled"},
+      {"image_load_pck v2, v0, s[8:15] dmask:0x1 dim:SQ_RSRC_IMG_1D", "image_load_pck is not modelled"},
       // The first wave spins until the second has stored.
       {"v_cmp_gt_u32 vcc_lo, 32, v0; s_cbranch_vccz 6; global_load_b32 v3, v1, s[2:3] offset:128 glc;"
        "s_waitcnt vmcnt(0); v_cmp_eq_u32 vcc_lo, 0, v3; s_nop 0; s_cbranch_vccnz -6; v_mov_b32 v2, 1", ""},

@@ -33,11 +33,14 @@ void check_lanes(Snippet snippet, const std::function<uint32_t(uint32_t)>& expec
   }
 }
 
-TEST(Semantics, CoverEveryInstructionButImages) {
+TEST(Semantics, CoverEveryInstructionButSomeForImages) {
   for (const isa::InstInfo& row : isa::kTable) {
     if (row.opcode.gfx11 == isa::kAbsent) continue;
     const isa::Inst inst{.op = static_cast<isa::Op>(&row - isa::kTable.data())};
-    EXPECT_EQ(static_cast<bool>(bind({.inst = inst})), row.format != isa::Format::mimg) << row.name;
+    const bool is_left_out =
+        row.address_parts.has(isa::AddressPart::compare) || row.name.find("_pck") != std::string_view::npos ||
+        row.name == "image_msaa_load" || row.name == "image_get_lod" || row.name == "image_gather4h";
+    EXPECT_EQ(static_cast<bool>(bind({.inst = inst})), !is_left_out) << row.name;
   }
 }
 

@@ -5,6 +5,7 @@
 #include "codegen/lower/copies.h"
 #include "codegen/lower/shorten.h"
 #include "codegen/lower/spill_slots.h"
+#include "codegen/lower/waterfalls.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -48,6 +49,7 @@ void set_m0(mir::Function& fn, const Inst& reader, std::vector<Inst*>& out) {
 }  // namespace
 
 void lower(mir::Function& fn) {
+  expand_waterfalls(fn);
   std::vector<Inst*> out;
   SpillSlots slots(fn);
   for (mir::Block& block : fn.blocks) {

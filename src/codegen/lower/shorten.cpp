@@ -56,6 +56,18 @@ void shorten_scalar_move(Inst& inst) {
   inst.use_count = 0;
 }
 
+/// An address that has landed in consecutive registers needs one field, which saves a dword.
+void join_image_address(Inst& inst) {
+  const std::span<Operand> fields = inst.uses().subspan(isa::kFirstImageAddress);
+  unsigned dwords = 0;
+  for (const Operand& field : fields) {
+    if (!field.is_off() && field.reg != fields[0].reg + dwords) return;
+    dwords += field.dwords;
+  }
+  fields[0] = Operand::physical(fields[0].reg, dwords);
+  std::ranges::fill(fields.subspan(1), Operand());
+}
+
 }  // namespace
 
 void shorten(const mir::Function& fn, Inst& inst) {
@@ -65,6 +77,8 @@ void shorten(const mir::Function& fn, Inst& inst) {
     put_vgpr_second(inst);
   } else if (inst.op == Op::v_fma_f32 || inst.op == Op::v_fma_f16) {
     shorten_fma(fn, inst);
+  } else if (format == isa::Format::mimg) {
+    join_image_address(inst);
   } else if (inst.op == Op::s_mov_b32) {
     shorten_scalar_move(inst);
   }

@@ -38,6 +38,7 @@ bool has_scalar_form(const ir::Function& fn, const ir::Inst& inst) {
     case Op::anyext:
     case Op::umul_wide:
     case Op::smul_wide:
+    case Op::buffer_load_constant:
     case Op::fneg:
     case Op::fabs: return true;
     case Op::umul24:

@@ -74,8 +74,8 @@ Operand Selector::extend_narrow(Value value) {
   const Value narrow = inst_of(value).operand(0);
   const ir::Inst& def = inst_of(narrow);
   const bool scalar = is_scalar(value);
-  if (def.op == ir::Op::load && !scalar && is_signed == static_cast<bool>(sign_extended_[narrow]))
-    return dword(narrow);
+  const bool is_loaded = def.op == ir::Op::load || def.op == ir::Op::buffer_load;
+  if (is_loaded && !scalar && is_signed == static_cast<bool>(sign_extended_[narrow])) return dword(narrow);
   if (def.op == ir::Op::high16) return bit_field(scalar, is_signed, dword(def.operand(0)), 16, 16);
   return bit_field(scalar, is_signed, dword(narrow), 0, ir::bits_of(def.type));
 }

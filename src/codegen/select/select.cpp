@@ -208,7 +208,15 @@ void Selector::select(Value value) {
     case Op::store: return select_store(inst);
     case Op::atomic:
     case Op::compare_swap: return select_atomic(value);
+    case Op::image_load:
+    case Op::image_store:
+    case Op::image_atomic: return select_image(value);
+    case Op::buffer_load:
+    case Op::buffer_store:
+    case Op::buffer_atomic: return select_buffer(value);
+    case Op::buffer_load_constant: return select_constant_buffer(value);
 
+    case Op::read_lane: return select_lane_read(value);
     case Op::ballot: return select_ballot(value);
     case Op::whole_wave:
     case Op::set_inactive: return select_whole_wave(value);
@@ -222,7 +230,6 @@ void Selector::select(Value value) {
     case Op::memory_assembly: return select_assembly(value);
     case Op::fence:
     case Op::read_first_lane:
-    case Op::read_lane:
     case Op::lane_swizzle:
     case Op::barrier:
     case Op::sleep:

@@ -29,6 +29,13 @@ class Selector {
     int32_t offset = 0;
   };
 
+  /// A tuple of SGPRs that later instructions of the same block may share.
+  struct Descriptor {
+    Value value;
+    mir::BlockId block;
+    Operand operand;
+  };
+
   // select.cpp: the walk, and access to values.
   void count_uses();
   void select(Value value);
@@ -109,6 +116,18 @@ class Selector {
   mir::Inst& emit_memory(isa::Op op, const Access& access, std::span<const Operand> defs,
                          const Address& address, std::span<const Operand> data);
 
+  // resources.cpp: images and buffers, and scalar operands that may diverge.
+  /// `value` in SGPRs or as a constant; in VGPRs only if it diverges.
+  Operand scalar_operand(Value value);
+  /// Emits an instruction, as a waterfall over any uses that are in VGPRs but must be scalar.
+  mir::Inst& emit_looping(isa::Op op, std::span<const Operand> defs, std::span<const Operand> uses);
+  /// The instruction's offset leaves room for `extent` more bytes. `index` may be none.
+  Address buffer_address(Value offset, Value index, uint32_t extent);
+  void select_lane_read(Value value);
+  void select_image(Value value);
+  void select_buffer(Value value);
+  void select_constant_buffer(Value value);
+
   // wave.cpp: operations on the wave and the work-group.
   void select_wave_operation(Value value);
   void select_ballot(Value value);
@@ -142,6 +161,7 @@ class Selector {
   std::vector<std::pair<mir::Inst*, Operand>> whole_wave_copies_;
   std::array<Operand, static_cast<size_t>(KernelInput::work_item_id_z) + 1> inputs_;
   IdVector<ir::SlotId, uint32_t> slot_offsets_;
+  std::array<Descriptor, 13> descriptors_;
 };
 
 }  // namespace lanewise::codegen

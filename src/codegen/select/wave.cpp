@@ -26,11 +26,6 @@ void Selector::select_wave_operation(Value value) {
   switch (inst.op) {
     case ir::Op::fence: b_.append(fn_.create(mir::Pseudo::fence, {}, {})).access = inst.access(); return;
     case ir::Op::read_first_lane: return define(value, in_sgpr(dword(inst.operand(0))));
-    case ir::Op::read_lane: {
-      if (is_scalar(inst.operand(0))) return define(value, dword(inst.operand(0)));
-      const Operand lane = in_sgpr(dword(inst.operand(1)));
-      return define(value, b_.op(Op::v_readlane_b32, {dword(inst.operand(0)), lane}));
-    }
     case ir::Op::lane_swizzle:
       define(value, b_.op(Op::ds_swizzle_b32, {dword(inst.operand(0))}));
       b_.last().modifiers.offset = static_cast<int32_t>(inst.imm);

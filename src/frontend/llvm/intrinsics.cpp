@@ -4,6 +4,7 @@
 
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "frontend/llvm/resources.h"
 #include "support/error.h"
 
 namespace lanewise::frontend {
@@ -178,8 +179,21 @@ Place masked_place(Call call, unsigned pointer, Element element, unsigned lane) 
   const llvm::Value* address = call.argument(pointer);
   Place place = call.translator.place(address, call.source.getParamAlign(pointer).valueOrOne());
   if (!address->getType()->isVectorTy()) return offset_place(call.out, place, lane * element.bits / 8);
+  if (place.resource) call.refuse();
   place.address = call.translator.lane(address, lane).value();
   return place;
+}
+
+/// The mask of a fat pointer covers its offset only.
+void mask_pointer(Call call) {
+  call.define_lanes(2, [&](Operands in) {
+    const Scalar cleared =
+        integer_binary(call.out, Op::bit_xor, in[1], integer_constant(call.out, in[1].bits(), -1));
+    const Scalar kept =
+        integer_binary(call.out, Op::bit_xor, resize(call.out, cleared, in[0].bits(), Sign::zero),
+                       integer_constant(call.out, in[0].bits(), -1));
+    return integer_binary(call.out, Op::bit_and, in[0], in[0].bits() == in[1].bits() ? in[1] : kept);
+  });
 }
 
 void masked_load(Call call) {
@@ -270,7 +284,7 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::ssub_sat, integer_lanes, Op::ssub_sat},
     {id::uadd_sat, integer_lanes, Op::uadd_sat},
     {id::usub_sat, integer_lanes, Op::usub_sat},
-    {id::ptrmask, integer_lanes, Op::bit_and},
+    {id::ptrmask, mask_pointer},
     {id::sadd_with_overflow, with_overflow, Op::add, kSigned},
     {id::ssub_with_overflow, with_overflow, Op::sub, kSigned},
     {id::smul_with_overflow, with_overflow, Op::mul, kSigned},
@@ -406,8 +420,9 @@ void translate_intrinsic(Translator& translator, const llvm::CallInst& call) {
   const id::ID intrinsic = call.getIntrinsicID();
   const IntrinsicRow* row = find_row(intrinsic <= kRows.back().id ? kRows : amdgcn_intrinsics(), intrinsic);
   if (row == nullptr) row = find_row(instruction_intrinsics(), intrinsic);
-  if (row == nullptr) IntrinsicCall{translator, translator.out, call}.refuse();
-  row->handler({translator, translator.out, call, row->op, row->detail});
+  if (row != nullptr) return row->handler({translator, translator.out, call, row->op, row->detail});
+  const IntrinsicCall unlisted{translator, translator.out, call};
+  if (!translate_resource_intrinsic(unlisted)) unlisted.refuse();
 }
 
 }  // namespace lanewise::frontend

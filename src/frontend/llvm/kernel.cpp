@@ -126,6 +126,7 @@ std::string_view value_kind(const llvm::Type* type, llvm::StringRef base_type, b
   if (base_type == "sampler_t") return "sampler";
   if (base_type == "queue_t") return "queue";
   if (!type->isPointerTy()) return "by_value";
+  if (type->getPointerAddressSpace() == kResourceSpace) return "global_buffer";
   return space_of(type) == AddressSpace::local ? kLdsPointer : "global_buffer";
 }
 
@@ -141,7 +142,8 @@ KernelArgument describe_argument(const llvm::Argument& source, const llvm::Type*
                           .is_pipe = qualifiers.contains("pipe")};
   if (argument.name.empty()) argument.name = source.getName();
   argument.value_kind = value_kind(type, string_at(notes.base_types, index), argument.is_pipe);
-  if (type->isPointerTy() && (argument.value_kind == kLdsPointer || argument.value_kind == "global_buffer"))
+  if (type->isPointerTy() && type->getPointerAddressSpace() < std::size(kSpaceNames) &&
+      (argument.value_kind == kLdsPointer || argument.value_kind == "global_buffer"))
     argument.address_space = kSpaceNames[type->getPointerAddressSpace()];
   if (argument.value_kind == kLdsPointer)
     argument.pointee_align = source.getParamAlign().valueOrOne().value();

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 
+#include "frontend/llvm/fat_pointers.h"
 #include "frontend/llvm/translator.h"
 #include "support/bits.h"
 #include "support/error.h"
@@ -133,6 +134,7 @@ Value same_words(Emitter& out, Value left, Value right) {
 }
 
 Value compare_swap(Emitter& out, Place place, Value expected, Value desired) {
+  if (place.resource) return update_through_fat_pointer(out, place, desired, expected);
   return out.emit(Op::compare_swap, out.type_of(expected), {place.address, expected, desired},
                   std::bit_cast<uint64_t>(place.access));
 }
@@ -146,6 +148,9 @@ Scalar updated(Emitter& out, AtomicRMWInst::BinOp operation, Scalar old, Scalar 
     case AtomicRMWInst::FMax: return float_extreme(out, Op::fmax, NanRule::ignore, old, operand, {});
     case AtomicRMWInst::FMinimum: return float_extreme(out, Op::fmin, NanRule::propagate, old, operand, {});
     case AtomicRMWInst::FMaximum: return float_extreme(out, Op::fmax, NanRule::propagate, old, operand, {});
+    case AtomicRMWInst::Nand:
+      return integer_binary(out, Op::bit_xor, integer_binary(out, Op::bit_and, old, operand),
+                            integer_constant(out, old.bits(), -1));
     case AtomicRMWInst::USubSat: return integer_binary(out, Op::usub_sat, old, operand);
     case AtomicRMWInst::USubCond: {
       const Value fits = integer_compare(out, ir::IntPredicate::uge, old, operand);
@@ -164,7 +169,8 @@ Value update_by_compare_swap(Emitter& out, Place place, Shape shape, AtomicRMWIn
                           .align_log2 = place.access.align_log2,
                           .ordering = Ordering::relaxed,
                           .scope = place.access.scope};
-  const Value guess = out.load(ir::type_of_bits(shape.bits()), place.address, first_look);
+  const Value guess =
+      to_word(out, shape, load_value(out, {place.address, first_look, place.resource}, shape));
   return out.repeat(out.keep(guess), [&](Parts expected) {
     const Parts old = from_word(out, shape, expected[0]);
     const Parts lanes = out.generate(shape.lanes, [&](unsigned i) {
@@ -185,12 +191,14 @@ bool is_global_memory(AddressSpace space) {
 }  // namespace
 
 Place Translator::place(const llvm::Value* pointer, llvm::Align align, bool is_volatile) {
-  Access access{.space = space_of(pointer->getType()),
+  const bool is_fat = pointer->getType()->getPointerAddressSpace() == kFatPointerSpace;
+  Access access{.space = is_fat ? AddressSpace::buffer : space_of(pointer->getType()),
                 .align_log2 = static_cast<uint8_t>(std::min(llvm::Log2(align), 16U)),
                 .alias_scope = provenance_.of(pointer).alias_scope};
   if (access.space == AddressSpace::constant) access.space = AddressSpace::global;
   access.flags.set(AccessFlag::is_volatile, is_volatile);
-  return {scalar(pointer).value(), access};
+  const Parts address = scalar(pointer).limbs;
+  return {address[0], access, is_fat ? tuple_of(out, address.subspan(1)) : Value()};
 }
 
 Place Translator::load_place(const llvm::Value* pointer, llvm::Align align, bool is_volatile) {
@@ -202,9 +210,22 @@ Place Translator::load_place(const llvm::Value* pointer, llvm::Align align, bool
   return from;
 }
 
+/// In a fat pointer, only the offset moves.
+void Translator::translate_element_address(const llvm::GEPOperator& source) {
+  if (source.getPointerAddressSpace() == kResourceSpace)
+    fail("offsets from a buffer resource are not supported");
+  const Shape shape = shape_of(source.getType());
+  const unsigned limbs = shape.element.limbs();
+  define_spread(source, out.generate(size_t{shape.lanes} * limbs, [&](unsigned part) {
+    return part % limbs == 0 ? element_address(source, part / limbs)
+                             : lane(source.getPointerOperand(), part / limbs).limbs[part % limbs];
+  }));
+}
+
 /// Adds each variable offset in turn and all constant ones last, where they can fold into an access.
 Value Translator::element_address(const llvm::GEPOperator& source, unsigned lane_index) {
-  const Scalar base = lane(source.getPointerOperand(), lane_index);
+  Scalar base = lane(source.getPointerOperand(), lane_index);
+  if (base.element.wide()) base = {base.limbs.first(1), {32}};
   ir::InstFlags scaling;
   scaling.set(Flag::no_unsigned_wrap, source.hasNoUnsignedWrap());
   ir::InstFlags adding = scaling;
@@ -313,11 +334,13 @@ void Translator::translate_atomic(const AtomicRMWInst& source) {
       std::ranges::find(kAtomicOps, source.getOperation(), [](const auto& known) { return known.first; });
   const bool is_plain = shape.lanes == 1 && shape.element.kind != Kind::bfloat;
   Value old;
-  if (row != std::end(kAtomicOps) && (is_plain || row->second == AtomicOp::swap)) {
+  if (row != std::end(kAtomicOps) && (is_plain || row->second == AtomicOp::swap) &&
+      (!at.resource || has_buffer_atomic(row->second))) {
     at.access.atomic = row->second;
     const Value operand = to_word(out, shape, stored(source.getValOperand()));
-    old =
-        out.emit(Op::atomic, out.type_of(operand), {at.address, operand}, std::bit_cast<uint64_t>(at.access));
+    old = at.resource ? update_through_fat_pointer(out, at, operand)
+                      : out.emit(Op::atomic, out.type_of(operand), {at.address, operand},
+                                 std::bit_cast<uint64_t>(at.access));
   } else {
     old = update_by_compare_swap(out, at, shape, source.getOperation(), spread(source.getValOperand()));
   }

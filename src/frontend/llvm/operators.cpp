@@ -87,10 +87,7 @@ void Translator::translate_operator(const llvm::Operator& source) {
     case Instruction::Select: return translate_select(source);
     case Instruction::Freeze: return translate_freeze(source);
     case Instruction::BitCast: return translate_bit_cast(source);
-    case Instruction::GetElementPtr:
-      return define_spread(source, out.generate(shape_of(source.getType()).lanes, [&](unsigned index) {
-        return element_address(llvm::cast<llvm::GEPOperator>(source), index);
-      }));
+    case Instruction::GetElementPtr: return translate_element_address(llvm::cast<llvm::GEPOperator>(source));
     case Instruction::ExtractElement: return extract_element(source);
     case Instruction::InsertElement: return insert_element(source);
     case Instruction::ShuffleVector: {
@@ -169,6 +166,8 @@ void Translator::translate_cast(const llvm::Operator& source) {
       case Instruction::UIToFP: return integer_to_float(out, in[0], Sign::zero, to);
       case Instruction::SIToFP: return integer_to_float(out, in[0], Sign::extend, to);
       case Instruction::AddrSpaceCast:
+        if (in[0].element.wide() && to.limbs() == in[0].limbs.size() + 1)
+          return Scalar{out.join(out.keep(out.b32(0)), in[0].limbs), to};  // A resource to a fat pointer.
         return out.scalar(cast_address(out, in[0].value(), space_of(source.getOperand(0)->getType()),
                                        space_of(source.getType())),
                           to);

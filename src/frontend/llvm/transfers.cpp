@@ -1,6 +1,8 @@
 #include "frontend/llvm/transfers.h"
 
+#include "frontend/llvm/fat_pointers.h"
 #include "support/bits.h"
+#include "support/error.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -20,6 +22,7 @@ unsigned next_piece(unsigned bytes) {
 }
 
 Parts load_dwords(Emitter& out, Place from, unsigned bytes) {
+  if (from.resource) return load_through_fat_pointer(out, from, bytes);
   const std::span<Value> dwords = out.allocate(divide_up(bytes, 4));
   for (unsigned offset = 0; offset < bytes;) {
     const unsigned size = next_piece(bytes - offset);
@@ -40,6 +43,7 @@ Parts load_dwords(Emitter& out, Place from, unsigned bytes) {
 }
 
 void store_dwords(Emitter& out, Place to, Parts dwords, unsigned bytes) {
+  if (to.resource) return store_through_fat_pointer(out, to, dwords, bytes);
   for (unsigned offset = 0; offset < bytes;) {
     const unsigned size = next_piece(bytes - offset);
     const Type type = ir::type_of_bits(8 * size);
@@ -130,12 +134,13 @@ Value cast_address(Emitter& out, Value address, AddressSpace from, AddressSpace 
 }
 
 Parts load_value(Emitter& out, Place from, Shape shape) {
-  if (is_one_access(shape)) return out.keep(out.load(shape.stored_type(), from.address, from.access));
+  if (is_one_access(shape) && !from.resource)
+    return out.keep(out.load(shape.stored_type(), from.address, from.access));
   return from_dwords(out, shape, load_dwords(out, from, shape.bytes()));
 }
 
 void store_value(Emitter& out, Place to, Shape shape, Parts stored) {
-  if (is_one_access(shape)) return out.store(to.address, stored[0], to.access);
+  if (is_one_access(shape) && !to.resource) return out.store(to.address, stored[0], to.access);
   // Code that reads the last byte whole expects zeros in its spare bits.
   if (shape.lanes == 1 && shape.bits() % 8 != 0) {
     stored = extended(out, {stored, shape.element}, Sign::zero);
@@ -151,6 +156,7 @@ void copy_bytes(Emitter& out, Place to, Place from, Value size) {
 void move_bytes(Emitter& out, Place to, Place from, Value size) {
   if (const auto known = out.function().constant_bits(size); known && *known <= kMaxStraightMoveBytes)
     return store_dwords(out, to, load_dwords(out, from, *known), *known);
+  if (to.resource || from.resource) fail("a memmove of this length through a fat pointer is not supported");
   const AddressSpace common = to.access.space == from.access.space ? to.access.space : AddressSpace::flat;
   const Value target = cast_address(out, to.address, to.access.space, common);
   const Value ahead =

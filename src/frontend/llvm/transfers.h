@@ -10,6 +10,7 @@ namespace lanewise::frontend {
 struct Place {
   Value address;
   ir::Access access;
+  Value resource;  ///< Of a fat pointer, whose offset is the address.
 };
 
 Place offset_place(Emitter& out, Place place, uint64_t bytes);

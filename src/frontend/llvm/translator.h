@@ -107,6 +107,7 @@ class Translator {
   void insert_member(const llvm::InsertValueInst& source);
 
   // memory.cpp.
+  void translate_element_address(const llvm::GEPOperator& source);
   Value element_address(const llvm::GEPOperator& source, unsigned lane_index);
   Value new_slot(uint64_t bytes, llvm::Align align);
   Value copy_of_argument(const llvm::CallInst& call, unsigned index);

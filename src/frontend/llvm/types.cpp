@@ -25,7 +25,10 @@ Element element_of(const llvm::Type* type) {
     case llvm::Type::DoubleTyID: return kDouble;
     case llvm::Type::HalfTyID: return kHalf;
     case llvm::Type::BFloatTyID: return {16, Kind::bfloat};
-    case llvm::Type::PointerTyID: return {ir::bits_of(ir::address_type(space_of(type)))};
+    case llvm::Type::PointerTyID:
+      if (type->getPointerAddressSpace() == kFatPointerSpace) return {160};
+      if (type->getPointerAddressSpace() == kResourceSpace) return {128};
+      return {ir::bits_of(ir::address_type(space_of(type)))};
     default: refuse(type);
   }
 }
@@ -73,9 +76,8 @@ AddressSpace address_space(unsigned number) {
     case 3: return AddressSpace::local;
     case 4: return AddressSpace::constant;
     case 5: return AddressSpace::scratch;
-    case 7:
-    case 8:
-    case 9: fail("buffer resources (address space {}) are not supported", number);
+    case kFatPointerSpace:
+    case kResourceSpace: fail("this use of a buffer resource (address space {}) is not supported", number);
     default: fail("address space {} is not supported", number);
   }
 }

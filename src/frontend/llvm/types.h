@@ -13,6 +13,10 @@ namespace lanewise::frontend {
 constexpr unsigned kMaxNesting = 200;
 void check_nesting(unsigned depth);
 
+/// LLVM's numbers for the address spaces that are described in fat_pointers.h.
+constexpr unsigned kFatPointerSpace = 7;
+constexpr unsigned kResourceSpace = 8;
+
 AddressSpace address_space(unsigned number);
 inline AddressSpace space_of(const llvm::Type* pointer) {
   return address_space(pointer->getPointerAddressSpace());

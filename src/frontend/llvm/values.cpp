@@ -42,7 +42,7 @@ void Translator::translate_constant(const llvm::Constant& constant) {
   if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&constant); real && !type->isVectorTy())
     return define_spread(constant, number(real->getValue().bitcastToAPInt(), shape_of(type).element));
   if (llvm::isa<llvm::ConstantPointerNull>(constant))
-    return define_spread(constant, out.keep(out.constant(shape_of(type).element.type(), 0)));
+    return define_spread(constant, integer_constant(out, shape_of(type).element.bits, 0).limbs);
   if (!type->isVectorTy() && !type->isAggregateType())
     fail("the constant {} is not supported", spelling(constant));
 

@@ -1,0 +1,78 @@
+#include "cli/image_argument.h"
+
+#include <algorithm>
+#include <span>
+
+#include "cli/numbers.h"
+#include "support/error.h"
+
+namespace lanewise::cli {
+namespace {
+
+using emulator::ImageLayout;
+using Geometry = ImageLayout::Geometry;
+using Number = ImageLayout::Number;
+
+// Each is in the order of its enumeration.
+constexpr std::string_view kGeometries[] = {"1d", "2d", "3d", "1darray", "2darray", "1dbuffer"};
+constexpr std::string_view kOrders[] = {"rgba", "bgra", "argb", "abgr", "alpha", "intensity", "luminance"};
+constexpr std::string_view kAddressings[] = {"edge", "border", "repeat", "mirror"};
+constexpr std::string_view kFilters[] = {"nearest", "linear"};
+constexpr std::string_view kCoordinates[] = {"unnormalized", "normalized"};
+
+/// The axes of an array besides its channels, by `Geometry`.
+constexpr unsigned kAxes[] = {1, 2, 3, 2, 3, 1};
+
+template <typename Choice>
+bool choose(std::span<const std::string_view> names, std::string_view word, Choice& choice) {
+  const auto found = std::ranges::find(names, word);
+  if (found != names.end()) choice = static_cast<Choice>(found - names.begin());
+  return found != names.end();
+}
+
+Number number_of(char kind, bool normalized) {
+  if (kind == 'u') return normalized ? Number::unorm : Number::uint;
+  if (kind == 'i') return normalized ? Number::snorm : Number::sint;
+  if (kind != 'f' || normalized)
+    fail_usage("an image holds floats or integers, and only integers take 'norm'");
+  return Number::real;
+}
+
+}  // namespace
+
+ImageLayout parse_image_layout(const NpyArray& array, std::string_view options) {
+  ImageLayout layout;
+  bool normalized = false;
+  for (const std::string_view word : split_at_commas(options)) {
+    normalized |= word == "norm";
+    if (word.empty() || word == "norm" || choose(kGeometries, word, layout.geometry) ||
+        choose(kOrders, word, layout.order))
+      continue;
+    fail_usage("'{}' is not an image's geometry, its channel order or 'norm'", word);
+  }
+  const unsigned axes = kAxes[static_cast<size_t>(layout.geometry)];
+  if (array.shape.size() != axes && array.shape.size() != axes + 1) {
+    fail_usage("the array of a {} image has {} axes, or one more for channels, not {}",
+               kGeometries[static_cast<size_t>(layout.geometry)], axes, array.shape.size());
+  }
+  const auto extent = [&](unsigned axis) { return std::min<uint64_t>(array.shape[axis], UINT32_MAX); };
+  for (unsigned axis = 0; axis < axes; ++axis) layout.size[axis] = extent(axes - 1 - axis);
+  if (layout.geometry == Geometry::d1_array) std::swap(layout.size[1], layout.size[2]);
+  layout.channels = array.shape.size() == axes ? 1 : extent(axes);
+  layout.channel_bytes = array.element_bytes;
+  layout.number = number_of(array.kind, normalized);
+  return layout;
+}
+
+emulator::SamplerState parse_sampler(std::string_view options) {
+  emulator::SamplerState state;
+  for (const std::string_view word : split_at_commas(options)) {
+    if (word.empty() || choose(kAddressings, word, state.addressing) ||
+        choose(kFilters, word, state.linear) || choose(kCoordinates, word, state.normalized))
+      continue;
+    fail_usage("'{}' is not a sampler's filter, its address mode or 'normalized'", word);
+  }
+  return state;
+}
+
+}  // namespace lanewise::cli

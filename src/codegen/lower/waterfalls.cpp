@@ -1,0 +1,124 @@
+#include "codegen/lower/waterfalls.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "mir/blocks.h"
+#include "mir/waterfall.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using isa::Op;
+using mir::BlockId;
+using mir::Inst;
+using mir::Operand;
+
+Operand registers(const Operand& operand) { return Operand::physical(operand.reg, operand.dwords); }
+
+bool is_waterfall(const Inst* inst) { return inst->waterfall != 0; }
+
+class Expander {
+ public:
+  explicit Expander(mir::Function& fn) : fn_(fn) {}
+
+  void run() {
+    const size_t count = fn_.blocks.size();
+    for (size_t index = 0; index < count; ++index) {
+      order_.push_back(block_ = BlockId(index));
+      if (std::ranges::any_of(fn_[block_].insts, is_waterfall)) split();
+    }
+    if (order_.size() == count) return;
+    for (mir::Block& block : fn_.blocks) block.wave_predecessors.clear();
+    for (const BlockId block : order_) {
+      for (const BlockId next : fn_[block].wave_successors) fn_[next].wave_predecessors.push_back(block);
+    }
+    mir::reorder_blocks(fn_, order_);
+  }
+
+ private:
+  Inst& emit(Op op, std::initializer_list<Operand> defs, std::initializer_list<Operand> uses) {
+    return *fn_[block_].insts.emplace_back(fn_.create(op, defs, uses));
+  }
+
+  Op for_masks(Op b32, Op b64) const { return fn_.target.wave_size == 32 ? b32 : b64; }
+
+  void branch(Op op, BlockId target) {
+    emit(op, {}, {}).target = target;
+    fn_[block_].wave_successors.push_back(target);
+  }
+
+  void continue_in_new_block(uint32_t loop_depth) {
+    const BlockId next = fn_.blocks.add({.loop_depth = loop_depth});
+    branch(Op::s_branch, next);
+    order_.push_back(block_ = next);
+  }
+
+  void split() {
+    std::vector<BlockId> successors = std::exchange(fn_[block_].wave_successors, {});
+    for (Inst* inst : std::exchange(fn_[block_].insts, {})) {
+      if (is_waterfall(inst)) {
+        expand(*inst);
+      } else {
+        fn_[block_].insts.push_back(inst);
+      }
+    }
+    fn_[block_].wave_successors = std::move(successors);
+  }
+
+  /// Leaves on the lanes that agree with the first, and gives the instruction that lane's operands.
+  void choose_lanes(Inst& inst, std::span<const Operand> scalars) {
+    for (unsigned rest = inst.waterfall, nth = 0; rest != 0; rest &= rest - 1, ++nth) {
+      const Operand& use = inst.use(std::countr_zero(rest));
+      for (unsigned i = 0; i < use.dwords; ++i) {
+        emit(Op::v_readfirstlane_b32, {Operand::physical(scalars[nth].reg + i)},
+             {Operand::physical(use.reg + i)});
+      }
+    }
+    for (unsigned rest = inst.waterfall, nth = 0; rest != 0; rest &= rest - 1, ++nth) {
+      Operand& use = inst.use(std::countr_zero(rest));
+      for (unsigned i = 0; i < use.dwords; i += 2) {
+        const unsigned dwords = std::min(use.dwords - i, 2U);
+        emit(dwords == 2 ? Op::v_cmpx_eq_u64 : Op::v_cmpx_eq_u32, {},
+             {Operand::physical(scalars[nth].reg + i, dwords), Operand::physical(use.reg + i, dwords)});
+      }
+      use = registers(scalars[nth]);
+    }
+  }
+
+  void expand(Inst& inst) {
+    const std::span<const Operand> temporaries = mir::waterfall_temporaries(inst);
+    const Operand saved = registers(temporaries[temporaries.size() - 2]);
+    const Operand remaining = registers(temporaries.back());
+    const Op move = for_masks(Op::s_mov_b32, Op::s_mov_b64);
+    const uint32_t depth = fn_[block_].loop_depth;
+    emit(move, {saved}, {fn_.exec()});
+    emit(move, {remaining}, {fn_.exec()});
+
+    continue_in_new_block(depth + 1);
+    choose_lanes(inst, temporaries);
+    const std::span<const Operand> defs = inst.defs().first(inst.def_count - temporaries.size());
+    // A lane read has a second def, the VGPR that takes what it has read.
+    const bool broadcasts = inst.is(Op::v_readlane_b32);
+    inst.waterfall = 0;
+    fn_.set_operands(inst, broadcasts ? defs.first(1) : defs, inst.uses());
+    fn_[block_].insts.push_back(&inst);
+    if (broadcasts) emit(Op::v_mov_b32, {registers(defs[1])}, {registers(defs[0])});
+    emit(for_masks(Op::s_and_not1_wrexec_b32, Op::s_and_not1_wrexec_b64), {remaining}, {remaining});
+    branch(Op::s_cbranch_execnz, block_);
+
+    continue_in_new_block(depth);
+    emit(move, {fn_.exec()}, {saved});
+  }
+
+  mir::Function& fn_;
+  BlockId block_;
+  std::vector<BlockId> order_;
+};
+
+}  // namespace
+
+void expand_waterfalls(mir::Function& fn) { Expander(fn).run(); }
+
+}  // namespace lanewise::codegen

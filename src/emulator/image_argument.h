@@ -1,0 +1,59 @@
+#pragma once
+
+// OpenCL's image and sampler arguments. Each is a pointer to a descriptor, as ROCm's device libraries read
+// it.
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace lanewise::emulator {
+
+struct ImageLayout {
+  enum class Geometry : uint8_t { d1, d2, d3, d1_array, d2_array, d1_buffer };
+  enum class Number : uint8_t { unorm, snorm, uint, sint, real };
+  /// What the channels in memory are, in their order.
+  enum class Order : uint8_t { rgba, bgra, argb, abgr, alpha, intensity, luminance };
+
+  Geometry geometry = Geometry::d2;
+  std::array<uint32_t, 3> size{1, 1, 1};  ///< Width, height, and depth or layers.
+  unsigned channels = 4;
+  unsigned channel_bytes = 4;
+  Number number = Number::real;
+  Order order = Order::rgba;
+};
+
+struct SamplerState {
+  /// What lies outside the image.
+  enum class Addressing : uint8_t { edge, border, repeat, mirror };
+
+  Addressing addressing = Addressing::edge;
+  bool normalized = false;
+  bool linear = false;
+};
+
+/// An image's texels with the rows as far apart as the hardware expects.
+class ImageStorage {
+ public:
+  /// `packed` has no gaps, and must outlive this object.
+  /// Throws `UsageError` if the layout is not one that OpenCL has, or does not match `packed`.
+  ImageStorage(const ImageLayout& layout, std::span<uint8_t> packed);
+
+  std::span<uint8_t> bytes() { return spread_; }
+  void write_back() const;
+
+  /// The hardware's eight words, then the channel type and order as HSA numbers them, and the width.
+  std::array<uint32_t, 12> descriptor(uint64_t address) const;
+
+ private:
+  ImageLayout layout_;
+  std::span<uint8_t> packed_;
+  size_t row_bytes_;
+  size_t pitch_;
+  std::vector<uint8_t> spread_;
+};
+
+std::array<uint32_t, 4> sampler_descriptor(const SamplerState& state);
+
+}  // namespace lanewise::emulator

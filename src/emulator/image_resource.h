@@ -1,0 +1,76 @@
+#pragma once
+
+// Image and sampler descriptors, as gfx11 has them. See docs/images.md for what is modelled.
+
+#include "emulator/buffer.h"
+#include "isa/inst.h"
+
+namespace lanewise::emulator {
+
+/// Each row of a linear image starts at a multiple of this, unless the descriptor gives a pitch.
+constexpr unsigned kImageRowAlignment = 256;
+
+/// Column, row, and depth or layer.
+using Texel = std::array<i64, 3>;
+
+class ImageResource {
+ public:
+  /// Throws `Error` if the descriptor is not that of a linear image of one level and of these dimensions.
+  ImageResource(const Wave& wave, isa::Reg first, isa::ImageDim dim);
+
+  /// The coordinates that are filtered: all but an array's layer.
+  unsigned axes() const { return axes_; }
+  bool is_array() const { return is_array_; }
+  const Texel& size() const { return size_; }
+  const ElementFormat& format() const { return format_; }
+
+  /// As `BufferResource::selector`.
+  unsigned selector(unsigned component) const { return field(3, 3 * component, 3); }
+
+  /// None outside the image, where a load gives zero and a store does nothing.
+  std::optional<Place> place(const Texel& texel) const;
+
+ private:
+  u32 field(unsigned word, unsigned offset, unsigned width) const {
+    return words_[word] >> offset & low_bits(width);
+  }
+
+  std::array<u32, 8> words_;
+  ElementFormat format_;
+  unsigned axes_ = 0;
+  bool is_array_ = false;
+  Texel size_{1, 1, 1};
+  u64 row_bytes_ = 0;
+  u64 first_layer_ = 0;
+};
+
+class Sampler {
+ public:
+  /// The two texels nearest to a coordinate, and the second one's weight. Nearest filtering gives it none.
+  struct Span {
+    std::array<i64, 2> texels{};
+    double weight = 0;
+  };
+
+  /// Throws `Error` for what is not modelled. `at_level_zero` says that the magnification filter applies.
+  Sampler(const Wave& wave, isa::Reg first, bool unnormalized, bool at_level_zero);
+
+  bool is_linear(unsigned axis) const;
+
+  /// The texels are wrapped or clamped; one that is left outside the image stands for the border.
+  Span locate(unsigned axis, double coordinate, i64 size, i64 offset, bool linear) const;
+
+  /// The selector of the constant, 0 or 1, that the border gives for a selector.
+  unsigned border(unsigned selector) const;
+
+ private:
+  u32 field(unsigned word, unsigned offset, unsigned width) const {
+    return words_[word] >> offset & low_bits(width);
+  }
+  i64 wrap(unsigned axis, i64 texel, i64 size) const;
+
+  Words words_;
+  bool unnormalized_;
+};
+
+}  // namespace lanewise::emulator

@@ -1,0 +1,108 @@
+// The buffer intrinsics. An access's arguments are: data; the resource; an index in the `struct` forms; the
+// offset; the scalar offset; a format in the `tbuffer` forms; cache policy.
+
+#include "frontend/llvm/fat_pointers.h"
+#include "frontend/llvm/resources.h"
+#include "support/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+using Call = const IntrinsicCall&;
+using ir::ResourceForm;
+
+/// The resource's 48-bit base shares a dword with the stride.
+void make_resource(Call call) {
+  Emitter& out = call.out;
+  const Scalar base = call.scalar(0);
+  if (base.bits() != 64) call.refuse();
+  const Value high = out.with_constant(Op::bit_and, out.extract(base.value(), 1), 0xffff);
+  const Value stride = out.with_constant(Op::shl, call.value(1), 16);
+  const std::array words{out.b32(0), out.extract(base.value(), 0), out.op(Op::bit_or, {high, stride}),
+                         resize(out, call.scalar(2), 32, Sign::zero).value(), call.value(3)};
+  const Element result = call.result();
+  if (!result.wide()) call.refuse();
+  call.translator.define_spread(call.source, out.join(Parts(words).last(result.limbs()), {}));
+}
+
+void load_constant(Call call) {
+  constexpr unsigned kWidestBits = 512;
+  const Shape shape = shape_of(call.source.getType());
+  if (shape.bits() % 32 != 0 || shape.bits() > kWidestBits) call.refuse();
+  ir::ResourceAccess access;
+  set_cache_policy(access, call.immediate(2));
+  define_from(call, call.out.emit(Op::buffer_load_constant, ir::type_of_bits(shape.bits()),
+                                  {tuple_of(call.out, argument_dwords(call, 0)), call.value(1)},
+                                  std::bit_cast<uint64_t>(access)));
+}
+
+BufferPlace place_at(Call call, unsigned next, ir::ResourceAccess access) {
+  constexpr unsigned kFormats = 128;
+  BufferPlace place{.resource = tuple_of(call.out, argument_dwords(call, next++)), .access = access};
+  place.index = access.indexed ? call.value(next++) : call.out.undef(Type::b32);
+  place.offset = call.value(next++);
+  place.scalar_offset = call.value(next++);
+  if (access.form == ResourceForm::typed) {
+    if (call.immediate(next) >= kFormats) fail("there is no buffer format {}", call.immediate(next));
+    place.access.format = call.immediate(next++);
+  }
+  set_cache_policy(place.access, call.immediate(next));
+  return place;
+}
+
+void count_components(Call call, ir::ResourceAccess& access, Shape shape) {
+  if (shape.lanes > 4 || (shape.element.bits != 16 && shape.element.bits != 32)) call.refuse();
+  access.channels = shape.lanes;
+  access.half_data = shape.element.bits == 16;
+}
+
+void load(Call call, ir::ResourceAccess access) {
+  if (call.source.getType()->isStructTy())
+    fail("buffer loads that report a failed fetch (tfe) are not supported");
+  const Shape shape = shape_of(call.source.getType());
+  if (access.form == ResourceForm::plain) {
+    const Parts dwords = load_buffer_bytes(call.out, place_at(call, 0, access), shape.bytes());
+    return call.translator.define_stored(call.source, from_dwords(call.out, shape, dwords));
+  }
+  count_components(call, access, shape);
+  const Type type = ir::type_of_bits(32 * shape.dwords());
+  define_from(call, access_buffer(call.out, Op::buffer_load, type, place_at(call, 0, access)));
+}
+
+void store(Call call, ir::ResourceAccess access) {
+  const Shape shape = shape_of(call.argument(0)->getType());
+  const Parts dwords = argument_dwords(call, 0);
+  if (access.form == ResourceForm::plain)
+    return store_buffer_bytes(call.out, place_at(call, 1, access), dwords, shape.bytes());
+  count_components(call, access, shape);
+  const Value data = tuple_of(call.out, dwords);
+  access_buffer(call.out, Op::buffer_store, Type::none, place_at(call, 1, access), data);
+}
+
+void update(Call call, ir::ResourceAccess access) {
+  const Value data = atomic_data(call, access);
+  const Type type = ir::type_of_bits(shape_of(call.source.getType()).bits());
+  const BufferPlace place = place_at(call, access.compares ? 2 : 1, access);
+  define_from(call, access_buffer(call.out, Op::buffer_atomic, type, place, data));
+}
+
+}  // namespace
+
+void translate_buffer(Call call, llvm::StringRef words) {
+  if (words == "make.buffer.rsrc") return make_resource(call);
+  if (words == "s.buffer.load") return load_constant(call);
+  ir::ResourceAccess access;
+  access.indexed = words.consume_front("struct.");
+  if (!access.indexed && !words.consume_front("raw.")) call.refuse();
+  words.consume_front("ptr.");
+  // No buffer load is ever moved or merged, which is all that the atomic ones ask.
+  words.consume_front("atomic.");
+  if (words.consume_front("t")) access.form = ResourceForm::typed;
+  if (words.consume_back(".format")) access.form = ResourceForm::formatted;
+  if (words == "buffer.load") return load(call, access);
+  if (words == "buffer.store") return store(call, access);
+  if (!words.consume_front("buffer.atomic.") || !set_atomic(access, words)) call.refuse();
+  update(call, access);
+}
+
+}  // namespace lanewise::frontend

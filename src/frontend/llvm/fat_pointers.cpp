@@ -1,0 +1,115 @@
+#include "frontend/llvm/fat_pointers.h"
+
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+constexpr unsigned kWidestAccessBytes = 16;
+
+/// Calls `access(place, bytes before it, type)` for accesses that the hardware has and that cover `bytes`.
+template <typename Visit>
+void for_each_piece(Emitter& out, const BufferPlace& start, unsigned bytes, Visit access) {
+  for (unsigned done = 0; done < bytes;) {
+    const unsigned rest = bytes - done;
+    const unsigned size = rest >= 4 ? std::min(rest & ~3U, kWidestAccessBytes) : std::bit_floor(rest);
+    BufferPlace place = start;
+    if (done != 0) place.offset = out.with_constant(Op::add, start.offset, done);
+    access(place, done, ir::type_of_bits(8 * size));
+    done += size;
+  }
+}
+
+BufferPlace in_buffer(Emitter& out, Place place) {
+  ir::ResourceAccess access{.atomic = place.access.atomic};
+  access.is_volatile = place.access.flags.has(AccessFlag::is_volatile);
+  access.nontemporal = place.access.flags.has(AccessFlag::nontemporal);
+  return {place.resource, place.address, out.b32(0), out.undef(Type::b32), access};
+}
+
+/// A fence of `half`, which is acquire or release, if the access's ordering includes it.
+void fence(Emitter& out, Access access, Ordering half) {
+  if (access.ordering != half && access.ordering < Ordering::acquire_release) return;
+  const bool own_space = access.flags.has(AccessFlag::one_address_space);
+  Access ordered{.space = own_space ? AddressSpace::global : AddressSpace::flat,
+                 .ordering = half,
+                 .scope = access.scope};
+  ordered.flags.set(AccessFlag::one_address_space, own_space);
+  out.emit(Op::fence, Type::none, {}, std::bit_cast<uint64_t>(ordered));
+}
+
+}  // namespace
+
+Value tuple_of(Emitter& out, Parts dwords) {
+  return dwords.size() == 1 ? dwords[0] : out.emit(Op::tuple, ir::type_of_bits(32 * dwords.size()), dwords);
+}
+
+Parts dwords_of(Emitter& out, Value value) {
+  const Type type = out.type_of(value);
+  if (type <= Type::b32)
+    return out.keep(type == Type::b32 ? value : out.emit(Op::anyext, Type::b32, {value}));
+  return out.generate(ir::dwords_of(type), [&](unsigned i) { return out.extract(value, i); });
+}
+
+Value access_buffer(Emitter& out, Op op, Type type, const BufferPlace& place, Value data) {
+  const std::array operands{place.resource, place.offset, place.scalar_offset, place.index, data};
+  return out.emit(op, type, std::span(operands).first(ir::info(op).operands),
+                  std::bit_cast<uint64_t>(place.access));
+}
+
+Parts load_buffer_bytes(Emitter& out, const BufferPlace& from, unsigned bytes) {
+  const std::span<Value> dwords = out.allocate(divide_up(bytes, 4));
+  for_each_piece(out, from, bytes, [&](const BufferPlace& place, unsigned done, Type type) {
+    const Parts piece = dwords_of(out, access_buffer(out, Op::buffer_load, type, place));
+    Value& first = dwords[done / 4];
+    if (done % 4 == 0) {
+      std::ranges::copy(piece, &first);
+    } else {
+      first =
+          out.emit(Op::pack16, Type::b32, {out.narrow(first, Type::b16), out.narrow(piece[0], Type::b16)});
+    }
+  });
+  return dwords;
+}
+
+void store_buffer_bytes(Emitter& out, const BufferPlace& to, Parts dwords, unsigned bytes) {
+  for_each_piece(out, to, bytes, [&](const BufferPlace& place, unsigned done, Type type) {
+    Value data = tuple_of(out, dwords.subspan(done / 4, ir::dwords_of(type)));
+    if (type < Type::b32) data = out.narrow(out.with_constant(Op::lshr, data, 8 * (done % 4)), type);
+    access_buffer(out, Op::buffer_store, Type::none, place, data);
+  });
+}
+
+Parts load_through_fat_pointer(Emitter& out, Place from, unsigned bytes) {
+  BufferPlace place = in_buffer(out, from);
+  place.access.glc = from.access.ordering != Ordering::none;
+  fence(out, from.access, Ordering::release);
+  const Parts dwords = load_buffer_bytes(out, place, bytes);
+  fence(out, from.access, Ordering::acquire);
+  return dwords;
+}
+
+void store_through_fat_pointer(Emitter& out, Place to, Parts dwords, unsigned bytes) {
+  fence(out, to.access, Ordering::release);
+  store_buffer_bytes(out, in_buffer(out, to), dwords, bytes);
+}
+
+Value update_through_fat_pointer(Emitter& out, Place at, Value operand, Value expected) {
+  const Type type = out.type_of(operand);
+  if (type < Type::b32) fail("atomic updates of {} bits in a buffer are not supported", ir::bits_of(type));
+  BufferPlace place = in_buffer(out, at);
+  if (expected) {
+    place.access.compares = true;
+    const Parts desired = dwords_of(out, operand);
+    operand = tuple_of(out, out.join(desired, dwords_of(out, expected)));
+  }
+  fence(out, at.access, Ordering::release);
+  const Value old = access_buffer(out, Op::buffer_atomic, type, place, operand);
+  fence(out, at.access, Ordering::acquire);
+  return old;
+}
+
+bool has_buffer_atomic(AtomicOp op) { return op < AtomicOp::fadd; }
+
+}  // namespace lanewise::frontend

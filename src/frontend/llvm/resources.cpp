@@ -1,0 +1,76 @@
+#include "frontend/llvm/resources.h"
+
+#include "frontend/llvm/fat_pointers.h"
+
+namespace lanewise::frontend {
+namespace {
+
+using Call = const IntrinsicCall&;
+
+constexpr std::pair<std::string_view, AtomicOp> kAtomics[] = {
+    {"swap", AtomicOp::swap},     {"cmpswap", AtomicOp::swap}, {"add", AtomicOp::add},
+    {"sub", AtomicOp::sub},       {"and", AtomicOp::bit_and},  {"or", AtomicOp::bit_or},
+    {"xor", AtomicOp::bit_xor},   {"smin", AtomicOp::smin},    {"smax", AtomicOp::smax},
+    {"umin", AtomicOp::umin},     {"umax", AtomicOp::umax},    {"inc", AtomicOp::increment},
+    {"dec", AtomicOp::decrement}, {"fadd", AtomicOp::fadd},    {"fmin", AtomicOp::fmin},
+    {"fmax", AtomicOp::fmax},
+};
+
+}  // namespace
+
+bool translate_resource_intrinsic(Call call) {
+  if (call.source.getIntrinsicID() == llvm::Intrinsic::not_intrinsic) return false;
+  llvm::StringRef name = llvm::Intrinsic::getBaseName(call.source.getIntrinsicID());
+  if (!name.consume_front("llvm.amdgcn.")) return false;
+  if (name.consume_front("image.")) {
+    translate_image(call, name);
+  } else if (name.contains("buffer.")) {
+    translate_buffer(call, name);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+Parts argument_dwords(Call call, unsigned index) {
+  const llvm::Value* argument = call.argument(index);
+  return to_dwords(call.out, shape_of(argument->getType()), call.translator.stored(argument));
+}
+
+Parts fitted(Emitter& out, Parts dwords, unsigned count) {
+  return out.generate(count,
+                      [&](unsigned i) { return i < dwords.size() ? dwords[i] : out.undef(Type::b32); });
+}
+
+void define_from(Call call, Value loaded) {
+  const Shape shape = shape_of(call.source.getType());
+  const Parts dwords = fitted(call.out, dwords_of(call.out, loaded), shape.dwords());
+  call.translator.define_stored(call.source, from_dwords(call.out, shape, dwords));
+}
+
+void set_cache_policy(ir::ResourceAccess& access, uint64_t policy) {
+  access.glc = policy & 1;
+  access.slc = policy >> 1 & 1;
+  access.dlc = policy >> 2 & 1;
+  access.is_volatile = policy >> 31 & 1;
+}
+
+bool set_atomic(ir::ResourceAccess& access, llvm::StringRef word) {
+  const auto* row =
+      std::ranges::find(kAtomics, std::string_view(word), [](const auto& known) { return known.first; });
+  if (row == std::end(kAtomics)) return false;
+  access.atomic = row->second;
+  access.compares = word == "cmpswap";
+  return true;
+}
+
+Value atomic_data(Call call, const ir::ResourceAccess& access) {
+  const Shape shape = shape_of(call.source.getType());
+  const bool is_float = access.atomic >= AtomicOp::fadd;
+  if (is_float ? shape.lanes != 1 || shape.element != kFloat : shape.bits() != 32 && shape.bits() != 64)
+    call.refuse();
+  const Parts first = argument_dwords(call, 0);
+  return tuple_of(call.out, access.compares ? call.out.join(first, argument_dwords(call, 1)) : first);
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,35 @@
+#pragma once
+
+// Images and buffer resources.
+
+#include "frontend/llvm/intrinsics.h"
+#include "ir/resource.h"
+
+namespace lanewise::frontend {
+
+/// Each takes the words of an intrinsic's name after its family's, without the types.
+void translate_image(const IntrinsicCall& call, llvm::StringRef words);
+void translate_buffer(const IntrinsicCall& call, llvm::StringRef words);
+
+/// False if the call is to neither family.
+bool translate_resource_intrinsic(const IntrinsicCall& call);
+
+/// An argument's bits as b32 values.
+Parts argument_dwords(const IntrinsicCall& call, unsigned index);
+
+/// The first `count` of `dwords`, with undefined ones added if they are too few.
+Parts fitted(Emitter& out, Parts dwords, unsigned count);
+
+/// Defines the call's result from the bits of `loaded`. Any further bits of it are undefined.
+void define_from(const IntrinsicCall& call, Value loaded);
+
+/// From the `cachepolicy` argument of either family.
+void set_cache_policy(ir::ResourceAccess& access, uint64_t policy);
+
+/// From the word of an intrinsic's name. False if it names no atomic operation.
+bool set_atomic(ir::ResourceAccess& access, llvm::StringRef word);
+
+/// The data of an atomic: its first argument, and the second if it compares.
+Value atomic_data(const IntrinsicCall& call, const ir::ResourceAccess& access);
+
+}  // namespace lanewise::frontend
