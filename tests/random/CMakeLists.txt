@@ -2,7 +2,8 @@ find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(lanewise-random ${sources})
-target_link_libraries(lanewise-random PRIVATE lanewise_driver lanewise_emulator CLI11::CLI11 ${CMAKE_DL_LIBS})
+target_link_libraries(lanewise-random PRIVATE lanewise_driver lanewise_emulator lanewise_check
+                                              CLI11::CLI11 ${CMAKE_DL_LIBS})
 target_compile_options(lanewise-random PRIVATE -O1)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_target_properties(lanewise-random PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

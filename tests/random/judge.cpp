@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "check/check.h"
 #include "host.h"
 #include "support/error.h"
 
@@ -45,6 +46,9 @@ Verdict judge_one(const Program& program, const Host* host, size_t index) {
   Kind stage = Kind::refused;
   try {
     const CompileResult compiled = compile(device_text(program), program.options);
+    stage = Kind::misjudged;
+    const std::vector<check::Finding> findings = check::check(object::read_code_object(compiled.output));
+    if (!findings.empty()) return failure(stage, to_string(findings.front()));
     stage = Kind::faulted;
     emulator::Launch launch = launch_for(program);
     emulator::Launch reference = launch;

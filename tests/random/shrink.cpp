@@ -67,7 +67,7 @@ bool apply(Function& fn, unsigned index, Edit edit) {
 
 /// Numbers in a message change as the program does.
 std::string gist(const Verdict& verdict) {
-  if (verdict.kind == Verdict::Kind::differs || verdict.kind == Verdict::Kind::faulted) return "";
+  if (verdict.kind != Verdict::Kind::refused) return "";
   std::string text = verdict.message.data();
   std::erase_if(text, [](char letter) { return letter < 'a' || letter > 'z'; });
   return text.substr(0, 30);
