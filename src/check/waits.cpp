@@ -58,7 +58,7 @@ struct Pending {
   uint8_t halves = kWhole;
   Kind kind;
   uint8_t age = 0;
-  uint64_t address = 0;
+  uint64_t address = 0;  ///< 0 for a caller's access.
 
   uint32_t key() const { return place << 16 | halves << 8 | static_cast<uint8_t>(kind); }
 };
@@ -118,12 +118,12 @@ std::string_view need(const Step& step, const Pending& pending) {
 
 std::string describe(const Pending& pending, std::string_view action) {
   const KindRule& rule = rule_of(pending.kind);
-  return fmt::format(
-      "missing wait for {}({}): {}{} while {} may be under way",
-      kCounters[static_cast<size_t>(rule.counter)].name, std::min<int>(pending.age, kNoWait - 1), action,
-      pending.place < kEveryRegister ? " " + register_name(pending.place) : "",
-      pending.place == kEveryRegister ? "a caller's load"
-                                      : fmt::format("the {} at {:#x}", rule.name, pending.address));
+  return fmt::format("missing wait for {}({}): {}{} while {} may be under way",
+                     kCounters[static_cast<size_t>(rule.counter)].name,
+                     std::min<int>(pending.age, kNoWait - 1), action,
+                     pending.place < kEveryRegister ? " " + register_name(pending.place) : "",
+                     pending.address == 0 ? "a caller's access"
+                                          : fmt::format("the {} at {:#x}", rule.name, pending.address));
 }
 
 class WaitRules {
@@ -155,7 +155,8 @@ class WaitRules {
       const uint8_t count = counts[static_cast<size_t>(counter)];
       if (count != kNoWait && count <= pending.age) return true;
       const std::string_view action =
-          returns && pending.place < kEveryRegister ? "hands back" : need(step, pending);
+          returns && pending.place <= kLdsMemory && pending.place != kEveryRegister ? "returns"
+                                                                                    : need(step, pending);
       if (!action.empty()) report([&] { return describe(pending, action); });
       if (pending.place >= kAcquire && (accesses || step.is(isa::Op::s_barrier))) return true;
       return !action.empty() || (is_call(step) && counter != Counter::vs);
@@ -204,6 +205,7 @@ void check_waits(Routine& routine) {
   State start;
   if (routine.kernel == nullptr) {
     for (const Kind kind : {Kind::load, Kind::scalar}) start.add({.place = kEveryRegister, .kind = kind});
+    start.add({.place = kGlobalMemory, .kind = Kind::store});
   }
   follow_all_paths(routine, start, WaitRules(routine));
 }

@@ -1,0 +1,219 @@
+// Plants faults in the real allocator's output. One that the checker lets pass must be harmless: the kernel
+// must give the same results on the emulator.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "codegen/passes.h"
+#include "emulator/emulator.h"
+#include "frontend/llvm/translate.h"
+#include "mir/check_allocation.h"
+#include "mir/verify.h"
+#include "object/write.h"
+#include "opt/passes.h"
+#include "support/error.h"
+
+namespace lanewise {
+namespace {
+
+using Random = std::mt19937;
+
+constexpr unsigned kLanes = 64, kVariables = 32;
+
+/// Nested ifs and loops over variables, of which the odd ones differ by lane.
+class Program {
+ public:
+  explicit Program(unsigned seed) : random_(seed) {
+    text_ =
+        "target triple = \"amdgcn-amd-amdhsa\"\n"
+        "define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %uniform) {\n"
+        "%varying = call i32 @llvm.amdgcn.workitem.id.x()\n";
+    for (unsigned i = 0; i < kVariables; ++i) {
+      text_ += fmt::format("%x{} = alloca i32, addrspace(5)\n", i);
+      store(i, emit(fmt::format("mul i32 {}, {}", i % 2 != 0 ? "%varying" : "%uniform", random_() / 2)));
+    }
+    for (unsigned i = 0; i < 6; ++i) nest();
+    std::string sum = "0";
+    for (unsigned i = 0; i < kVariables; ++i) sum = mix(sum, load(i));
+    text_ += fmt::format(
+        "%at = getelementptr i32, ptr addrspace(1) %out, i32 %varying\n"
+        "store i32 {}, ptr addrspace(1) %at\nret void\n}}\n",
+        sum);
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string emit(const std::string& operation) {
+    text_ += fmt::format("%t{} = {}\n", ++names_, operation);
+    return fmt::format("%t{}", names_);
+  }
+  std::string load(unsigned index) { return emit(fmt::format("load i32, ptr addrspace(5) %x{}", index)); }
+  void store(unsigned index, const std::string& value) {
+    text_ += fmt::format("store i32 {}, ptr addrspace(5) %x{}\n", value, index);
+  }
+  std::string mix(const std::string& left, const std::string& right) {
+    return emit(fmt::format("add i32 {}, {}", emit(fmt::format("mul i32 {}, 77777", left)), right));
+  }
+
+  void assign(bool divergent) {
+    for (unsigned count = 0; count < 4; ++count) {
+      const unsigned target = random_() % kVariables | divergent;
+      const unsigned other = (target + 2 * (random_() % kVariables)) % kVariables;
+      const std::string old = load(target);
+      const std::string value = random_() % 2 == 0 ? mix(old, load(other)) : old;
+      store(target, load(other));
+      store(other, value);
+    }
+  }
+
+  /// A loop around an if. Either may diverge.
+  void nest() {
+    const unsigned id = ++names_, bound = random_() % kVariables, test = random_() % kVariables;
+    const std::string trips = emit(fmt::format("lshr i32 {}, 30", load(bound)));
+    text_ += fmt::format(
+        "br label %pre{0}\npre{0}:\nbr label %top{0}\ntop{0}:\n"
+        "%i{0} = phi i32 [0, %pre{0}], [%next{0}, %join{0}]\n",
+        id);
+    assign(bound % 2 != 0);
+    text_ += fmt::format("br i1 {1}, label %then{0}, label %join{0}\nthen{0}:\n", id,
+                         emit(fmt::format("icmp slt i32 {}, 0", load(test))));
+    assign((bound | test) % 2 != 0);
+    text_ += fmt::format(
+        "store volatile i32 0, ptr addrspace(1) %out\nbr label %join{0}\njoin{0}:\n"
+        "%next{0} = add i32 %i{0}, 1\n%more{0} = icmp ult i32 %i{0}, {1}\n"
+        "br i1 %more{0}, label %top{0}, label %end{0}\nend{0}:\n",
+        id, trips);
+  }
+
+  Random random_;
+  std::string text_;
+  unsigned names_ = 0;
+};
+
+bool is_copy(const mir::Inst& inst) {
+  using enum mir::Pseudo;
+  return inst.pseudo == parallel_copy || inst.pseudo == spill || inst.pseudo == reload;
+}
+
+/// Changes the instruction at `index`, and returns whether it could.
+using Fault = bool (*)(std::vector<mir::Inst*>& insts, size_t index, Random& random);
+
+bool change_register(std::vector<mir::Inst*>& insts, size_t index, Random& random) {
+  const mir::Inst& inst = *insts[index];
+  if (inst.def_count + inst.use_count == 0) return false;
+  mir::Operand& operand = inst.operands[random() % (inst.def_count + inst.use_count)];
+  if (!operand.is_values() || operand.fixed || operand.reg == isa::kScc) return false;
+  operand.reg.code ^= 2 << random() % 2;
+  return true;
+}
+
+bool drop_copy(std::vector<mir::Inst*>& insts, size_t index, Random&) {
+  if (!is_copy(*insts[index])) return false;
+  insts.erase(insts.begin() + static_cast<ptrdiff_t>(index));
+  return true;
+}
+
+bool misplace_copy(std::vector<mir::Inst*>& insts, size_t index, Random& random) {
+  const size_t other = index + random() % 7 - 3;
+  if (!is_copy(*insts[index]) || other >= insts.size() || other == index) return false;
+  mir::Inst* copy = insts[index];
+  drop_copy(insts, index, random);
+  insts.insert(insts.begin() + static_cast<ptrdiff_t>(other), copy);
+  return true;
+}
+
+bool change_slot(std::vector<mir::Inst*>& insts, size_t index, Random&) {
+  if (!is_copy(*insts[index]) || insts[index]->pseudo == mir::Pseudo::parallel_copy) return false;
+  insts[index]->modifiers.offset ^= 1;
+  return true;
+}
+
+class Subject {
+ public:
+  explicit Subject(unsigned seed)
+      : module_(frontend::translate_llvm(Program(seed).text(),
+                                         {.processor = "gfx1100", .wave_size = 32 << seed % 2})) {
+    for (const auto& pass : opt::module_passes()) pass.run(module_);
+    for (const auto& pass : opt::function_passes()) pass.run(module_, module_.functions.front());
+  }
+
+  mir::Function allocate() {
+    mir::Function fn = codegen::select(module_, module_.functions.front(), {.sgprs = 20, .vgprs = 14});
+    for (const auto& pass : codegen::passes().first(passes_before_check())) pass.run(fn);
+    return fn;
+  }
+
+  std::vector<uint8_t> run(mir::Function& fn) {
+    for (const auto& pass : codegen::passes().subspan(passes_before_check())) pass.run(fn);
+    object::Image image{.target = fn.target};
+    image.symbols.add(codegen::emit(module_.functions.front(), fn));
+    using enum emulator::Argument::Kind;
+    emulator::Launch launch{
+        .kernel = "k",
+        .global_size = {kLanes, 1, 1},
+        .local_size = {kLanes, 1, 1},
+        .arguments = {{buffer, std::vector<uint8_t>(size_t{4} * kLanes)}, {value, {3, 1, 4, 1}}}};
+    emulator::run(object::write_code_object(image), launch);
+    return launch.arguments[0].bytes;
+  }
+
+ private:
+  static size_t passes_before_check() {
+    const auto passes = codegen::passes();
+    return std::ranges::find(passes, "allocate", &codegen::Pass::name) - passes.begin() + 1;
+  }
+
+  ir::Module module_;
+};
+
+bool throws(void (*check)(const mir::Function&), const mir::Function& fn) {
+  try {
+    check(fn);
+    return false;
+  } catch (const InternalError&) {
+    return true;
+  }
+}
+
+void plant(mir::Function& fn, Fault fault, Random& random) {
+  for (unsigned attempt = 0; attempt < 10000; ++attempt) {
+    std::vector<mir::Inst*>& insts = fn[mir::BlockId(random() % fn.blocks.size())].insts;
+    if (fault(insts, random() % insts.size(), random)) return;
+  }
+  FAIL() << "the fault fits nowhere";
+}
+
+void expect_caught_or_harmless(Fault fault) {
+  unsigned caught = 0, harmless = 0;
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    Subject subject(seed);
+    mir::Function original = subject.allocate();
+    mir::check_allocation(original);
+    const std::vector<uint8_t> expected = subject.run(original);
+    Random random(seed);
+    for (unsigned round = 0; round < 25; ++round) {
+      mir::Function fn = subject.allocate();
+      plant(fn, fault, random);
+      if (throws(mir::verify, fn)) continue;
+      if (throws(mir::check_allocation, fn)) {
+        ++caught;
+      } else {
+        ++harmless;
+        EXPECT_EQ(subject.run(fn), expected) << "seed " << seed << ", round " << round;
+      }
+    }
+  }
+  fmt::print("{} caught, {} harmless\n", caught, harmless);
+  EXPECT_GT(caught, 50U);
+}
+
+TEST(PlantedFaults, ChangedRegister) { expect_caught_or_harmless(change_register); }
+TEST(PlantedFaults, DroppedCopy) { expect_caught_or_harmless(drop_copy); }
+TEST(PlantedFaults, MisplacedCopy) { expect_caught_or_harmless(misplace_copy); }
+TEST(PlantedFaults, WrongSlot) { expect_caught_or_harmless(change_slot); }
+
+}  // namespace
+}  // namespace lanewise
