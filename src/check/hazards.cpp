@@ -137,8 +137,8 @@ class HazardRules {
   bool in_wave64(Feature feature) const { return target_.wave_size == 64 && target_.has(feature); }
 
   void open_each(Stage stage, Registers registers, const Step& step) {
-    for (uint16_t code = registers.first; code < registers.end(); ++code)
-      next_.add({.stage = stage, .reg = code, .address = step.address});
+    for (unsigned code = registers.first; code < registers.end(); ++code)
+      next_.add({.stage = stage, .reg = static_cast<uint16_t>(code), .address = step.address});
   }
 
   /// Opens the sequences whose first instruction this is.
@@ -164,8 +164,8 @@ class HazardRules {
       next_.add({Stage::exec_written, open.reg, 0, open.age, open.address});
     } else if (open.stage == Stage::exec_written && step.has(vector_alu) && !step.writes.has(open.reg)) {
       for (const Registers written : step.writes) {
-        for (uint16_t code = written.first; written.is_vector() && code < written.end(); ++code)
-          next_.add({Stage::written_after_exec, open.reg, code, 0, open.address});
+        for (unsigned code = written.first; written.is_vector() && code < written.end(); ++code)
+          next_.add({Stage::written_after_exec, open.reg, static_cast<uint16_t>(code), 0, open.address});
       }
     } else if (open.stage == Stage::read_as_mask && step.writes.has(open.reg)) {
       const Stage by_valu =
