@@ -150,12 +150,12 @@ class Subject {
     for (const auto& pass : codegen::passes().subspan(passes_before_check())) pass.run(fn);
     object::Image image{.target = fn.target};
     image.symbols.add(codegen::emit(module_.functions.front(), fn));
-    using enum emulator::Argument::Kind;
+    using Kind = emulator::Argument::Kind;
     emulator::Launch launch{
         .kernel = "k",
         .global_size = {kLanes, 1, 1},
         .local_size = {kLanes, 1, 1},
-        .arguments = {{buffer, std::vector<uint8_t>(size_t{4} * kLanes)}, {value, {3, 1, 4, 1}}}};
+        .arguments = {{Kind::buffer, std::vector<uint8_t>(size_t{4} * kLanes)}, {Kind::value, {3, 1, 4, 1}}}};
     emulator::run(object::write_code_object(image), launch);
     return launch.arguments[0].bytes;
   }
