@@ -122,9 +122,9 @@ def check_atomics(folder: Path) -> None:
     text = ""
     for name, each in cases:
         data = f"{each} %x, " + f"{each} 1, " * (name == "cmpswap")
-        update = f"call {each} @.raw.ptr.buffer.atomic.{name}({data}RSRC %{{}}, i32 %at, i32 0, i32 0)"
+        update = f"call {each} @.raw.ptr.buffer.atomic.{name}({data}RSRC %a, i32 %at, i32 {{}}, i32 0)"
         source = f"%p = getelementptr {each}, {GLOBAL} %pb, i32 %id\n%x = load {each}, {GLOBAL} %p\n"
-        text += kernel(f"{name}.{each}", each, f"{source}%v = {update.format('a')}\n{update.format('a')}")
+        text += kernel(f"{name}.{each}", each, f"{source}%v = {update.format(0)}\n{update.format(2048)}")
     builds = Builds(folder, text)
     for name, each in cases:
         kind = {"i32": "i4", "i64": "i8", "float": "f4"}[each]
@@ -132,7 +132,7 @@ def check_atomics(folder: Path) -> None:
         out, after, _ = launch(builds, f"{name}.{each}", a, b)
         size = int(kind[1])
         expect(name, out[:, :size], loaded(a, 32 * LANE, size))
-        assert (after != a).any(), name
+        assert (after != a)[:2048].any() and (after != a)[2048:].any(), name
 
 
 def check_divergence(folder: Path) -> None:
@@ -248,6 +248,7 @@ def check_aliasing(folder: Path) -> None:
     """A resource may reach what a pointer does, so neither kind of access passes the other."""
     load = "call i32 @.raw.ptr.buffer.load(RSRC %a, i32 0, i32 0, i32 0)"
     body = f"""%next = getelementptr i32, {GLOBAL} %pa, i32 1
+      store i32 9, {GLOBAL} %pa
       %w = {load}
       store i32 5, {GLOBAL} %pa
       %x = {load}
@@ -259,7 +260,7 @@ def check_aliasing(folder: Path) -> None:
       %v1 = insertelement <3 x i32> %v0, i32 %x, i32 1
       %v = insertelement <3 x i32> %v1, i32 %w, i32 2"""
     builds = Builds(folder, kernel("ordered", "<3 x i32>", body))
-    out = launch(builds, "ordered", np.full(4, 9, "i4"), np.zeros(4, "i4"))[0]
+    out = launch(builds, "ordered", np.zeros(4, "i4"), np.zeros(4, "i4"))[0]
     expect("ordered", out.view("i4")[0, :3], [7, 5, 9])
     assert "offset:12 glc dlc" in builds.call("llvm-objdump", "-d", "best.hsaco")
 

@@ -267,9 +267,7 @@ def check_forms(folder: Path) -> None:
     text += read("f", "msaa.load.2dmsaa", ["i32"] * 3, mask=8)
     text += read("g", "getlod.2d", ["float"] * 2, "<2 x float>", 3)
     text += kernel("h", "float", "load.1d(i32 1, {}, IMAGE, i32 0, i32 7)", ["i32"])
-    text += kernel("i", "void", "atomic.or.1d(i32 1, {}, IMAGE, i32 0, i32 2)", ["i32"]).replace(
-        "call void @", "call i32 @"
-    )
+    text += kernel("i", "i32", "atomic.or.1d(i32 1, {}, IMAGE, i32 0, i32 2)", ["i32"])
     builds = Builds(folder, text)
     listings = [builds.call("llvm-objdump", "-d", f"{name}.hsaco") for name in builds.names]
     forms = [re.findall(r"(image_\w+) .* (dmask:.*?) *//", listing) for listing in listings]
