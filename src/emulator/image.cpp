@@ -55,7 +55,7 @@ class Execution {
         d16_(inst.modifiers.d16),
         components_(operation.kind == Kind::gather ? 4 : std::popcount(mask_)) {
     const bool samples = operation.kind == Kind::sample || operation.kind == Kind::gather;
-    if (samples) sampler_.emplace(wave, inst.uses[1].reg, inst.modifiers.unorm, operation.at_level_zero);
+    if (samples) sampler_ = {wave, inst.uses[1].reg, inst.modifiers.unorm, operation.at_level_zero};
     read_address_operands();
     const unsigned dwords = d16_ ? divide_up(components_, 2) : components_;
     const bool writes = operation.kind == Kind::store || operation.kind == Kind::atomic;
@@ -201,8 +201,8 @@ class Execution {
     Footprint spans{};
     for (unsigned axis = 0; axis < image_.axes(); ++axis) {
       const i64 offset = operation_.has_offset ? sign_extend(address_[0][lane_] >> 8 * axis, 6) : 0;
-      const bool linear = operation_.kind == Kind::gather || sampler_->is_linear(axis);
-      spans[axis] = sampler_->locate(axis, real_coordinate(axis), image_.size()[axis], offset, linear);
+      const bool linear = operation_.kind == Kind::gather || sampler_.is_linear(axis);
+      spans[axis] = sampler_.locate(axis, real_coordinate(axis), image_.size()[axis], offset, linear);
     }
     if (image_.is_array()) {
       const i64 layer = to_integer<i32>(round_even(real_coordinate(image_.axes())));
@@ -217,8 +217,8 @@ class Execution {
         {spans[0].texels[picks & 1], spans[1].texels[picks >> 1 & 1], spans[2].texels[picks >> 2]});
     const Words element = fetch(place);
     return masked([&](unsigned n) {
-      return image_.format().unpack(element,
-                                    place ? image_.selector(n) : sampler_->border(image_.selector(n)), d16);
+      return image_.format().unpack(element, place ? image_.selector(n) : sampler_.border(image_.selector(n)),
+                                    d16);
     });
   }
 
@@ -254,7 +254,7 @@ class Execution {
   const isa::Inst& inst_;
   const Operation& operation_;
   ImageResource image_;
-  std::optional<Sampler> sampler_;
+  Sampler sampler_;
   unsigned mask_;
   bool d16_;
   unsigned components_;

@@ -52,6 +52,8 @@ class Sampler {
     double weight = 0;
   };
 
+  Sampler() = default;
+
   /// Throws `Error` for what is not modelled. `at_level_zero` says that the magnification filter applies.
   Sampler(const Wave& wave, isa::Reg first, bool unnormalized, bool at_level_zero);
 
@@ -69,8 +71,8 @@ class Sampler {
   }
   i64 wrap(unsigned axis, i64 texel, i64 size) const;
 
-  Words words_;
-  bool unnormalized_;
+  Words words_{};
+  bool unnormalized_ = false;
 };
 
 }  // namespace lanewise::emulator

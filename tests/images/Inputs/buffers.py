@@ -80,7 +80,9 @@ def check_offsets(folder: Path) -> None:
         "masked": ("select i1 %odd, i32 %at, i32 -2147483648", np.where(LANE % 2, 32 * LANE, 2**31)),
     }
     load = "%v = call <2 x i32> @.raw.ptr.buffer.load(RSRC %a, i32 %o, i32 0, i32 0)"
-    builds = Builds(folder, "".join(kernel(n, "<2 x i32>", f"%o = {o}\n{load}") for n, (o, _) in offsets.items()))
+    builds = Builds(
+        folder, "".join(kernel(n, "<2 x i32>", f"%o = {o}\n{load}") for n, (o, _) in offsets.items())
+    )
     a = memory()
     for name, (_, wanted) in offsets.items():
         expect(name, launch(builds, name, a, a)[0][:, :8], loaded(a, wanted, 8))
@@ -165,7 +167,9 @@ def check_divergence(folder: Path) -> None:
     a, b = memory(), memory()
 
     def chosen(size: int, scalar_offsets: Array | int = 0) -> Array:
-        return np.where(LANE[:, None] % 2, *(loaded(each, 32 * LANE, size, scalar_offsets) for each in (b, a)))
+        return np.where(
+            LANE[:, None] % 2, *(loaded(each, 32 * LANE, size, scalar_offsets) for each in (b, a))
+        )
 
     wanted = dict.fromkeys(("resource", "through_memory", "looped"), chosen(16))
     wanted |= {"offset": chosen(16, 4 * LANE), "in_vgprs": loaded(a, 32 * LANE, 16, 16), "vector": chosen(32)}
@@ -225,7 +229,9 @@ def check_fat_pointers(folder: Path) -> None:
             %v = extractvalue {i32, i1} %pair, 0""",
         ),
     }
-    builds = Builds(folder, "".join(kernel(name, each, start + body) for name, (each, body) in bodies.items()))
+    builds = Builds(
+        folder, "".join(kernel(name, each, start + body) for name, (each, body) in bodies.items())
+    )
     a, b = memory(), memory()
 
     def chosen(first: Array, second: Array, size: int) -> Array:

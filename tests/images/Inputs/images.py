@@ -204,7 +204,9 @@ def check_addresses(folder: Path) -> None:
     for (form, parts), unit in itertools.product(before.items(), "fh"):
         where = positions(image.shape[:3])
         offset = np.full(LANES, 1 | (-2 & 63) << 8, "i4")
-        operands = [offset if part == "i" else zeros for part in parts] + [u.astype(unit.replace("h", "e")) for u in where]
+        operands = [offset if part == "i" else zeros for part in parts] + [
+            u.astype(unit.replace("h", "e")) for u in where
+        ]
         if "o" in form:
             where = [where[0] + 1, where[1] - 2, where[2]]
         found = launch(builds, f"{form}.{unit}", operands, [image], "3d", ["linear"])[0]
@@ -250,7 +252,9 @@ def check_divergence(folder: Path) -> None:
     data, (x, y) = floats(LANES, 4), texels((8, 8))
     after = launch(builds, "divergent_store", [data, x, y], images)[1:]
     for choice in range(2):
-        expect("store", after[choice][y, x], np.where((lane % 2 == choice)[:, None], data, images[choice][y, x]))
+        expect(
+            "store", after[choice][y, x], np.where((lane % 2 == choice)[:, None], data, images[choice][y, x])
+        )
     counts = [RANDOM.integers(0, 99, (8, 8), "i4") for _ in range(2)]
     old, *after = launch(builds, "divergent_add", [lane.astype("i4"), x, y], counts)
     expect("add", old[:, 0], np.where(lane % 2, counts[1][y, x], counts[0][y, x]))
