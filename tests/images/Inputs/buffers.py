@@ -17,7 +17,8 @@ ROW, BYTES, RECORDS = 64, 8192, 1000
 def kernel(name: str, result: str, body: str, stride: int = 0) -> str:
     """The body sees resources %a and %b, and %r, which is one of them in each lane. It defines %v."""
     records, flags = (50, STRUCTURED) if stride else (RECORDS, RAW)
-    make = f"call {RESOURCE} @llvm.amdgcn.make.buffer.rsrc({GLOBAL} %{{}}, i16 {stride}, i64 {records}, i32 {flags})"
+    make = f"call {RESOURCE} @llvm.amdgcn.make.buffer.rsrc"
+    make += f"({GLOBAL} %{{}}, i16 {stride}, i64 {records}, i32 {flags})"
     store = f"store {result} %v, {GLOBAL} %row" if result else ""
     body = body.replace("@.", "@llvm.amdgcn.").replace("RSRC", RESOURCE).replace("FAT", FAT)
     return f"""define amdgpu_kernel void @{name}({GLOBAL} %out, {GLOBAL} %pa, {GLOBAL} %pb, i32 %eight) {{
@@ -97,7 +98,7 @@ def check_structured(folder: Path) -> None:
         "formatted": (
             "<4 x i32>",
             f"""%v = call <4 x i32> @.struct.ptr.buffer.load.format({place}, i32 0)
-            call void @.struct.ptr.buffer.store.format(<4 x i32> %v, RSRC %a, i32 %id, i32 0, i32 0, i32 0)""",
+          call void @.struct.ptr.buffer.store.format(<4 x i32> %v, RSRC %a, i32 %id, i32 0, i32 0, i32 0)""",
         ),
         "typed": (
             "<3 x half>",
@@ -167,9 +168,8 @@ def check_divergence(folder: Path) -> None:
     a, b = memory(), memory()
 
     def chosen(size: int, scalar_offsets: Array | int = 0) -> Array:
-        return np.where(
-            LANE[:, None] % 2, *(loaded(each, 32 * LANE, size, scalar_offsets) for each in (b, a))
-        )
+        even, odd = (loaded(each, 32 * LANE, size, scalar_offsets) for each in (a, b))
+        return np.where(LANE[:, None] % 2, odd, even)
 
     wanted = dict.fromkeys(("resource", "through_memory", "looped"), chosen(16))
     wanted |= {"offset": chosen(16, 4 * LANE), "in_vgprs": loaded(a, 32 * LANE, 16, 16), "vector": chosen(32)}
