@@ -42,6 +42,9 @@ void execute(RunCommand command) {
     command.launch.arguments.push_back(std::move(parsed.argument));
     npy_headers.push_back(std::move(parsed.npy_header));
   }
+  command.launch.print = [](emulator::Stream stream, std::string_view text) {
+    fmt::print(stream == emulator::Stream::error ? stderr : stdout, "{}", text);
+  };
   const std::string code_object = read_file(command.code_object);
   grow_buffers(command.launch, command.buffer_slack);
   naming_input(command.code_object, [&] { return emulator::run(code_object, command.launch); });

@@ -9,6 +9,7 @@
 #include "codegen/finish/hints.h"
 #include "codegen/finish/memory_model.h"
 #include "codegen/finish/waits.h"
+#include "codegen/lower/frame.h"
 #include "codegen/lower/lower.h"
 #include "codegen/lower/tidy_branches.h"
 #include "codegen/pair/pair.h"
@@ -22,6 +23,7 @@ constexpr Pass kPasses[] = {
     {"combine", combine},
     {"allocate", allocate_registers},
     {"lower", lower},
+    {"frame", build_frame},
     {"tidy-branches", tidy_branches},
     {"pair", pair_dual_issue, 2},
     {"memory-model", apply_memory_model},
@@ -52,11 +54,10 @@ mir::Function select(const ir::Module& module, const ir::Function& kernel, const
 
 std::span<const Pass> passes() { return kPasses; }
 
-object::Symbol emit(const ir::Function& kernel, const mir::Function& fn) {
-  LW_ASSERT(kernel.kernel.has_value());
+object::Symbol emit(const ir::Function& source, const mir::Function& fn) {
   object::Symbol symbol = encode_function(fn);
-  symbol.linkage = kernel.linkage;
-  symbol.kernel->signature = kernel.kernel->signature;
+  symbol.linkage = source.linkage;
+  if (symbol.kernel && source.kernel) symbol.kernel->signature = source.kernel->signature;
   return symbol;
 }
 

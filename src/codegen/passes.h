@@ -29,7 +29,8 @@ struct Pass {
 
 std::span<const Pass> passes();
 
-/// The kernel's code and resources. A relocation's symbol is the index of an `ir::Global`.
-object::Symbol emit(const ir::Function& kernel, const mir::Function& fn);
+/// The code, with its resources in `kernel` even if it is none. A relocation's symbol counts the module's
+/// globals and then its functions.
+object::Symbol emit(const ir::Function& source, const mir::Function& fn);
 
 }  // namespace lanewise::codegen

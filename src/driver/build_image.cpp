@@ -18,30 +18,29 @@ object::Symbol variable_symbol(const ir::Module& module, ir::Global& global) {
                         .size = global.size};
   symbol.bytes = std::move(global.bytes);
   for (const ir::StoredAddress& address : global.addresses) {
-    if (address.function)
-      fail("{}: storing the address of the function '{}' is not supported", global.name,
-           module.functions[address.function].name);
-    symbol.relocations.push_back({.offset = address.offset,
-                                  .symbol = object::SymbolId(address.global.index),
-                                  .addend = address.addend});
+    const size_t index =
+        address.function ? module.globals.size() + address.function.index : address.global.index;
+    symbol.relocations.push_back(
+        {.offset = address.offset, .symbol = object::SymbolId(index), .addend = address.addend});
   }
   return symbol;
 }
 
 }  // namespace
 
-object::Image build_image(ir::Module& module, std::vector<object::Symbol> kernels) {
+object::Image build_image(ir::Module& module, IdVector<ir::FunctionId, object::Symbol> functions) {
   object::Image image{.target = module.target,
                       .code_object_version = module.code_object_version,
                       .printf_formats = module.printf_formats};
-  IdVector<ir::GlobalId, object::SymbolId> symbol_of;
+  IdVector<object::SymbolId, object::SymbolId> symbol_of;
   for (ir::Global& global : module.globals)
     symbol_of.add(global.space == AddressSpace::local ? object::SymbolId()
                                                       : image.symbols.add(variable_symbol(module, global)));
-  for (object::Symbol& kernel : kernels) image.symbols.add(std::move(kernel));
+  for (object::Symbol& function : functions)
+    symbol_of.add(function.bytes.empty() ? object::SymbolId() : image.symbols.add(std::move(function)));
   for (object::Symbol& symbol : image.symbols) {
     for (object::Relocation& relocation : symbol.relocations) {
-      relocation.symbol = symbol_of[ir::GlobalId(relocation.symbol.index)];
+      relocation.symbol = symbol_of[relocation.symbol];
       LW_ASSERT(relocation.symbol);
     }
   }

@@ -6,6 +6,7 @@
 #include "driver/build_image.h"
 #include "driver/parallel.h"
 #include "driver/pass_runner.h"
+#include "driver/sum_resources.h"
 #include "frontend/llvm/translate.h"
 #include "object/write.h"
 #include "opt/passes.h"
@@ -41,18 +42,34 @@ uint32_t count_instructions(const mir::Function& fn) {
   return count;
 }
 
-KernelStats kernel_stats(const object::Symbol& symbol, const mir::Function& fn,
+using Symbols = IdVector<ir::FunctionId, object::Symbol>;
+
+/// Gives each kernel the resources of its callees too, and takes the descriptors from other functions.
+void settle_resources(const ir::Module& module, const opt::CallGraph& graph, Symbols& symbols) {
+  IdVector<ir::FunctionId, object::Resources> resources(graph.size());
+  for (const ir::FunctionId id : symbols.ids()) {
+    if (const std::optional<object::Kernel>& own = symbols[id].kernel) resources[id] = own->resources;
+  }
+  sum_resources(graph, resources);
+  const uint32_t limit = module.target.processor->max_wave_scratch_bytes / module.target.wave_size;
+  for (const ir::FunctionId id : symbols.ids()) {
+    std::optional<object::Kernel>& kernel = symbols[id].kernel;
+    if (!module.functions[id].kernel) kernel.reset();
+    if (!kernel) continue;
+    kernel->resources = resources[id];
+    if (resources[id].scratch_bytes > limit)
+      fail("{}: its stack takes {} bytes a lane, but the limit is {}", symbols[id].name,
+           resources[id].scratch_bytes, limit);
+  }
+}
+
+KernelStats kernel_stats(KernelStats stats, const object::Kernel& kernel, Target target,
                          const CompileOptions& options) {
-  if (!symbol.kernel) fail_internal("the code generator gave no kernel");
-  const object::Resources& resources = symbol.kernel->resources;
-  return {.name = symbol.name,
-          .resources = resources,
-          .instructions = count_instructions(fn),
-          .code_bytes = static_cast<uint32_t>(symbol.bytes.size()),
-          .waves_per_simd =
-              waves_per_simd(fn.target, resources.vgprs, resources.lds_bytes + options.dynamic_lds_bytes,
-                             symbol.kernel->signature.max_group_size),
-          .events = fn.events};
+  stats.resources = kernel.resources;
+  stats.waves_per_simd =
+      waves_per_simd(target, stats.resources.vgprs, stats.resources.lds_bytes + options.dynamic_lds_bytes,
+                     kernel.signature.max_group_size);
+  return stats;
 }
 
 }  // namespace
@@ -68,21 +85,22 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
   for (const opt::ModulePass& pass : opt::module_passes())
     if (level >= pass.level) runner.run(pass.name, module, [&] { pass.run(module); });
 
-  std::vector<ir::Function*> kernels;
-  for (ir::Function& fn : module.functions)
-    if (fn.kernel) kernels.push_back(&fn);
-  std::vector<object::Symbol> symbols(kernels.size());
-  std::vector<PassRunner> kernel_runners(kernels.size(), PassRunner(options));
-  CompileResult result;
-  result.kernels.resize(kernels.size());
+  const opt::CallGraph graph(module);
+  std::vector<ir::FunctionId> bodies;
+  for (const ir::FunctionId id : module.functions.ids())
+    if (!module.functions[id].blocks.empty()) bodies.push_back(id);
+  Symbols symbols(module.functions.size());
+  IdVector<ir::FunctionId, KernelStats> stats(module.functions.size());
+  std::vector<PassRunner> kernel_runners(bodies.size(), PassRunner(options));
 
   const codegen::Limits limits{.sgprs = options.max_sgprs.value_or(UINT32_MAX),
                                .vgprs = options.max_vgprs.value_or(UINT32_MAX),
                                .spill_to_lds = options.spill_to_lds && options.dynamic_lds_bytes == 0};
   // What is printed must come in order.
   const unsigned threads = options.print_after.empty() ? options.threads : 1;
-  for_each_in_parallel(kernels.size(), threads, [&](size_t index) {
-    ir::Function& fn = *kernels[index];
+  for_each_in_parallel(bodies.size(), threads, [&](size_t index) {
+    const ir::FunctionId id = bodies[index];
+    ir::Function& fn = module.functions[id];
     PassRunner& own = kernel_runners[index];
     naming_errors(fn.name, [&] {
       for (const opt::FunctionPass& pass : opt::function_passes())
@@ -93,13 +111,22 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
       own.run(kSelectPass, machine, [&] { machine = codegen::select(module, fn, limits); });
       for (const codegen::Pass& pass : codegen::passes())
         if (level >= pass.lowest_level) own.run(pass.name, machine, [&] { pass.run(machine); });
-      own.time(kEmitPass, [&] { symbols[index] = codegen::emit(fn, machine); });
-      result.kernels[index] = kernel_stats(symbols[index], machine, options);
+      own.time(kEmitPass, [&] { symbols[id] = codegen::emit(fn, machine); });
+      stats[id] = {.name = fn.name,
+                   .instructions = count_instructions(machine),
+                   .code_bytes = static_cast<uint32_t>(symbols[id].bytes.size()),
+                   .events = machine.events};
     });
   });
   for (const PassRunner& own : kernel_runners)
     for (const PassTime& time : own.times()) runner.add_time(time);
 
+  settle_resources(module, graph, symbols);
+  CompileResult result;
+  for (const ir::FunctionId id : bodies) {
+    if (const std::optional<object::Kernel>& kernel = symbols[id].kernel)
+      result.kernels.push_back(kernel_stats(std::move(stats[id]), *kernel, module.target, options));
+  }
   runner.time(kWritePass, [&] {
     const object::Image image = build_image(module, std::move(symbols));
     result.output = options.file_type == FileType::assembly ? object::write_assembly(image)

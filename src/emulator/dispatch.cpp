@@ -197,9 +197,11 @@ void Dispatch::write_back_images() const {
   for (const ImageStorage& image : images_) image.write_back();
 }
 
-/// The pointers to services that the emulator lacks (printf, host calls, the heap) are null.
-u64 Dispatch::hidden_value(std::string_view kind) const {
+/// The pointers to services that the emulator lacks (OpenCL's printf, device enqueue) are null.
+u64 Dispatch::hidden_value(std::string_view kind) {
   take(kind, "hidden_");
+  if (kind == "hostcall_buffer") return host_calls_.make_buffer();
+  if (kind == "heap_v1") return host_calls_.make_heap();
   if (kind == "grid_dims") return launch_.dimensions;
   if (kind == "dynamic_lds_size") return lds_bytes_ - kernel_.descriptor.group_segment_fixed_size;
   if (kind == "shared_base") return kSharedAperture >> 32;

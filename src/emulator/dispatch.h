@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "emulator/emulator.h"
+#include "emulator/host_calls.h"
 #include "emulator/wave.h"
 #include "object/code_object.h"
 
@@ -18,6 +19,7 @@ class Dispatch {
   Dispatch(const object::CodeObject& code_object, Launch& launch);
 
   Memory& memory() { return memory_; }
+  HostCalls& host_calls() { return host_calls_; }
   const Allocation& allocation() const { return allocation_; }
   const object::LoadedKernel& kernel() const { return kernel_; }
 
@@ -38,13 +40,14 @@ class Dispatch {
   void place_arguments(std::span<u8> kernargs);
   u64 pointer_for(Argument& argument, size_t index, const KernelArgument& slot);
   u64 map_descriptor(const std::string& owner, std::span<const u32> words);
-  u64 hidden_value(std::string_view kind) const;
+  u64 hidden_value(std::string_view kind);
   u64 make_packet(u64 kernargs);
   void collect_user_sgprs(u64 packet, u64 kernargs);
 
   const object::LoadedKernel& kernel_;
   Launch& launch_;
   Memory memory_;
+  HostCalls host_calls_{memory_, launch_};
   Allocation allocation_;
   std::deque<std::vector<u8>> storage_;
   std::deque<ImageStorage> images_;

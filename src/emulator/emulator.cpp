@@ -94,6 +94,7 @@ class Scheduler {
         wave.next += step.bytes;
         step.action(wave);
       }
+      dispatch_.host_calls().serve();
     } catch (const InternalError&) {
       throw;
     } catch (const Error& error) {

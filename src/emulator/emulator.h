@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,8 @@ struct Argument {
   SamplerState sampler;
 };
 
+enum class Stream : uint8_t { output, error };
+
 struct Launch {
   std::string kernel;
   unsigned dimensions = 1;
@@ -45,6 +48,8 @@ struct Launch {
   uint32_t dynamic_stack_bytes = 16384;
   /// Lets a barrier complete without the waves that have ended, as the hardware does, instead of a fault.
   bool ended_waves_leave_barriers = false;
+  /// Receives the text of each of the kernel's printf calls and failed assertions.
+  std::function<void(Stream, std::string_view)> print;
 };
 
 struct Statistics {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/convention.h"
 #include "ir/op.h"
 #include "support/arena.h"
 #include "support/id.h"
@@ -77,6 +78,11 @@ class Function {
   std::optional<Kernel> kernel;
   std::vector<Type> parameters;
   std::vector<Type> results;
+  Convention convention;
+  bool never_inline = false;
+  bool has_dynamic_stack = false;
+  uint32_t waves_of_callers =
+      0;  ///< Set by layout: the most waves for each SIMD that one of its kernels needs.
 
   IdVector<Value, Inst> insts;
   IdVector<BlockId, Block> blocks;  ///< Empty in a declaration. The entry has no predecessors.
@@ -100,6 +106,16 @@ class Function {
   void set_operands(Value value, std::span<const Value> operands) {
     insts[value].first_operand = arena_.copy(operands).data();
     insts[value].operand_count = operands.size();
+  }
+
+  /// Takes the instructions, blocks and slots of another function.
+  void take_body(Function&& other) {
+    insts = std::move(other.insts);
+    blocks = std::move(other.blocks);
+    slots = std::move(other.slots);
+    arena_ = std::move(other.arena_);
+    interned_ = std::move(other.interned_);
+    interned_count_ = other.interned_count_;
   }
 
   /// Equal constants are one value. Bits past the type's width are dropped.

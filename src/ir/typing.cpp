@@ -121,6 +121,7 @@ bool well_typed(const Function& fn, const Inst& inst) {
       return bits_of(type) % 32 == 0 && inst.operand_count <= 4 &&
              std::ranges::all_of(inst.operands(), [&](Value v) { return bits_of(type_of(v)) % 32 == 0; });
     case Op::call: return type == none && first == b64;
+    case Op::raise_stack: return type == none && first == b32;
     case Op::call_result: return is_value(type) && fn[inst.operand(0)].op == Op::call;
     case Op::branch: return type == none && first == b1;
     case Op::multiway:

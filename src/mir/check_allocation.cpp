@@ -289,7 +289,7 @@ void check_operands(const Site& site) {
   }
   std::ranges::sort(written);
   site.require(std::ranges::adjacent_find(written) == written.end(), "two defs share a register");
-  if (inst.is_pseudo()) return;
+  if (inst.is_pseudo() || inst.is(isa::Op::s_setpc_b64)) return;  // A return's further uses are its results.
   for (const Operand& use : inst.uses().subspan(inst.info().use_count)) {
     site.require(!use.is_values() || !use.reg.is_vgpr() || use.reg == inst.def().reg,
                  "the value that this partly keeps is in another register");

@@ -77,8 +77,8 @@ struct Inst {
   bool has(isa::Trait trait) const { return !is_pseudo() && info().traits.has(trait); }
 };
 
-/// Blocks are in the order of the code. One ends in s_endpgm or s_branch, the latter perhaps after one
-/// conditional branch; the encoder leaves out a branch to the next block. After lowering, only the wave's
+/// Blocks are in the order of the code. One ends in s_endpgm, s_setpc_b64 or s_branch, the last perhaps after
+/// one conditional branch; the encoder leaves out a branch to the next block. After lowering, only the wave's
 /// edges mean anything.
 struct Block {
   std::vector<Inst*> phis;
@@ -116,6 +116,17 @@ struct Storage {
   isa::Reg spare_sgpr;  ///< No value uses it: it addresses slots that an offset cannot reach.
 };
 
+/// What a function asks of the stack.
+struct Frame {
+  bool returns = false;  ///< It is no kernel.
+  bool calls = false;
+  bool grows = false;  ///< It has variables of dynamic size.
+  uint32_t align = 4;
+
+  /// Whether s32 to s34 are the stack, frame and base pointers.
+  bool has_pointers() const { return returns || calls || grows; }
+};
+
 class Function {
  public:
   std::string name;
@@ -128,6 +139,7 @@ class Function {
   uint32_t max_group_size = 1024;
   RegisterCount budget;
   Storage storage;
+  Frame frame;
   Events events;
   bool allocated = false;  ///< Whether operands of kind `values` have their `reg`.
 

@@ -38,7 +38,8 @@ void verify_edges(const Function& fn, Edges successors, Edges predecessors, std:
 void verify_branches(const Function& fn, BlockId id) {
   const Block& block = fn[id];
   const size_t count = block.insts.size();
-  const bool ends = count != 0 && block.insts.back()->is(isa::Op::s_endpgm);
+  const bool ends = count != 0 && (block.insts.back()->is(isa::Op::s_endpgm) ||
+                                   block.insts.back()->is(isa::Op::s_setpc_b64));
   Site{fn, id}.require(ends || (count != 0 && block.insts.back()->is(isa::Op::s_branch)),
                        "the block ends in neither s_branch nor s_endpgm");
   std::vector<BlockId> targets;
@@ -47,7 +48,7 @@ void verify_branches(const Function& fn, BlockId id) {
     const Site site{fn, id, &inst};
     const bool branches = !inst.is_pseudo() && inst.info().immediate == isa::Immediate::branch;
     site.require(branches == inst.is_branch(), "branches, and no other machine instructions, have a target");
-    if (inst.is(isa::Op::s_branch) || inst.is(isa::Op::s_endpgm)) {
+    if (inst.is(isa::Op::s_branch) || inst.is(isa::Op::s_endpgm) || inst.is(isa::Op::s_setpc_b64)) {
       site.require(index + 1 == count, "this must end its block");
     } else if (branches) {
       site.require(index + 2 == count && !ends, "a conditional branch must stand before the final s_branch");

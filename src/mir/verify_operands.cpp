@@ -102,6 +102,7 @@ void verify_places(const Site& site) {
 void verify_implicit(const Site& site) {
   const Function& fn = site.fn;
   const Inst& inst = *site.inst;
+  if (inst.is(isa::Op::s_setpc_b64)) return;  // A return also uses the results.
   const isa::Traits traits = inst.info().traits;
   for (const Operand& def : inst.defs().subspan(inst.info().def_count)) {
     site.require(is_in(fn, def, Bank::scc) ? traits.has(Trait::writes_scc)

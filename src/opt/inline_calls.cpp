@@ -1,9 +1,11 @@
 #include "opt/inline_calls.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/builder.h"
 #include "ir/cfg.h"
+#include "opt/call_graph.h"
 #include "support/error.h"
 
 namespace lanewise::opt {
@@ -11,7 +13,9 @@ namespace {
 
 using namespace ir;
 
-/// The copying of one function. Without recursion, each function has at most one in progress.
+using Choices = IdVector<FunctionId, uint8_t>;
+
+/// The copying of one function. Each function has at most one in progress.
 struct Copy {
   const Function* source = nullptr;
   bool active = false;
@@ -22,21 +26,18 @@ struct Copy {
   BlockId block;  // Where the copying has got to.
   size_t position = 0;
   std::vector<Value> arguments;
+  Value kept_call;             // The call that it made last, unless that was inlined.
   std::vector<Value> results;  // Of the call that it made last.
   std::vector<BlockId> returns;
 };
 
 class Inliner {
  public:
-  explicit Inliner(const Module& module)
-      : module_(module), builder_(out_), copies_(module.functions.size()) {}
+  Inliner(const Module& module, const Choices& inlinable)
+      : module_(module), inlinable_(inlinable), builder_(out_), copies_(module.functions.size()) {}
 
-  Function run(FunctionId id) {
-    const Function& kernel = module_.functions[id];
-    out_.name = kernel.name;
-    out_.linkage = kernel.linkage;
-    out_.float_mode = kernel.float_mode;
-    out_.kernel = kernel.kernel;
+  /// Replaces the body of `fn`, which is the module's function `id`.
+  void run(FunctionId id, Function& fn) {
     out_.blocks.add({});
     enter(id);
     while (!stack_.empty()) {
@@ -47,7 +48,7 @@ class Inliner {
         leave(copy);
       }
     }
-    return std::move(out_);
+    fn.take_body(std::move(out_));
   }
 
  private:
@@ -81,8 +82,7 @@ class Inliner {
   }
 
   void copy_next(Copy& copy) {
-    if (++copied_ > kMaxInlinedInstructions && stack_.size() > 1)
-      fail("{}: inlining its calls gives more than {} instructions", out_.name, kMaxInlinedInstructions);
+    ++copied_;
     if (copy.position == 0) builder_.move_to(copy.first[copy.block]);
     const Value value = (*copy.source)[copy.block].insts[copy.position++];
     const Inst& inst = (*copy.source)[value];
@@ -91,14 +91,16 @@ class Inliner {
       for (const Value operand : inst.operands()) operands_.push_back(mapped(copy, operand));
     }
 
-    if (inst.op == Op::parameter) {
+    if (inst.op == Op::parameter && stack_.size() > 1) {
       copy.values[value] = copy.arguments[inst.imm];
     } else if (inst.op == Op::call) {
-      call(copy);
+      call(copy, inst);
+    } else if (inst.op == Op::call_result && copy.kept_call) {
+      copy.values[value] = builder_.emit(inst.op, inst.type, {copy.kept_call}, inst.imm);
     } else if (inst.op == Op::call_result) {
-      if (inst.imm >= copy.results.size() || out_[copy.results[inst.imm]].type != inst.type)
-        fail("{}: a call's result differs in type from its callee's", copy.source->name);
-      copy.values[value] = copy.results[inst.imm];
+      // A call through a pointer may expect other results than its callee gives, which is undefined.
+      const bool given = inst.imm < copy.results.size() && out_[copy.results[inst.imm]].type == inst.type;
+      copy.values[value] = given ? copy.results[inst.imm] : out_.undef(inst.type);
     } else if (inst.op == Op::ret && stack_.size() > 1) {
       copy.returns.push_back(copy.block);
     } else {
@@ -113,18 +115,18 @@ class Inliner {
     }
   }
 
-  void call(const Copy& caller) {
-    const std::string& name = caller.source->name;
-    if (out_[operands_[0]].op != Op::function_address) fail("{}: indirect calls are not supported", name);
-    const FunctionId id(out_[operands_[0]].imm);
-    const Function& callee = module_.functions[id];
-    if (callee.blocks.empty()) fail("{}: call to '{}', which the module does not define", name, callee.name);
-    if (callee.kernel) fail("{}: call to the kernel '{}' is not supported", name, callee.name);
-    if (copies_[id].active) fail("{}: recursive call to '{}' is not supported", name, callee.name);
+  void call(Copy& caller, const Inst& inst) {
+    const Inst& target = out_[operands_[0]];
+    const FunctionId id = target.op == Op::function_address ? FunctionId(target.imm) : FunctionId();
     const auto arguments = std::span(operands_).subspan(1);
-    if (!std::ranges::equal(arguments, callee.parameters, {}, [&](Value value) { return out_[value].type; }))
-      fail("{}: the arguments of a call to '{}' differ from its parameters", name, callee.name);
-    enter(id).arguments.assign(arguments.begin(), arguments.end());
+    const auto type_of = [&](Value value) { return out_[value].type; };
+    if (id && inlinable_[id] && !copies_[id].active && copied_ < kMaxInlinedInstructions &&
+        std::ranges::equal(arguments, module_.functions[id].parameters, {}, type_of)) {
+      caller.kept_call = {};
+      enter(id).arguments.assign(arguments.begin(), arguments.end());
+    } else {
+      caller.kept_call = builder_.emit(Op::call, Type::none, operands_, inst.imm);
+    }
   }
 
   void leave(Copy& copy) {
@@ -167,6 +169,7 @@ class Inliner {
   }
 
   const Module& module_;
+  const Choices& inlinable_;
   Function out_;
   Builder builder_;
   IdVector<FunctionId, Copy> copies_;
@@ -175,20 +178,68 @@ class Inliner {
   size_t copied_ = 0;
 };
 
-bool has_calls(const Function& fn) {
-  return std::ranges::any_of(fn.insts, [](const Inst& inst) { return inst.op == Op::call; });
+Choices choose_inlinable(const Module& module, const CallGraph& graph) {
+  IdVector<FunctionId, uint32_t> call_counts(graph.size());
+  for (const FunctionId id : module.functions.ids()) {
+    for (const FunctionId callee : graph.callees(id)) ++call_counts[callee];
+  }
+  Choices inlinable(graph.size());
+  IdVector<FunctionId, size_t> sizes(graph.size());
+  for (const CallGraph::Component& component : graph.components()) {
+    const FunctionId id = component.members[0];
+    if (component.recursive || id == graph.any_target()) continue;
+    const Function& fn = module.functions[id];
+    sizes[id] = fn.insts.size();
+    for (const FunctionId callee : graph.callees(id)) sizes[id] += inlinable[callee] ? sizes[callee] : 0;
+    inlinable[id] = !fn.kernel && !fn.blocks.empty() && !fn.never_inline && !fn.has_dynamic_stack &&
+                    (sizes[id] <= kMaxDuplicatedInstructions || call_counts[id] <= 1);
+  }
+  return inlinable;
+}
+
+void check_calls(const Module& module, const Function& caller, std::span<const FunctionId> callees) {
+  for (const FunctionId id : callees) {
+    if (!id) continue;
+    const Function& callee = module.functions[id];
+    if (callee.blocks.empty())
+      fail("{}: call to '{}', which the module does not define", caller.name, callee.name);
+    if (callee.kernel) fail("{}: call to the kernel '{}' is not supported", caller.name, callee.name);
+  }
 }
 
 }  // namespace
 
 void inline_calls(Module& module) {
   for (Function& fn : module.functions) sort_blocks(fn);
+  const CallGraph graph(module, CallGraph::Indirect::ignored);
+  const Choices inlinable = choose_inlinable(module, graph);
+
+  Choices needed(module.functions.size());
+  std::vector<FunctionId> work;
+  const auto need = [&](FunctionId id) {
+    if (id && !std::exchange(needed[id], true)) work.push_back(id);
+  };
   for (const FunctionId id : module.functions.ids()) {
-    Function& fn = module.functions[id];
-    if (fn.kernel && has_calls(fn)) fn = Inliner(module).run(id);
+    if (module.functions[id].kernel) need(id);
   }
-  for (Function& fn : module.functions) {
-    if (!fn.kernel) fn.blocks.clear();
+  for (const Global& global : module.globals) {
+    for (const StoredAddress& address : global.addresses) need(address.function);
+  }
+  while (!work.empty()) {
+    const FunctionId id = work.back();
+    work.pop_back();
+    Function& fn = module.functions[id];
+    if (std::ranges::any_of(graph.callees(id), [&](FunctionId callee) { return inlinable[callee]; })) {
+      Inliner(module, inlinable).run(id, fn);
+      if (inlinable[id]) sort_blocks(fn);  // It may yet be copied itself.
+    }
+    const References references = find_references(fn);
+    check_calls(module, fn, references.calls);
+    std::ranges::for_each(references.calls, need);
+    std::ranges::for_each(references.taken, need);
+  }
+  for (const FunctionId id : module.functions.ids()) {
+    if (!needed[id]) module.functions[id].blocks.clear();
   }
 }
 

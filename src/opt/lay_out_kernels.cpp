@@ -1,11 +1,14 @@
 #include "opt/lay_out_kernels.h"
 
 #include <algorithm>
+#include <cstring>
 #include <tuple>
 
 #include "ir/rewrite.h"
+#include "opt/call_graph.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "target/occupancy.h"
 
 namespace lanewise::opt {
 namespace {
@@ -55,43 +58,126 @@ void lay_out_lds(const Module& module, Function& fn, std::vector<GlobalId>& vari
       std::ranges::any_of(variables, [&](GlobalId id) { return module.globals[id].size == 0; });
 }
 
-uint64_t hidden_arguments_offset(const KernelSignature& signature) {
+struct Uses {
+  std::vector<GlobalId> variables;
+  bool hidden_arguments = false;
+};
+
+Uses find_uses(const Module& module, const Function& fn) {
+  Uses uses;
+  for (const Block& block : fn.blocks) {
+    for (const Value value : block.insts) {
+      if (is_local_address(module, fn[value])) uses.variables.emplace_back(fn[value].imm);
+      uses.hidden_arguments |= fn[value].op == Op::implicitarg_ptr;
+    }
+  }
+  std::ranges::sort(uses.variables);
+  uses.variables.erase(std::ranges::unique(uses.variables).begin(), uses.variables.end());
+  return uses;
+}
+
+class Layout {
+ public:
+  explicit Layout(Module& module)
+      : module_(module), offsets_(module.globals.size()), shared_(offsets_.size()) {
+    for (const Function& fn : module.functions) uses_.add(find_uses(module, fn));
+  }
+
+  void run() {
+    CallGraph graph(module_);
+    for (const FunctionId id : module_.functions.ids()) {
+      if (const std::optional<Kernel>& kernel = module_.functions[id].kernel)
+        lay_out_kernel(graph.reached_from(id), *kernel);
+    }
+    for (const FunctionId id : module_.functions.ids()) {
+      Function& fn = module_.functions[id];
+      if (fn.kernel || uses_[id].variables.empty()) continue;
+      Rewriter rewriter(fn);
+      rewriter.run([&](Value value) {
+        if (!is_local_address(module_, fn[value])) return value;
+        return shared_address(rewriter.builder(), GlobalId(fn[value].imm));
+      });
+    }
+  }
+
+ private:
+  /// Where the kernels put a variable that their callees use.
+  struct Shared {
+    std::vector<std::pair<FunctionId, uint32_t>> places;
+    bool varies = false;
+    GlobalId table;
+  };
+
+  /// `reached` starts with the kernel.
+  void lay_out_kernel(std::span<const FunctionId> reached, const Kernel& kernel) {
+    const FunctionId id = reached[0];
+    Function& fn = module_.functions[id];
+    std::vector<GlobalId> variables;
+    for (const FunctionId user : reached)
+      variables.insert(variables.end(), uses_[user].variables.begin(), uses_[user].variables.end());
+    lay_out_lds(module_, fn, variables, offsets_);
+
+    const unsigned waves =
+        std::max(waves_to_launch(module_.target, kernel.signature.max_group_size), kernel.min_waves);
+    for (const FunctionId callee : reached.subspan(1)) {
+      uint32_t& most = module_.functions[callee].waves_of_callers;
+      most = std::max(most, waves);
+      for (const GlobalId variable : uses_[callee].variables) {
+        Shared& shared = shared_[variable];
+        shared.places.emplace_back(id, offsets_[variable]);
+        shared.varies |= offsets_[variable] != shared.places[0].second;
+      }
+    }
+    if (uses_[id].variables.empty() && !uses_[id].hidden_arguments) return;
+
+    Rewriter rewriter(fn);
+    Builder& build = rewriter.builder();
+    rewriter.run([&](Value value) {
+      if (is_local_address(module_, fn[value])) return build.b32(offsets_[GlobalId(fn[value].imm)]);
+      return fn[value].op == Op::implicitarg_ptr ? hidden_arguments_address(build, kernel.signature) : value;
+    });
+  }
+
+  Value shared_address(Builder& build, GlobalId variable) {
+    Shared& shared = shared_[variable];
+    if (!shared.varies) return build.b32(shared.places.empty() ? 0 : shared.places[0].second);
+    if (!shared.table) {
+      Global table{.name = module_.globals[variable].name + ".offsets",
+                   .space = AddressSpace::constant,
+                   .align = 4,
+                   .size = 4 * (uint64_t{shared.places.back().first.index} + 1),
+                   .read_only = true};
+      table.bytes.resize(table.size);
+      for (const auto& [kernel, offset] : shared.places)
+        std::memcpy(&table.bytes[size_t{4} * kernel.index], &offset, 4);
+      shared.table = module_.globals.add(std::move(table));
+    }
+    const Value index = build.op(Op::shl, {build.emit(Op::kernel_id, Type::b32, {}), build.b32(2)});
+    const Value table = build.emit(Op::global_address, Type::b64, {}, shared.table.index);
+    const Value entry =
+        build.op(Op::ptr_add, {table, build.emit(Op::zext, Type::b64, {index})}, Flag::in_bounds);
+    return build.load(Type::b32, entry,
+                      {.space = AddressSpace::constant, .align_log2 = 2, .flags = AccessFlag::invariant});
+  }
+
+  Module& module_;
+  IdVector<FunctionId, Uses> uses_;
+  Offsets offsets_;  // In the kernel at hand.
+  IdVector<GlobalId, Shared> shared_;
+};
+
+}  // namespace
+
+Value hidden_arguments_address(Builder& build, const KernelSignature& signature) {
   uint64_t end = 0;
   for (const KernelArgument& argument : signature.arguments) {
     if (!argument.hidden()) end = std::max<uint64_t>(end, argument.offset + argument.size);
   }
-  return align_up(end, kHiddenArgumentAlign);
+  const Value base = build.emit(Op::kernarg_ptr, Type::b64, {});
+  return build.op(Op::ptr_add, {base, build.constant(Type::b64, align_up(end, kHiddenArgumentAlign))},
+                  Flag::in_bounds);
 }
 
-void lay_out(const Module& module, Function& fn, uint64_t hidden_offset, Offsets& offsets) {
-  std::vector<GlobalId> variables;
-  bool has_hidden_arguments = false;
-  for (const Block& block : fn.blocks) {
-    for (const Value value : block.insts) {
-      if (is_local_address(module, fn[value])) variables.emplace_back(fn[value].imm);
-      has_hidden_arguments |= fn[value].op == Op::implicitarg_ptr;
-    }
-  }
-  lay_out_lds(module, fn, variables, offsets);
-  if (variables.empty() && !has_hidden_arguments) return;
-
-  Rewriter rewriter(fn);
-  Builder& build = rewriter.builder();
-  rewriter.run([&](Value value) {
-    if (is_local_address(module, fn[value])) return build.b32(offsets[GlobalId(fn[value].imm)]);
-    if (fn[value].op != Op::implicitarg_ptr) return value;
-    const Value base = build.emit(Op::kernarg_ptr, Type::b64, {});
-    return build.op(Op::ptr_add, {base, build.constant(Type::b64, hidden_offset)}, Flag::in_bounds);
-  });
-}
-
-}  // namespace
-
-void lay_out_kernels(Module& module) {
-  Offsets offsets(module.globals.size());
-  for (Function& fn : module.functions) {
-    if (fn.kernel) lay_out(module, fn, hidden_arguments_offset(fn.kernel->signature), offsets);
-  }
-}
+void lay_out_kernels(Module& module) { Layout(module).run(); }
 
 }  // namespace lanewise::opt

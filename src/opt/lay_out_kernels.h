@@ -1,14 +1,20 @@
 #pragma once
 
+#include "ir/builder.h"
 #include "ir/module.h"
 
 namespace lanewise::opt {
 
-/// Settles the addresses that depend on which kernel runs: its local variables and hidden arguments.
-/// Needs:  no calls.
-/// Leaves: no implicitarg_ptr and no local global_address; `Kernel::lds_bytes` set. Variables sized
-///         by the launch all start at `lds_bytes`. Fails if the processor has too little LDS.
-/// Costs:  linear.
+/// Settles what depends on which kernel runs: the addresses of local variables and hidden arguments, and the
+/// occupancy that a function must allow. A function finds a variable that its kernels place differently in a
+/// constant table, by `kernel_id`.
+/// Leaves: no local global_address, and no implicitarg_ptr in a kernel; `Kernel::lds_bytes` and
+///         `Function::waves_of_callers` set. Variables sized by the launch all start at `lds_bytes`. Fails if
+///         the processor has too little LDS.
+/// Costs:  linear, plus for each kernel the part of the call graph that it reaches.
 void lay_out_kernels(ir::Module& module);
+
+/// What implicitarg_ptr is in the kernel that `build` builds.
+ir::Value hidden_arguments_address(ir::Builder& build, const KernelSignature& signature);
 
 }  // namespace lanewise::opt

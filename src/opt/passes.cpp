@@ -1,5 +1,6 @@
 #include "opt/passes.h"
 
+#include "opt/converge_calls.h"
 #include "opt/convert_ifs.h"
 #include "opt/expand.h"
 #include "opt/infer_address_spaces.h"
@@ -8,6 +9,7 @@
 #include "opt/mark_invariant_loads.h"
 #include "opt/merge_accesses.h"
 #include "opt/normalize.h"
+#include "opt/pass_inputs.h"
 #include "opt/promote_slots.h"
 #include "opt/simplify.h"
 
@@ -17,6 +19,7 @@ namespace {
 constexpr ModulePass kModulePasses[] = {
     {"inline", inline_calls, 0},
     {"lay-out-kernels", lay_out_kernels, 0},
+    {"pass-inputs", pass_inputs, 0},
 };
 
 constexpr FunctionPass kFunctionPasses[] = {
@@ -29,6 +32,7 @@ constexpr FunctionPass kFunctionPasses[] = {
     {"convert-ifs", convert_ifs, 2},
     {"simplify", simplify, 2},
     {"normalize", normalize, 0},
+    {"converge-calls", converge_calls, 0},
 };
 
 }  // namespace

@@ -19,7 +19,7 @@ struct FunctionPass {
   unsigned level;  ///< The lowest -O level at which it runs.
 };
 
-/// These run first, in order. Afterwards only kernels have bodies. An error names its function.
+/// These run first, in order. Afterwards only what is needed has a body. An error names its function.
 std::span<const ModulePass> module_passes();
 
 /// These run in order on each function that has a body, and touch no other function. A name may

@@ -310,17 +310,20 @@ TEST(Inline, SharesSlotsBetweenCopies) {
 
 TEST(Inline, RefusesByName) {
   const std::string start = caller("kernel \"k\"", 1);
-  std::string explosive = start;
-  for (unsigned i = 1; i <= 8; ++i) explosive += caller("function \"f\"", i + 1, 10);
   const std::pair<std::string, const char*> cases[] = {
-      {start + caller("function \"f\"", 1), "f: recursive call to 'f'"},
       {start + "function \"f\"() {\n}", "k: call to 'f', which the module does not define"},
-      {start + "function \"f\"(b32) {\nbb0:\nret\n}", "differ from its parameters"},
-      {"kernel \"k\"() {\nbb0:\n%0 = dispatch_id b64\ncall %0\nret\n}", "k: indirect calls"},
-      {explosive + caller("function \"leaf\"", 0, 0), "more than 2097152 instructions"},
+      {start + caller("kernel \"other\"", 0, 0), "k: call to the kernel 'other'"},
   };
   for (const auto& row : cases)
     EXPECT_THAT([&] { after({"inline"}, row.first); }, ThrowsMessage<Error>(HasSubstr(row.second)));
+}
+
+TEST(Inline, LeavesCallsThatWouldMultiplyTheCode) {
+  std::string explosive = caller("kernel \"k\"", 1);
+  for (unsigned i = 1; i <= 8; ++i) explosive += caller("function \"f\"", i + 1, 10);
+  const std::string text = after({"inline"}, explosive + caller("function \"leaf\"", 0, 0));
+  EXPECT_THAT(text, HasSubstr("call %"));
+  EXPECT_LT(text.size(), size_t{1} << 20);
 }
 
 TEST(LayOutKernels, PlacesOnlyWhatTheKernelUses) {

@@ -5,6 +5,7 @@
 #include "codegen/allocate/assigner.h"
 #include "codegen/allocate/edges.h"
 #include "codegen/spill/spill.h"
+#include "mir/convention.h"
 #include "support/error.h"
 #include "target/occupancy.h"
 
@@ -13,10 +14,10 @@ namespace {
 
 using isa::Reg;
 using mir::Bank;
+using mir::kStackPointer;
 using mir::Operand;
 
 // The calling convention's stack, frame and base pointers, and its first run of callee-saved VGPRs.
-constexpr Reg kStackPointer = isa::sgpr(32);
 constexpr unsigned kPointerRegisters = 3;
 constexpr Reg kFirstSavedVgpr = isa::vgpr(40);
 constexpr unsigned kSavedVgprRun = 8;
@@ -104,20 +105,24 @@ class Allocation {
     const RegisterSet fixed = find_fixed();
     usable_.add(isa::sgpr(0), fn_.budget.sgprs);
     usable_.add(isa::kVcc, RegisterFile::kVccRegisters);
-    if (peak_.calls || !storage_.frame_base.is_off()) {
+    const bool has_pointers = peak_.calls || fn_.frame.has_pointers();
+    if (has_pointers) {
       require(Bank::sgpr, kStackPointer.code + kPointerRegisters);
       for (unsigned i = 0; i < kPointerRegisters; ++i) usable_.remove(kStackPointer + i);
     }
     constexpr unsigned kLongBranchSgprs = 3;  // An aligned pair.
     const bool spills = peak_.calls || peak_.sgprs + kLongBranchSgprs > usable(Bank::sgpr) ||
                         peak_.vgprs + wave_vgprs_ > fn_.budget.vgprs;
-    // The encoder takes the pair above all that is used.
-    for (unsigned i = fn_.budget.sgprs / 2 * 2 - 2;
-         i < fn_.budget.sgprs && may_need_long_branches(fn_, spills); ++i) {
-      if (!fixed.has(isa::sgpr(i))) usable_.remove(isa::sgpr(i));
+    // The encoder takes the convention's pair, or else the one above all that is used.
+    const Reg pair = has_pointers ? mir::kLongBranchPair : isa::sgpr(fn_.budget.sgprs / 2 * 2 - 2);
+    const Reg end = has_pointers ? pair + 2 : isa::sgpr(fn_.budget.sgprs);
+    for (Reg reg = pair; reg < end && may_need_long_branches(fn_, spills); reg = reg + 1) {
+      if (!fixed.has(reg)) usable_.remove(reg);
     }
-    // A caller-saved register if there is one, as the lowest are.
-    for (unsigned i = std::min<unsigned>(fn_.budget.sgprs, kStackPointer.code - 2); spills && i-- > 0;) {
+    // A caller-saved register. Arguments may take all of the lowest.
+    const unsigned limit = has_pointers ? mir::kLongBranchPair.code : mir::kReturnAddress.code;
+    for (unsigned i = std::min(fn_.budget.sgprs, limit); spills && i-- > 0;) {
+      if (mir::is_callee_saved(isa::sgpr(i))) continue;
       if (fixed.has(isa::sgpr(i)) || !usable_.has(isa::sgpr(i))) continue;
       storage_.spare_sgpr = isa::sgpr(i);
       usable_.remove(storage_.spare_sgpr);

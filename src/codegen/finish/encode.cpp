@@ -9,6 +9,7 @@
 #include "codegen/finish/resources.h"
 #include "isa/codec.h"
 #include "isa/constants.h"
+#include "mir/convention.h"
 #include "mir/machine.h"
 #include "support/bits.h"
 #include "support/error.h"
@@ -23,6 +24,7 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr unsigned kDwordBytes = 4;
 constexpr unsigned kEntryAlignment = 256;
+constexpr unsigned kCacheLineBytes = 64;
 constexpr unsigned kBranchOffsetBits = 16;
 constexpr unsigned kLongJumpDwords = 5;
 constexpr unsigned kShorteningRounds = 4;
@@ -101,7 +103,9 @@ class Encoder {
     relax();
     link();
 
-    object::Symbol symbol{.name = fn_.name, .align = kEntryAlignment, .size = code_.size() * kDwordBytes};
+    object::Symbol symbol{.name = fn_.name,
+                          .align = fn_.frame.returns ? kCacheLineBytes : kEntryAlignment,
+                          .size = code_.size() * kDwordBytes};
     symbol.bytes.resize(symbol.size);
     std::memcpy(symbol.bytes.data(), code_.data(), symbol.size);
     symbol.relocations = std::move(relocations_);
@@ -194,12 +198,13 @@ class Encoder {
     }
     assign_addresses();
 
-    const unsigned first = align_up(resources_.sgprs, 2);
+    const unsigned first =
+        fn_.frame.has_pointers() ? mir::kLongBranchPair.code : align_up(resources_.sgprs, 2);
     if (first + 2 > fn_.target.processor->sgprs) {
       fail("a branch over more than 128 KiB of code needs an SGPR pair, and none is free");
     }
     spare_pair_ = isa::sgpr(first);
-    resources_.sgprs = first + 2;
+    resources_.sgprs = std::max(resources_.sgprs, first + 2);
   }
 
   void link() {

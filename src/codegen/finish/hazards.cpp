@@ -4,6 +4,7 @@
 
 #include "codegen/finish/dependency_wait.h"
 #include "codegen/finish/flow.h"
+#include "mir/convention.h"
 #include "mir/machine.h"
 #include "support/bits.h"
 
@@ -103,7 +104,9 @@ class HazardFixer {
   const State& run(mir::BlockId block, const State& entry, InstList& out) {
     state_ = entry;
     out_ = &out;
+    if (block.index == 0 && fn_.frame.returns) arrive();
     mir::for_each_issue(fn_[block], [&](Issue issue) {
+      if (mir::leaves_function(*issue[0])) return leave(issue[0]);
       if (is_uneventful(*issue[0])) {
         for (mir::Inst* inst : issue) out.push_back(inst);
         return;
@@ -115,6 +118,37 @@ class HazardFixer {
   }
 
  private:
+  /// Another function may have read any SGPR as a mask, and the jump here wrote the return address.
+  void arrive() {
+    state_ = {};
+    if (!tracks_masks_) return;
+    state_.read_as_mask.set();
+    state_.rewritten[0] = sgprs_in({mir::kReturnAddress, 2});
+  }
+
+  /// Cures what is pending, since the code that runs next does not know of it.
+  void leave(mir::Inst* jump) {
+    uint16_t fields = state_.overflowed ? kValuVgprWrites : 0;
+    bool needs_spacer = state_.overflowed;
+    for (const Record& record : state_.records) {
+      if (record.ends_with_vgpr_writes()) fields |= kValuVgprWrites;
+      needs_spacer |= !record.ends_with_vgpr_writes();
+    }
+    for (size_t cure = 0; cure < kMaskCures.size(); ++cure) {
+      if (state_.rewritten[cure].any()) fields |= kMaskCures[cure];
+    }
+    if (needs_spacer) {
+      const mir::Operand any = mir::Operand::physical(isa::vgpr(0));
+      out_->push_back(create_with_immediate(fn_, Op::v_nop, 0));
+      out_->push_back(fn_.create(Op::v_mov_b32, {any}, {any}));
+      fields |= kValuVgprWrites;
+    }
+    if (fields != 0)
+      out_->push_back(create_with_immediate(fn_, Op::s_waitcnt_depctr, kNoDependencyWait & ~fields));
+    out_->push_back(jump);
+    arrive();
+  }
+
   /// The common case in wave32: nothing is remembered, and this starts nothing.
   bool is_uneventful(const mir::Inst& inst) const {
     const isa::InstInfo& row = inst.info();

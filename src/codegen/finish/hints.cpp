@@ -112,7 +112,7 @@ bool vgprs_limit_occupancy(const mir::Function& fn) {
 void insert_hints(mir::Function& fn) {
   if (isa::is_available(Op::s_clause, fn.target)) insert_clauses(fn);
   if (isa::is_available(Op::s_delay_alu, fn.target)) insert_alu_delays(fn);
-  if (fn.target.generation() >= Generation::gfx11 && vgprs_limit_occupancy(fn)) {
+  if (fn.target.generation() >= Generation::gfx11 && !fn.frame.has_pointers() && vgprs_limit_occupancy(fn)) {
     VgprReleaser releaser(fn);
     rewrite_forward(fn, releaser);
   }

@@ -31,6 +31,7 @@ object::Resources count_resources(const mir::Function& fn) {
       .scratch_bytes = fn.scratch_bytes,
       .sgpr_spills = fn.events[Event::sgpr_spills_to_lanes] + fn.events[Event::sgpr_spills_to_scratch],
       .vgpr_spills = fn.events[Event::vgpr_spills_to_scratch] + fn.events[Event::vgpr_spills_to_lds]};
+  resources.uses_dynamic_stack = fn.frame.grows;
   const auto count = [&](mir::RegisterRange range) {
     const auto reach = [&](uint32_t& used, isa::Reg base) {
       used = std::max<uint32_t>(used, range.end - base.code);

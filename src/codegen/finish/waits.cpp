@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "codegen/finish/counters.h"
+#include "mir/convention.h"
 #include "mir/machine.h"
 #include "support/error.h"
 
@@ -64,6 +65,10 @@ class WaitInserter {
   const State& run(mir::BlockId id, const State& entry, InstList& out) {
     const mir::Block& block = fn_[id];
     enter(entry);
+    if (id.index == 0 && fn_.frame.returns) {
+      model_.append(fn_, all_but_stores(), out);
+      assume_store();
+    }
     const bool enters_loop = std::ranges::any_of(
         block.wave_successors, [&](mir::BlockId next) { return fn_[next].loop_depth > block.loop_depth; });
     Wait wait;
@@ -79,12 +84,27 @@ class WaitInserter {
       if (!wait.empty()) perform(std::exchange(wait, {}), out);
       for (mir::Inst* inst : issue) out.push_back(inst);
       if (!events.empty()) record(first, events);
+      if (first.is(isa::Op::s_swappc_b64)) assume_store();
     });
     return leave();
   }
 
  private:
   static Key key_of(unsigned counter, unsigned slot) { return slot * kMaxCounters + counter; }
+
+  /// By the calling convention, a function waits so on entry and before it returns.
+  Wait all_but_stores() const {
+    Wait wait;
+    wait.counts.fill(0);
+    wait.counts[model_[Event::vector_store].counter] = Wait::kAny;
+    return wait;
+  }
+
+  /// Another function may have left one outstanding, which a fence must wait for.
+  void assume_store() {
+    const unsigned counter = model_[Event::vector_store].counter;
+    stamp(key_of(counter, kFirstEventSlot + static_cast<unsigned>(Event::vector_store)), ++issued_[counter]);
+  }
 
   void enter(const State& entry) {
     done_ = issued_;
@@ -156,8 +176,12 @@ class WaitInserter {
   }
 
   void add_needs(const mir::Inst& inst, Events events, Wait& wait) const {
-    const bool leaves_function = inst.info().unit == isa::Unit::branch && !inst.is_branch();
-    if (leaves_function) return wait.counts.fill(0);
+    if (mir::leaves_function(inst)) {
+      const Wait drained = all_but_stores();
+      for (unsigned counter = 0; counter < kMaxCounters; ++counter)
+        wait.limit(counter, drained.counts[counter]);
+      return;
+    }
     if (inst.has(Trait::indexed)) return need_registers({isa::Reg{0}, isa::Reg::kEnd}, kMaxCounters, wait);
     mir::for_each_read(inst, fn_.target,
                        [&](RegisterRange range) { need_registers(range, kMaxCounters, wait); });

@@ -6,6 +6,7 @@
 #include "codegen/lower/shorten.h"
 #include "codegen/lower/spill_slots.h"
 #include "codegen/lower/waterfalls.h"
+#include "mir/convention.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -64,13 +65,17 @@ void lower(mir::Function& fn) {
         case mir::Pseudo::parallel_copy: lower_parallel_copy(fn, inst->defs(), inst->uses(), out); break;
         case mir::Pseudo::lane_edge: lower_lane_edge(fn, *inst, out); break;
         case mir::Pseudo::symbol_address: lower_symbol_address(fn, *inst, out); break;
+        case mir::Pseudo::call:
+          out.push_back(
+              fn.create(Op::s_swappc_b64, {Operand::physical(mir::kReturnAddress, 2)}, {inst->use(0)}));
+          break;
         case mir::Pseudo::spill:
         case mir::Pseudo::reload: slots.lower(*inst, out); break;
         case mir::Pseudo::start: slots.prepare(out); break;
-        case mir::Pseudo::call:
         case mir::Pseudo::phi: break;
       }
     }
+    if (out.back()->is(Op::s_setpc_b64)) out.back()->use_count = 1;
     block.insts = out;
     block.phis.clear();
     block.slot_phis.clear();

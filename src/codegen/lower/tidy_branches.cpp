@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mir/blocks.h"
+#include "mir/convention.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -36,6 +37,8 @@ bool is_idle_without_lanes(const Inst* inst) {
   using enum isa::Trait;
   if (inst->is_pseudo() || inst->verbatim ||
       inst->info().traits.has_any({loads, side_effects, cross_lane, ignores_exec, writes_mode}))
+    return false;
+  if (inst->is(Op::s_max_u32) && !inst->def().is_values() && inst->def().reg == mir::kStackPointer)
     return false;
   const isa::Unit unit = inst->info().unit;
   return unit != isa::Unit::control && unit != isa::Unit::smem && unit != isa::Unit::branch &&

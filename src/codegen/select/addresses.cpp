@@ -48,6 +48,11 @@ Selector::Address Selector::scratch_address(Value address) {
   if (full.is_constant() && full.bits() <= low_bits(bits - 1))
     return {.offset = static_cast<int32_t>(full.bits())};
   Displaced displaced = split_displacement(source_, address);
+  if (const ir::Inst& base = inst_of(displaced.base); base.op == ir::Op::slot_address && fn_.frame.returns) {
+    const int64_t offset = slot_offsets_[ir::SlotId(base.imm)] + displaced.offset;
+    if (offset >= 0 && fits_signed(offset, bits))
+      return {.scalar = Operand::physical(fn_.storage.frame_base), .offset = static_cast<int32_t>(offset)};
+  }
   if (!displaced.base_in_bounds || displaced.offset < 0 || !fits_signed(displaced.offset, bits))
     displaced = {address};
   Address result{.offset = static_cast<int32_t>(displaced.offset)};

@@ -1,6 +1,7 @@
 #include <optional>
 
 #include "codegen/select/selector.h"
+#include "mir/convention.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -68,24 +69,38 @@ void Selector::start_kernel() {
   b_.append(fn_.create(mir::Pseudo::start, defs, {}));
 }
 
-/// A kernel's frame starts at scratch address 0, and holds the slots whose address is still taken.
+/// A frame holds the arguments that came in memory, and the slots whose address is still taken. A kernel's
+/// starts at scratch address 0.
 void Selector::lay_out_frame() {
-  if (source_.slots.empty()) return;
+  if (source_.slots.empty() && source_.kernel) return;
   IdVector<ir::SlotId, uint8_t> used(source_.slots.size());
   for (const ir::Block& block : source_.blocks) {
     for (const Value value : block.insts) {
       if (inst_of(value).op == Op::slot_address) used[ir::SlotId(inst_of(value).imm)] = true;
     }
   }
-  uint64_t bytes = 0;
+  uint64_t bytes = source_.convention.stack_bytes;
   for (const ir::SlotId slot : source_.slots.ids()) {
     if (used[slot]) bytes = align_up(bytes, source_.slots[slot].align);
     slot_offsets_.push_back(bytes);
-    if (used[slot]) bytes += source_.slots[slot].bytes;
+    if (!used[slot]) continue;
+    bytes += source_.slots[slot].bytes;
+    fn_.frame.align = std::max(fn_.frame.align, source_.slots[slot].align);
   }
   const uint32_t limit = fn_.target.processor->max_wave_scratch_bytes / fn_.target.wave_size;
   if (bytes > limit) fail("private variables take {} bytes a lane, but the limit is {}", bytes, limit);
   fn_.scratch_bytes = align_up(bytes, 4);
+  if (source_.kernel) return;
+  const bool moves_pointer = fn_.frame.calls || fn_.frame.grows || fn_.frame.align > mir::kStackAlign;
+  fn_.storage.frame_base = moves_pointer ? mir::kFramePointer : mir::kStackPointer;
+}
+
+Operand Selector::symbol_address(const ir::Inst& inst) {
+  const Operand address = fn_.new_values(mir::Bank::sgpr, 2);
+  const uint32_t index = inst.imm + (inst.op == Op::function_address ? module_.globals.size() : 0);
+  const Operand symbol = Operand::symbol(Operand::Kind::symbol_low, index, 0);
+  b_.append(fn_.create(mir::Pseudo::symbol_address, {&address, 1}, {&symbol, 1}));
+  return address;
 }
 
 void Selector::select_input(Value value) {
@@ -97,24 +112,15 @@ void Selector::select_input(Value value) {
       const bool alone = !fn_.inputs.has(KernelInput::work_item_id_y);
       return define(value, alone ? ids : bit_field(false, false, ids, kIdBits * inst.imm, kIdBits));
     }
-    case Op::slot_address: return define(value, Operand::constant(slot_offsets_[ir::SlotId(inst.imm)]));
+    case Op::slot_address: return define(value, frame_address(slot_offsets_[ir::SlotId(inst.imm)]));
     case Op::aperture: {
       const bool local = static_cast<AddressSpace>(inst.imm) == AddressSpace::local;
       const Operand base = Operand::physical(local ? isa::kSharedBase : isa::kPrivateBase, 2);
       return define(value, mir::piece_of(b_.op(isa::Op::s_mov_b64, {base}), 1));
     }
-    case Op::global_address: {
-      const Operand address = fn_.new_values(mir::Bank::sgpr, 2);
-      const Operand symbol = Operand::symbol(Operand::Kind::symbol_low, inst.imm, 0);
-      b_.append(fn_.create(mir::Pseudo::symbol_address, {&address, 1}, {&symbol, 1}));
-      return define(value, address);
-    }
-    default:
-      if (const std::optional<KernelInput> input = input_read_by(inst)) {
-        return define(value, inputs_[static_cast<size_t>(*input)]);
-      }
-      fail("taking the address of function '{}' is not supported",
-           module_.functions[ir::FunctionId(inst.imm)].name);
+    case Op::global_address:
+    case Op::function_address: return define(value, symbol_address(inst));
+    default: return define(value, inputs_[static_cast<size_t>(input_read_by(inst).value_or(KernelInput()))]);
   }
 }
 

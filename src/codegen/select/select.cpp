@@ -12,20 +12,23 @@ namespace lanewise::codegen {
 using ir::Op;
 using mir::Operand;
 
-mir::Function select_instructions(const ir::Module& module, const ir::Function& kernel,
+mir::Function select_instructions(const ir::Module& module, const ir::Function& source,
                                   mir::RegisterCount caps) {
-  if (!kernel.kernel) fail("only kernels can be compiled");
   mir::Function fn;
-  fn.name = kernel.name;
+  fn.name = source.name;
   fn.target = module.target;
-  fn.float_mode = kernel.float_mode;
-  fn.lds_bytes = kernel.kernel->lds_bytes;
-  fn.max_group_size = kernel.kernel->signature.max_group_size;
-  const unsigned waves = std::max(waves_to_launch(fn.target, fn.max_group_size), kernel.kernel->min_waves);
+  fn.float_mode = source.float_mode;
+  fn.frame = {.returns = !source.kernel, .grows = source.has_dynamic_stack};
+  unsigned waves = source.waves_of_callers;
+  if (source.kernel) {
+    fn.lds_bytes = source.kernel->lds_bytes;
+    fn.max_group_size = source.kernel->signature.max_group_size;
+    waves = std::max(waves_to_launch(fn.target, fn.max_group_size), source.kernel->min_waves);
+  }
   fn.budget = {.sgprs = std::min<uint32_t>(caps.sgprs, fn.target.processor->sgprs),
                .vgprs = std::min(caps.vgprs, vgprs_for_waves(fn.target, waves))};
-  fn.values.reserve(2 * kernel.insts.size());
-  Selector(module, kernel, fn).run();
+  fn.values.reserve(2 * source.insts.size());
+  Selector(module, source, fn).run();
   return fn;
 }
 
@@ -48,7 +51,7 @@ void Selector::run() {
     walk_.enter(block);
     const std::vector<Value>& insts = source_[block].insts;
     fn_[b_.block()].insts.reserve(insts.size() + insts.size() / 2 + 2);
-    if (block == ir::kEntry) start_kernel();
+    if (block == ir::kEntry) source_.kernel ? start_kernel() : start_function();
     for (const Value value : insts) select(value);
   }
   compute_in_whole_wave(fn_, whole_wave_copies_);
@@ -58,6 +61,7 @@ void Selector::count_uses() {
   for (const ir::Block& block : source_.blocks) {
     for (const Value value : block.insts) {
       const ir::Inst& inst = inst_of(value);
+      fn_.frame.calls |= inst.op == Op::call;
       for (const Value operand : inst.operands()) {
         sign_extended_[operand] = use_counts_[operand] == 0 && inst.op == Op::sext;
         use_counts_[operand] += use_counts_[operand] < UINT8_MAX ? 1 : 0;
@@ -132,7 +136,7 @@ void Selector::select_from_table(Value value) {
 
 void Selector::select_terminator(const ir::Inst& inst) {
   if (inst.op == Op::ret) {
-    walk_.leave_by_return();
+    source_.kernel ? walk_.leave_by_return() : select_return(inst);
   } else if (inst.op == Op::jump) {
     walk_.leave_by_jump();
   } else if (plan_.uniformity.divergent[inst.operand(0)]) {
@@ -235,6 +239,12 @@ void Selector::select(Value value) {
     case Op::sleep:
     case Op::set_priority:
     case Op::trap: return select_wave_operation(value);
+
+    case Op::parameter:
+    case Op::call:
+    case Op::call_result:
+    case Op::stack_pointer:
+    case Op::raise_stack: return select_call_operation(value);
 
     case Op::jump:
     case Op::branch:

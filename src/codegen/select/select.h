@@ -10,7 +10,7 @@ namespace lanewise::codegen {
 /// Leaves: legal instructions in their final banks. Where an instruction absorbs its operand's def,
 ///         that def is still there, dead.
 /// Costs:  linear, besides the plan.
-mir::Function select_instructions(const ir::Module& module, const ir::Function& kernel,
+mir::Function select_instructions(const ir::Module& module, const ir::Function& source,
                                   mir::RegisterCount caps);
 
 }  // namespace lanewise::codegen

@@ -60,6 +60,17 @@ class Selector {
   void start_kernel();
   void lay_out_frame();
   void select_input(Value value);
+  /// Of a global_address or a function_address.
+  Operand symbol_address(const ir::Inst& inst);
+
+  // calls.cpp: the calling convention.
+  void start_function();
+  Operand frame_address(uint32_t offset);
+  void pass_in_registers(Value value, isa::Reg first, std::vector<Operand>& uses);
+  void select_call_operation(Value value);
+  void select_call(const ir::Inst& call);
+  void select_call_result(Value value);
+  void select_return(const ir::Inst& ret);
 
   // moves.cpp: moving and extending bits.
   void select_choice(Value value);
@@ -162,6 +173,9 @@ class Selector {
   std::array<Operand, static_cast<size_t>(KernelInput::work_item_id_z) + 1> inputs_;
   IdVector<ir::SlotId, uint32_t> slot_offsets_;
   std::array<Descriptor, 13> descriptors_;
+  std::vector<Operand> parameters_;
+  Operand return_address_;
+  mir::Inst* last_call_ = nullptr;
 };
 
 }  // namespace lanewise::codegen

@@ -50,7 +50,7 @@ void WaveWalk::choose_lane_sources() {
   for (const ir::BlockId block : order.blocks) {
     const uint32_t position = order.position[block];
     Place& place = places_[position];
-    place.needs_lanes = source_[source_[block].insts.front()].op != ir::Op::ret;
+    place.needs_lanes = !source_.kernel || source_[source_[block].insts.front()].op != ir::Op::ret;
     if (plan_.uniformity.gathers[position] && place.needs_lanes && order.rejoins[block]) {
       place.lanes_from = order.rejoins[block];
       places_[order.position[place.lanes_from]].saves_exec = true;

@@ -111,17 +111,6 @@ void Translator::load_kernel_arguments(const KernelSignature& signature) {
   }
 }
 
-void Translator::take_parameters() {
-  append_stored_types(layout_, source_.getReturnType(), fn_.results);
-  for (const llvm::Argument& argument : source_.args()) {
-    const size_t first = fn_.parameters.size();
-    append_stored_types(layout_, argument.getType(), fn_.parameters);
-    define_stored(argument, out.generate(fn_.parameters.size() - first, [&](unsigned i) {
-      return out.emit(Op::parameter, fn_.parameters[first + i], {}, first + i);
-    }));
-  }
-}
-
 void Translator::translate_instruction(const llvm::Instruction& source) {
   using llvm::cast;
   using llvm::Instruction;
@@ -141,9 +130,7 @@ void Translator::translate_instruction(const llvm::Instruction& source) {
       return out.branch(scalar(branch.getCondition()).value(), block_for(branch.getSuccessor(0)),
                         block_for(branch.getSuccessor(1)));
     }
-    case Instruction::Ret:
-      out.emit(Op::ret, Type::none, source.getNumOperands() == 0 ? Parts() : stored(source.getOperand(0)));
-      return;
+    case Instruction::Ret: return translate_return(cast<llvm::ReturnInst>(source));
     case Instruction::Unreachable: out.emit(Op::unreachable, Type::none, {}); return;
     default: return translate_operator(cast<llvm::Operator>(source));
   }
@@ -180,20 +167,10 @@ void Translator::translate_call(const llvm::CallInst& source) {
   if (source.getFunctionType()->isVarArg()) fail("variadic calls are not supported");
   if (callee != nullptr && (callee->getFunctionType() != source.getFunctionType() || is_kernel(*callee)))
     fail("the call to '{}' does not match its definition", std::string_view(callee->getName()));
-  llvm::SmallVector<Value, 16> operands{callee ? out.emit(Op::function_address, Type::b64, {}, id.index)
-                                               : scalar(source.getCalledOperand()).value()};
-  if (out.type_of(operands[0]) != Type::b64) fail("a call through a 32-bit pointer is not supported");
-  for (unsigned index = 0; index < source.arg_size(); ++index) {
-    const Parts parts = source.isByValArgument(index) ? out.keep(copy_of_argument(source, index))
-                                                      : stored(source.getArgOperand(index));
-    operands.append(parts.begin(), parts.end());
-  }
-  const Value call = out.emit(Op::call, Type::none, operands);
-  types_.clear();
-  append_stored_types(layout_, source.getType(), types_);
-  define_stored(source, out.generate(types_.size(), [&](unsigned i) {
-    return out.emit(Op::call_result, types_[i], {call}, i);
-  }));
+  const Value target = callee ? out.emit(Op::function_address, Type::b64, {}, id.index)
+                              : scalar(source.getCalledOperand()).value();
+  if (out.type_of(target) != Type::b64) fail("a call through a 32-bit pointer is not supported");
+  make_call(source, target);
 }
 
 void Translator::open_phi(const llvm::PHINode& source) {

@@ -26,6 +26,21 @@ void unknown_object_size(Call call) {
       call.source, integer_constant(call.out, call.result().bits, asks_for_least ? 0 : -1).limbs);
 }
 
+void save_stack(Call call) {
+  const std::optional<Place> top = call.translator.stack_top();
+  if (!top) return ignore(call);
+  call.define(cast_address(call.out, call.out.load(Type::b32, top->address, top->access),
+                           AddressSpace::scratch, space_of(call.source.getType())));
+}
+
+void restore_stack(Call call) {
+  const std::optional<Place> top = call.translator.stack_top();
+  if (!top) return;
+  const AddressSpace space = space_of(call.argument(0)->getType());
+  call.out.store(top->address, cast_address(call.out, call.value(0), space, AddressSpace::scratch),
+                 top->access);
+}
+
 void integer_lanes(Call call) { call.translator.integer_operator(call.source, call.op); }
 
 void with_overflow(Call call) {
@@ -257,8 +272,6 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::prefetch, ignore},
     {id::pseudoprobe, ignore},
     {id::sideeffect, ignore},
-    {id::stackrestore, ignore},
-    {id::stacksave, ignore},
     {id::var_annotation, ignore},
 
     {id::annotation, first_argument},
@@ -272,6 +285,8 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::allow_runtime_check, constant_truth, {}, 1},
     {id::allow_ubsan_check, constant_truth, {}, 1},
     {id::objectsize, unknown_object_size},
+    {id::stacksave, save_stack},
+    {id::stackrestore, restore_stack},
     {id::trap, trap},
     {id::ubsantrap, trap},
     {id::read_register, read_register},

@@ -270,27 +270,33 @@ Value Translator::new_slot(uint64_t bytes, llvm::Align align) {
   return out.emit(Op::slot_address, Type::b32, {}, slot.index);
 }
 
-Value Translator::copy_of_argument(const llvm::CallInst& call, unsigned index) {
-  llvm::Type* type = call.getParamByValType(index);
-  const uint64_t bytes = allocated_bytes(layout_, type);
-  const llvm::Align given = call.getParamAlign(index).valueOrOne();
-  const llvm::Align align = std::max(given, layout_.getABITypeAlign(type));
-  const Place from = load_place(call.getArgOperand(index), given);
-  if (from.access.space != AddressSpace::scratch && from.access.space != AddressSpace::flat)
-    fail("a byval argument must be in the private or flat address space");
-  const Place copy{new_slot(bytes, align),
-                   {.space = AddressSpace::scratch, .align_log2 = static_cast<uint8_t>(llvm::Log2(align))}};
-  copy_bytes(out, copy, from, out.b32(bytes));
-  return cast_address(out, copy.address, AddressSpace::scratch, from.access.space);
+void Translator::translate_alloca(const llvm::AllocaInst& source) {
+  Value address;
+  if (source.isStaticAlloca()) {
+    const uint64_t count = llvm::cast<llvm::ConstantInt>(source.getArraySize())->getLimitedValue();
+    address = new_slot(llvm::SaturatingMultiply(count, allocated_bytes(layout_, source.getAllocatedType())),
+                       source.getAlign());
+  } else {
+    address = grow_stack(source);
+  }
+  define_spread(source,
+                out.keep(cast_address(out, address, AddressSpace::scratch, space_of(source.getType()))));
 }
 
-void Translator::translate_alloca(const llvm::AllocaInst& source) {
-  if (!source.isStaticAlloca()) fail("dynamic alloca is not supported");
-  const uint64_t count = llvm::cast<llvm::ConstantInt>(source.getArraySize())->getLimitedValue();
-  const Value slot =
-      new_slot(llvm::SaturatingMultiply(count, allocated_bytes(layout_, source.getAllocatedType())),
-               source.getAlign());
-  define_spread(source, out.keep(cast_address(out, slot, AddressSpace::scratch, space_of(source.getType()))));
+Parts Translator::load_members(llvm::Type* type, Place from) {
+  const std::span<Value> parts = out.allocate(stored_count(type));
+  auto next = parts.begin();
+  for_each_leaf(layout_, type, [&](Shape shape, uint64_t offset) {
+    next = std::ranges::copy(load_value(out, offset_place(out, from, offset), shape), next).out;
+  });
+  return parts;
+}
+
+void Translator::store_members(llvm::Type* type, Place to, Parts parts) {
+  for_each_leaf(layout_, type, [&](Shape shape, uint64_t offset) {
+    store_value(out, offset_place(out, to, offset), shape, parts.first(shape.stored_count()));
+    parts = parts.subspan(shape.stored_count());
+  });
 }
 
 void Translator::translate_load(const llvm::LoadInst& source) {
@@ -304,13 +310,8 @@ void Translator::translate_load(const llvm::LoadInst& source) {
     if (is_global_memory(from.access.space)) from.access.space = AddressSpace::global;
     make_atomic(from.access, source, shape_of(type), source.getOrdering(), source.getSyncScopeID());
   }
-  if (!type->isAggregateType()) return define_stored(source, load_value(out, from, shape_of(type)));
-  const std::span<Value> parts = out.allocate(stored_count(type));
-  auto next = parts.begin();
-  for_each_leaf(layout_, type, [&](Shape shape, uint64_t offset) {
-    next = std::ranges::copy(load_value(out, offset_place(out, from, offset), shape), next).out;
-  });
-  define_stored(source, parts);
+  define_stored(source,
+                type->isAggregateType() ? load_members(type, from) : load_value(out, from, shape_of(type)));
 }
 
 void Translator::translate_store(const llvm::StoreInst& source) {
@@ -319,11 +320,7 @@ void Translator::translate_store(const llvm::StoreInst& source) {
   to.access.flags.set(AccessFlag::nontemporal, source.hasMetadata(llvm::LLVMContext::MD_nontemporal));
   if (source.isAtomic())
     make_atomic(to.access, source, shape_of(type), source.getOrdering(), source.getSyncScopeID());
-  Parts rest = stored(source.getValueOperand());
-  for_each_leaf(layout_, type, [&](Shape shape, uint64_t offset) {
-    store_value(out, offset_place(out, to, offset), shape, rest.first(shape.stored_count()));
-    rest = rest.subspan(shape.stored_count());
-  });
+  store_members(type, to, stored(source.getValueOperand()));
 }
 
 void Translator::translate_atomic(const AtomicRMWInst& source) {

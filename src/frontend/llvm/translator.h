@@ -59,6 +59,9 @@ class Translator {
   Place place(const llvm::Value* pointer, llvm::Align align, bool is_volatile = false);
   Place load_place(const llvm::Value* pointer, llvm::Align align, bool is_volatile = false);
 
+  // calls.cpp. Where the top of a lane's stack is kept, if the function has a dynamic alloca.
+  std::optional<Place> stack_top();
+
   Emitter out;
   Summary summary;
   const Target target;
@@ -82,13 +85,19 @@ class Translator {
   std::vector<const llvm::BasicBlock*> order_blocks();
   ir::BlockId block_for(const llvm::BasicBlock* block) const { return blocks_[block->getNumber()]; }
   void load_kernel_arguments(const KernelSignature& signature);
-  void take_parameters();
   void translate_instruction(const llvm::Instruction& source);
   void translate_switch(const llvm::SwitchInst& source);
   void translate_call(const llvm::CallInst& source);
   void open_phi(const llvm::PHINode& source);
   void close_phis(const llvm::BasicBlock& block);
   Parts stored_at_end(const llvm::Value* value, ir::BlockId block);
+
+  // calls.cpp.
+  void take_parameters();
+  void make_call(const llvm::CallInst& source, Value target);
+  Parts take_results(llvm::Type* type, Value call);
+  void translate_return(const llvm::ReturnInst& source);
+  Value grow_stack(const llvm::AllocaInst& source);
 
   // assembly.cpp.
   void translate_assembly(const llvm::CallInst& source);
@@ -110,8 +119,9 @@ class Translator {
   void translate_element_address(const llvm::GEPOperator& source);
   Value element_address(const llvm::GEPOperator& source, unsigned lane_index);
   Value new_slot(uint64_t bytes, llvm::Align align);
-  Value copy_of_argument(const llvm::CallInst& call, unsigned index);
   void translate_alloca(const llvm::AllocaInst& source);
+  Parts load_members(llvm::Type* type, Place from);
+  void store_members(llvm::Type* type, Place to, Parts parts);
   void translate_load(const llvm::LoadInst& source);
   void translate_store(const llvm::StoreInst& source);
   void translate_atomic(const llvm::AtomicRMWInst& source);
@@ -126,6 +136,9 @@ class Translator {
   llvm::DenseMap<const llvm::Value*, Entry> values_;
   llvm::DenseMap<unsigned, ir::SlotId> named_registers_;
   unsigned constant_depth_ = 0;
+  Value result_address_;  // If the result is returned in memory.
+  std::optional<Place> stack_top_;
+  bool looked_for_dynamic_allocas_ = false;
   std::vector<Type> types_;  // Scratch.
   // By LLVM's block number: where the block starts (none if unreachable), and what one phi takes from it.
   std::vector<ir::BlockId> blocks_;

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "mir/function.h"
+
+namespace lanewise::codegen {
+
+/// Adds the prologue and the epilogue: they move the stack, frame and base pointers, and save the
+/// callee-saved registers that the code writes and every lane of its whole-wave VGPRs.
+/// Needs:  lowered code.
+/// Leaves: `scratch_bytes` is the distance from the stack pointer on entry to the one that callees get.
+/// Costs:  O(operands).
+void build_frame(mir::Function& fn);
+
+}  // namespace lanewise::codegen

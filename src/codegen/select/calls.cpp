@@ -1,0 +1,131 @@
+#include "codegen/select/selector.h"
+#include "mir/convention.h"
+#include "support/error.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using mir::Bank;
+using mir::Operand;
+
+static_assert(ir::kStackAlign == mir::kStackAlign);
+
+Bank bank_of(isa::Reg reg) { return reg.is_vgpr() ? Bank::vgpr : Bank::sgpr; }
+
+/// The first register of each parameter or argument; off for the address of those in memory.
+std::vector<isa::Reg> assign_registers(ir::Convention convention, std::span<const ir::Type> types) {
+  std::vector<isa::Reg> registers;
+  const size_t in_registers =
+      types.size() - convention.input_dwords() - (convention.stack_bytes != 0 ? 1 : 0);
+  for (unsigned index = 0; index < convention.scalar_arguments; ++index)
+    registers.push_back(mir::scalar_argument(index));
+  for (unsigned next = 0; registers.size() < in_registers;) {
+    const ir::Type type = types[registers.size()];
+    registers.push_back(isa::vgpr(next));
+    next += ir::dwords_of(type);
+    LW_ASSERT(type != ir::Type::b1 && next <= ir::kVectorArgumentDwords);
+  }
+  if (convention.stack_bytes != 0) registers.push_back(isa::kOff);
+  ir::for_each_scalar_input(convention.inputs, [&](ir::ImplicitInput input) {
+    isa::Reg reg = mir::kFirstImplicitInput;
+    for (unsigned earlier = 0; earlier < static_cast<unsigned>(input); ++earlier)
+      reg = reg + ir::dwords_of(static_cast<ir::ImplicitInput>(earlier));
+    for (unsigned dword = 0; dword < ir::dwords_of(input); ++dword) registers.push_back(reg + dword);
+  });
+  if (convention.inputs.has_any(ir::kWorkItemIds)) registers.push_back(mir::kWorkItemIdsInput);
+  return registers;
+}
+
+}  // namespace
+
+void Selector::start_function() {
+  return_address_ = fn_.new_values(Bank::sgpr, 2);
+  std::vector<Operand> defs{return_address_.fixed_to(mir::kReturnAddress)};
+  const std::vector<isa::Reg> registers = assign_registers(source_.convention, source_.parameters);
+  parameters_.resize(registers.size());
+  for (size_t index = 0; index < registers.size(); ++index) {
+    const isa::Reg reg = registers[index];
+    if (reg.is_off()) continue;
+    parameters_[index] = fn_.new_values(bank_of(reg), ir::dwords_of(source_.parameters[index]));
+    defs.push_back(parameters_[index].fixed_to(reg));
+  }
+  b_.append(fn_.create(mir::Pseudo::start, defs, {}));
+}
+
+Operand Selector::frame_address(uint32_t offset) {
+  if (fn_.storage.frame_base.is_off()) return Operand::constant(offset);
+  const Operand base = Operand::physical(fn_.storage.frame_base);
+  return offset == 0 ? b_.op(isa::Op::s_mov_b32, {base})
+                     : b_.op(isa::Op::s_add_i32, {base, Operand::constant(offset)});
+}
+
+/// An undefined piece needs no register.
+void Selector::pass_in_registers(Value value, isa::Reg first, std::vector<Operand>& uses) {
+  for (const Operand& piece : values_.pieces(value)) {
+    if (!piece.is_off()) {
+      const Operand source = first.is_vgpr() ? piece : in_sgpr(piece);
+      uses.push_back(b_.join_in(bank_of(first), {&source, 1}).fixed_to(first));
+    }
+    first = first + 1;
+  }
+}
+
+void Selector::select_call(const ir::Inst& call) {
+  const std::span<const Value> arguments = call.operands().subspan(1);
+  std::vector<ir::Type> types;
+  for (const Value argument : arguments) types.push_back(inst_of(argument).type);
+  const std::vector<isa::Reg> registers = assign_registers(ir::Convention::from_bits(call.imm), types);
+
+  // A function's address is made anew for each call, as no register survives one.
+  Pair target;
+  if (const ir::Inst& address = inst_of(call.operand(0)); address.op == ir::Op::function_address) {
+    const Operand pair = symbol_address(address);
+    target = {mir::piece_of(pair, 0), mir::piece_of(pair, 1)};
+  } else {
+    target = {in_sgpr(dword(call.operand(0), 0)), in_sgpr(dword(call.operand(0), 1))};
+  }
+  std::vector<Operand> uses{b_.join_in(Bank::sgpr, target).fixed_to(mir::kReturnAddress)};
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    if (!registers[index].is_off()) pass_in_registers(arguments[index], registers[index], uses);
+  }
+  last_call_ = &b_.append(fn_.create(mir::Pseudo::call, {}, uses));
+}
+
+void Selector::select_call_result(Value value) {
+  std::vector<Operand> defs(last_call_->defs().begin(), last_call_->defs().end());
+  LW_ASSERT(defs.size() == inst_of(value).imm);
+  const Operand result = fn_.new_values(Bank::vgpr, ir::dwords_of(inst_of(value).type));
+  defs.push_back(result.fixed_to(defs.empty() ? isa::vgpr(0) : defs.back().reg + defs.back().dwords));
+  fn_.set_operands(*last_call_, defs, last_call_->uses());
+  define(value, result);
+}
+
+void Selector::select_return(const ir::Inst& ret) {
+  std::vector<Operand> uses{return_address_.fixed_to(mir::kReturnAddress)};
+  isa::Reg next = isa::vgpr(0);
+  for (const Value result : ret.operands()) {
+    pass_in_registers(result, next, uses);
+    next = next + values_.dwords(result);
+  }
+  b_.append(fn_.create(isa::Op::s_setpc_b64, {}, uses));
+}
+
+void Selector::select_call_operation(Value value) {
+  const ir::Inst& inst = inst_of(value);
+  const Operand stack_pointer = Operand::physical(mir::kStackPointer);
+  switch (inst.op) {
+    case ir::Op::parameter: {
+      if (!parameters_[inst.imm].is_off()) return define(value, parameters_[inst.imm]);
+      const isa::Reg base = fn_.frame.align > mir::kStackAlign ? mir::kBasePointer : fn_.storage.frame_base;
+      return define(value, b_.op(isa::Op::s_mov_b32, {Operand::physical(base)}));
+    }
+    case ir::Op::stack_pointer: return define(value, b_.op(isa::Op::s_mov_b32, {stack_pointer}));
+    case ir::Op::raise_stack:
+      b_.emit(isa::Op::s_max_u32, {stack_pointer}, {stack_pointer, in_sgpr(dword(inst.operand(0)))});
+      return;
+    case ir::Op::call: return select_call(inst);
+    default: return select_call_result(value);
+  }
+}
+
+}  // namespace lanewise::codegen

@@ -1,0 +1,306 @@
+// Parameters, calls and returns as LLVM's calling convention lays them out, and the dynamic stack.
+
+#include <llvm/IR/InstIterator.h>
+
+#include "frontend/llvm/translator.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+constexpr uint64_t kMaxStackArgumentBytes = 1 << 30;
+constexpr llvm::Align kStackAlign = llvm::Align::Constant<ir::kStackAlign>();
+constexpr llvm::Align kDwordAlign = llvm::Align::Constant<4>();
+
+using Values = llvm::SmallVector<Value, 16>;
+
+Place in_scratch(Value address, llvm::Align align) {
+  return {address, {.space = AddressSpace::scratch, .align_log2 = static_cast<uint8_t>(llvm::Log2(align))}};
+}
+
+/// Only 16-bit lanes share registers.
+bool travels_packed(Shape shape) { return shape.packs() && shape.element.bits == 16; }
+
+unsigned passed_dwords(const llvm::DataLayout& layout, llvm::Type* type) {
+  unsigned count = 0;
+  if (type->isVoidTy()) return 0;
+  for_each_leaf(layout, type, [&](Shape shape, uint64_t) {
+    count += travels_packed(shape) ? shape.dwords() : shape.lanes * divide_up(shape.element.bits, 32);
+  });
+  return count;
+}
+
+std::optional<Sign> extension(llvm::AttributeSet attributes) {
+  if (attributes.hasAttribute(llvm::Attribute::SExt)) return Sign::extend;
+  if (attributes.hasAttribute(llvm::Attribute::ZExt)) return Sign::zero;
+  return std::nullopt;
+}
+
+/// Hands `give` each b32 or b64 in which a value travels.
+void to_pieces(Emitter& out, const llvm::DataLayout& layout, llvm::Type* type, Parts stored,
+               std::optional<Sign> sign, llvm::function_ref<void(Value)> give) {
+  for_each_leaf(layout, type, [&](Shape shape, uint64_t) {
+    const Parts parts = stored.first(shape.stored_count());
+    stored = stored.subspan(parts.size());
+    if (travels_packed(shape)) return static_cast<void>(std::ranges::for_each(parts, give));
+    for (unsigned lane = 0; lane < shape.lanes; ++lane) {
+      const Scalar value = shape.packs()
+                               ? out.scalar(packed_lane(out, shape.element, parts, lane), shape.element)
+                               : shape.lane(parts, lane);
+      if (sign && shape.element.kind == Kind::integer) {
+        std::ranges::for_each(extended(out, value, *sign), give);
+      } else {
+        std::ranges::for_each(shape.element.type() == Type::b64 ? value.limbs : scalar_to_dwords(out, value),
+                              give);
+      }
+    }
+  });
+}
+
+/// The stored form of a value whose pieces `take` gives in turn.
+Parts from_pieces(Emitter& out, const llvm::DataLayout& layout, llvm::Type* type,
+                  llvm::function_ref<Value(Type)> take) {
+  const std::span<Value> stored = out.allocate(stored_count(type));
+  auto next = stored.begin();
+  const auto append = [&](Parts parts) { next = std::ranges::copy(parts, next).out; };
+  const auto take_dwords = [&](unsigned count) {
+    return out.generate(count, [&](unsigned) { return take(Type::b32); });
+  };
+  for_each_leaf(layout, type, [&](Shape shape, uint64_t) {
+    if (travels_packed(shape)) return append(take_dwords(shape.dwords()));
+    if (shape.packs()) return append(pack(out, shape, take_dwords(shape.lanes)));
+    for (unsigned lane = 0; lane < shape.lanes; ++lane) {
+      append(shape.element.type() == Type::b64
+                 ? out.keep(take(Type::b64))
+                 : scalar_from_dwords(out, take_dwords(shape.element.limbs()), shape.element).limbs);
+    }
+  });
+  return stored;
+}
+
+/// A result that is too large for registers goes to memory, whose address is a hidden first argument.
+bool returns_in_memory(const llvm::DataLayout& layout, llvm::Type* type) {
+  return passed_dwords(layout, type) > ir::kResultDwords;
+}
+
+llvm::Align result_align(const llvm::DataLayout& layout, llvm::Type* type) {
+  return std::min(layout.getABITypeAlign(type), kStackAlign);
+}
+
+/// Gives out the places of arguments, in order. A caller puts its values there; a callee, its parameters.
+class Places {
+ public:
+  explicit Places(llvm::function_ref<Value()> make_stack_address) : make_stack_address_(make_stack_address) {}
+
+  /// The list that the next piece joins. Null if a b64 must be split, or a b32 goes to the stack.
+  Values* take_registers(Type type, bool in_reg) {
+    if (in_reg && scalars_.size() < ir::kScalarArgumentDwords) return type == Type::b32 ? &scalars_ : nullptr;
+    if (vector_dwords_ + ir::dwords_of(type) > ir::kVectorArgumentDwords) return nullptr;
+    vector_dwords_ += ir::dwords_of(type);
+    return &vectors_;
+  }
+
+  Place take_stack(Emitter& out, uint64_t bytes, llvm::Align align) {
+    if (!stack_address_) stack_address_ = make_stack_address_();
+    const uint64_t offset = llvm::alignTo(stack_bytes_, std::max(align, kDwordAlign));
+    if (std::max(offset, bytes) > kMaxStackArgumentBytes) fail("the arguments of a call are too large");
+    stack_bytes_ = offset + align_up(std::max<uint64_t>(bytes, 1), 4);
+    return offset_place(out, in_scratch(stack_address_, kStackAlign), offset);
+  }
+
+  bool is_scalar(const Values* list) const { return list == &scalars_; }
+  Value stack_address() const { return stack_address_; }
+
+  ir::Convention convention() const {
+    return {.stack_bytes = stack_bytes_, .scalar_arguments = static_cast<uint16_t>(scalars_.size())};
+  }
+
+  void append_in_order(Values& list) const {
+    list.append(scalars_);
+    list.append(vectors_);
+    if (stack_address_) list.push_back(stack_address_);
+  }
+
+ private:
+  llvm::function_ref<Value()> make_stack_address_;
+  Values scalars_;
+  Values vectors_;
+  unsigned vector_dwords_ = 0;
+  Value stack_address_;
+  uint32_t stack_bytes_ = 0;
+};
+
+void pass_piece(Emitter& out, Places& places, Value piece, bool in_reg) {
+  if (Values* list = places.take_registers(out.type_of(piece), in_reg)) return list->push_back(piece);
+  if (out.type_of(piece) == Type::b64) {
+    for (const unsigned half : {0, 1}) pass_piece(out, places, out.extract(piece, half), in_reg);
+    return;
+  }
+  const Place place = places.take_stack(out, 4, kDwordAlign);
+  out.store(place.address, piece, place.access);
+}
+
+Value receive_piece(Emitter& out, Places& places, Type type, bool in_reg) {
+  if (Values* list = places.take_registers(type, in_reg)) {
+    const Value parameter = list->emplace_back(out.emit(Op::parameter, type, {}));
+    return places.is_scalar(list) ? out.op(Op::read_first_lane, {parameter}) : parameter;
+  }
+  if (type == Type::b64) {
+    const Value low = receive_piece(out, places, Type::b32, in_reg);
+    return out.pair(low, receive_piece(out, places, Type::b32, in_reg));
+  }
+  const Place place = places.take_stack(out, 4, kDwordAlign);
+  return out.load(Type::b32, place.address, place.access);
+}
+
+AddressSpace byval_space(const llvm::Value& pointer) {
+  const AddressSpace space = space_of(pointer.getType());
+  if (space != AddressSpace::scratch && space != AddressSpace::flat)
+    fail("a byval argument must be in the private or flat address space");
+  return space;
+}
+
+bool is_dynamic_alloca(const llvm::Instruction& instruction) {
+  const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+  return variable != nullptr && !variable->isStaticAlloca();
+}
+
+}  // namespace
+
+void Translator::take_parameters() {
+  fn_.never_inline = source_.hasFnAttribute(llvm::Attribute::NoInline);
+  const auto make_stack_address = [&] { return out.emit(Op::parameter, Type::b32, {}); };
+  Places places(make_stack_address);
+  llvm::Type* result = source_.getReturnType();
+  if (returns_in_memory(layout_, result)) {
+    result_address_ = receive_piece(out, places, Type::b32, false);
+  } else if (!result->isVoidTy()) {
+    from_pieces(out, layout_, result, [&](Type type) { return out.undef(fn_.results.emplace_back(type)); });
+  }
+
+  for (const llvm::Argument& argument : source_.args()) {
+    if (!argument.hasByValAttr()) {
+      define_stored(argument, from_pieces(out, layout_, argument.getType(), [&](Type type) {
+                      return receive_piece(out, places, type, argument.hasInRegAttr());
+                    }));
+      continue;
+    }
+    llvm::Type* type = argument.getParamByValType();
+    const uint64_t bytes = allocated_bytes(layout_, type);
+    const llvm::Align align = argument.getParamAlign().value_or(layout_.getABITypeAlign(type));
+    Place copy = places.take_stack(out, bytes, align);
+    if (align > kStackAlign) {
+      const Place given = std::exchange(copy, in_scratch(new_slot(bytes, align), align));
+      copy_bytes(out, copy, given, out.b32(bytes));
+    }
+    define_stored(argument,
+                  out.keep(cast_address(out, copy.address, AddressSpace::scratch, byval_space(argument))));
+  }
+
+  fn_.convention = places.convention();
+  Values parameters;
+  places.append_in_order(parameters);
+  for (const Value parameter : parameters) {
+    fn_[parameter].imm = fn_.parameters.size();
+    fn_.parameters.push_back(fn_[parameter].type);
+  }
+}
+
+void Translator::make_call(const llvm::CallInst& source, Value target) {
+  const auto make_stack_address = [&] { return new_slot(0, kStackAlign); };
+  Places places(make_stack_address);
+  llvm::Type* result = source.getType();
+  std::optional<Place> result_place;
+  if (returns_in_memory(layout_, result)) {
+    const llvm::Align align = result_align(layout_, result);
+    result_place = in_scratch(new_slot(allocated_bytes(layout_, result), align), align);
+    pass_piece(out, places, result_place->address, false);
+  }
+
+  for (unsigned index = 0; index < source.arg_size(); ++index) {
+    const llvm::Value* argument = source.getArgOperand(index);
+    if (source.isByValArgument(index)) {
+      llvm::Type* type = source.getParamByValType(index);
+      const uint64_t bytes = allocated_bytes(layout_, type);
+      const llvm::MaybeAlign given = source.getParamAlign(index);
+      byval_space(*argument);
+      const Place copy = places.take_stack(out, bytes, given.value_or(layout_.getABITypeAlign(type)));
+      copy_bytes(out, copy, load_place(argument, given.valueOrOne()), out.b32(bytes));
+      continue;
+    }
+    const bool in_reg = source.paramHasAttr(index, llvm::Attribute::InReg);
+    to_pieces(out, layout_, argument->getType(), stored(argument),
+              extension(source.getAttributes().getParamAttrs(index)),
+              [&](Value piece) { pass_piece(out, places, piece, in_reg); });
+  }
+
+  const ir::Convention convention = places.convention();
+  if (const Value address = places.stack_address())
+    fn_.slots[ir::SlotId(fn_[address].imm)].bytes = convention.stack_bytes;
+  Values operands{target};
+  places.append_in_order(operands);
+  const Value call = out.emit(Op::call, Type::none, operands, convention.bits());
+  if (result->isVoidTy()) return;
+  define_stored(source, result_place ? load_members(result, *result_place) : take_results(result, call));
+}
+
+Parts Translator::take_results(llvm::Type* type, Value call) {
+  // All results follow the call before any is converted. Converting undef only finds their types.
+  Values results;
+  from_pieces(out, layout_, type, [&](Type piece) { return results.emplace_back(out.undef(piece)); });
+  for (unsigned index = 0; index < results.size(); ++index)
+    results[index] = out.emit(Op::call_result, out.type_of(results[index]), {call}, index);
+  unsigned next = 0;
+  return from_pieces(out, layout_, type, [&](Type) { return results[next++]; });
+}
+
+void Translator::translate_return(const llvm::ReturnInst& source) {
+  Values results;
+  if (const llvm::Value* value = source.getReturnValue()) {
+    llvm::Type* type = value->getType();
+    const Parts parts = stored(value);
+    if (!result_address_) {
+      to_pieces(out, layout_, type, parts, extension(source_.getAttributes().getRetAttrs()),
+                [&](Value piece) { results.push_back(piece); });
+    } else {
+      store_members(type, in_scratch(result_address_, result_align(layout_, type)), parts);
+    }
+  }
+  out.emit(Op::ret, Type::none, results);
+}
+
+// Each lane has its own scratch, so each keeps its own top of the stack, in a slot. The wave's stack
+// pointer only rises: no stackrestore can then expose what a lane that is off still holds.
+
+std::optional<Place> Translator::stack_top() {
+  if (!std::exchange(looked_for_dynamic_allocas_, true) &&
+      llvm::any_of(llvm::instructions(source_), is_dynamic_alloca)) {
+    fn_.has_dynamic_stack = true;
+    const ir::BlockId current = out.block();
+    std::vector<Value> rest = std::exchange(fn_[ir::kEntry].insts, {});
+    out.move_to(ir::kEntry);
+    stack_top_ = in_scratch(new_slot(4, kDwordAlign), kDwordAlign);
+    out.store(stack_top_->address, out.emit(Op::stack_pointer, Type::b32, {}), stack_top_->access);
+    fn_[ir::kEntry].insts.insert(fn_[ir::kEntry].insts.end(), rest.begin(), rest.end());
+    out.move_to(current);
+  }
+  return stack_top_;
+}
+
+Value Translator::grow_stack(const llvm::AllocaInst& source) {
+  const auto round_up = [&](Value value, uint64_t align) {
+    return out.with_constant(Op::bit_and, out.with_constant(Op::add, value, align - 1), ~(align - 1));
+  };
+  const Place top = stack_top().value_or(Place());
+  const Value count = resize(out, scalar(source.getArraySize()), 32, Sign::zero).value();
+  const Value bytes = out.with_constant(Op::mul, count, allocated_bytes(layout_, source.getAllocatedType()));
+  Value start = out.load(Type::b32, top.address, top.access);
+  if (source.getAlign() > kStackAlign) start = round_up(start, source.getAlign().value());
+  const Value end = out.op(Op::add, {start, round_up(bytes, ir::kStackAlign)});
+  out.store(top.address, end, top.access);
+  out.emit(Op::raise_stack, Type::none, {end});
+  return start;
+}
+
+}  // namespace lanewise::frontend

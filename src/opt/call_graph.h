@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ir/module.h"
+
+namespace lanewise::opt {
+
+/// The function that a call names, or none if the call is indirect.
+inline ir::FunctionId callee_of(const ir::Function& fn, const ir::Inst& call) {
+  const ir::Inst& target = fn[call.operand(0)];
+  return target.op == ir::Op::function_address ? ir::FunctionId(target.imm) : ir::FunctionId();
+}
+
+/// What one function's code says of others.
+struct References {
+  std::vector<ir::FunctionId> calls;  ///< One for each call, as `callee_of` gives it.
+  std::vector<ir::FunctionId> taken;  ///< Those whose address it uses other than to call them.
+};
+
+References find_references(const ir::Function& fn);
+
+/// Who may call whom. One node more than there are functions stands for the target of an indirect call, and
+/// calls each function whose address is taken.
+/// Costs: linear in the module.
+class CallGraph {
+ public:
+  enum class Indirect : bool { ignored, followed };
+
+  /// Functions that can reach each other.
+  struct Component {
+    std::vector<ir::FunctionId> members;
+    bool recursive = false;
+  };
+
+  explicit CallGraph(const ir::Module& module, Indirect indirect = Indirect::followed);
+
+  size_t size() const { return callees_.size(); }
+  ir::FunctionId any_target() const { return ir::FunctionId(size() - 1); }
+  /// One for each call.
+  std::span<const ir::FunctionId> callees(ir::FunctionId caller) const { return callees_[caller]; }
+
+  /// Callees come before their callers.
+  std::span<const Component> components() const { return components_; }
+
+  /// `root`, then the other functions that it reaches. Costs: linear in what it reaches.
+  std::vector<ir::FunctionId> reached_from(ir::FunctionId root);
+
+ private:
+  void find_components();
+
+  IdVector<ir::FunctionId, std::vector<ir::FunctionId>> callees_;
+  std::vector<Component> components_;
+  IdVector<ir::FunctionId, uint8_t> seen_;
+};
+
+}  // namespace lanewise::opt
