@@ -173,8 +173,8 @@ class Execution {
 
   /// Gives the old value.
   Words update(Place where, u64 first, u64 second) {
-    if (where.space == Space::scratch) {
-      fail("an atomic on scratch memory, which the hardware does not support");
+    if (where.space == Space::scratch && transfer_.bytes > 4) {
+      fail("a 64-bit atomic on scratch memory, which the hardware drops");
     }
     const std::span<u8> bytes = locate_atomic(wave_, where, transfer_.bytes);
     u64 old = 0;

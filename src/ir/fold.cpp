@@ -18,6 +18,7 @@ class Folder {
   bool changed() const { return changed_; }
 
   Value step() {
+    if (e_.op == Op::freeze) return def_.op == Op::constant || def_.op == Op::freeze ? x_ : Value();
     if (def_.op == Op::constant) {
       if (const Value result = fold_constants(); result || changed_) return result;
     }

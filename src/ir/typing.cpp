@@ -59,6 +59,7 @@ bool well_typed(const Function& fn, const Inst& inst) {
     case Op::ptr_add: return is_integer(type) && takes_only(type);
     case Op::to_flat: return type == b64 && first == b32;
     case Op::from_flat: return type == b32 && first == b64;
+    case Op::freeze:
     case Op::phi: return is_value(type) && takes_only(type);
     case Op::select: return is_value(type) && takes({b1, type, type});
     case Op::tuple: return is_wide(type) && inst.operand_count == dwords_of(type) && takes_only(b32);

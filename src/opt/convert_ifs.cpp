@@ -27,8 +27,10 @@ unsigned cost_of(const Inst& inst) {
     case Op::fdiv: return kTooCostly;
     case Op::mul: return inst.type == Type::b64 ? 4 : 1;
     default:
-      return inst.op > Op::function_address && inst.op < Op::load && inst.op != Op::phi ? dwords_of(inst.type)
-                                                                                        : kTooCostly;
+      return (inst.op > Op::function_address || inst.op == Op::freeze) && inst.op < Op::load &&
+                     inst.op != Op::phi
+                 ? dwords_of(inst.type)
+                 : kTooCostly;
   }
 }
 

@@ -22,6 +22,7 @@ enum class Feature : uint8_t {
   float_atomic_add,      ///< For b32 in global and flat memory, with the old value and with denormals.
   user_sgpr_init16_bug,  ///< A wave32 kernel must enable at least 16 user and system SGPRs.
   mad64_overlap_bug,     ///< The result of v_mad_u64_u32 and v_mad_i64_i32 may not overlap a factor.
+  privileged_trap_bug,   ///< s_trap 2 does nothing in a privileged wave.
   trans_use_hazard,
   partial_forwarding_hazard,
   mask_write_hazard,

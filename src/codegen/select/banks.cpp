@@ -26,6 +26,7 @@ bool has_scalar_load(const ir::Function& fn, const ir::Inst& load) {
 
 bool has_scalar_form(const ir::Function& fn, const ir::Inst& inst) {
   switch (inst.op) {
+    case Op::freeze:
     case Op::phi:
     case Op::select:
     case Op::tuple:

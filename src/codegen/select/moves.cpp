@@ -34,6 +34,12 @@ void Selector::select_choice(Value value) {
   }
 }
 
+/// A register holds one value however often it is read, so only undefined pieces need pinning.
+void Selector::select_freeze(Value value) {
+  const std::span<Operand> pieces = values_.define(value);
+  for (unsigned i = 0; i < pieces.size(); ++i) pieces[i] = dword(inst_of(value).operand(0), i);
+}
+
 void Selector::select_tuple(Value value) {
   const std::span<Operand> pieces = values_.define(value);
   for (unsigned i = 0; i < pieces.size(); ++i) pieces[i] = values_.pieces(inst_of(value).operand(i))[0];

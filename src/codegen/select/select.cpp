@@ -164,6 +164,7 @@ void Selector::select(Value value) {
     case Op::select:
       if (!select_indexed_read(value) && !select_indexed_write(value)) select_choice(value);
       return;
+    case Op::freeze: return select_freeze(value);
     case Op::tuple: return select_tuple(value);
     case Op::extract: return values_.alias(value, values_.pieces(inst.operand(0)).subspan(inst.imm));
     case Op::trunc:

@@ -74,6 +74,7 @@ class Selector {
 
   // moves.cpp: moving and extending bits.
   void select_choice(Value value);
+  void select_freeze(Value value);
   void select_tuple(Value value);
   void select_pack16(Value value);
   void select_extension(Value value);
@@ -142,6 +143,7 @@ class Selector {
   // wave.cpp: operations on the wave and the work-group.
   void select_wave_operation(Value value);
   void select_ballot(Value value);
+  void select_trap();
   void select_lane_bit(Value value);
   void select_whole_wave(Value value);
 

@@ -17,8 +17,26 @@ void Selector::select_ballot(Value value) {
     pieces[i] = i < mask.dwords ? mir::piece_of(mask, i) : Operand::constant(0);
 }
 
-void Selector::select_wave_operation(Value value) {
+/// Where s_trap may do nothing, the wave then does the trap handler's work itself: it tells the host to abort
+/// the queue whose doorbell this is, and halts.
+void Selector::select_trap() {
   constexpr int32_t kTrapHandlerAbort = 2;
+  constexpr int32_t kGetDoorbell = 128;
+  constexpr int32_t kInterrupt = 1;
+  constexpr int32_t kFatalHalt = 5;
+  constexpr uint32_t kDoorbellBits = 0x3ff;
+  constexpr uint32_t kQueueWaveAbort = 0x400;
+  b_.emit(Op::s_trap, {}, {}).modifiers.offset = kTrapHandlerAbort;
+  if (!fn_.target.has(Feature::privileged_trap_bug)) return;
+  const Operand doorbell = b_.op(Op::s_sendmsg_rtn_b32, {});
+  b_.last().modifiers.offset = kGetDoorbell;
+  const Operand queue = b_.op(Op::s_and_b32, {doorbell, Operand::constant(kDoorbellBits)});
+  const Operand message = b_.op(Op::s_or_b32, {queue, Operand::constant(kQueueWaveAbort)});
+  b_.emit(Op::s_sendmsg, {}, {message}).modifiers.offset = kInterrupt;
+  b_.emit(Op::s_sethalt, {}, {}).modifiers.offset = kFatalHalt;
+}
+
+void Selector::select_wave_operation(Value value) {
   const ir::Inst& inst = inst_of(value);
   const auto with_immediate = [&](Op op, uint64_t immediate) {
     b_.emit(op, {}, {}).modifiers.offset = static_cast<int32_t>(immediate);
@@ -35,7 +53,7 @@ void Selector::select_wave_operation(Value value) {
       return;
     case ir::Op::sleep: return with_immediate(Op::s_sleep, inst.imm);
     case ir::Op::set_priority: return with_immediate(Op::s_setprio, inst.imm);
-    default: return with_immediate(Op::s_trap, kTrapHandlerAbort);
+    default: return select_trap();
   }
 }
 

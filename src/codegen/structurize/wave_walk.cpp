@@ -191,6 +191,19 @@ void WaveWalk::save_exec() {
     place.saved_exec = builder_.op(builder_.for_masks(Op::s_mov_b32, Op::s_mov_b64), {fn_.exec()});
 }
 
+/// What a phi gets on an edge. Whatever a register held would not do for an undefined operand of a uniform
+/// phi in a lane mask or a VGPR: the lanes could disagree, and `freeze` would show it.
+std::span<const Operand> WaveWalk::incoming(ir::Value phi, unsigned edge) {
+  const std::span<const Operand> pieces =
+      values_.pieces(source_[phi].operand(places_[position_].phi_operand[edge]));
+  const bool lanes_agree = values_.is_scalar(phi) && source_[phi].type != ir::Type::b1;
+  if (lanes_agree || plan_.uniformity.divergent[phi] || std::ranges::none_of(pieces, &Operand::is_off))
+    return pieces;
+  const std::span<Operand> defined = arena_.copy(pieces);
+  std::ranges::replace_if(defined, &Operand::is_off, Operand::constant(0));
+  return defined;
+}
+
 /// Adds the lane's edge. A phi's operands are in its own bank; with `materialize` none is constant either.
 void WaveWalk::pass_vector_phis(unsigned edge, bool materialize) {
   const ir::BlockId target = plan_.order.blocks[target_of(edge)];
@@ -207,7 +220,7 @@ void WaveWalk::pass_vector_phis(unsigned edge, bool materialize) {
         fn_[body].phis.push_back(fn_.create(mir::Pseudo::phi, {&piece, 1}, uses));
       }
     }
-    for (const Operand& piece : values_.pieces(source_[phi].operand(places_[position_].phi_operand[edge]))) {
+    for (const Operand& piece : incoming(phi, edge)) {
       const bool stays = piece.is_off() || (piece.is_constant() && !materialize);
       fn_[body].phis[next++]->use(operand) = stays ? piece : builder_.join_in(mir::Bank::vgpr, {&piece, 1});
     }
@@ -229,8 +242,7 @@ void WaveWalk::pass_slots(WaitingState& state, unsigned edge, const Condition& l
   size_t slot = mask_dwords_;
   for (const ir::Value phi : ir::phis(source_, plan_.order.blocks[target])) {
     if (!is_slot(phi)) continue;
-    const std::span<const Operand> pieces =
-        values_.pieces(source_[phi].operand(places_[position_].phi_operand[edge]));
+    const std::span<const Operand> pieces = incoming(phi, edge);
     const std::span<Operand> held = slots.subspan(slot, pieces.size());
     slot += pieces.size();
     if (std::ranges::all_of(pieces, &Operand::is_off)) continue;

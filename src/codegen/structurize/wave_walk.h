@@ -69,6 +69,7 @@ class WaveWalk {
   void restore_exec(std::span<const mir::Operand> slots);
   void save_exec();
 
+  std::span<const mir::Operand> incoming(ir::Value phi, unsigned edge);
   void pass_vector_phis(unsigned edge, bool materialize);
   void pass_slots(WaitingState& state, unsigned edge, const Condition& lanes);
   void park(unsigned edge, const Condition& lanes);

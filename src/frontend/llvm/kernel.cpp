@@ -234,7 +234,10 @@ Target choose_target(llvm::ArrayRef<llvm::Function*> kernels, const LlvmOptions&
 FloatMode float_mode(const llvm::Function& function) {
   const auto keeps_denormals = [&](const llvm::fltSemantics& format) {
     const llvm::DenormalMode mode = function.getDenormalMode(format);
-    return !mode.inputsAreZero() || !mode.outputsAreZero();
+    if (mode.inputsAreZero() && !mode.outputsAreZero())
+      fail("flushing denormal inputs but not results (denormal-fp-math) is not supported");
+    // Flushing results is permitted, never demanded.
+    return !mode.inputsAreZero();
   };
   return {.f32_denormals = keeps_denormals(llvm::APFloat::IEEEsingle()),
           .f16_f64_denormals = keeps_denormals(llvm::APFloat::IEEEdouble()),

@@ -203,12 +203,11 @@ void Translator::translate_select(const llvm::User& source) {
   return packed ? define_stored(source, parts) : define_spread(source, parts);
 }
 
-/// A register holds one value however often it is read, so only ir's undef needs to be pinned.
 void Translator::translate_freeze(const llvm::User& source) {
   Entry entry = find(source.getOperand(0));
   entry.parts = out.generate(entry.parts.size(), [&](unsigned i) {
     const Value part = entry.parts[i];
-    return out.inst(part).op == Op::undef ? out.constant(out.type_of(part), 0) : part;
+    return out.emit(Op::freeze, out.type_of(part), {part});
   });
   values_[&source] = entry;
 }
