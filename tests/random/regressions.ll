@@ -13,6 +13,10 @@
 ; The copies of two edges whose lanes both wait.
 ; RUN: lanewise %S/Inputs/two-waiting-edges.ll -mcpu=gfx1100 --max-vgprs 16 --verify -o /dev/null
 
+; An i1 that leaves a divergent loop is not merged into a register that was never written.
+; RUN: lanewise %S/Inputs/carried-mask.ll -mcpu=gfx1100 -O0 --verify -o mask.hsaco
+; RUN: lanewise check mask.hsaco
+
 ;--- atomic.ll
 define amdgpu_kernel void @k(ptr addrspace(1) %out) {
   %slot = alloca i32, addrspace(5)

@@ -168,6 +168,14 @@ void WaveWalk::open_loop(ir::LoopId loop) {
     const Place& place = places_[position];
     const bool has_mask = position != position_ && place.needs_lanes && !place.lanes_from;
     const std::span<Operand> slots = arena_.copy(slots_at(state_, position));
+    // Lanes are merged into a divergent b1, which must not read a register that nothing has written.
+    size_t next = mask_dwords_;
+    for (const ir::Value phi : ir::phis(source_, plan_.order.blocks[position])) {
+      if (!is_slot(phi)) continue;
+      if (plan_.uniformity.divergent[phi] && slots[next].is_off())
+        std::ranges::fill(slots.subspan(next, values_.dwords(phi)), Operand::constant(0));
+      next += values_.dwords(phi);
+    }
     for (uint32_t slot = has_mask ? 0 : mask_dwords_; slot < slots.size(); ++slot) {
       const std::array uses{slots[slot], Operand()};
       slots[slot] = fn_.new_values(mir::Bank::sgpr);
