@@ -32,7 +32,6 @@ class Formatter {
     return word;
   }
 
-  /// A zero follows the result.
   std::string_view take_string() {
     const std::string_view bytes(reinterpret_cast<const char*>(rest_.data()), rest_.size_bytes());
     const size_t length = bytes.find('\0');
@@ -94,7 +93,7 @@ class Formatter {
     } else if (is_one_of("aAeEfFgG")) {
       append(conversion, std::bit_cast<double>(take_word()));
     } else if (kind == "s") {
-      append(conversion, take_string().data());
+      append(conversion, std::string(take_string()).c_str());
     } else if (kind == "p") {
       append(conversion, std::bit_cast<const void*>(take_word()));
     } else {

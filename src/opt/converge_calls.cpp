@@ -41,6 +41,7 @@ bool open_endless_loops(Function& fn) {
       build.emit(Op::branch, Type::none, {build.icmp(IntPredicate::ne, lanes, build.constant(Type::b64, 0))});
       fn.add_edge(latch, exit);
       std::vector<Value> results;
+      results.reserve(fn.results.size());
       for (const Type type : fn.results) results.push_back(fn.undef(type));
       append(fn, exit, Op::ret, Type::none, results);
     }

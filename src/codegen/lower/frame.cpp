@@ -1,5 +1,6 @@
 #include "codegen/lower/frame.h"
 
+#include <algorithm>
 #include <bitset>
 
 #include "mir/convention.h"

@@ -15,6 +15,7 @@ Bank bank_of(isa::Reg reg) { return reg.is_vgpr() ? Bank::vgpr : Bank::sgpr; }
 /// The first register of each parameter or argument; off for the address of those in memory.
 std::vector<isa::Reg> assign_registers(ir::Convention convention, std::span<const ir::Type> types) {
   std::vector<isa::Reg> registers;
+  registers.reserve(types.size());
   const size_t in_registers =
       types.size() - convention.input_dwords() - (convention.stack_bytes != 0 ? 1 : 0);
   for (unsigned index = 0; index < convention.scalar_arguments; ++index)
