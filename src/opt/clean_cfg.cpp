@@ -127,7 +127,9 @@ class Bypasser {
       const auto conflicts = [&](BlockId from) {
         return edge_from_[from].to == target && !same_operands(joins, edge_from_[from].operand, operand);
       };
-      if (!only_forwards(block) || std::ranges::any_of(fn_[block].predecessors, conflicts)) {
+      // With its predecessors taken out, the header of an empty endless loop would seem to forward.
+      if (block == target || !only_forwards(block) ||
+          std::ranges::any_of(fn_[block].predecessors, conflicts)) {
         predecessors.push_back(block);
         sources.push_back(operand);
         continue;

@@ -9,7 +9,7 @@ struct Campaign {
   uint64_t first_seed = 0;
   uint64_t count = 1;
   bool caps = true;
-  bool stack = false;
+  bool stack = true;
   bool shrink = false;
   bool save_all = false;
   std::string directory;  ///< Where failures are saved; empty for nowhere.

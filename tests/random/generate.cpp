@@ -16,6 +16,7 @@ class Generator {
       for (unsigned count = dice_.between(1, 2); count > 0; --count) add_callees();
     }
     add_kernel();
+    if (uses_stack_ || !recipe_.callees.empty()) make_room_for_abi();
     return std::move(program_);
   }
 
@@ -37,6 +38,13 @@ class Generator {
     program_.group_size = dice_.percent(4) ? 1 : dice_.between(2, *options.wave_size + 12);
     const unsigned more = program_.requires_group_size ? program_.group_size : dice_.between(1, 9);
     program_.work_items = program_.group_size + (dice_.percent(20) ? more : 0);
+  }
+
+  /// The calling convention names registers past the lowest caps, and those are rightly refused.
+  void make_room_for_abi() {
+    constexpr uint32_t kAbiRegisters = 32;
+    for (std::optional<uint32_t>* cap : {&program_.options.max_sgprs, &program_.options.max_vgprs})
+      if (*cap) **cap += kAbiRegisters;
   }
 
   Type random_type() {
@@ -78,6 +86,7 @@ class Generator {
     const unsigned before = dice_.percent(20) ? 16 * dice_.among({1, 30, 255, 256, 600}) : 0;
     const Value slot{pointer(Space::scratch), fmt::format("%slot{}", fn.steps.size())};
     if (dice_.percent(20) && features_.stack) {
+      uses_stack_ = true;
       const Value size = b.binary("add", b.bounded(kWord, 64), number(kWord, before + recipe_.window));
       b.line("{} = alloca i8, {}, align {}, addrspace(5)", slot.name, size, dice_.among({16, 16, 128}));
     } else {
@@ -220,6 +229,7 @@ class Generator {
   Size size_ = random_size();
   Recipe recipe_;
   Program program_;
+  bool uses_stack_ = false;
 };
 
 }  // namespace

@@ -5,8 +5,8 @@
 namespace lanewise::random {
 
 struct Features {
-  bool caps = true;    ///< Register caps, and spills to LDS.
-  bool stack = false;  ///< Indirect and recursive calls, and dynamic `alloca`.
+  bool caps = true;   ///< Register caps, and spills to LDS.
+  bool stack = true;  ///< Indirect and recursive calls, and dynamic `alloca`.
 };
 
 /// A program without undefined behaviour, with its options and its launch.

@@ -17,6 +17,9 @@
 ; RUN: lanewise %S/Inputs/carried-mask.ll -mcpu=gfx1100 -O0 --verify -o mask.hsaco
 ; RUN: lanewise check mask.hsaco
 
+; An endless loop of blocks that only jump keeps its header.
+; RUN: lanewise endless.ll -mcpu=gfx1100 -O0 --verify -o /dev/null
+
 ;--- atomic.ll
 define amdgpu_kernel void @k(ptr addrspace(1) %out) {
   %slot = alloca i32, addrspace(5)
@@ -40,4 +43,17 @@ define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %read, i32 %written) {
   %changed = insertelement <16 x i32> %vector, i32 %element, i32 %written
   store <16 x i32> %changed, ptr addrspace(1) %own
   ret void
+}
+
+;--- endless.ll
+define amdgpu_kernel void @k(i1 %leaves, i1 %spins) {
+  br i1 %leaves, label %done, label %choice
+done:
+  ret void
+choice:
+  br i1 %spins, label %loop, label %never
+never:
+  unreachable
+loop:
+  br label %loop
 }
