@@ -5,9 +5,9 @@ foreach(wave 32 64)
   add_custom_command(
     OUTPUT kernels${wave}.hsaco
     COMMAND ${LLC} -mcpu=gfx1100 -mattr=+wavefrontsize${wave} -filetype=obj
-            ${CMAKE_CURRENT_SOURCE_DIR}/kernels.ll -o kernels${wave}.o
+            ${CMAKE_CURRENT_SOURCE_DIR}/Inputs/kernels.ll -o kernels${wave}.o
     COMMAND ${LLD} -shared kernels${wave}.o -o kernels${wave}.hsaco
-    DEPENDS kernels.ll)
+    DEPENDS Inputs/kernels.ll)
 endforeach()
 
 lanewise_unit_test(emulator USES emulator)
