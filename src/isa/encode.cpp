@@ -1,4 +1,5 @@
 #include <bit>
+#include <optional>
 #include <vector>
 
 #include "isa/codec.h"
@@ -13,8 +14,11 @@ namespace {
 /// Writes an instruction that is known to be legal.
 class Writer {
  public:
-  Writer(const Inst& inst, const InstInfo& row, const Codebook& book, const Layout& layout, Words& words)
+  Writer(const Inst& inst, const InstInfo& row, const Codebook& book, const Layout& layout,
+         const Words& words)
       : inst_(inst), row_(row), book_(book), layout_(layout), words_(words) {}
+
+  const Words& words() const { return words_; }
 
   /// Does nothing if the encoding lacks the field.
   void put(Field field, uint32_t value) {
@@ -42,7 +46,7 @@ class Writer {
 
   void put_modifiers() {
     const Modifiers& modifiers = inst_.modifiers;
-    if (!layout_.has(Field::has_offset)) put(Field::offset, modifiers.offset);
+    if (modifiers.offset != 0 && !layout_.has(Field::has_offset)) put(Field::offset, modifiers.offset);
     for_each_modifier(modifiers, [&](Field field, unsigned value) { put(field, value); });
     if (is_dpp16(inst_.form)) {
       put(Field::form_marker, kDpp16Marker);
@@ -149,13 +153,14 @@ class Writer {
   const InstInfo& row_;
   const Codebook& book_;
   const Layout& layout_;
-  Words& words_;
+  Words words_;
 };
 
 void put_half(const Inst& inst, const Codebook& book, Encoding half, Words& words) {
   Writer writer(inst, info(inst.op), book, book[half], words);
   writer.put(Field::opcode, dual_opcode(inst.op).value_or(0));
   writer.put_operands(true);
+  words = writer.words();
 }
 
 [[noreturn]] void reject(const Inst& inst, Fault fault, Target target) {
@@ -171,15 +176,15 @@ void encode(const Inst& inst, Target target, std::vector<uint32_t>& code) {
   const Layout& layout = layout_of(book, row, inst.form);
   if (const Fault fault = find_fault(inst, layout, target)) reject(inst, fault, target);
 
-  Words words = layout.fixed;
-  const Inst whole = row.format > Format::ds ? spelt_out(inst, target) : inst;
-  Writer writer(whole, row, book, layout, words);
+  std::optional<Inst> whole;
+  if (row.format > Format::ds) whole = spelt_out(inst, target);
+  Writer writer(whole ? *whole : inst, row, book, layout, layout.fixed);
   const bool is_long_form = is_short_vector(row.format) && is_promoted(inst.form);
   writer.put(Field::opcode, row.opcode + (is_long_form ? book.promotion_of(row.format) : 0));
   writer.put_operands(is_short(row, inst.form));
   writer.put_modifiers();
   const unsigned dwords = layout.dwords + writer.put_implied_fields();
-  for (unsigned index = 0; index < dwords; ++index) code.push_back(words[index]);
+  for (unsigned index = 0; index < dwords; ++index) code.push_back(writer.words()[index]);
   if (has_literal(inst)) code.push_back(inst.literal);
 }
 

@@ -71,10 +71,17 @@ const char* use_modifier_fault(const Operand& use, const InstInfo& row, unsigned
   return nullptr;
 }
 
+/// Most operands are one VGPR as it lies, and need no further look.
+bool is_plain_vgpr(const Operand& operand, const OperandInfo& kind, Target target) {
+  return unsigned{operand.reg.code} - Reg::kFirstVgpr < target.processor->vgprs && kind.dwords == 1 &&
+         kind.accepts.has(Accept::vgpr) && !has_modifiers(operand);
+}
+
 Fault operand_fault(const Inst& inst, const InstInfo& row, Target target) {
   for (unsigned index = 0; index < row.def_count; ++index) {
     const Operand& def = inst.defs[index];
     const OperandInfo& operand = row.defs[index];
+    if (is_plain_vgpr(def, operand, target) && !inst.modifiers.tfe) continue;
     const unsigned dwords = def_dwords(inst, index, target);
     const char* reason = register_fault(def.reg, dwords, operand.accepts, target);
     if (reason == nullptr && inst.op != Op::ds_load_b96_tr_b6)
@@ -86,6 +93,7 @@ Fault operand_fault(const Inst& inst, const InstInfo& row, Target target) {
   for (unsigned index = 0; index < row.use_count; ++index) {
     const Operand& use = inst.uses[index];
     const OperandInfo& operand = row.uses[index];
+    if (is_plain_vgpr(use, operand, target)) continue;
     if (row.format == Format::smem && index == 1 && use == Operand{kNull}) continue;
     const unsigned dwords = operand.dwords != 0 ? operand.dwords : use_dwords(inst, index, target);
     const char* reason = register_fault(use.reg, dwords, operand.accepts, target);
@@ -170,6 +178,7 @@ Fault select_fault(const Modifiers& modifiers, const Layout& layout) {
 
 Fault modifier_fault(const Inst& inst, const InstInfo& row, const Layout& layout, Target target) {
   if (!offset_fits(inst, row, layout, target)) return {"is out of range", Field::offset};
+  if (inst.modifiers.has_only_offset()) return {};
   Fault fault;
   for_each_modifier(inst.modifiers, [&](Field field, unsigned value) {
     if (!takes_modifier(inst, row, layout, field, target)) {
@@ -282,6 +291,16 @@ Fault matrix_fault(const Inst& inst, const InstInfo& row, Target target) {
              : Fault{"is out of range", Field::index_key};
 }
 
+bool fits_constant_bus(const Inst& inst, const InstInfo& row, Target target) {
+  unsigned scalars = row.traits.has_any({Trait::reads_vcc, Trait::reads_m0}) ? 2 : 0;
+  for (unsigned index = 0; index < row.use_count; ++index)
+    scalars += inst.uses[index].reg.code < Reg::kFirstVgpr ? 1 : 0;
+  if (scalars <= 1) return true;
+  ConstantBus bus;
+  bus.add(inst, target);
+  return bus.reads() <= constant_bus_limit(inst.op, target);
+}
+
 Fault vector_fault(const Inst& inst, const InstInfo& row, Target target) {
   if (row.unit == Unit::matrix) return matrix_fault(inst, row, target);
   if (inst.form == Form::sdwa) {
@@ -305,11 +324,8 @@ Fault vector_fault(const Inst& inst, const InstInfo& row, Target target) {
   if (row.traits.has(Trait::early_def)) {
     if (const Fault fault = overlap_fault(inst, row, target)) return fault;
   }
-  ConstantBus bus;
-  bus.add(inst, target);
-  return bus.reads() <= constant_bus_limit(inst.op, target)
-             ? Fault{}
-             : Fault{"reads too many scalar values for the constant bus"};
+  return fits_constant_bus(inst, row, target) ? Fault{}
+                                              : Fault{"reads too many scalar values for the constant bus"};
 }
 
 /// What a format's fields cannot hold, beyond what the operands accept.

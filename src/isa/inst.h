@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 #include "isa/register.h"
 #include "isa/table.h"
@@ -81,10 +83,13 @@ struct Modifiers {
   uint8_t byte_sel : 2 = 0;   ///< The byte that an 8-bit float is read from or written to.
   uint8_t index_key : 2 = 0;  ///< SWMMAC: the part of the register that holds the indices.
 
-  bool operator==(const Modifiers&) const = default;
+  uint16_t unused = 0;
+
+  bool operator==(const Modifiers& other) const { return std::memcmp(this, &other, sizeof(Modifiers)) == 0; }
+  bool has_only_offset() const { return *this == Modifiers{.offset = offset}; }
 };
 
-static_assert(sizeof(Modifiers) <= 16);
+static_assert(sizeof(Modifiers) == 16 && std::has_unique_object_representations_v<Modifiers>);
 
 /// Which of its encodings a vector ALU instruction is in.
 enum class Form : uint8_t {

@@ -301,13 +301,7 @@ void update_modifiers(Modifiers& modifiers, Visit visit) {
 /// Calls `visit(field, value)` for each of those modifiers that is not 0.
 template <typename Visit>
 void for_each_modifier(Modifiers modifiers, Visit visit) {
-  // This first walk compiles to a mask or two.
-  bool any = false;
-  update_modifiers(modifiers, [&](Field, unsigned value) {
-    any |= value != 0;
-    return value;
-  });
-  if (!any) return;
+  if (modifiers.has_only_offset()) return;
   update_modifiers(modifiers, [&](Field field, unsigned value) {
     if (value != 0) visit(field, value);
     return value;

@@ -1,7 +1,5 @@
 #include "mir/function.h"
 
-#include <algorithm>
-
 namespace lanewise::mir {
 
 Operand Function::new_values(Bank bank, unsigned dwords) {
@@ -30,9 +28,7 @@ Inst* Function::create(isa::Op op, std::span<const Operand> defs, std::span<cons
 }
 
 void Function::set_operands(Inst& inst, std::span<const Operand> defs, std::span<const Operand> uses) {
-  Operand* operands = arena_.allocate<Operand>(defs.size() + uses.size()).data();
-  std::ranges::copy(uses, std::ranges::copy(defs, operands).out);
-  inst.operands = operands;
+  inst.operands = arena_.copy(defs, uses).data();
   inst.def_count = defs.size();
   inst.use_count = uses.size();
 }

@@ -69,6 +69,7 @@ struct Inst {
 
   std::span<Operand> defs() const { return {operands, def_count}; }
   std::span<Operand> uses() const { return {operands + def_count, use_count}; }
+  std::span<Operand> all_operands() const { return {operands, def_count + use_count}; }
   Operand& def(unsigned index = 0) const { return operands[index]; }
   Operand& use(unsigned index) const { return operands[def_count + index]; }
 
@@ -77,7 +78,7 @@ struct Inst {
   bool is_branch() const { return target && !is_pseudo(); }
   /// Of a pseudo instruction, s_nop's row.
   const isa::InstInfo& info() const { return isa::info(op); }
-  bool has(isa::Trait trait) const { return !is_pseudo() && info().traits.has(trait); }
+  bool has(isa::Trait trait) const { return info().traits.has(trait) && !is_pseudo(); }
 };
 
 /// Blocks are in the order of the code. One ends in s_endpgm, s_setpc_b64 or s_branch, the last perhaps after

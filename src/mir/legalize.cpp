@@ -1,6 +1,7 @@
 #include "mir/legalize.h"
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 
 #include "isa/constants.h"
@@ -64,12 +65,17 @@ class Legalizer {
 
   Repairs run() {
     Repairs repairs{};
+    unsigned others = 0;
     // What can only be scalar gets the constant bus first.
-    for (const bool takes_vgpr : {false, true}) {
-      for (unsigned i = 0; i < row_.use_count; ++i) {
-        if (row_.uses[i].accepts.has(Accept::vgpr) == takes_vgpr) repairs[i] = repair(i);
+    for (unsigned i = 0; i < row_.use_count; ++i) {
+      if (!row_.uses[i].accepts.has(Accept::vgpr)) {
+        repairs[i] = repair(i);
+      } else if (!uses_[i].is_values() || fn_.bank(uses_[i].value()) != Bank::vgpr) {
+        others |= 1U << i;
       }
     }
+    for (; others != 0; others &= others - 1)
+      repairs[std::countr_zero(others)] = repair(std::countr_zero(others));
     return repairs;
   }
 

@@ -2,6 +2,8 @@
 
 // Allocated instructions as the hardware sees them.
 
+#include <array>
+
 #include "isa/inst.h"
 #include "mir/function.h"
 
@@ -63,9 +65,14 @@ struct RegisterRange {
 
 /// Empty for what holds no state of its own (constants, null and the apertures) and for SCC.
 inline RegisterRange registers_of(const Operand& operand) {
-  const isa::Reg reg = operand.reg;
-  const bool holds_state = reg.is_vgpr() || reg.is_agpr() || (reg.is_scalar() && reg != isa::kNull);
-  return operand.is_register() && holds_state ? RegisterRange(reg, operand.dwords) : RegisterRange();
+  static constexpr auto kHoldsState = [] {
+    std::array<bool, isa::Reg::kEnd + 1> holds{};
+    for (isa::Reg reg{0}; !reg.is_off(); reg = reg + 1)
+      holds[reg.code] = reg.is_vgpr() || reg.is_agpr() || (reg.is_scalar() && reg != isa::kNull);
+    return holds;
+  }();
+  return operand.is_register() && kHoldsState[operand.reg.code] ? RegisterRange(operand.reg, operand.dwords)
+                                                                : RegisterRange();
 }
 
 /// Visits what an instruction reads, with its implicit VCC and M0 and a destination that it partly keeps,
@@ -77,9 +84,11 @@ void for_each_read(const Inst& inst, Target target, Visit visit) {
     if (const RegisterRange range = registers_of(use); !range.empty()) visit(range);
   }
   const isa::Traits traits = inst.info().traits;
+  constexpr isa::Traits kKeepsPart{writes_low_half, writes_high_half, lane_controls};
+  if (!traits.has_any(kKeepsPart | reads_vcc | reads_m0) && !inst.modifiers.lds) return;
   if (traits.has(reads_vcc)) visit(RegisterRange(isa::kVcc, target.lane_mask_dwords()));
   if (mir::reads_m0(inst)) visit(RegisterRange(isa::kM0, 1));
-  if (traits.has_any({writes_low_half, writes_high_half, lane_controls})) visit(registers_of(inst.def()));
+  if (traits.has_any(kKeepsPart)) visit(registers_of(inst.def()));
 }
 
 /// Visits what an instruction writes, with its implicit exec but without SCC.
@@ -88,6 +97,7 @@ void for_each_write(const Inst& inst, Target target, Visit visit) {
   for (const Operand& def : inst.defs()) {
     if (const RegisterRange range = registers_of(def); !range.empty()) visit(range);
   }
+  if (!inst.info().traits.has_any({isa::Trait::writes_m0, isa::Trait::writes_exec})) return;
   if (inst.has(isa::Trait::writes_m0)) visit(RegisterRange(isa::kM0, 1));
   if (inst.has(isa::Trait::writes_exec)) visit(RegisterRange(isa::kExec, target.lane_mask_dwords()));
 }

@@ -15,82 +15,116 @@ bool is_in(const Function& fn, const Operand& operand, Bank bank) {
   return operand.is_values() && fn.bank(operand.value()) == bank;
 }
 
+/// Registers by bank, in one vector. The last element stays 0.
+using Counts = int32_t __attribute__((vector_size(16)));
+
+Counts most(Counts left, Counts right) { return left > right ? left : right; }
+
 /// The live values at one point of a backward walk through a block.
 class PressureTracker {
  public:
-  explicit PressureTracker(const Function& fn) : fn_(fn), live_in_(fn.values.size()) {}
+  explicit PressureTracker(const Function& fn) : fn_(fn), states_(fn.values.size()) {}
 
   Pressure measure(BlockId block, std::span<const Value> live_out) {
-    block_ = block;
-    now_ = {};
+    entered_ = ++now_;
+    Counts live{};
     for (const Value value : live_out) {
-      live_in_[value] = block;
-      ++count(fn_.bank(value));
+      states_[value].live_from = now_;
+      live += one(value);
     }
-    Pressure peak = pressure();
-    for (const Inst* inst : fn_[block].insts | std::views::reverse) peak.raise_to(step_back(*inst));
-    for (const Inst* phi : fn_[block].phis) add(phi->def().value());
-    peak.raise_to(pressure());
-    return peak;
+    Counts peak = live;
+    bool calls = false;
+    for (const Inst* inst : fn_[block].insts | std::views::reverse) {
+      peak = most(peak, step_back(*inst, live));
+      calls |= inst->pseudo == Pseudo::call;
+    }
+    for (const Inst* phi : fn_[block].phis) {
+      if (states_[phi->def().value()].live_from < entered_) live += one(phi->def().value());
+    }
+    peak = most(peak, live);
+    const auto of = [&](Bank bank) { return static_cast<uint32_t>(peak[static_cast<int>(bank)]); };
+    return {of(Bank::sgpr), of(Bank::vgpr), calls, of(Bank::agpr)};
   }
 
  private:
-  uint32_t& count(Bank bank) { return now_[static_cast<size_t>(bank)]; }
-  Pressure pressure() { return {count(Bank::sgpr), count(Bank::vgpr), false, count(Bank::agpr)}; }
+  /// Times count the steps of all walks, so nothing is cleared between blocks.
+  struct State {
+    uint32_t live_from = 0;
+    uint32_t read_at = 0;
+  };
 
-  void add(Value value) {
-    if (std::exchange(live_in_[value], block_) != block_) ++count(fn_.bank(value));
+  Counts one(Value value) const {
+    static constexpr Counts kOnes[static_cast<size_t>(Bank::scc) + 1] = {{1}, {0, 1}, {0, 0, 1}};
+    return kOnes[static_cast<size_t>(fn_.bank(value))];
   }
 
-  void add_all(std::span<const Operand> operands) {
-    for (const Operand& operand : operands) {
-      for (const Value value : operand.values()) add(value);
-    }
+  static bool has_own_place(const Operand& operand) {
+    return operand.fixed || operand.tied || operand.early_clobber;
   }
 
-  static unsigned bit_of(Bank bank) { return 1U << static_cast<unsigned>(bank); }
-
-  /// The banks in which the instruction may need more than what is live before it or what is live after it.
-  unsigned intricate_banks(const Inst& inst) const {
-    unsigned banks = 0;
-    for (const Operand& operand : std::span(inst.operands, inst.def_count + inst.use_count)) {
-      if (operand.tied) return ~0U;
-      if ((operand.dwords > 1 || operand.fixed || operand.early_clobber) && operand.is_values())
-        banks |= bit_of(fn_.bank(operand.value()));
-    }
-    if (inst.has(isa::Trait::last_use_is_def) && inst.def_count != 0 && inst.def().is_values())
-      banks |= bit_of(fn_.bank(inst.def().value()));
-    return banks;
-  }
-
-  Pressure step_back(const Inst& inst) {
-    Pressure extra;
-    if (const unsigned banks = intricate_banks(inst); banks != 0) {
-      const Dies dies = [this](Value value) { return live_in_[value] != block_; };
-      const auto extra_in = [&](Bank bank) {
-        return (banks & bit_of(bank)) != 0 ? extra_registers(fn_, inst, bank, dies) : 0;
-      };
-      extra = {extra_in(Bank::sgpr), extra_in(Bank::vgpr)};
-      if (fn_.budget.agprs != 0) extra.agprs = extra_in(Bank::agpr);
-    }
-    add_all(inst.defs());
-    Pressure peak = pressure();
+  /// Returns what the instruction needs. Most need no copy and leave no gap, and their account is short.
+  Counts step_back(const Inst& inst, Counts& live) {
+    const uint32_t now = ++now_;
+    const uint32_t entered = entered_;
+    bool is_intricate = inst.has(isa::Trait::last_use_is_def);
+    Counts defined{};
     for (const Operand& def : inst.defs()) {
+      if (!def.is_values()) continue;
+      is_intricate |= has_own_place(def) || (def.dwords > 1 && def.dwords % 2 != 0);
+      const Counts unit = one(def.value());
       for (const Value value : def.values()) {
-        live_in_[value] = {};
-        --count(fn_.bank(value));
+        defined += unit;
+        if (std::exchange(states_[value].live_from, 0) >= entered) live -= unit;
       }
     }
-    add_all(inst.uses());
-    peak.raise_to({count(Bank::sgpr) + extra.sgprs, count(Bank::vgpr) + extra.vgprs,
-                   inst.pseudo == Pseudo::call, count(Bank::agpr) + extra.agprs});
-    return peak;
+    const Counts after = live + defined;
+    bool repeats = false;
+    const auto read = [&](Value value) {
+      State& state = states_[value];
+      repeats |= std::exchange(state.read_at, now) == now;
+      const bool dies = state.live_from < entered;
+      state.live_from = dies ? now : state.live_from;
+      return int32_t{dies};
+    };
+    bool has_tuples = false;
+    Counts held{};  // What dies in a tuple that partly lives on, and is no use to a def.
+    for (const Operand& use : inst.uses()) {
+      if (!use.is_values()) continue;
+      is_intricate |= has_own_place(use);
+      if (use.dwords == 1) {
+        live += one(use.value()) & -read(use.value());
+        continue;
+      }
+      has_tuples = true;
+      is_intricate |= use.dwords % 2 != 0;
+      int32_t dying = 0;
+      for (const Value value : use.values()) dying += read(value);
+      const Counts ended = -one(use.value()) & dying;
+      live += ended;
+      if (dying != use.dwords) held += ended;
+    }
+    if (is_intricate || (repeats && has_tuples)) return most(after, live + extra_of(inst));
+    return most(after + held, live);
+  }
+
+  Counts extra_of(const Inst& inst) const {
+    const Dies dies = [this](Value value) { return states_[value].live_from == now_; };
+    Counts named{};
+    for (const Operand& operand : inst.all_operands()) {
+      if (operand.is_values()) named |= one(operand.value());
+    }
+    Counts extra{};
+    for (const Bank bank : {Bank::sgpr, Bank::vgpr, Bank::agpr}) {
+      const int index = static_cast<int>(bank);
+      if (named[index] != 0) extra[index] = static_cast<int32_t>(extra_registers(fn_, inst, bank, dies));
+    }
+    return extra;
   }
 
   const Function& fn_;
-  IdVector<Value, BlockId> live_in_;
-  BlockId block_;
-  std::array<uint32_t, static_cast<size_t>(Bank::scc) + 1> now_{};
+  IdVector<Value, State> states_;
+  uint32_t now_ = 0;
+  uint32_t entered_ = 0;
 };
 
 /// Calls `constraint` for each use of `Constraints::uses`, then `single` for each of its dying singles.

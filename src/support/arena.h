@@ -18,11 +18,14 @@ class Arena {
     return {first, count};
   }
 
+  /// Lists are mostly of two or three, for which a loop is quicker than a call of memmove.
   template <typename T>
-  std::span<T> copy(std::span<const T> source) {
-    T* first = reserve<T>(source.size());
-    std::uninitialized_copy(source.begin(), source.end(), first);
-    return {first, source.size()};
+  std::span<T> copy(std::span<const T> source, std::span<const T> more = {}) {
+    T* const first = reserve<T>(source.size() + more.size());
+    T* next = first;
+    for (const T& element : source) std::construct_at(next++, element);
+    for (const T& element : more) std::construct_at(next++, element);
+    return {first, next};
   }
 
  private:

@@ -29,8 +29,7 @@ template <typename Visit>
 void for_each_operand(mir::Function& fn, Visit visit) {
   for (const mir::Block& block : fn.blocks) {
     for (const auto* list : {&block.phis, &block.insts}) {
-      for (const mir::Inst* inst : *list)
-        std::ranges::for_each(std::span(inst->operands, inst->def_count + inst->use_count), visit);
+      for (const mir::Inst* inst : *list) std::ranges::for_each(inst->all_operands(), visit);
     }
   }
 }

@@ -48,8 +48,13 @@ void Assigner::assign_block(BlockId block) {
   }
   insts = std::move(assigned);
 
-  boundaries_.out[block].reserve(live_.out[block].size());
-  for (const Value value : live_.out[block]) boundaries_.out[block].push_back(places_[value].reg);
+  boundaries_.out[block] = registers_of(live_.out[block]);
+}
+
+std::vector<Reg> Assigner::registers_of(std::span<const Value> values) const {
+  std::vector<Reg> registers(values.size());
+  std::ranges::transform(values, registers.begin(), [&](Value value) { return places_[value].reg; });
+  return registers;
 }
 
 void Assigner::find_last_uses(BlockId block) {
@@ -57,7 +62,7 @@ void Assigner::find_last_uses(BlockId block) {
   for (const Inst* phi : fn_[block].phis) places_[phi->def().value()].last_use = time;
   for (const Inst* inst : fn_[block].insts) {
     ++time;
-    for (const Operand& operand : std::span(inst->operands, inst->def_count + inst->use_count)) {
+    for (const Operand& operand : inst->all_operands()) {
       for (const Value value : operand.values()) places_[value].last_use = time;
     }
   }
@@ -65,12 +70,15 @@ void Assigner::find_last_uses(BlockId block) {
 }
 
 void Assigner::inherit(BlockId block) {
-  for (const Bank bank : RegisterFile::kBanks) {
-    const std::vector<BlockId>& sources = mir::predecessors_for(fn_[block], bank);
+  for (const Bank graph : {Bank::sgpr, Bank::vgpr}) {
+    const std::vector<BlockId>& sources = mir::predecessors_for(fn_[block], graph);
     if (sources.empty() || sources[0].index + 1 == block.index) continue;
-    const std::vector<Value>& values = live_.out[sources[0]];
-    for (size_t i = 0; i < values.size(); ++i) {
-      if (fn_.bank(values[i]) == bank) places_[values[i]].reg = boundaries_.out[sources[0]][i];
+    const Reg* reg = boundaries_.out[sources[0]].data();
+    // What is in no register has `kOff`, which counts as a VGPR here.
+    for (const Value value : live_.out[sources[0]]) {
+      Reg& place = places_[value].reg;
+      place = reg->is_scalar() == (graph == Bank::sgpr) ? *reg : place;
+      ++reg;
     }
   }
   file_.clear();
@@ -78,8 +86,7 @@ void Assigner::inherit(BlockId block) {
     if (RegisterFile::holds(fn_.bank(value))) file_.occupy(places_[value].reg, value);
   }
   if (timeline_.latch_of(block)) move_to_plan(block);
-  boundaries_.in[block].reserve(live_.in[block].size());
-  for (const Value value : live_.in[block]) boundaries_.in[block].push_back(places_[value].reg);
+  boundaries_.in[block] = registers_of(live_.in[block]);
 }
 
 /// A move within a loop has to be undone on the back edge, so those that are foreseen happen on the way in.
@@ -154,6 +161,10 @@ bool Assigner::try_assign(Inst& inst) {
     return (use.dwords > 1 || use.fixed || &use == tied_) && use.is_values() && !in_place(inst, use);
   };
   if (std::ranges::any_of(inst.uses(), is_misplaced) && !gather_uses(inst)) return false;
+  if (inst.def_count == 1 && !inst.def().early_clobber) {
+    release_dying(inst.uses());
+    return assign_def(inst, inst.def());
+  }
   // Defs that have no choice go before those that might take their registers.
   const auto assign_defs = [&](bool early_clobber) {
     for (const bool has_choice : {false, true}) {
@@ -175,10 +186,11 @@ void Assigner::assign(Inst& inst) {
   if (tied_ != nullptr && !takes_registers(*tied_)) tied_ = nullptr;
   saved_uses_.clear();
   if (!try_assign(inst)) compact(inst);
-  for (Operand& operand : std::span(inst.operands, inst.def_count + inst.use_count)) {
-    if (takes_registers(operand)) {
+  for (Operand& operand : inst.all_operands()) {
+    if (!operand.is_values()) continue;
+    if (const Bank bank = fn_.bank(operand.value()); RegisterFile::holds(bank)) {
       operand.reg = places_[operand.value()].reg;
-    } else if (operand.is_values() && fn_.bank(operand.value()) == Bank::scc) {
+    } else if (bank == Bank::scc) {
       operand.reg = isa::kScc;
     }
   }

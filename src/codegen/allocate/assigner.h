@@ -37,6 +37,7 @@ class Assigner {
   };
 
   void assign_block(mir::BlockId block);
+  std::vector<isa::Reg> registers_of(std::span<const mir::Value> values) const;
   void find_last_uses(mir::BlockId block);
   void inherit(mir::BlockId block);
   void move_to_plan(mir::BlockId header);

@@ -1,6 +1,7 @@
 #include "codegen/allocate/bundles.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "codegen/allocate/register_file.h"
@@ -55,12 +56,25 @@ struct Affinity {
   uint32_t time;
   const Operand* use;
   const Operand* def;
-
-  /// A two-address form only saves bytes, so it yields to all that saves a copy.
-  auto priority() const {
-    return std::tuple(kind != Kind::tied, kind == Kind::accumulator, ~loop_depth, kind);
-  }
 };
+
+/// In the order in which they are served: tied uses; phis and tuples; and two-address forms, which only save
+/// bytes and so yield to all that saves a copy. Within each of the three, deeper loops go first.
+std::vector<const Affinity*> by_priority(std::span<const Affinity> affinities) {
+  using enum Affinity::Kind;
+  uint32_t depths = 1;
+  for (const Affinity& affinity : affinities) depths = std::max(depths, affinity.loop_depth + 1);
+  const auto rank_of = [&](const Affinity& affinity) {
+    const uint32_t group = affinity.kind == tied ? 0 : affinity.kind == accumulator ? 2 : 1;
+    return 2 * (group * depths + depths - 1 - affinity.loop_depth) + (affinity.kind == tuple ? 1 : 0);
+  };
+  std::vector<uint32_t> starts(size_t{6} * depths + 1);
+  for (const Affinity& affinity : affinities) ++starts[rank_of(affinity) + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<const Affinity*> sorted(affinities.size());
+  for (const Affinity& affinity : affinities) sorted[starts[rank_of(affinity)]++] = &affinity;
+  return sorted;
+}
 
 bool has_two_address_form(const Inst& inst) {
   return inst.is(isa::Op::v_fma_f32) || inst.is(isa::Op::v_fma_f16) || inst.is(isa::Op::v_fma_f64);
@@ -111,9 +125,9 @@ Bundles::Bundles(const mir::Function& fn, const Lifetimes& lifetimes, const Time
     }
   }
 
-  std::ranges::stable_sort(affinities, {}, &Affinity::priority);
   std::vector<const Affinity*> copied_phis;
-  for (const Affinity& affinity : affinities) {
+  for (const Affinity* next : by_priority(affinities)) {
+    const Affinity& affinity = *next;
     if (affinity.kind == tuple) {
       form_tuple(*affinity.use, affinity.time);
       continue;

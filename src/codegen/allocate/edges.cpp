@@ -21,7 +21,6 @@ struct Edge {
   std::vector<Operand> defs;
   std::vector<Operand> uses;
   bool waits = false;
-  RegisterSet needed;  // What the edge reads, and what its target expects.
 };
 
 class Connector {
@@ -50,11 +49,9 @@ class Connector {
   }
 
   void carry(Edge& edge, Operand def, Operand use) {
-    edge.needed.add(def.reg);
     if (use.is_off()) return;
     if (use.is_values()) {
       use.reg = places_[use.value()];
-      edge.needed.add(use.reg);
       if (use.reg == def.reg) return;
     }
     edge.defs.push_back(def);
@@ -63,10 +60,11 @@ class Connector {
 
   void find_copies(Edge& edge) {
     const std::vector<mir::Value>& values = live_.in[edge.target];
+    const std::vector<Reg>& expected = boundaries_.in[edge.target];
     for (size_t i = 0; i < values.size(); ++i) {
-      if (!travels_on(edge, values[i])) continue;
+      if (places_[values[i]] == expected[i] || !travels_on(edge, values[i])) continue;
       Operand def(values[i]);
-      def.reg = boundaries_.in[edge.target][i];
+      def.reg = expected[i];
       carry(edge, def, Operand(values[i]));
     }
     for (const Inst* phi : fn_[edge.target].phis) {
@@ -79,11 +77,29 @@ class Connector {
     }
   }
 
+  /// What the edge reads, and what its target expects.
+  RegisterSet needed_by(const Edge& edge) const {
+    RegisterSet needed;
+    const std::vector<mir::Value>& values = live_.in[edge.target];
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (!travels_on(edge, values[i])) continue;
+      needed.add(boundaries_.in[edge.target][i]);
+      needed.add(places_[values[i]]);
+    }
+    for (const Inst* phi : fn_[edge.target].phis) {
+      if (!travels_on(edge, phi->def().value())) continue;
+      needed.add(phi->def().reg);
+      if (const Operand& use = phi->use(edge.index); use.is_values()) needed.add(places_[use.value()]);
+    }
+    return needed;
+  }
+
   /// Whether the copies may also run for the lanes, or the wave, that takes the block's other edge.
   bool is_harmless(const Edge& edge) const {
     return std::ranges::none_of(edges_, [&](const Edge& other) {
-      return &other != &edge &&
-             std::ranges::any_of(edge.defs, [&](const Operand& def) { return other.needed.has(def.reg); });
+      if (&other == &edge || other.bank != edge.bank) return false;
+      const RegisterSet needed = needed_by(other);
+      return std::ranges::any_of(edge.defs, [&](const Operand& def) { return needed.has(def.reg); });
     });
   }
 

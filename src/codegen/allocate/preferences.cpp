@@ -119,23 +119,22 @@ Reg Preferences::lowest(Bank bank, BankMask starts, unsigned dwords) const {
 
 /// An instruction can move up and pair only if its destination was not read lately, and if a neighbour's has
 /// the other parity. A register that the instruction itself reads last costs nothing.
-Reg Preferences::most_rested(BankMask open, Segment life) {
+Reg Preferences::most_rested(const BankMask& open, Segment life) {
   constexpr unsigned kRestTime = 32;
   constexpr unsigned kSameParityCost = 8;
   constexpr unsigned kMostTried = 16;
   const uint32_t now = life.start;
   unsigned best = BankMask::kSize;
   unsigned best_cost = UINT32_MAX;
-  for (unsigned tried = 0, number;
-       tried < kMostTried && best_cost != 0 && (number = open.lowest()) < BankMask::kSize; ++tried) {
-    open.remove(number);
+  unsigned tried = 0;
+  open.visit_while([&](unsigned number) {
     const uint32_t end = vgpr_ends_[number];
     unsigned cost = end != 0 && end < now ? std::max(end + kRestTime, now) - now : 0;
-    if (number % 2 == last_rested_ % 2) cost += kSameParityCost;
-    if (cost >= best_cost) continue;
-    best = number;
-    best_cost = cost;
-  }
+    cost += (number ^ last_rested_) % 2 == 0 ? kSameParityCost : 0;
+    best = cost < best_cost ? number : best;
+    best_cost = std::min(cost, best_cost);
+    return ++tried < kMostTried && cost != 0;
+  });
   if (best == BankMask::kSize) return isa::kOff;
   vgpr_ends_[best] = life.end;
   last_rested_ = best;

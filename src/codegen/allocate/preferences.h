@@ -30,7 +30,7 @@ class Preferences {
   isa::Reg register_at(Bundles::Position position);
   isa::Reg lowest(mir::Bank bank, BankMask starts, unsigned dwords) const;
   isa::Reg least_wanted(mir::Bank bank, const BankMask& free, unsigned dwords, Segment life);
-  isa::Reg most_rested(BankMask open, Segment life);
+  isa::Reg most_rested(const BankMask& open, Segment life);
   uint32_t end_of(mir::Value value) const;
 
   const mir::Function& fn_;

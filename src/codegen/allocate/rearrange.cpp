@@ -200,7 +200,7 @@ bool Assigner::is_worth_clearing(const Inst& inst, const Operand& def, Reg first
       !file_.admits(bank, first, def.dwords))
     return false;
   unsigned needed = def.dwords;
-  for (const Operand& operand : std::span(inst.operands, inst.def_count + inst.use_count)) {
+  for (const Operand& operand : inst.all_operands()) {
     if (&operand == &def || !operand.is_values() || fn_.bank(operand.value()) != bank) continue;
     needed += operand.dwords;
     for (const Value value : operand.values()) {
@@ -219,7 +219,7 @@ Reg Assigner::make_room(const Inst& inst, const Operand& def, Reg first) {
   RegisterSet pinned;  // What may not move.
   RegisterSet locked;  // The part of it that is still occupied.
   RegisterSet unavailable;
-  for (const Operand& operand : std::span(inst.operands, inst.def_count + inst.use_count)) {
+  for (const Operand& operand : inst.all_operands()) {
     const bool is_def = &operand < inst.operands + inst.def_count;
     if (!takes_registers(operand) || places_[operand.value()].reg.is_off()) continue;
     for (const Value value : operand.values()) {

@@ -44,6 +44,16 @@ class BankMask {
     return kSize;
   }
 
+  /// From the lowest member up, until `visit` returns false.
+  template <typename Visit>
+  void visit_while(Visit visit) const {
+    for (unsigned i = 0; i < words_.size(); ++i) {
+      for (uint64_t rest = words_[i]; rest != 0; rest &= rest - 1) {
+        if (!visit(64 * i + std::countr_zero(rest))) return;
+      }
+    }
+  }
+
   BankMask& operator|=(const BankMask& other) {
     for (unsigned i = 0; i < words_.size(); ++i) words_[i] |= other.words_[i];
     return *this;

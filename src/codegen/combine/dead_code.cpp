@@ -1,7 +1,7 @@
 #include "codegen/combine/dead_code.h"
 
 #include <algorithm>
-#include <utility>
+#include <ranges>
 
 namespace lanewise::codegen {
 
@@ -20,44 +20,60 @@ bool has_effects(const Inst& inst) {
          (inst.access.flags.has(AccessFlag::is_volatile) || inst.access.ordering != Ordering::none);
 }
 
+// One backward sweep reaches most defs after their uses, and marks what seems dead. A back edge may revive
+// it.
 Definitions remove_dead_code(mir::Function& fn) {
   Definitions definitions(fn.values.size());
-  std::vector<Inst*> pending;
-  for (const mir::BlockId block : fn.blocks.ids()) {
-    for (const auto* list : {&fn[block].phis, &fn[block].insts}) {
-      for (Inst* inst : *list) {
-        for (const Operand& def : inst->defs()) {
-          for (const mir::Value value : def.values()) definitions[value] = {inst};
-        }
-        inst->marked = has_effects(*inst);
-        if (inst->marked) pending.push_back(inst);
-      }
-    }
-  }
-
-  while (!pending.empty()) {
-    const Inst* inst = pending.back();
-    pending.pop_back();
-    for (const Operand& use : inst->uses()) {
+  std::vector<const Inst*> revived;
+  const auto count_uses = [&](const Inst& inst) {
+    for (const Operand& use : inst.uses()) {
       for (const mir::Value value : use.values()) {
         Definition& definition = definitions[value];
         definition.widest_use = std::max(definition.widest_use, use.dwords);
-        if (definition.uses++ != 0 || definition.inst->marked) continue;
-        definition.inst->marked = true;
-        pending.push_back(definition.inst);
+        ++definition.uses;
+        if (definition.inst == nullptr || !definition.inst->marked) continue;
+        definition.inst->marked = false;
+        revived.push_back(definition.inst);
       }
     }
-  }
-
-  const auto is_dead = [](Inst* inst) {
-    const bool dead = !inst->marked;
-    inst->marked = false;
-    return dead;
   };
-  for (mir::Block& block : fn.blocks) {
-    std::erase_if(block.phis, is_dead);
-    std::erase_if(block.insts, is_dead);
+  std::vector<std::vector<Inst*>*> doubtful;
+  const auto sweep = [&](std::vector<Inst*>& list) {
+    bool has_marks = false;
+    for (Inst* inst : list | std::views::reverse) {
+      if (!inst->marked) {
+        uint32_t uses = 0;
+        for (const Operand& def : inst->defs()) {
+          for (const mir::Value value : def.values()) {
+            definitions[value].inst = inst;
+            uses |= definitions[value].uses;
+          }
+        }
+        if (uses != 0 || has_effects(*inst)) {
+          count_uses(*inst);
+          continue;
+        }
+      }
+      inst->marked = true;
+      has_marks = true;
+    }
+    if (has_marks) doubtful.push_back(&list);
+  };
+  for (mir::Block& block : fn.blocks | std::views::reverse) {
+    sweep(block.insts);
+    sweep(block.phis);
   }
+  while (!revived.empty()) {
+    const Inst* inst = revived.back();
+    revived.pop_back();
+    count_uses(*inst);
+  }
+  const auto take_mark = [](Inst* inst) {
+    if (!inst->marked) return false;
+    inst->marked = false;
+    return true;
+  };
+  for (std::vector<Inst*>* list : doubtful) std::erase_if(*list, take_mark);
   return definitions;
 }
 

@@ -15,7 +15,8 @@ using Definitions = IdVector<mir::Value, Definition>;
 /// Whether the instruction must stay even if nothing reads its results.
 bool has_effects(const mir::Inst& inst);
 
-/// Removes what no effect depends on, cycles of phis included, and counts the uses that remain.
+/// Removes what is `marked` and what no effect depends on, cycles of phis included, and counts the uses that
+/// remain.
 /// Needs: SSA form.
 /// Costs: linear.
 Definitions remove_dead_code(mir::Function& fn);

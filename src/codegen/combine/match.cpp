@@ -166,7 +166,7 @@ bool fold_truth_table(Rewriter& rewriter, Inst& inst) {
   const auto is_logic = [&](const Inst* other) {
     return other != nullptr && apply_logic(rewriter.plain_op(*other), {}, 0);
   };
-  if (!is_logic(&inst) || !rewriter.fn.has(Op::v_bitop3_b32)) return false;
+  if (!rewriter.fn.has(Op::v_bitop3_b32) || !is_logic(&inst)) return false;
   // Each bit of `opened` is an operand whose def is absorbed.
   for (unsigned opened = (1U << inst.use_count) - 1; opened != 0; --opened) {
     std::array<Operand, 3> inputs;

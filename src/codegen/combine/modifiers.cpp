@@ -57,7 +57,7 @@ bool widen_in_place(const Rewriter& rewriter, Operand& use) {
 }  // namespace
 
 bool fold_clamp(Rewriter& rewriter, Inst& inst) {
-  if (rewriter.plain_op(inst) != Op::v_med3_f32 || !is_constant(inst.use(1), 0) ||
+  if (inst.op != Op::v_med3_f32 || rewriter.plain_op(inst) != inst.op || !is_constant(inst.use(1), 0) ||
       !is_constant(inst.use(2), kOne))
     return false;
   // The median makes a NaN 0, as the clamp does only in this mode. Where there is no such bit, it always
@@ -74,6 +74,7 @@ bool fold_clamp(Rewriter& rewriter, Inst& inst) {
 
 bool fold_mixed_precision(Rewriter& rewriter, Inst& inst) {
   const mir::Function& fn = rewriter.fn;
+  if (!rewriter.has_kept(Op::v_cvt_f32_f16) && inst.op != Op::v_cvt_f16_f32) return false;
   const Op op = rewriter.plain_op(inst);
   if (op == Op::v_cvt_f16_f32) {
     // The hardware may round once, to f16.
@@ -90,7 +91,7 @@ bool fold_mixed_precision(Rewriter& rewriter, Inst& inst) {
 }
 
 bool fold_lane_move(Rewriter& rewriter, Inst& inst) {
-  if (inst.use_count != 2 || inst.def_count != 1) return false;
+  if (!rewriter.has_kept_dpp() || inst.use_count != 2 || inst.def_count != 1) return false;
   const mir::Function& fn = rewriter.fn;
   for (const unsigned side : {0, 1}) {
     const Operand& moved = inst.use(side);

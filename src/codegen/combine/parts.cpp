@@ -76,10 +76,18 @@ bool store_in_place(Rewriter& rewriter, Inst& inst) {
   return true;
 }
 
+bool converts_integer(Op op) { return op == Op::v_cvt_f32_u32 || op == Op::v_cvt_f32_i32; }
+
+bool has_narrow_use(const isa::InstInfo& row) {
+  constexpr Flags<DataType, uint16_t> kNarrow{DataType::i16, DataType::f16, DataType::bf16,
+                                              DataType::packed_i16, DataType::packed_f16};
+  return kNarrow.has_any({row.uses[0].type, row.uses[1].type, row.uses[2].type});
+}
+
 bool convert_byte(Rewriter& rewriter, Inst& inst) {
   constexpr std::array kByByte{Op::v_cvt_f32_ubyte0, Op::v_cvt_f32_ubyte1, Op::v_cvt_f32_ubyte2,
                                Op::v_cvt_f32_ubyte3};
-  if (inst.op != Op::v_cvt_f32_u32 && inst.op != Op::v_cvt_f32_i32) return false;
+  if (!converts_integer(inst.op)) return false;
   const std::optional<Bytes> bytes = trace_bytes(rewriter, inst.use(0));
   return bytes && is_run(*bytes, 0, 1) && is_zero_from(*bytes, 1) &&
          rewriter.replace(inst,
@@ -235,14 +243,16 @@ bool fold_parts(Rewriter& rewriter, Inst& inst) {
   const auto may_be_bypassed = [&](const Operand& use) {
     return use.dwords == 1 && rewriter.near_def(use) != nullptr;
   };
-  if (rewriter.plain_op(inst) != inst.op || inst.use_count > 3 ||
+  const bool is_narrow_product = inst.op == Op::v_mul_u32_u24 || inst.op == Op::v_mul_i32_i24 ||
+                                 inst.op == Op::v_mad_u32_u24 || inst.op == Op::v_mad_i32_i24;
+  const bool may_take_parts = is_narrow_product || converts_integer(inst.op) || has_narrow_use(inst.info()) ||
+                              rewriter.fn.target.has(Feature::sdwa);
+  if (!may_take_parts || rewriter.plain_op(inst) != inst.op || inst.use_count > 3 ||
       std::ranges::none_of(inst.uses(), may_be_bypassed))
     return false;
   if (convert_byte(rewriter, inst)) return true;
 
   const isa::InstInfo& row = rewriter.fn.info(inst.op);
-  const bool is_narrow_product = inst.op == Op::v_mul_u32_u24 || inst.op == Op::v_mul_i32_i24 ||
-                                 inst.op == Op::v_mad_u32_u24 || inst.op == Op::v_mad_i32_i24;
   std::array<Operand, 3> uses;
   bool any = false;
   for (unsigned i = 0; i < inst.use_count; ++i) {

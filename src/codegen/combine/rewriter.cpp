@@ -29,6 +29,8 @@ std::span<Inst* const> Rewriter::enter(mir::BlockId block) {
 void Rewriter::keep(Inst& inst) {
   builder_.append(&inst);
   if (!inst.marked) note_defs(inst);
+  kept_ops_[static_cast<size_t>(inst.op)] = true;
+  has_kept_dpp_ |= isa::is_dpp(inst.form);
   ++position_;
   const bool writes_register = inst.def_count != 0 && inst.def().kind == Operand::Kind::physical;
   if (writes_register || inst.pseudo == mir::Pseudo::call ||
@@ -46,10 +48,7 @@ void Rewriter::note_defs(Inst& inst) {
 }
 
 void Rewriter::finish() {
-  if (!changed_) return;
-  for (mir::Block& block : fn.blocks)
-    std::erase_if(block.insts, [](const Inst* inst) { return inst->marked; });
-  remove_dead_code(fn);
+  if (changed_) remove_dead_code(fn);
 }
 
 Op Rewriter::plain_op(const Inst& inst) const {

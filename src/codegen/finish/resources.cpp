@@ -1,6 +1,7 @@
 #include "codegen/finish/resources.h"
 
 #include <algorithm>
+#include <array>
 
 #include "mir/machine.h"
 
@@ -22,14 +23,23 @@ unsigned input_vgprs(const mir::Function& fn) {
   return fn.inputs.has(KernelInput::work_item_id_y) ? 2 : 1;
 }
 
-template <typename Visit>
-void for_each_touched(const mir::Function& fn, Visit visit) {
+/// The end of the widest operand that starts at each register, or 0.
+using Ends = std::array<uint16_t, isa::Reg::kEnd + 1>;
+
+Ends find_ends(const mir::Function& fn) {
+  Ends ends{};
+  isa::Traits traits;
   for (const mir::Block& block : fn.blocks) {
     for (const mir::Inst* inst : block.insts) {
-      mir::for_each_read(*inst, fn.target, visit);
-      mir::for_each_write(*inst, fn.target, visit);
+      traits |= inst->info().traits;
+      for (const mir::Operand& operand : inst->all_operands()) {
+        uint16_t& end = ends[operand.reg.code];
+        end = std::max<uint16_t>(end, operand.is_register() ? operand.reg.code + operand.dwords : 0);
+      }
     }
   }
+  if (traits.has(isa::Trait::reads_vcc)) ends[isa::kVcc.code] = isa::kVcc.code + fn.target.lane_mask_dwords();
+  return ends;
 }
 
 }  // namespace
@@ -43,30 +53,30 @@ object::Resources count_resources(const mir::Function& fn) {
       .sgpr_spills = fn.events[Event::sgpr_spills_to_lanes] + fn.events[Event::sgpr_spills_to_scratch],
       .vgpr_spills = fn.events[Event::vgpr_spills_to_scratch] + fn.events[Event::vgpr_spills_to_lds]};
   resources.uses_dynamic_stack = fn.frame.grows;
-  const auto count = [&](mir::RegisterRange range) {
-    const auto reach = [&](uint32_t& used, isa::Reg base) {
-      used = std::max<uint32_t>(used, range.end - base.code);
-    };
-    const isa::Reg first{range.first};
-    if (first.is_vgpr()) {
-      reach(resources.vgprs, isa::vgpr(0));
-    } else if (first.code < fn.target.processor->sgprs) {
-      reach(resources.sgprs, isa::sgpr(0));
-    } else if (first.is_agpr()) {
-      reach(resources.agprs, isa::agpr(0));
-    } else if (first == isa::kVcc || first == isa::kVccHi) {
-      resources.uses_vcc = true;
-    }
+  const Ends ends = find_ends(fn);
+  const auto reach = [&](uint32_t& used, isa::Reg base, unsigned count) {
+    const uint16_t end = std::ranges::max(std::span(ends).subspan(base.code, count));
+    used = std::max<uint32_t>(used + base.code, end) - base.code;
   };
-  for_each_touched(fn, count);
+  constexpr unsigned kBankSize = isa::Reg::kFirstAgpr - isa::Reg::kFirstVgpr;
+  reach(resources.sgprs, isa::sgpr(0), fn.target.processor->sgprs);
+  reach(resources.vgprs, isa::vgpr(0), kBankSize);
+  reach(resources.agprs, isa::agpr(0), kBankSize);
+  resources.uses_vcc = ends[isa::kVcc.code] != 0 || ends[isa::kVccHi.code] != 0;
   return resources;
 }
 
 RegisterBits touched_registers(const mir::Function& fn) {
   RegisterBits touched;
-  for_each_touched(fn, [&](mir::RegisterRange range) {
+  const auto touch = [&](mir::RegisterRange range) {
     for (unsigned code = range.first; code < range.end; ++code) touched.set(code);
-  });
+  };
+  for (const mir::Block& block : fn.blocks) {
+    for (const mir::Inst* inst : block.insts) {
+      mir::for_each_read(*inst, fn.target, touch);
+      mir::for_each_write(*inst, fn.target, touch);
+    }
+  }
   return touched;
 }
 

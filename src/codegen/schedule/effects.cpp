@@ -116,13 +116,11 @@ bool can_leave_block(const mir::Function& fn, const Inst& inst) {
       !effects_of(inst).writes.empty() || is_boundary(inst) ||
       inst.info().traits.has_any({Trait::reads_scc, Trait::reads_exec}))
     return false;
-  return std::ranges::all_of(std::span(inst.operands, inst.def_count + inst.use_count),
-                             [&](const Operand& operand) {
-                               if (!operand.is_values())
-                                 return operand.kind != Operand::Kind::physical || operand.reg == isa::kNull;
-                               const mir::Bank bank = fn.bank(operand.value());
-                               return bank != mir::Bank::scc && bank != mir::Bank::wave_vgpr;
-                             });
+  return std::ranges::all_of(inst.all_operands(), [&](const Operand& operand) {
+    if (!operand.is_values()) return operand.kind != Operand::Kind::physical || operand.reg == isa::kNull;
+    const mir::Bank bank = fn.bank(operand.value());
+    return bank != mir::Bank::scc && bank != mir::Bank::wave_vgpr;
+  });
 }
 
 }  // namespace lanewise::codegen

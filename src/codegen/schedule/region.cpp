@@ -19,6 +19,14 @@ bool has_scc(const mir::Function& fn, std::span<const Operand> operands) {
   return !operands.empty() && operands.back().is_values() && fn.bank(operands.back().value()) == Bank::scc;
 }
 
+/// SCC is no operand of any row, so it comes after those.
+bool reads_scc(const mir::Function& fn, const Inst& inst) {
+  for (unsigned i = inst.info().use_count; i < inst.use_count; ++i) {
+    if (has_scc(fn, inst.uses().subspan(i, 1))) return true;
+  }
+  return false;
+}
+
 /// Whether two spills or reloads will be lowered to one access.
 bool continues_access(const mir::Function& fn, const Inst& earlier, const Inst& later) {
   return (later.pseudo == mir::Pseudo::spill || later.pseudo == mir::Pseudo::reload) &&
@@ -83,9 +91,7 @@ void RegionWalker::reorder(mir::BlockId block, std::span<const Value> live_out, 
     bool is_pure = true;
     do {
       const Inst& inst = *insts[--first];
-      needs_scc =
-          std::ranges::any_of(inst.uses(), [&](const Operand& use) { return has_scc(fn_, {&use, 1}); }) ||
-          (needs_scc && !has_scc(fn_, inst.defs()));
+      needs_scc = reads_scc(fn_, inst) || (needs_scc && !has_scc(fn_, inst.defs()));
       stays |= is_boundary(inst);
       if (needs_scc || first + 1 != end) is_pure &= effects_of(inst).is_pure();
     } while (needs_scc && first != 0);
@@ -120,26 +126,27 @@ void RegionWalker::step_back(const Inst& inst) {
 void RegionWalker::finish_region(const Scheduler& scheduler) {
   if (units_.empty()) return;
   const std::span<Inst*> insts(units_.back().begin(), units_.front().end());
-  const bool can_change = units_.size() > 1;
-  if (can_change) {
-    ++region_number_;
-    region_.nodes.clear();
-    region_.items.clear();
-    region_.all_uses.clear();
-    last_user_.clear();
-    for (Chain& chain : chains_) {
-      chain.writers.clear();
-      chain.open_loads.clear();
-    }
-    for (const std::span<Inst*> unit : units_ | std::views::reverse) add_node(unit);
-    link_users();
+  if (units_.size() == 1) {
+    units_.clear();
+    for (const Inst* inst : insts | std::views::reverse) step_back(*inst);
+    return;
   }
+  ++region_number_;
+  region_.nodes.clear();
+  region_.items.clear();
+  region_.all_uses.clear();
+  for (Chain& chain : chains_) {
+    chain.writers.clear();
+    chain.open_loads.clear();
+  }
+  for (const std::span<Inst*> unit : units_ | std::views::reverse) add_node(unit);
   units_.clear();
+  link_users();
   region_.live_out = live_;
-  for (const Inst* inst : insts | std::views::reverse) step_back(*inst);
+  step_back_over_region();
   region_.live_in = live_;
 
-  const Order* order = can_change ? scheduler(region_) : nullptr;
+  const Order* order = scheduler(region_);
   if (order == nullptr) return;
   reordered_.clear();
   for (const NodeId node : *order) {
@@ -148,13 +155,22 @@ void RegionWalker::finish_region(const Scheduler& scheduler) {
   std::ranges::copy(reordered_, insts.begin());
 }
 
+void RegionWalker::step_back_over_region() {
+  for (const Item& item : region_.items) {
+    // What is made here and lives on ends, and what comes from before and does not live on starts.
+    if (!item.value || static_cast<bool>(item.def) != item.lives_on) continue;
+    values_[item.value].live_in_walk = item.def ? 0 : walk_;
+    live_ = item.def ? live_ - item.size() : live_ + item.size();
+  }
+}
+
 ItemId RegionWalker::add_item(Value value, NodeId def) {
-  last_user_.emplace_back();
   if (!value) return region_.items.add({.def = def});
   const Registers size = size_of(value);
   ValueState& state = values_[value];
   state.seen_in_region = region_number_;
   return state.item = region_.items.add({.def = def,
+                                         .value = value,
                                          .is_sgpr = size.sgprs != 0,
                                          .is_vgpr = size.vgprs != 0,
                                          .lives_on = state.live_in_walk == walk_});
@@ -162,8 +178,9 @@ ItemId RegionWalker::add_item(Value value, NodeId def) {
 
 void RegionWalker::add_use(ItemId item) {
   const NodeId node(region_.nodes.size());
-  if (region_.items[item].def == node || std::exchange(last_user_[item], node) == node) return;
-  ++region_.items[item].user_count;
+  Item& used = region_.items[item];
+  if (used.def == node || std::exchange(used.last_user, node) == node) return;
+  ++used.user_count;
   region_.all_uses.push_back(item);
 }
 

@@ -36,6 +36,8 @@ using Order = std::vector<NodeId>;
 /// What one node passes to others: a value, or a token that takes no register and orders memory accesses.
 struct Item {
   NodeId def;  ///< None if it is made before the region.
+  mir::Value value;
+  NodeId last_user;
   uint32_t first_user = 0;
   uint32_t user_count = 0;
   bool is_sgpr = false;
@@ -137,6 +139,7 @@ class RegionWalker {
 
   Registers size_of(mir::Value value) const;
   void step_back(const mir::Inst& inst);
+  void step_back_over_region();
   void finish_region(const Scheduler& scheduler);
   void add_node(std::span<mir::Inst* const> insts);
   ItemId add_item(mir::Value value, NodeId def);
@@ -152,7 +155,6 @@ class RegionWalker {
   Registers live_;
   std::vector<std::span<mir::Inst*>> units_;  // Of the region to come, last first.
   Region region_;
-  IdVector<ItemId, NodeId> last_user_;
   std::array<Chain, kMemories.size()> chains_;
   std::vector<Slot> slots_;  // Those of SGPRs and VGPRs in turn.
   std::vector<mir::Inst*> reordered_;

@@ -78,6 +78,7 @@ class Sinker {
 
   void note_use(Value value, BlockId block) {
     State& state = values_[value];
+    if (state.needed_in == block) return;
     state.needed_in = flow_.common_dominator(state.needed_in, block);
     state.last_live = std::max(state.last_live, flow_.end_of_life(state.home, block));
   }
@@ -215,6 +216,8 @@ class Sinker {
   }
 
   BlockId target_for(const Inst& inst, BlockId home) {
+    if (inst.def_count == 0 || (inst.def().is_values() && values_[inst.def().value()].needed_in == home))
+      return home;
     BlockId target;
     for (const Operand& def : inst.defs()) {
       for (const Value value : def.values())

@@ -98,7 +98,7 @@ class Widener {
     if (inst->is(Op::v_readfirstlane_b32) && !origin.fills_inactive) return false;
     bool sees_lanes =
         row.traits.has(Trait::cross_lane) || inst->form != isa::Form::native || origin.copy != nullptr;
-    for (const Operand& operand : std::span(inst->operands, inst->def_count + inst->use_count)) {
+    for (const Operand& operand : inst->all_operands()) {
       if (operand.dwords > 1 && operand.is_values() && fn_.bank(operand.value()) == Bank::vgpr) return false;
       sees_lanes |= operand.is_register() && operand.reg == isa::kExec;
     }

@@ -58,36 +58,41 @@ void Spiller::enter_loop() {
 
 void Spiller::enter_join() {
   const std::vector<BlockId>& sources = sources_of(block_);
-  struct Candidate {
-    uint32_t next_use;
-    Value value;
-    auto operator<=>(const Candidate&) const = default;
-  };
-  const auto name_at_end = [&](BlockId source, Value value) {
+  const std::vector<Held>& first = joins_[sources[0]].at_end;
+  std::vector<uint8_t> is_lost(first.size()), is_renamed(first.size());
+  for (const BlockId source : std::span(sources).subspan(1)) {
     const std::vector<Held>& held = joins_[source].at_end;
-    const auto found = std::ranges::lower_bound(held, value, {}, &Held::value);
-    return found != held.end() && found->value == value ? found->name : Value();
-  };
-  std::vector<Candidate> candidates;
-  for (const Held& held : joins_[sources[0]].at_end) {
-    if (std::ranges::binary_search(live_.in[block_], held.value) &&
-        std::ranges::all_of(
-            sources, [&](BlockId source) { return static_cast<bool>(name_at_end(source, held.value)); })) {
-      candidates.push_back({next_use_.after(held.value, now_, block_), held.value});
+    auto next = held.begin();
+    for (size_t i = 0; i < first.size(); ++i) {
+      while (next != held.end() && next->value < first[i].value) ++next;
+      is_lost[i] |= next == held.end() || next->value != first[i].value;
+      is_renamed[i] |= is_lost[i] == 0 && next->name != first[i].name;
     }
+  }
+  // The next use, then the place in `first`.
+  std::vector<uint64_t> candidates;
+  candidates.reserve(first.size());
+  auto live = live_.in[block_].begin();
+  for (size_t i = 0; i < first.size(); ++i) {
+    while (live != live_.in[block_].end() && *live < first[i].value) ++live;
+    if (is_lost[i] == 0 && live != live_.in[block_].end() && *live == first[i].value)
+      candidates.push_back(uint64_t{next_use_.after(first[i].value, now_, block_)} << 32 | i);
   }
   std::ranges::sort(candidates);
   candidates.resize(std::min(candidates.size(), limit_ - held_.size()));
 
   std::vector<Operand> names;
-  for (const Candidate& candidate : candidates) {
-    names.clear();
-    for (const BlockId source : sources) names.emplace_back(name_at_end(source, candidate.value));
-    if (std::ranges::all_of(names, [&](const Operand& name) { return name.value() == names[0].value(); })) {
-      hold(candidate.value, names[0].value());
-    } else {
-      add_repair(candidate.value, names);
+  for (const uint64_t candidate : candidates) {
+    const auto index = static_cast<uint32_t>(candidate);
+    const Value value = first[index].value;
+    if (is_renamed[index] == 0) {
+      hold(value, first[index].name, candidate >> 32);
+      continue;
     }
+    names.clear();
+    for (const BlockId source : sources)
+      names.emplace_back(std::ranges::lower_bound(joins_[source].at_end, value, {}, &Held::value)->name);
+    add_repair(value, names);
   }
 }
 
@@ -232,8 +237,10 @@ void Spiller::leave() {
       if (origin || use.is_values()) use = Operand(states_[origin ? origin : use.value()].name);
     }
   }
-  for (const Value value : held_) join.at_end.push_back({value, states_[value].name});
-  std::ranges::sort(join.at_end, {}, &Held::value);
+  join.at_end.reserve(held_.size());
+  for (const Value value : live_.out[block_]) {
+    if (fn_.bank(value) == bank_ && states_[value].name) join.at_end.push_back({value, states_[value].name});
+  }
 }
 
 }  // namespace lanewise::codegen

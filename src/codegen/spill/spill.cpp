@@ -26,7 +26,7 @@ uint32_t number_wave_vgprs(mir::Function& fn) {
     for (const mir::Inst* inst : fn[block].insts) {
       ++time;
       const mir::Operand* tied = mir::tied_use(*inst);
-      for (mir::Operand& operand : std::span(inst->operands, inst->def_count + inst->use_count)) {
+      for (mir::Operand& operand : inst->all_operands()) {
         if (!operand.is_values() || fn.bank(operand.value()) != mir::Bank::wave_vgpr) continue;
         LW_ASSERT(operand.dwords == 1);
         uint32_t& span = span_of[operand.value()];

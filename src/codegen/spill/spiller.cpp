@@ -58,7 +58,7 @@ Spiller::Spiller(mir::Function& fn, const mir::Liveness& live,
 void Spiller::find_tuples() {
   for (const mir::Block& block : fn_.blocks) {
     for (const Inst* inst : block.insts) {
-      for (const Operand& operand : std::span(inst->operands, inst->def_count + inst->use_count)) {
+      for (const Operand& operand : inst->all_operands()) {
         if (operand.dwords <= 2 || !is_mine(operand)) continue;
         for (const Value value : operand.values()) {
           const Operand*& tuple = states_[value].tuple;
@@ -109,7 +109,7 @@ void Spiller::find_last_uses() {
   for (const Inst* phi : joins_[block_].slot_phis) states_[phi->def().value()].last_use = time;
   for (const Inst* inst : fn_[block_].insts) {
     ++time;
-    for (const Operand& operand : std::span(inst->operands, inst->def_count + inst->use_count)) {
+    for (const Operand& operand : inst->all_operands()) {
       if (!is_mine(operand)) continue;
       for (const Value value : operand.values()) states_[value].last_use = states_[value].last_seen = time;
     }
@@ -121,17 +121,18 @@ void Spiller::find_last_uses() {
   }
 }
 
-void Spiller::hold(Value value, Value name) {
+void Spiller::hold(Value value, Value name, uint32_t next_use) {
   State& state = states_[value];
   state.name = name;
-  state.next_use = next_use_.after(value, now_, block_);
+  state.next_use = next_use;
+  state.place = held_.size();
   held_.push_back(value);
 }
 
 void Spiller::release(Value value) {
   if (!states_[value].name) return;
   states_[value].name = {};
-  *std::ranges::find(held_, value) = held_.back();
+  held_[states_[held_.back()].place = states_[value].place] = held_.back();
   held_.pop_back();
 }
 
@@ -214,10 +215,14 @@ void Spiller::fit(const Inst& inst) {
   while (is_call && evict_one()) {
   }
   std::vector<Value> given_up = is_call ? held_ : std::vector<Value>();
-  const mir::Dies ends = [&](Value value) {
+  const auto ends = [&](Value value) {
     return dies(value) || std::ranges::find(given_up, value) != given_up.end();
   };
-  for (unsigned extra = mir::extra_registers(fn_, inst, bank_, ends); held_.size() + extra > limit_;) {
+  // No operand needs more than a copy of itself and a gap.
+  size_t most = held_.size();
+  for (const Operand& operand : inst.all_operands()) most += is_mine(operand) ? operand.dwords + 1 : 0;
+  for (unsigned extra = most <= limit_ ? 0 : mir::extra_registers(fn_, inst, bank_, ends);
+       held_.size() + extra > limit_;) {
     if (evict_one()) continue;
     const auto kept = std::ranges::find_if_not(held_, ends);
     if (kept == held_.end()) refuse(&inst, held_.size() + extra);
@@ -225,21 +230,23 @@ void Spiller::fit(const Inst& inst) {
     extra = mir::extra_registers(fn_, inst, bank_, ends);
   }
 
-  std::vector<Value> names;
-  std::vector<Value> used;
+  used_.clear();
   for (Operand& use : inst.uses()) {
     if (!is_mine(use)) continue;
-    names.clear();
+    names_.clear();
     for (const Value value : use.values()) {
-      names.push_back(states_[value].name);
-      used.push_back(value);
+      names_.push_back(states_[value].name);
+      used_.push_back(value);
     }
-    if (!std::ranges::equal(names, use.values())) use.set_values(fn_.tuple(names));
+    if (!std::ranges::equal(names_, use.values())) use.set_values(fn_.tuple(names_));
   }
-  for (const Value value : used) {
+  for (const Value value : used_) {
     states_[value].locked = false;
-    states_[value].next_use = next_use_.after(value, now_, block_);
-    if (ends(value)) release(value);
+    if (ends(value)) {
+      release(value);
+    } else {
+      states_[value].next_use = next_use_.after(value, now_, block_);
+    }
   }
 }
 
@@ -250,8 +257,7 @@ void Spiller::visit(Inst& inst) {
     }
   };
   const auto mine = [&](const Operand& operand) { return is_mine(operand); };
-  if (inst.pseudo == Pseudo::call ||
-      std::ranges::any_of(std::span(inst.operands, inst.def_count + inst.use_count), mine)) {
+  if (inst.pseudo == Pseudo::call || std::ranges::any_of(inst.all_operands(), mine)) {
     for_each_value(inst.uses(), [&](Value value) { states_[value].locked = true; });
     for_each_value(inst.uses(), [&](Value value) {
       if (states_[value].name) return;
@@ -275,7 +281,7 @@ void Spiller::link_slots_of_tuples() {
   };
   for (const mir::Block& block : fn_.blocks) {
     for (const Inst* inst : block.insts) {
-      for (const Operand& operand : std::span(inst->operands, inst->def_count + inst->use_count)) {
+      for (const Operand& operand : inst->all_operands()) {
         for (unsigned i = 1; i < operand.dwords && is_mine(operand); ++i) {
           const uint32_t slot = slot_of(operand.values()[i - 1]);
           const uint32_t next = slot_of(operand.values()[i]);

@@ -26,14 +26,15 @@ class Spiller {
 
   /// About one of the values that the function had before spilling.
   struct State {
-    mir::Value name;                      ///< What stands for it in a register now, if anything does.
     const mir::Inst* constant = nullptr;  ///< Its def, if that can simply be done again.
     const mir::Operand* tuple = nullptr;  ///< The widest that holds it, if that is more than a pair.
+    mir::Value name;                      ///< What stands for it in a register now, if anything does.
     uint32_t defined = 0;
     uint32_t last_use = 0;   ///< In the current block, or `kLivesOn`.
     uint32_t last_seen = 0;  ///< The last time, in the blocks walked so far, at which it is live.
     uint32_t next_use = 0;
     uint32_t slot = kNoSlot;
+    uint32_t place = 0;  ///< In `held_`, while it has a name.
     bool needs_store = false;
     bool locked = false;
   };
@@ -58,7 +59,8 @@ class Spiller {
   void find_last_uses();
   void visit(mir::Inst& inst);
   void define(mir::Value value);
-  void hold(mir::Value value, mir::Value name);
+  void hold(mir::Value value, mir::Value name, uint32_t next_use);
+  void hold(mir::Value value, mir::Value name) { hold(value, name, next_use_.after(value, now_, block_)); }
   void release(mir::Value value);
   void load(mir::Value value);
   /// Evicts the unlocked value that is used furthest away, with the rest of its tuple. Returns false if there
@@ -109,6 +111,7 @@ class Spiller {
   uint32_t now_ = 0;
   std::vector<mir::Value> held_;
   std::vector<mir::Inst*> out_;
+  std::vector<mir::Value> used_, names_;  // Scratch.
 };
 
 }  // namespace lanewise::codegen

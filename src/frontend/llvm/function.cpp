@@ -28,7 +28,8 @@ Translator::Translator(const llvm::Function& source, ir::Function& fn, Symbols& 
       provenance_(source) {}
 
 Summary Translator::run() {
-  const unsigned size = source_.getInstructionCount();
+  size_t size = 0;
+  for (const llvm::BasicBlock& block : source_) size += block.size();
   values_.reserve(size + source_.arg_size());
   fn_.insts.reserve(2 * size);
   fn_.float_mode = float_mode(source_);

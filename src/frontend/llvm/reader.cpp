@@ -3,6 +3,8 @@
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/SourceMgr.h>
@@ -27,6 +29,20 @@ std::string first_complaint(llvm::StringRef report) {
   const llvm::StringRef subject = rest.split('\n').first.trim();
   if (subject.empty()) return "invalid IR: " + shortened(complaint);
   return fmt::format("invalid IR: {} ({})", shortened(complaint), shortened(subject));
+}
+
+/// Nothing reads type-based aliasing, or the attributes on calls of intrinsics that take no pointer.
+/// Verifying them would take a third of the verifier's time.
+void drop_unread_hints(llvm::Function& function) {
+  const auto is_pointer = [](const llvm::Type* type) { return type->isPtrOrPtrVectorTy(); };
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) {
+      instruction.setMetadata(llvm::LLVMContext::MD_tbaa, nullptr);
+    } else if (auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) {
+      if (llvm::none_of(call->getFunctionType()->params(), is_pointer) && !call->isStrictFP())
+        call->setAttributes({});
+    }
+  }
 }
 
 std::string verify(llvm::Function& function) {
@@ -98,7 +114,9 @@ void Reader::load(llvm::Function& function) {
   attempt([&] {
     if (llvm::Error error = function.materialize())
       return "invalid bitcode: " + shortened(toString(std::move(error)));
-    return function.empty() ? "invalid bitcode: the body is missing" : verify(function);
+    if (function.empty()) return std::string("invalid bitcode: the body is missing");
+    drop_unread_hints(function);
+    return verify(function);
   });
 }
 
