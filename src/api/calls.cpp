@@ -61,9 +61,9 @@ void compile_into(lanewise_result& result, std::string_view input, std::span<con
   if (!options.print_after.empty())
     options.print = [&log = result.parts["log"]](std::string_view text) { log += text; };
   CompileResult compiled = compile(std::string(input), options);
-  result.parts["stats"] = cli::stats_json(compiled);
   result.parts["output"] = std::move(compiled.output);
   if (options.with_assembly) result.parts["assembly"] = std::move(compiled.assembly);
+  result.write_stats = [figures = std::move(compiled)] { return cli::stats_json(figures); };
 }
 
 void check_into(lanewise_result& result, std::string_view code_object, std::span<const char* const> words) {

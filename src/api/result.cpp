@@ -55,6 +55,21 @@ void record_failure(lanewise_result& result, const std::function<void(lanewise_r
   }
 }
 
+const std::string* find_part(const lanewise_result& result, std::string_view name) noexcept {
+  if (name != "stats" || !result.write_stats) {
+    const auto part = result.parts.find(name);
+    return part != result.parts.end() ? &part->second : nullptr;
+  }
+  const PlainThread plain;
+  const std::scoped_lock lock(result.stats_mutex);
+  try {
+    if (result.stats.empty()) result.stats = result.write_stats();
+    return &result.stats;
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
 }  // namespace
 
 lanewise_result* make_result(const std::function<void(lanewise_result&)>& work) noexcept {
@@ -81,10 +96,10 @@ const char* lanewise_message(const lanewise_result* result) {
 const char* lanewise_part(const lanewise_result* result, const char* name, size_t* size) {
   if (size != nullptr) *size = 0;
   if (result == nullptr || name == nullptr) return nullptr;
-  const auto part = result->parts.find(name);
-  if (part == result->parts.end()) return nullptr;
-  if (size != nullptr) *size = part->second.size();
-  return part->second.c_str();
+  const std::string* part = lanewise::api::find_part(*result, name);
+  if (part == nullptr) return nullptr;
+  if (size != nullptr) *size = part->size();
+  return part->c_str();
 }
 
 void lanewise_free(lanewise_result* result) { delete result; }

@@ -4,12 +4,18 @@
 
 #include <functional>
 #include <map>
+#include <mutex>
 #include <string>
 
 struct lanewise_result {  // NOLINT(readability-identifier-naming): the C API's name
   int status = LANEWISE_OK;
   std::string message;
   std::map<std::string, std::string, std::less<>> parts;
+  /// A compile's "stats" are written when they are first asked for, as that takes a fifth of a small one's
+  /// time.
+  std::function<std::string()> write_stats;
+  mutable std::mutex stats_mutex;
+  mutable std::string stats;
 };
 
 namespace lanewise::api {

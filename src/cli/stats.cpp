@@ -98,16 +98,21 @@ std::string stats_text(const CompileResult& result) {
 }
 
 std::string stats_json(const CompileResult& result) {
-  Json kernels = Json::array(), passes = Json::array();
+  Json json{{"kernels", Json::array()}, {"passes", Json::array()}};
   for (const KernelStats& kernel : result.kernels) {
-    Json& entry = kernels.emplace_back(Json{{"name", kernel.name}});
+    Json& entry = json["kernels"].emplace_back();
+    entry["name"] = kernel.name;
     for (const Figure& figure : figures_of(kernel)) entry[std::string(figure.name)] = figure.value;
+    Json& events = entry["allocation"];
     for (size_t i = 0; i < kEventNames.size(); ++i)
-      entry["allocation"][std::string(kEventNames[i])] = kernel.events.counts[i];
+      events[std::string(kEventNames[i])] = kernel.events.counts[i];
   }
-  for (const PassTime& pass : result.passes)
-    passes.push_back({{"name", pass.name}, {"seconds", pass.seconds}});
-  return text_of({{"kernels", kernels}, {"passes", passes}});
+  for (const PassTime& pass : result.passes) {
+    Json& entry = json["passes"].emplace_back();
+    entry["name"] = pass.name;
+    entry["seconds"] = pass.seconds;
+  }
+  return text_of(json);
 }
 
 std::string profile_text(const emulator::Profile& profile, uint64_t waves) {

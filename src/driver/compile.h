@@ -54,7 +54,7 @@ struct CompileOptions {
   bool infer_hidden_arguments = false;  ///< For bitcode that LLVM's link-time passes have not seen.
   Observer* observer = nullptr;
   bool verify = false;
-  bool time_passes = true;  ///< Fills `CompileResult::passes`, for two system calls a pass and function.
+  bool time_passes = true;  ///< Fills `CompileResult::passes`, for a system call a pass and function.
   bool free_memory = true;  ///< A process that is about to exit saves time by setting this to false.
   std::vector<std::string> print_after;         ///< Pass names, or "all".
   std::function<void(std::string_view)> print;  ///< Receives what `print_after` asks for.

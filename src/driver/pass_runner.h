@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "driver/compile.h"
 #include "ir/module.h"
 #include "mir/function.h"
@@ -24,17 +26,17 @@ class PassRunner {
 
   template <typename Pass>
   void time(std::string_view name, Pass pass) {
-    if (!options_.time_passes) return pass();
-    const double start = thread_seconds();
-    pass();
-    add_time({name, thread_seconds() - start});
+    clock_.reset();
+    time_next(name, pass);
   }
 
-  /// `unit` is the module or function that `pass` leaves.
+  /// `unit` is the module or function that `pass` leaves. It is charged from the end of the pass before.
   template <typename Unit, typename Pass>
   void run(std::string_view name, const Unit& unit, Pass pass) {
-    time(name, pass);
-    if (options_.verify || !options_.print_after.empty()) inspect(name, unit);
+    time_next(name, pass);
+    if (!options_.verify && options_.print_after.empty()) return;
+    inspect(name, unit);
+    clock_.reset();
   }
 
   void add_time(PassTime time);
@@ -44,11 +46,20 @@ class PassRunner {
  private:
   static double thread_seconds();
 
+  template <typename Pass>
+  void time_next(std::string_view name, Pass pass) {
+    if (!options_.time_passes) return pass();
+    const double start = clock_ ? *clock_ : thread_seconds();
+    pass();
+    add_time({name, clock_.emplace(thread_seconds()) - start});
+  }
+
   template <typename Unit>
   void inspect(std::string_view name, const Unit& unit) const;
 
   const CompileOptions& options_;
   std::vector<PassTime> times_;
+  std::optional<double> clock_;  // At the end of the last pass.
 };
 
 }  // namespace lanewise

@@ -102,14 +102,10 @@ class LivenessSolver {
       }
     }
     for (const Inst* inst : fn_[block].insts) {
-      for (const Operand& use : inst->uses()) {
-        for (const Value value : use.values()) {
-          if (homes_[value].block != block) add_use(value, block, false);
-        }
-      }
-      for (const Operand& def : inst->defs()) {
-        for (const Value value : def.values()) homes_[value].block = block;
-      }
+      for_each_value(inst->uses(), [&](Value value) {
+        if (homes_[value].block != block) add_use(value, block, false);
+      });
+      for_each_value(inst->defs(), [&](Value value) { homes_[value].block = block; });
     }
   }
 

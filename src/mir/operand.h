@@ -138,4 +138,17 @@ class Operand {
 };
 static_assert(sizeof(Operand) == 16);
 
+/// Visits each value of each operand. Quicker than two loops, as most operands have just one.
+template <typename Visit>
+void for_each_value(std::span<const Operand> operands, Visit visit) {
+  for (const Operand& operand : operands) {
+    if (!operand.is_values()) continue;
+    if (operand.dwords == 1) {
+      visit(operand.value());
+      continue;
+    }
+    for (const Value value : operand.values()) visit(value);
+  }
+}
+
 }  // namespace lanewise::mir

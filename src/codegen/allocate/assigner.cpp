@@ -62,9 +62,7 @@ void Assigner::find_last_uses(BlockId block) {
   for (const Inst* phi : fn_[block].phis) places_[phi->def().value()].last_use = time;
   for (const Inst* inst : fn_[block].insts) {
     ++time;
-    for (const Operand& operand : inst->all_operands()) {
-      for (const Value value : operand.values()) places_[value].last_use = time;
-    }
+    mir::for_each_value(inst->all_operands(), [&](Value value) { places_[value].last_use = time; });
   }
   for (const Value value : live_.out[block]) places_[value].last_use = kLivesOn;
 }
@@ -126,13 +124,11 @@ void Assigner::define(Operand& def, Reg first) {
 }
 
 void Assigner::release_dying(std::span<const Operand> operands) {
-  for (const Operand& operand : operands) {
-    for (const Value value : operand.values()) {
-      const Place& place = places_[value];
-      if (place.last_use <= now_ && !place.reg.is_off() && file_.occupant(place.reg) == value)
-        file_.release(place.reg);
-    }
-  }
+  mir::for_each_value(operands, [&](Value value) {
+    const Place& place = places_[value];
+    if (place.last_use <= now_ && !place.reg.is_off() && file_.occupant(place.reg) == value)
+      file_.release(place.reg);
+  });
 }
 
 Reg Assigner::choose_def(const Inst& inst, const Operand& def) {

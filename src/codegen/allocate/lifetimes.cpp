@@ -25,9 +25,7 @@ Lifetimes::Lifetimes(const mir::Function& fn, const mir::Liveness& live, const T
     for (const mir::Inst* phi : fn[block].phis) define(*phi, time);
     for (const mir::Inst* inst : fn[block].insts) {
       ++time;
-      for (const Operand& use : inst->uses()) {
-        for (const Value value : use.values()) read(value, time);
-      }
+      mir::for_each_value(inst->uses(), [&](Value value) { read(value, time); });
       define(*inst, time);
     }
     for (const Value value : live.out[block]) read(value, timeline.end(block) + 1);

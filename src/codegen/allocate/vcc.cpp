@@ -16,9 +16,8 @@ using mir::Operand;
 IdVector<mir::Value, uint32_t> find_last_uses(const mir::Function& fn) {
   IdVector<mir::Value, uint32_t> last_uses(fn.values.size());
   const auto note = [&](const Inst& inst, uint32_t time) {
-    for (const Operand& use : inst.uses()) {
-      for (const mir::Value value : use.values()) last_uses[value] = std::max(last_uses[value], time);
-    }
+    mir::for_each_value(inst.uses(),
+                        [&](mir::Value value) { last_uses[value] = std::max(last_uses[value], time); });
   };
   uint32_t time = 0;
   for (const mir::Block& block : fn.blocks) {

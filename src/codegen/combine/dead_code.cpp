@@ -27,14 +27,14 @@ Definitions remove_dead_code(mir::Function& fn) {
   std::vector<const Inst*> revived;
   const auto count_uses = [&](const Inst& inst) {
     for (const Operand& use : inst.uses()) {
-      for (const mir::Value value : use.values()) {
+      mir::for_each_value({&use, 1}, [&](mir::Value value) {
         Definition& definition = definitions[value];
         definition.widest_use = std::max(definition.widest_use, use.dwords);
         ++definition.uses;
-        if (definition.inst == nullptr || !definition.inst->marked) continue;
+        if (definition.inst == nullptr || !definition.inst->marked) return;
         definition.inst->marked = false;
         revived.push_back(definition.inst);
-      }
+      });
     }
   };
   std::vector<std::vector<Inst*>*> doubtful;
@@ -43,12 +43,10 @@ Definitions remove_dead_code(mir::Function& fn) {
     for (Inst* inst : list | std::views::reverse) {
       if (!inst->marked) {
         uint32_t uses = 0;
-        for (const Operand& def : inst->defs()) {
-          for (const mir::Value value : def.values()) {
-            definitions[value].inst = inst;
-            uses |= definitions[value].uses;
-          }
-        }
+        mir::for_each_value(inst->defs(), [&](mir::Value value) {
+          definitions[value].inst = inst;
+          uses |= definitions[value].uses;
+        });
         if (uses != 0 || has_effects(*inst)) {
           count_uses(*inst);
           continue;

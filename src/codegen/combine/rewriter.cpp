@@ -39,12 +39,10 @@ void Rewriter::keep(Inst& inst) {
 }
 
 void Rewriter::note_defs(Inst& inst) {
-  for (const Operand& def : inst.defs()) {
-    for (const Value value : def.values()) {
-      definitions_[value].inst = &inst;
-      definitions_[value].position = position_;
-    }
-  }
+  mir::for_each_value(inst.defs(), [&](Value value) {
+    definitions_[value].inst = &inst;
+    definitions_[value].position = position_;
+  });
 }
 
 void Rewriter::finish() {
@@ -142,9 +140,7 @@ Operand Rewriter::insert(const Replacement& replacement) {
 
 void Rewriter::set_operands(Inst& inst, std::span<const Operand> defs, std::span<const Operand> uses) {
   changed_ = true;
-  for (const Operand& use : uses) {
-    for (const Value value : use.values()) ++definitions_[value].uses;
-  }
+  mir::for_each_value(uses, [&](Value value) { ++definitions_[value].uses; });
   release(inst.uses());
   fn.set_operands(inst, defs, uses);
 }
@@ -152,12 +148,10 @@ void Rewriter::set_operands(Inst& inst, std::span<const Operand> defs, std::span
 void Rewriter::hand_over(Inst& earlier, std::span<const Operand> defs, std::span<const Operand> uses) {
   const uint32_t position = definitions_[earlier.def().value()].position;
   set_operands(earlier, defs, uses);
-  for (const Operand& def : defs) {
-    for (const Value value : def.values()) {
-      definitions_[value].inst = &earlier;
-      definitions_[value].position = position;
-    }
-  }
+  mir::for_each_value(defs, [&](Value value) {
+    definitions_[value].inst = &earlier;
+    definitions_[value].position = position;
+  });
 }
 
 void Rewriter::remove(Inst& inst) {

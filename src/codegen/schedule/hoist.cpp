@@ -80,19 +80,15 @@ class Hoister {
   void survey(BlockId block) {
     for (const Inst* phi : fn_[block].phis) {
       values_[phi->def().value()].home = block;
-      for (const Operand& use : phi->uses()) {
-        for (const Value value : use.values()) values_[value].stays = true;
-      }
+      mir::for_each_value(phi->uses(), [&](Value value) { values_[value].stays = true; });
     }
     ModeTracker mode(fn_);
     for (const Inst* inst : fn_[block].insts) {
       mode.step(*inst);
-      for (const Operand& def : inst->defs()) {
-        for (const Value value : def.values()) {
-          values_[value].home = block;
-          values_[value].stays |= !mode.is_usual();
-        }
-      }
+      mir::for_each_value(inst->defs(), [&](Value value) {
+        values_[value].home = block;
+        values_[value].stays |= !mode.is_usual();
+      });
       const Operand* tied = mir::tied_use(*inst);
       for (const Operand& use : inst->uses()) {
         if (!use.is_values()) continue;

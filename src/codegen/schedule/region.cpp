@@ -111,16 +111,12 @@ void RegionWalker::reorder(mir::BlockId block, std::span<const Value> live_out, 
 }
 
 void RegionWalker::step_back(const Inst& inst) {
-  for (const Operand& def : inst.defs()) {
-    for (const Value value : def.values()) {
-      if (std::exchange(values_[value].live_in_walk, 0) == walk_) live_ -= size_of(value);
-    }
-  }
-  for (const Operand& use : inst.uses()) {
-    for (const Value value : use.values()) {
-      if (std::exchange(values_[value].live_in_walk, walk_) != walk_) live_ += size_of(value);
-    }
-  }
+  mir::for_each_value(inst.defs(), [&](Value value) {
+    if (std::exchange(values_[value].live_in_walk, 0) == walk_) live_ -= size_of(value);
+  });
+  mir::for_each_value(inst.uses(), [&](Value value) {
+    if (std::exchange(values_[value].live_in_walk, walk_) != walk_) live_ += size_of(value);
+  });
 }
 
 void RegionWalker::finish_region(const Scheduler& scheduler) {
@@ -206,10 +202,9 @@ void RegionWalker::add_node(std::span<Inst* const> insts) {
   const ItemId token = is_ordered ? add_item({}, id) : ItemId();
   node.def_count = region_.items.size() - node.first_def;
   for (const Inst* inst : insts) {
-    for (const Operand& use : inst->uses()) {
-      for (const Value value : use.values())
-        add_use(values_[value].seen_in_region == region_number_ ? values_[value].item : add_item(value, {}));
-    }
+    mir::for_each_value(inst->uses(), [&](Value value) {
+      add_use(values_[value].seen_in_region == region_number_ ? values_[value].item : add_item(value, {}));
+    });
   }
   if (node.effects.uses_slots) {
     for (const Inst* inst : insts) order_slot_access(*inst, token);

@@ -114,13 +114,11 @@ class Sinker {
             is_late |= state.is_late && state.home == block;
           }
         }
-        for (const Operand& def : inst->defs()) {
-          for (const Value value : def.values()) {
-            values_[value].home = block;
-            values_[value].is_late = is_late;
-            values_[value].is_pinned |= !mode.is_usual();
-          }
-        }
+        mir::for_each_value(inst->defs(), [&](Value value) {
+          values_[value].home = block;
+          values_[value].is_late = is_late;
+          values_[value].is_pinned |= !mode.is_usual();
+        });
       }
       last_load_.push_back(last_load);
     }
@@ -158,9 +156,8 @@ class Sinker {
   std::pair<float, float> weigh(const Inst& inst, BlockId target) const {
     float made = 0;
     float read = 0;
-    for (const Operand& def : inst.defs()) {
-      for (const Value value : def.values()) made += values_[value].uses != 0 ? own_weight(value) : 0;
-    }
+    mir::for_each_value(inst.defs(),
+                        [&](Value value) { made += values_[value].uses != 0 ? own_weight(value) : 0; });
     for (const Operand& use : inst.uses()) {
       for (const Value value : use.values()) {
         const State& state = values_[value];
@@ -179,9 +176,8 @@ class Sinker {
       for (const Inst* inst : block.insts) {
         if (!can_move(*inst)) continue;
         const auto [made, read] = weigh(*inst, {});
-        for (const Operand& def : inst->defs()) {
-          for (const Value value : def.values()) values_[value].weight *= read < made ? read / made : 1;
-        }
+        mir::for_each_value(inst->defs(),
+                            [&](Value value) { values_[value].weight *= read < made ? read / made : 1; });
       }
     }
   }
@@ -200,14 +196,11 @@ class Sinker {
       return fn_.bank(value) == Bank::sgpr ? Registers{1, 0} : Registers{0, 1};
     };
     Registers growth;
-    for (const Operand& def : inst.defs()) {
-      for (const Value value : def.values())
-        growth -= values_[value].uses != 0 ? size_of(value) : Registers();
-    }
-    for (const Operand& use : inst.uses()) {
-      for (const Value value : use.values())
-        growth += values_[value].last_live < target ? size_of(value) : Registers();
-    }
+    mir::for_each_value(
+        inst.defs(), [&](Value value) { growth -= values_[value].uses != 0 ? size_of(value) : Registers(); });
+    mir::for_each_value(inst.uses(), [&](Value value) {
+      growth += values_[value].last_live < target ? size_of(value) : Registers();
+    });
     const std::span<Registers> passed(&spare_[home], &spare_[target] + 1);
     const auto has_room = [&](Registers spare) { return growth.fits(max(spare, {})); };
     if (!growth.fits({}) && !std::ranges::all_of(passed, has_room)) return false;
@@ -219,10 +212,8 @@ class Sinker {
     if (inst.def_count == 0 || (inst.def().is_values() && values_[inst.def().value()].needed_in == home))
       return home;
     BlockId target;
-    for (const Operand& def : inst.defs()) {
-      for (const Value value : def.values())
-        target = flow_.common_dominator(target, values_[value].needed_in);
-    }
+    mir::for_each_value(
+        inst.defs(), [&](Value value) { target = flow_.common_dominator(target, values_[value].needed_in); });
     if (!target || target <= home || !can_move(inst)) return home;
     BlockId furthest = target;
     const Memories reads = effects_of(inst).reads;
@@ -249,9 +240,7 @@ class Sinker {
       Inst* inst = insts[index];
       // What sets the block's exec comes before anything that arrives in it.
       const BlockId target = index < body ? flow_.dominator(block) : target_for(*inst, block);
-      for (const Operand& use : inst->uses()) {
-        for (const Value value : use.values()) note_use(value, target);
-      }
+      mir::for_each_value(inst->uses(), [&](Value value) { note_use(value, target); });
       if (target > block) {
         arrivals_[target].push_back(inst);
         insts[index] = nullptr;
