@@ -152,6 +152,7 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
       if (options.observer) options.observer->start(fn, module.sources);
       mir::Function machine;
       own.run(kSelectPass, machine, [&] { machine = codegen::select(module, fn, limits); });
+      fn.free_instructions();
       for (const codegen::Pass& pass : codegen::passes()) {
         if (level < pass.lowest_level) continue;
         if (options.observer) options.observer->before_pass(pass.name, machine);

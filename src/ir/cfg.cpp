@@ -25,17 +25,26 @@ std::vector<BlockId> reverse_post_order(const Function& fn) {
   if (fn.blocks.empty()) return order;
   order.reserve(fn.blocks.size());
   IdVector<BlockId, uint8_t> seen(fn.blocks.size());
-  std::vector<std::pair<BlockId, size_t>> stack{{kEntry, fn[kEntry].successors.size()}};
-  seen[kEntry] = true;
-  while (!stack.empty()) {
-    auto& [block, remaining] = stack.back();
-    if (remaining == 0) {
-      order.push_back(block);
-      stack.pop_back();
+  struct Visit {
+    BlockId block;
+    uint32_t remaining;
+  };
+  const auto start = [&](BlockId block) {
+    seen[block] = true;
+    return Visit{block, static_cast<uint32_t>(fn[block].successors.size())};
+  };
+  std::vector<Visit> path;
+  path.reserve(fn.blocks.size());
+  for (Visit visit = start(kEntry);;) {
+    if (visit.remaining != 0) {
+      const BlockId next = fn[visit.block].successors[--visit.remaining];
+      if (!seen[next]) path.push_back(std::exchange(visit, start(next)));
       continue;
     }
-    const BlockId next = fn[block].successors[--remaining];
-    if (!std::exchange(seen[next], true)) stack.emplace_back(next, fn[next].successors.size());
+    order.push_back(visit.block);
+    if (path.empty()) break;
+    visit = path.back();
+    path.pop_back();
   }
   std::ranges::reverse(order);
   return order;

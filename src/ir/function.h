@@ -106,13 +106,16 @@ class Function {
 
   /// Makes an instruction that no block lists yet. References into `insts` do not survive this.
   Value create(Op op, Type type, std::span<const Value> operands, uint64_t imm = 0, InstFlags flags = {}) {
-    return insts.add({.op = op,
-                      .type = type,
-                      .flags = flags,
-                      .operand_count = static_cast<uint32_t>(operands.size()),
-                      .location = location,
-                      .first_operand = arena_.copy(operands).data(),
-                      .imm = imm});
+    // In place: a copy would load in one piece what was just stored in several, and stall.
+    Inst& inst = insts.emplace_back();
+    inst.op = op;
+    inst.type = type;
+    inst.flags = flags;
+    inst.operand_count = operands.size();
+    inst.location = location;
+    inst.first_operand = arena_.copy(operands).data();
+    inst.imm = imm;
+    return Value(insts.size() - 1);
   }
 
   void set_operands(Value value, std::span<const Value> operands) {
@@ -128,6 +131,14 @@ class Function {
     arena_ = std::move(other.arena_);
     interned_ = std::move(other.interned_);
     interned_count_ = other.interned_count_;
+  }
+
+  /// Gives back the memory of instructions that nothing will read again. The blocks are not touched.
+  void free_instructions() {
+    insts = IdVector<Value, Inst>();
+    arena_ = Arena();
+    interned_ = std::vector<Value>();
+    interned_count_ = 0;
   }
 
   /// Equal constants are one value. Bits past the type's width are dropped.

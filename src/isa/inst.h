@@ -86,8 +86,14 @@ struct Modifiers {
   uint16_t unused = 0;
 
   bool operator==(const Modifiers& other) const { return std::memcmp(this, &other, sizeof(Modifiers)) == 0; }
-  bool has_only_offset() const { return *this == Modifiers{.offset = offset}; }
+  bool has_only_offset() const;
 };
+
+inline bool Modifiers::has_only_offset() const {
+  static constexpr Modifiers kPlain;
+  const auto after_offset = [](const Modifiers& modifiers) { return &modifiers.offset + 1; };
+  return std::memcmp(after_offset(*this), after_offset(kPlain), sizeof(Modifiers) - sizeof(offset)) == 0;
+}
 
 static_assert(sizeof(Modifiers) == 16 && std::has_unique_object_representations_v<Modifiers>);
 

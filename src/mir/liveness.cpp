@@ -166,19 +166,22 @@ class LivenessSolver {
     Liveness live;
     live.in.resize(fn_.blocks.size());
     live.out.resize(fn_.blocks.size());
+    IdVector<BlockId, std::pair<Value*, Value*>> ends(fn_.blocks.size());
     for (const BlockId block : fn_.blocks.ids()) {
-      live.in[block].resize(std::exchange(states_[block].in_count, 0));
-      live.out[block].resize(std::exchange(states_[block].out_count, 0));
+      const State& state = states_[block];
+      ends[block] = {live.lists.reserve<Value>(state.in_count), live.lists.reserve<Value>(state.out_count)};
+      live.in[block] = {ends[block].first, state.in_count};
+      live.out[block] = {ends[block].second, state.out_count};
     }
-    const auto append = [&](std::vector<Value>& list, uint32_t& count, uint32_t first, Mask values) {
-      Value* next = list.data() + count;
+    const auto append = [&](Value* next, uint32_t first, Mask values) {
       const Value* batch = &crossing_[first];
-      for (; values != 0; values &= values - 1) *next++ = batch[std::countr_zero(values)];
-      count = next - list.data();
+      for (; values != 0; values &= values - 1) std::construct_at(next++, batch[std::countr_zero(values)]);
+      return next;
     };
     for (const Found& found : found_) {
-      append(live.in[found.block], states_[found.block].in_count, found.first, found.in);
-      append(live.out[found.block], states_[found.block].out_count, found.first, found.out);
+      auto& [in, out] = ends[found.block];
+      in = append(in, found.first, found.in);
+      out = append(out, found.first, found.out);
     }
     return live;
   }

@@ -9,8 +9,9 @@ namespace lanewise::mir {
 
 /// The values that live across each block's ends, each on its own bank's graph. The lists are sorted.
 struct Liveness {
-  IdVector<BlockId, std::vector<Value>> in;   ///< Without the block's own phis.
-  IdVector<BlockId, std::vector<Value>> out;  ///< With what the successors' phis read from this block.
+  IdVector<BlockId, std::span<const Value>> in;   ///< Without the block's own phis.
+  IdVector<BlockId, std::span<const Value>> out;  ///< With what the successors' phis read from this block.
+  Arena lists;
 };
 
 /// Walks back from each use to its def (Brandner et al., Computing Liveness Sets for SSA-Form Programs,

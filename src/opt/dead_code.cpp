@@ -1,6 +1,8 @@
 #include "opt/dead_code.h"
 
 #include <algorithm>
+#include <ranges>
+#include <utility>
 
 namespace lanewise::opt {
 
@@ -9,21 +11,19 @@ using namespace ir;
 // One backward sweep reaches most definitions after their uses. The work list takes the others.
 IdVector<Value, uint8_t> find_live_values(const Function& fn) {
   IdVector<Value, uint8_t> live(fn.insts.size());
-  IdVector<Value, uint8_t> passed(fn.insts.size());
+  // Until the sweep ends, what it has passed and found no use of is `kPassed`.
+  constexpr uint8_t kPassed = 2;
   std::vector<Value> work;
-  const auto mark_operands = [&](Value value) {
+  const auto mark_operands = [&work, &fn, marks = live.data()](Value value) {
     for (const Value operand : fn[value].operands()) {
-      if (passed[operand] && !live[operand]) work.push_back(operand);
-      live[operand] = true;
+      if (std::exchange(marks[operand.index], 1) == kPassed) work.push_back(operand);
     }
   };
-  for (auto block = fn.blocks.rbegin(); block != fn.blocks.rend(); ++block) {
-    for (size_t i = block->insts.size(); i-- > 0;) {
-      const Value value = block->insts[i];
-      passed[value] = true;
-      if (!live[value] && !fn[value].has_effects()) continue;
-      live[value] = true;
-      mark_operands(value);
+  for (const Block& block : fn.blocks | std::views::reverse) {
+    for (const Value value : block.insts | std::views::reverse) {
+      const bool is_live = live[value] != 0 || fn[value].has_effects();
+      live[value] = is_live ? 1 : kPassed;
+      if (is_live) mark_operands(value);
     }
   }
   while (!work.empty()) {
@@ -31,6 +31,7 @@ IdVector<Value, uint8_t> find_live_values(const Function& fn) {
     work.pop_back();
     mark_operands(value);
   }
+  for (uint8_t& mark : live) mark &= 1;
   return live;
 }
 

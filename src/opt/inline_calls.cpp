@@ -39,7 +39,8 @@ class Inliner {
       : module_(module), inlinable_(inlinable), builder_(out_), copies_(module.functions.size()) {}
 
   /// Replaces the body of `fn`, which is the module's function `id`.
-  void run(FunctionId id, Function& fn) {
+  void run(FunctionId id, Function& fn, size_t expected_size) {
+    out_.insts.reserve(std::min<size_t>(expected_size, kMaxInlinedInstructions));
     out_.blocks.add({});
     enter(id);
     while (!stack_.empty()) {
@@ -195,7 +196,16 @@ bool is_worth_copying(size_t size, CallCount calls) {
   return size <= kMaxDuplicatedInstructions && calls.all <= kMaxCopies;
 }
 
-Choices choose_inlinable(const Module& module, const CallGraph& graph) {
+/// Of the function, once the chosen calls in it are inlined.
+size_t size_with_callees(const Function& fn, std::span<const FunctionId> callees,
+                         const IdVector<FunctionId, size_t>& sizes) {
+  size_t size = fn.insts.size();
+  for (const FunctionId callee : callees) size += sizes[callee];
+  return size;
+}
+
+/// `sizes` gets those of the chosen functions.
+Choices choose_inlinable(const Module& module, const CallGraph& graph, IdVector<FunctionId, size_t>& sizes) {
   IdVector<FunctionId, CallCount> call_counts(graph.size());
   for (const FunctionId id : module.functions.ids()) {
     for (const FunctionId callee : graph.callees(id)) ++call_counts[callee].all;
@@ -204,15 +214,14 @@ Choices choose_inlinable(const Module& module, const CallGraph& graph) {
       ++call_counts[callee_of(fn, fn[last])].final;
   }
   Choices inlinable(graph.size());
-  IdVector<FunctionId, size_t> sizes(graph.size());
   for (const CallGraph::Component& component : graph.components()) {
     const FunctionId id = component.members[0];
     if (component.recursive || id == graph.any_target()) continue;
     const Function& fn = module.functions[id];
-    sizes[id] = fn.insts.size();
-    for (const FunctionId callee : graph.callees(id)) sizes[id] += inlinable[callee] ? sizes[callee] : 0;
+    const size_t size = size_with_callees(fn, graph.callees(id), sizes);
     inlinable[id] = !fn.kernel && !fn.blocks.empty() && !fn.never_inline && !fn.has_dynamic_stack &&
-                    (module.avoids_calls || is_worth_copying(sizes[id], call_counts[id]));
+                    (module.avoids_calls || is_worth_copying(size, call_counts[id]));
+    if (inlinable[id]) sizes[id] = size;
   }
   return inlinable;
 }
@@ -258,7 +267,8 @@ void inline_calls(Module& module) {
     keep_lds_users_inside(module, CallGraph::Indirect::followed);
   }
   const CallGraph graph(module, CallGraph::Indirect::ignored);
-  const Choices inlinable = choose_inlinable(module, graph);
+  IdVector<FunctionId, size_t> sizes(graph.size());
+  const Choices inlinable = choose_inlinable(module, graph, sizes);
 
   Choices needed(module.functions.size());
   std::vector<FunctionId> work;
@@ -277,7 +287,7 @@ void inline_calls(Module& module) {
     Function& fn = module.functions[id];
     if (fn.is_external) continue;
     if (std::ranges::any_of(graph.callees(id), [&](FunctionId callee) { return inlinable[callee]; })) {
-      Inliner(module, inlinable).run(id, fn);
+      Inliner(module, inlinable).run(id, fn, size_with_callees(fn, graph.callees(id), sizes));
       if (inlinable[id]) sort_blocks(fn);  // It may yet be copied itself.
     }
     const References references = find_references(fn);
@@ -288,6 +298,7 @@ void inline_calls(Module& module) {
   for (const FunctionId id : module.functions.ids()) {
     if (needed[id]) continue;
     module.functions[id].blocks.clear();
+    module.functions[id].free_instructions();
     module.functions[id].is_external = false;
   }
 }

@@ -106,7 +106,7 @@ Value Simplifier::apply_rules(Expression& e, KnownBits result) {
   return simplify_bits(*this, e);
 }
 
-Value Simplifier::make(Expression e, Value original) {
+Value Simplifier::make(Expression& e, Value original) {
   if (is_foldable(e.op) || e.op == Op::tuple) {
     if (const Value folded = e.op == Op::tuple ? fold_tuple(fn_, e.operands()) : fold(fn_, e)) return folded;
   }
@@ -199,10 +199,12 @@ Value Simplifier::place(const Inst& inst, Value original, Facts known) {
   if (original && !hoisted && fn_[original].operand_count >= inst.operand_count) {
     Value* storage = fn_[original].first_operand;
     for (unsigned i = 0; i < inst.operand_count; ++i) storage[i] = inst.operand(i);
-    const Location location = fn_[original].location;
-    fn_[original] = inst;
-    fn_[original].location = location;
-    fn_[original].first_operand = storage;
+    Inst& kept = fn_[original];
+    kept.op = inst.op;
+    kept.type = inst.type;
+    kept.flags = inst.flags;
+    kept.operand_count = inst.operand_count;
+    kept.imm = inst.imm;
   } else {
     value = fn_.create(inst.op, inst.type, inst.operands(), inst.imm, inst.flags);
     std::vector<Value>& list = fn_[hoisted ? kEntry : builder_.block()].insts;

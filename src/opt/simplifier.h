@@ -45,13 +45,14 @@ class Simplifier {
   }
 
   /// If `original` is given and no other value will do, it becomes the expression and is returned,
-  /// for the caller to list.
-  ir::Value make(ir::Expression expression, ir::Value original = {});
+  /// for the caller to list. The expression may change.
+  ir::Value make(ir::Expression& expression, ir::Value original = {});
   ir::Value make_wide_tuple(ir::Value original);
 
   ir::Value make(ir::Op op, ir::Type type, std::initializer_list<ir::Value> operands,
                  ir::InstFlags flags = {}, uint64_t imm = 0) {
-    return make(ir::Expression(op, type, std::span(operands), imm, flags));
+    ir::Expression expression(op, type, std::span(operands), imm, flags);
+    return make(expression);
   }
   /// An operation whose type is that of its first operand.
   ir::Value op(ir::Op op, std::initializer_list<ir::Value> operands, ir::InstFlags flags = {}) {

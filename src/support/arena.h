@@ -28,9 +28,7 @@ class Arena {
     return {first, next};
   }
 
- private:
-  static constexpr size_t kAlignment = 8;
-
+  /// Room in which the caller constructs the objects.
   template <typename T>
   T* reserve(size_t count) {
     static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= kAlignment);
@@ -41,6 +39,9 @@ class Arena {
     room_ -= bytes;
     return static_cast<T*>(first);
   }
+
+ private:
+  static constexpr size_t kAlignment = 8;
 
   void grow(size_t bytes);
 

@@ -48,6 +48,10 @@ class Connector {
     return (fn_.bank(value) == Bank::agpr ? Bank::vgpr : fn_.bank(value)) == edge.bank;
   }
 
+  bool is_header(BlockId block) const {
+    return std::ranges::any_of(fn_[block].wave_predecessors, [&](BlockId source) { return source >= block; });
+  }
+
   void carry(Edge& edge, Operand def, Operand use) {
     if (use.is_off()) return;
     if (use.is_values()) {
@@ -59,9 +63,11 @@ class Connector {
   }
 
   void find_copies(Edge& edge) {
-    const std::vector<mir::Value>& values = live_.in[edge.target];
+    const std::span<const mir::Value> values = live_.in[edge.target];
     const std::vector<Reg>& expected = boundaries_.in[edge.target];
-    for (size_t i = 0; i < values.size(); ++i) {
+    // A block starts from its first edge, and only a loop's header moves values on the way in.
+    const bool is_inherited = edge.index == 0 && !is_header(edge.target);
+    for (size_t i = 0; i < values.size() && !is_inherited; ++i) {
       if (places_[values[i]] == expected[i] || !travels_on(edge, values[i])) continue;
       Operand def(values[i]);
       def.reg = expected[i];
@@ -80,7 +86,7 @@ class Connector {
   /// What the edge reads, and what its target expects.
   RegisterSet needed_by(const Edge& edge) const {
     RegisterSet needed;
-    const std::vector<mir::Value>& values = live_.in[edge.target];
+    const std::span<const mir::Value> values = live_.in[edge.target];
     for (size_t i = 0; i < values.size(); ++i) {
       if (!travels_on(edge, values[i])) continue;
       needed.add(boundaries_.in[edge.target][i]);

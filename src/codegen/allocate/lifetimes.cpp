@@ -63,10 +63,11 @@ void Lifetimes::open(Value value, Segment segment) {
 }
 
 std::vector<Segment> Lifetimes::segments(Value value) const {
-  std::vector<Segment> segments{lives_[value].last};
+  size_t count = 1;
+  for (uint32_t index = lives_[value].earlier; index != kNone; index = earlier_[index].second) ++count;
+  std::vector<Segment> segments(count, lives_[value].last);
   for (uint32_t index = lives_[value].earlier; index != kNone; index = earlier_[index].second)
-    segments.push_back(earlier_[index].first);
-  std::ranges::reverse(segments);
+    segments[--count - 1] = earlier_[index].first;
   return segments;
 }
 

@@ -101,7 +101,7 @@ void RegionWalker::reorder(mir::BlockId block, std::span<const Value> live_out, 
 
     const std::span<Inst*> unit = insts.subspan(first, end - first);
     if (!stays && is_pure) {
-      units_.push_back(unit);
+      units_.emplace_back(unit.data(), unit.size());
       continue;
     }
     finish_region(scheduler);
@@ -161,19 +161,22 @@ void RegionWalker::step_back_over_region() {
 }
 
 ItemId RegionWalker::add_item(Value value, NodeId def) {
-  if (!value) return region_.items.add({.def = def});
+  const ItemId id(region_.items.size());
+  Item& item = region_.items.emplace_back();
+  item.def = def;
+  if (!value) return id;
   const Registers size = size_of(value);
   ValueState& state = values_[value];
+  item.value = value;
+  item.is_sgpr = size.sgprs != 0;
+  item.is_vgpr = size.vgprs != 0;
+  item.lives_on = state.live_in_walk == walk_;
   state.seen_in_region = region_number_;
-  return state.item = region_.items.add({.def = def,
-                                         .value = value,
-                                         .is_sgpr = size.sgprs != 0,
-                                         .is_vgpr = size.vgprs != 0,
-                                         .lives_on = state.live_in_walk == walk_});
+  return state.item = id;
 }
 
 void RegionWalker::add_use(ItemId item) {
-  const NodeId node(region_.nodes.size());
+  const NodeId node(region_.nodes.size() - 1);
   Item& used = region_.items[item];
   if (used.def == node || std::exchange(used.last_user, node) == node) return;
   ++used.user_count;
@@ -182,10 +185,11 @@ void RegionWalker::add_use(ItemId item) {
 
 void RegionWalker::add_node(std::span<Inst* const> insts) {
   const NodeId id(region_.nodes.size());
-  Node node{.insts = insts,
-            .first_use = static_cast<uint32_t>(region_.all_uses.size()),
-            .first_def = static_cast<uint32_t>(region_.items.size()),
-            .effects = effects_of(*insts[0])};
+  Node& node = region_.nodes.emplace_back();
+  node.insts = insts;
+  node.first_use = region_.all_uses.size();
+  node.first_def = region_.items.size();
+  node.effects = effects_of(*insts[0]);
   // An SGPR's slot is a lane, which is as quick as arithmetic.
   if (node.effects.uses_slots && fn_.bank(insts[0]->operands[0].value()) == Bank::sgpr)
     node.effects = {.uses_slots = true};
@@ -212,7 +216,6 @@ void RegionWalker::add_node(std::span<Inst* const> insts) {
     order_access(*insts[0], node.effects, token);
   }
   node.use_count = region_.all_uses.size() - node.first_use;
-  region_.nodes.push_back(node);
 }
 
 void RegionWalker::order_access(const Inst& inst, Effects effects, ItemId token) {

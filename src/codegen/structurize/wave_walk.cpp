@@ -79,6 +79,8 @@ void WaveWalk::create_blocks() {
                               uniformity.first_waiting[position_] != ir::Uniformity::kNobodyWaits;
     place.gate = add_block();
     place.body = may_be_empty ? add_block() : place.gate;
+    constexpr size_t kForControl = 6;
+    fn_[place.body].insts.reserve(source_[block].insts.size() * 5 / 4 + kForControl);
     if (source_[block].successors.size() != 2 || uniformity.divergent[source_[block].terminator()]) continue;
     // The detour to the nearer target comes last, where it may fall through.
     const unsigned further = target_of(0) < target_of(1) ? 1 : 0;
