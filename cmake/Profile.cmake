@@ -14,3 +14,12 @@ elseif(LANEWISE_PROFILE STREQUAL use)
   add_compile_options(-fprofile-use=${CMAKE_CURRENT_LIST_DIR}/lanewise.profdata ${lanewise_short_names}
                       -Wno-backend-plugin)
 endif()
+
+# Link-time optimisation, for the program and the library only. Objects hold machine code too, which is what the
+# test programs link.
+option(LANEWISE_LTO "Optimise the program and the library across files; needs lld" OFF)
+if(LANEWISE_LTO AND LANEWISE_PROFILE STREQUAL use)
+  set(lanewise_lto -flto=thin -ffat-lto-objects)
+  set(lanewise_lto_link ${lanewise_lto} LINKER:--thinlto-cache-dir=${PROJECT_BINARY_DIR}/lto-cache
+                        LINKER:--thinlto-cache-policy=cache_size_bytes=200m)
+endif()

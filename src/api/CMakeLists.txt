@@ -8,7 +8,8 @@ target_compile_definitions(lanewise_shared PRIVATE LANEWISE_VERSION="${PROJECT_V
 
 # nodelete: tables that are made on first use stay for good, so unloading would leak them.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_options(lanewise_shared PRIVATE LINKER:--gc-sections,--version-script=${exports},-z,nodelete)
+target_link_options(lanewise_shared PRIVATE LINKER:--gc-sections,--version-script=${exports},-z,nodelete
+                                            ${lanewise_lto_link})
 
 # The API only grows, so the name that programs load stays liblanewise.so.0.
 set_target_properties(lanewise_shared PROPERTIES

@@ -7,7 +7,8 @@ set_source_files_properties(options.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_
 add_executable(lanewise main.cpp)
 target_link_libraries(lanewise PRIVATE lanewise_cli)
 set_target_properties(lanewise PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_options(lanewise PRIVATE -Wl,--gc-sections)
+target_compile_options(lanewise PRIVATE ${lanewise_lto})
+target_link_options(lanewise PRIVATE -Wl,--gc-sections ${lanewise_lto_link})
 
 # `clang -foffload-lto -B build/libexec/lanewise` runs the program under this name.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/lanewise)
@@ -17,5 +18,5 @@ file(CREATE_LINK ../../lanewise ${PROJECT_BINARY_DIR}/libexec/lanewise/lld SYMBO
 option(LANEWISE_STATIC "Link the program statically; sanitizers need this off" ON)
 if(LANEWISE_STATIC)
   target_link_options(lanewise PRIVATE -static)
-  target_sources(lanewise PRIVATE heap/heap.cpp)
+  target_sources(lanewise PRIVATE heap/heap.cpp heap/runs.cpp)
 endif()
