@@ -7,7 +7,7 @@ import json
 import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, Union, cast
 
 from lanewise._compiler import CodeObject, Options, bytes_of, words_of
 from lanewise._library import CArgument, UsageError, c_string, call
@@ -99,7 +99,7 @@ def run(
     local_size: Axes | None = None,
     groups: Axes | None = None,
     bindings: Mapping[Binding, Argument] | None = None,
-    push_constants: Argument | list[Argument] | tuple[Argument, ...] = (),
+    push_constants: Argument | Sequence[Argument] = (),
     dynamic_lds: int = 0,
     options: Options = (),
 ) -> Launch:
@@ -114,7 +114,9 @@ def run(
     """
     lowered = [lower(argument, index) for index, argument in enumerate(arguments)]
     named = [(name_of(binding), argument) for binding, argument in (bindings or {}).items()]
-    pieces = push_constants if isinstance(push_constants, list | tuple) else [push_constants]
+    pieces = (
+        push_constants if isinstance(push_constants, list | tuple) else [cast("Argument", push_constants)]
+    )
     named += [("push_constants", piece) for piece in pieces]
     for name, argument in named:
         form, array = lower(argument, name)

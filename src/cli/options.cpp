@@ -167,6 +167,7 @@ class Parser {
     std::transform(words.rbegin(), words.rend(), std::back_inserter(reversed), with_two_dashes);
     // An unset variable leaves these, which llc takes as absent. CLI11 would take the next word as the value.
     std::erase_if(reversed, [](const std::string& word) { return word == "--mcpu=" || word == "--mattr="; });
+    std::ranges::for_each(reversed, [&](const std::string& word) { refuse_empty_value(word); });
     try {
       app_.parse(reversed);
     } catch (const CLI::CallForHelp&) {
@@ -187,6 +188,13 @@ class Parser {
   }
 
  private:
+  void refuse_empty_value(const std::string& word) const {
+    if (!word.starts_with("--") || word.find('=') + 1 != word.size()) return;
+    const std::string name = word.substr(0, word.size() - 1);
+    if (const CLI::Option* option = app_.get_option_no_throw(name); option && option->get_expected_min() != 0)
+      fail_usage("{} has no value after its '='", with_one_dash(name, '\0'));
+  }
+
   void refuse_extras() const {
     for (const std::string& word : app_.remaining()) {
       if (word == "--") continue;

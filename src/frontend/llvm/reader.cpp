@@ -97,7 +97,6 @@ Reader::Reader(const std::string& input, bool free_memory)
   if (text.starts_with("\177ELF")) fail("the input is an ELF file, not LLVM IR or SPIR-V");
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
     fail("the input is UTF-16: save it as UTF-8");
-  if (text.ltrim().starts_with("#version")) fail("the input is GLSL: glslangValidator makes SPIR-V of it");
   attempt([&] { return is_bitcode ? read_bitcode(text) : read_text(text); });
   attempt([&] { return check_triple(module_->getTargetTriple()); });
   attempt([&] { return verify(*module_); });
@@ -139,6 +138,8 @@ std::string Reader::read_text(llvm::StringRef input) {
   if (!llvm::LLParser(input, sources, error, module_.get(), nullptr, *context_)
            .Run(upgrade_debug_information, data_layout))
     return {};
+  if (input.ltrim().starts_with("#version") || input.contains("\n#version"))
+    return "the input is GLSL: glslangValidator makes SPIR-V of it";
   return fmt::format("line {}, column {}: {}", error.getLineNo(), error.getColumnNo() + 1,
                      shortened(error.getMessage()));
 }
