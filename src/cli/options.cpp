@@ -141,8 +141,13 @@ class Parser {
 
   CLI::App& app() { return app_; }
 
+  /// From now on `add` passes over what no word could name, and gives null. Declaring every option would take
+  /// the library a tenth of a small compile's time.
+  void declare_only_for(std::span<const char* const> words) { words_ = words; }
+
   /// The handler sees each value in turn, so the last of a repeated option wins, as in llc.
   CLI::Option* add(const char* name, const char* value_name, const char* description, Handler handler) {
+    if (passes_over(name)) return nullptr;
     const auto each = [handler = std::move(handler)](const CLI::results_t& values) {
       std::ranges::for_each(values, handler);
       return true;
@@ -152,6 +157,10 @@ class Parser {
 
   CLI::Option* add(const char* name, const char* value_name, const char* description, std::string& place) {
     return add(name, value_name, description, [&place](const std::string& value) { place = value; });
+  }
+
+  void add_flag(const char* name, bool& place, const char* description = "") {
+    if (!passes_over(name)) app_.add_flag(name, place, description);
   }
 
   template <typename Number>
@@ -188,6 +197,14 @@ class Parser {
   }
 
  private:
+  bool passes_over(std::string_view name) {
+    const std::string_view stem = name.substr(name.find_first_not_of('-'));
+    const auto has_stem = [&](std::string_view word) { return word.find(stem) != std::string_view::npos; };
+    if (!words_ || std::ranges::any_of(*words_, has_stem)) return false;
+    passed_over_.push_back(name);
+    return true;
+  }
+
   void refuse_empty_value(const std::string& word) const {
     if (!word.starts_with("--") || word.find('=') + 1 != word.size()) return;
     const std::string name = word.substr(0, word.size() - 1);
@@ -203,6 +220,8 @@ class Parser {
       for (const CLI::Option* option : app_.get_options()) {
         if (option->nonpositional()) names.push_back(with_one_dash(option->get_name(), '\0'));
       }
+      for (const std::string_view other : passed_over_)
+        names.push_back(with_one_dash(std::string(other), '\0'));
       const std::string name = with_one_dash(word.substr(0, word.find('=')), '\0');
       fail_usage("unknown option '{}'; the nearest known one is {}", name,
                  nearest(name, std::vector<std::string_view>(names.begin(), names.end())));
@@ -210,6 +229,8 @@ class Parser {
   }
 
   CLI::App app_;
+  std::optional<std::span<const char* const>> words_;
+  std::vector<std::string_view> passed_over_;
 };
 
 std::string version_text() {
@@ -275,8 +296,8 @@ void add_code_options(Parser& parser, CompileOptions& options) {
   parser.add_number("--max-sgprs", "N", "Use at most this many SGPRs, besides VCC", options.max_sgprs, 1,
                     UINT16_MAX);
   parser.add_number("--max-vgprs", "N", "Use at most this many VGPRs", options.max_vgprs, 1, UINT16_MAX);
-  parser.app().add_flag("--spill-to-lds", options.spill_to_lds,
-                        "Spill VGPRs to spare LDS before scratch, where that is safe");
+  parser.add_flag("--spill-to-lds", options.spill_to_lds,
+                  "Spill VGPRs to spare LDS before scratch, where that is safe");
   parser.add("-j", "N", "Threads (default 1); 0 is one for each core", [&](const std::string& text) {
     options.threads = parse_number(text, 0, kMaxThreads, "-j");
     if (options.threads == 0) options.threads = std::max(std::thread::hardware_concurrency(), 1U);
@@ -288,15 +309,15 @@ void add_shader_options(Parser& parser, ShaderOptions& options) {
   parser.add("--spec", "ID=VALUE,...", "SPIR-V: set specialization constants", [&](const std::string& list) {
     for (const std::string_view each : split_at_commas(list)) options.specializations.emplace_back(each);
   });
-  parser.app().add_flag("--robust-buffers", options.robust_buffers,
-                        "SPIR-V: outside a buffer, loads give zero and writes do nothing");
+  parser.add_flag("--robust-buffers", options.robust_buffers,
+                  "SPIR-V: outside a buffer, loads give zero and writes do nothing");
   parser.add_number("--unsized-descriptors", "N",
                     "SPIR-V: the length of unsized descriptor arrays (default 16)",
                     options.unsized_descriptors, 1, UINT16_MAX);
 }
 
 void add_inspection_options(Parser& parser, CompileOptions& options) {
-  parser.app().add_flag("--verify", options.verify, "Check the program after every pass");
+  parser.add_flag("--verify", options.verify, "Check the program after every pass");
   parser.add("--print-after", "PASS,...", "Print the program to standard error after these passes, or `all`",
              [&](const std::string& list) {
                for (const std::string_view pass : split_at_commas(list)) {
@@ -321,7 +342,7 @@ const CLI::Option* add_input_options(Parser& parser, Input& input) {
   };
   parser.add("-D", "NAME[=VALUE]", "Define a macro in .cl or .hip source", passing("-D"));
   parser.add("-I", "DIR", "Look for its headers here too", passing("-I"));
-  parser.app().add_flag("-g", input.line_tables, "Give its code a line table");
+  parser.add_flag("-g", input.line_tables, "Give its code a line table");
   parser.add("--clang-option", "WORD", "Pass this on, as in --clang-option=-cl-std=CL2.0", passing(""));
   parser.add("--clang", "PROGRAM", "The clang to run (default clang-22)", input.clang)
       ->envname("LANEWISE_CLANG");
@@ -460,7 +481,7 @@ Command parse_explain(std::span<const char* const> words) {
                 "Reports a kernel's registers, occupancy, spills and divergence by source line.",
                 kExplainFooter);
   parser.add("--html", "OUT", "Also write a page with a chart, the source and the assembly", command.html);
-  parser.app().add_flag("--json", command.json, "Print JSON in place of text");
+  parser.add_flag("--json", command.json, "Print JSON in place of text");
   parser.add("--beside", "FILE", "Compare with this code object of another compiler", command.beside);
   add_explain_options(parser, command.options);
   const CLI::Option* input = add_input_options(parser, command.input);
@@ -485,8 +506,9 @@ Command parse_command_line(std::span<const char* const> words) {
 CompileOptions parse_compile_options(std::span<const char* const> words) {
   CompileOptions options;
   Parser parser("lanewise", "", "");
+  parser.declare_only_for(words);
   add_compile_options(parser, options);
-  parser.app().add_flag("--with-asm", options.with_assembly);
+  parser.add_flag("--with-asm", options.with_assembly);
   parser.parse_without_printing(words);
   return options;
 }
@@ -495,7 +517,7 @@ explain::Options parse_explain_options(std::span<const char* const> words) {
   explain::Options options;
   Parser parser("lanewise explain", "", "");
   add_explain_options(parser, options);
-  parser.app().add_flag("--read-sources", options.reads_sources);
+  parser.add_flag("--read-sources", options.reads_sources);
   parser.parse_without_printing(words);
   return options;
 }
