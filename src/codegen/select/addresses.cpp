@@ -80,6 +80,12 @@ Selector::Address Selector::scratch_address(Value address) {
   };
   const Operand full = dword(address);
   if (full.is_constant() && fits(full.bits())) return make({}, {}, full.bits());
+  if (full.is_constant() && full.bits() <= INT32_MAX) {
+    // Accesses that are near each other share the register that holds the rest.
+    const auto offset = static_cast<int64_t>(full.bits() % (mir::largest_scratch_offset(fn_.target) + 1));
+    const Operand rest = Operand::constant(full.bits() - offset);
+    return is_buffer ? make(rest, {}, offset) : make({}, rest, offset);
+  }
   Displaced displaced = split_displacement(source_, address);
   if (const ir::Inst& base = inst_of(displaced.base); base.op == ir::Op::slot_address && fn_.frame.returns) {
     const int64_t offset = slot_offsets_[ir::SlotId(base.imm)] + displaced.offset;
