@@ -2,6 +2,12 @@
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-deprecated-declarations
                     -ffunction-sections -fdata-sections)
 
+# Objects that were made with different profiles cannot be optimised together.
+function(lanewise_depend_on_profile target)
+  get_target_property(sources ${target} SOURCES)
+  set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/lanewise.profdata)
+endfunction()
+
 # Makes the current folder's sources the library lanewise_NAME.
 #
 #   lanewise_folder(NAME [USES folder...] [LINKS library...])
@@ -16,7 +22,7 @@ function(lanewise_folder name)
   if(NOT name MATCHES "^(check|emulator|explain|cli)$")
     target_compile_options(lanewise_${name} PRIVATE ${lanewise_lto})
   endif()
-  set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/lanewise.profdata)
+  lanewise_depend_on_profile(lanewise_${name})
 
   file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
   set(view ${PROJECT_BINARY_DIR}/include/${name})

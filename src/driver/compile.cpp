@@ -9,6 +9,7 @@
 #include "frontend/llvm/translate.h"
 #include "frontend/spirv/translate.h"
 #include "mir/convention.h"
+#include "mir/walk.h"
 #include "object/write.h"
 #include "opt/passes.h"
 #include "opt/refine.h"
@@ -49,7 +50,7 @@ ir::Module translate(const std::string& input, const CompileOptions& options) {
 uint32_t count_instructions(const mir::Function& fn) {
   uint32_t count = 0;
   for (const mir::BlockId block : fn.blocks.ids()) {
-    for (const mir::Inst* inst : fn[block].insts) {
+    for (const mir::Inst* inst : mir::walk(fn, fn[block])) {
       const bool falls_through = inst->is(isa::Op::s_branch) && inst->target.index == block.index + 1;
       if (!inst->is_pseudo() && !inst->paired && !falls_through) ++count;
     }

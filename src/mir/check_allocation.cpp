@@ -124,7 +124,7 @@ class Flow {
     return bank != Bank::scc && lives_on_lane_graph(bank) == lanes_;
   }
 
-  const std::vector<BlockId>& successors(BlockId id) const {
+  const EdgeList& successors(BlockId id) const {
     return lanes_ ? fn_[id].lane_successors : fn_[id].wave_successors;
   }
 
@@ -233,7 +233,7 @@ class Flow {
         if (lives_on_lane_graph(fn_.bank(phi->def().value())) != lanes_) continue;
         const Site site{fn_, to, phi};
         const Place place = list == &Block::phis ? phi->def().reg.code : slot(site, 0);
-        const std::vector<BlockId>& sources = phi_sources(fn_, to, *phi);
+        const EdgeList& sources = phi_sources(fn_, to, *phi);
         site.require(phi->use_count == sources.size(), "a phi needs one use for each predecessor");
         for (unsigned index = 0; index < sources.size(); ++index) {
           if (sources[index] == from) expect(site, before, place, contents_.of(phi->use(index), 0), from);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "isa/inst.h"
+#include "mir/edge_list.h"
 #include "mir/operand.h"
 #include "support/arena.h"
 #include "support/source_map.h"
@@ -16,8 +17,6 @@
 #include "target/events.h"
 
 namespace lanewise::mir {
-
-using BlockId = Id<struct BlockTag>;
 
 /// What is not a machine instruction. Lowering leaves only `fence`.
 enum class Pseudo : uint8_t {
@@ -89,10 +88,10 @@ struct Block {
   /// Phis that got no register. Each predecessor has left its operand in the slot `modifiers.offset`.
   std::vector<Inst*> slot_phis;
   std::vector<Inst*> insts;
-  std::vector<BlockId> wave_predecessors;
-  std::vector<BlockId> wave_successors;
-  std::vector<BlockId> lane_predecessors;
-  std::vector<BlockId> lane_successors;
+  EdgeList wave_predecessors;
+  EdgeList wave_successors;
+  EdgeList lane_predecessors;
+  EdgeList lane_successors;
   uint32_t loop_depth = 0;
 };
 

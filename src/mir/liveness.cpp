@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "mir/walk.h"
 #include "support/error.h"
 
 namespace lanewise::mir {
@@ -96,12 +97,12 @@ class LivenessSolver {
   void collect_uses(BlockId block) {
     for (const Inst* phi : fn_[block].phis) {
       homes_[phi->def().value()].block = block;
-      const std::vector<BlockId>& sources = predecessors_for(fn_[block], fn_.bank(phi->def().value()));
+      const EdgeList& sources = predecessors_for(fn_[block], fn_.bank(phi->def().value()));
       for (uint32_t i = 0; i < phi->use_count; ++i) {
         if (phi->use(i).is_values()) add_use(phi->use(i).value(), sources[i], true);
       }
     }
-    for (const Inst* inst : fn_[block].insts) {
+    for (const Inst* inst : walk(fn_, fn_[block])) {
       for_each_value(inst->uses(), [&](Value value) {
         if (homes_[value].block != block) add_use(value, block, false);
       });
@@ -129,7 +130,7 @@ class LivenessSolver {
     mark_in(values, block);
   }
 
-  void spread(uint32_t first, Mask values, const std::vector<BlockId>& sources) {
+  void spread(uint32_t first, Mask values, const EdgeList& sources) {
     if (values == 0) return;
     if (sources.empty())
       fail_internal("%{} is used where its def does not reach",

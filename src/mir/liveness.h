@@ -20,7 +20,7 @@ struct Liveness {
 /// Costs: linear in the operands and in the size of the result.
 Liveness compute_liveness(const Function& fn);
 
-inline const std::vector<BlockId>& predecessors_for(const Block& block, Bank bank) {
+inline const EdgeList& predecessors_for(const Block& block, Bank bank) {
   return lives_on_lane_graph(bank) ? block.lane_predecessors : block.wave_predecessors;
 }
 

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "isa/inst.h"
-#include "mir/function.h"
+#include "mir/walk.h"
 
 namespace lanewise::mir {
 
@@ -106,12 +106,12 @@ void for_each_write(const Inst& inst, Target target, Visit visit) {
 using Issue = std::span<Inst* const>;
 
 template <typename Visit>
-void for_each_issue(const Block& block, Visit visit) {
-  const Issue insts = block.insts;
-  for (size_t index = 0; index < insts.size();) {
-    const size_t count = insts[index]->paired ? 2 : 1;
-    visit(insts.subspan(index, count));
-    index += count;
+void for_each_issue(const Function& fn, const Block& block, Visit visit) {
+  const auto insts = walk(fn, block);
+  for (auto next = insts.begin(); next != insts.end(); ++next) {
+    const Issue issue(next.place, (*next)->paired ? 2 : 1);
+    if (issue.size() == 2) ++next;
+    visit(issue);
   }
 }
 

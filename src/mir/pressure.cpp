@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <ranges>
 #include <utility>
 
 #include "mir/builder.h"
 #include "mir/machine.h"
+#include "mir/walk.h"
 
 namespace lanewise::mir {
 namespace {
@@ -34,7 +34,7 @@ class PressureTracker {
     }
     Counts peak = live;
     bool calls = false;
-    for (const Inst* inst : fn_[block].insts | std::views::reverse) {
+    for (const Inst* inst : walk_back(fn_, fn_[block])) {
       peak = most(peak, step_back(*inst, live));
       calls |= inst->pseudo == Pseudo::call;
     }

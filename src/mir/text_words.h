@@ -48,14 +48,14 @@ struct NamedRegister {
 
 std::span<const NamedRegister> named_registers();
 
-struct EdgeList {
+struct NamedEdges {
   std::string_view name;
-  std::vector<BlockId> Block::* member;
+  EdgeList Block::* member;
 };
 
-constexpr std::array<EdgeList, 4> kEdgeLists{{{"wave_from", &Block::wave_predecessors},
-                                              {"wave_to", &Block::wave_successors},
-                                              {"lane_from", &Block::lane_predecessors},
-                                              {"lane_to", &Block::lane_successors}}};
+constexpr std::array<NamedEdges, 4> kEdgeLists{{{"wave_from", &Block::wave_predecessors},
+                                                {"wave_to", &Block::wave_successors},
+                                                {"lane_from", &Block::lane_predecessors},
+                                                {"lane_to", &Block::lane_successors}}};
 
 }  // namespace lanewise::mir::words

@@ -11,7 +11,7 @@
 namespace lanewise::mir {
 namespace {
 
-using Edges = std::vector<BlockId> Block::*;
+using Edges = EdgeList Block::*;
 using Edge = std::pair<BlockId, BlockId>;
 
 std::vector<Edge> sorted_edges(const Function& fn, Edges list, bool incoming) {

@@ -31,7 +31,7 @@ void for_each_site(const Function& fn, Visit visit) {
 }
 
 /// The blocks that a phi's uses follow.
-inline const std::vector<BlockId>& phi_sources(const Function& fn, BlockId block, const Inst& phi) {
+inline const EdgeList& phi_sources(const Function& fn, BlockId block, const Inst& phi) {
   return lives_on_lane_graph(fn.bank(phi.def().value())) ? fn[block].lane_predecessors
                                                          : fn[block].wave_predecessors;
 }

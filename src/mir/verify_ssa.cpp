@@ -5,7 +5,7 @@
 namespace lanewise::mir {
 namespace {
 
-using Edges = std::vector<BlockId> Block::*;
+using Edges = EdgeList Block::*;
 
 /// Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm", on blocks numbered in postorder.
 /// The verifier keeps its own, so that it shares no reasoning with the passes.

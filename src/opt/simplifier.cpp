@@ -15,6 +15,16 @@ constexpr uint32_t kMaxHoistDistance = 16;  // In blocks: the value holds a regi
 constexpr uint64_t kKernargAlign = 16;
 constexpr uint64_t kDispatchPacketAlign = 4;
 constexpr unsigned kScratchAddressBits = 24;
+constexpr size_t kEntriesInCache = 16384;
+
+Inst as_inst(Expression& e) {
+  return {.op = e.op,
+          .type = e.type,
+          .flags = e.flags,
+          .operand_count = e.count,
+          .first_operand = e.operand.data(),
+          .imm = e.imm};
+}
 
 uint32_t hash_of(const Inst& inst) {
   constexpr uint64_t kGolden = 0x9e3779b97f4a7c15;
@@ -110,6 +120,8 @@ Value Simplifier::make(Expression& e, Value original) {
   if (is_foldable(e.op) || e.op == Op::tuple) {
     if (const Value folded = e.op == Op::tuple ? fold_tuple(fn_, e.operands()) : fold(fn_, e)) return folded;
   }
+  // A large table is out of the caches, and the rules seldom change what will be looked up.
+  if (table_.size() > kEntriesInCache) __builtin_prefetch(&table_[hash_of(as_inst(e)) & (table_.size() - 1)]);
   const Facts known = facts_of(e);
   if (e.type != Type::none && known.bits.is_constant()) return constant(e.type, known.bits.one);
   if (depth_ < kMaxDepth) {
@@ -118,12 +130,7 @@ Value Simplifier::make(Expression& e, Value original) {
     --depth_;
     if (better) return better;
   }
-  const Inst inst{.op = e.op,
-                  .type = e.type,
-                  .flags = e.flags,
-                  .operand_count = e.count,
-                  .first_operand = e.operand.data(),
-                  .imm = e.imm};
+  const Inst inst = as_inst(e);
   return is_repeatable(inst) ? number(inst, original, known) : place(inst, original, known);
 }
 

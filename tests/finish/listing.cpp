@@ -32,7 +32,7 @@ mir::Function allocated(std::string_view code, std::string_view header) {
 Lines listing(const mir::Function& fn) {
   Lines lines;
   for (const mir::Block& block : fn.blocks) {
-    mir::for_each_issue(block, [&](mir::Issue issue) { lines.push_back(assembly(issue, fn.target)); });
+    mir::for_each_issue(fn, block, [&](mir::Issue issue) { lines.push_back(assembly(issue, fn.target)); });
   }
   return lines;
 }
@@ -46,7 +46,7 @@ Lines additions(PassList passes, std::string_view code, std::string_view header)
   Lines lines;
   std::string added;
   for (const mir::Block& block : fn.blocks) {
-    mir::for_each_issue(block, [&](mir::Issue issue) {
+    mir::for_each_issue(fn, block, [&](mir::Issue issue) {
       if (!original.contains(issue[0])) {
         added += (added.empty() ? "" : "; ") + assembly(issue, fn.target);
       } else if (!added.empty()) {

@@ -76,7 +76,7 @@ std::map<unsigned, uint64_t> trace(const mir::Function& fn) {
     return mix(hash + (inst.has(isa::Trait::reads_scc) ? read(isa::kScc.code) : 0));
   };
   uint64_t history = 0;
-  mir::for_each_issue(fn.blocks.front(), [&](mir::Issue issue) {
+  mir::for_each_issue(fn, fn.blocks.front(), [&](mir::Issue issue) {
     const std::array results{evaluate(*issue.front()), evaluate(*issue.back())};
     for (size_t half = 0; half < issue.size(); ++half) {
       history += results[half];

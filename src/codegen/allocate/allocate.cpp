@@ -10,6 +10,7 @@
 #include "codegen/schedule/schedule.h"
 #include "codegen/spill/spill.h"
 #include "mir/convention.h"
+#include "mir/walk.h"
 #include "support/error.h"
 #include "target/occupancy.h"
 
@@ -28,9 +29,8 @@ constexpr unsigned kSavedVgprRun = 8;
 template <typename Visit>
 void for_each_operand(mir::Function& fn, Visit visit) {
   for (const mir::Block& block : fn.blocks) {
-    for (const auto* list : {&block.phis, &block.insts}) {
-      for (const mir::Inst* inst : *list) std::ranges::for_each(inst->all_operands(), visit);
-    }
+    for (const mir::Inst* phi : block.phis) std::ranges::for_each(phi->all_operands(), visit);
+    for (const mir::Inst* inst : mir::walk(fn, block)) std::ranges::for_each(inst->all_operands(), visit);
   }
 }
 

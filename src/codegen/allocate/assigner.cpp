@@ -4,6 +4,7 @@
 
 #include "codegen/allocate/vcc.h"
 #include "mir/machine.h"
+#include "mir/walk.h"
 #include "support/error.h"
 
 namespace lanewise::codegen {
@@ -60,7 +61,7 @@ std::vector<Reg> Assigner::registers_of(std::span<const Value> values) const {
 void Assigner::find_last_uses(BlockId block) {
   uint32_t time = now_;
   for (const Inst* phi : fn_[block].phis) places_[phi->def().value()].last_use = time;
-  for (const Inst* inst : fn_[block].insts) {
+  for (const Inst* inst : mir::walk(fn_, fn_[block])) {
     ++time;
     mir::for_each_value(inst->all_operands(), [&](Value value) { places_[value].last_use = time; });
   }
@@ -69,7 +70,7 @@ void Assigner::find_last_uses(BlockId block) {
 
 void Assigner::inherit(BlockId block) {
   for (const Bank graph : {Bank::sgpr, Bank::vgpr}) {
-    const std::vector<BlockId>& sources = mir::predecessors_for(fn_[block], graph);
+    const mir::EdgeList& sources = mir::predecessors_for(fn_[block], graph);
     if (sources.empty() || sources[0].index + 1 == block.index) continue;
     const Reg* reg = boundaries_.out[sources[0]].data();
     // What is in no register has `kOff`, which counts as a VGPR here.

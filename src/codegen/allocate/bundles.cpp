@@ -6,6 +6,7 @@
 
 #include "codegen/allocate/register_file.h"
 #include "mir/machine.h"
+#include "mir/walk.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -94,15 +95,14 @@ Bundles::Bundles(const mir::Function& fn, const Lifetimes& lifetimes, const Time
     const uint32_t depth = fn[block].loop_depth;
     uint32_t time = timeline.start(block);
     for (const Inst* inst : fn[block].phis) {
-      const std::vector<mir::BlockId>& sources =
-          mir::predecessors_for(fn[block], fn.bank(inst->def().value()));
+      const mir::EdgeList& sources = mir::predecessors_for(fn[block], fn.bank(inst->def().value()));
       for (unsigned i = 0; i < inst->use_count; ++i) {
         if (is_allocated(inst->use(i)))
           affinities.push_back({phi, std::min(depth, fn[sources[i]].loop_depth), timeline.end(sources[i]),
                                 &inst->use(i), &inst->def()});
       }
     }
-    for (const Inst* inst : fn[block].insts) {
+    for (const Inst* inst : mir::walk(fn, fn[block])) {
       ++time;
       for (const Operand& def : inst->defs()) {
         if ((def.dwords == 1 && !def.fixed) || !is_allocated(def)) continue;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "mir/walk.h"
+
 namespace lanewise::codegen {
 
 using mir::Operand;
@@ -23,7 +25,7 @@ Lifetimes::Lifetimes(const mir::Function& fn, const mir::Liveness& live, const T
     uint32_t time = timeline.start(block);
     for (const Value value : live.in[block]) open(value, {time, time + 1});
     for (const mir::Inst* phi : fn[block].phis) define(*phi, time);
-    for (const mir::Inst* inst : fn[block].insts) {
+    for (const mir::Inst* inst : mir::walk(fn, fn[block])) {
       ++time;
       mir::for_each_value(inst->uses(), [&](Value value) { read(value, time); });
       define(*inst, time);

@@ -5,6 +5,7 @@
 
 #include "mir/builder.h"
 #include "mir/machine.h"
+#include "mir/walk.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -22,7 +23,7 @@ IdVector<mir::Value, uint32_t> find_last_uses(const mir::Function& fn) {
   uint32_t time = 0;
   for (const mir::Block& block : fn.blocks) {
     for (const Inst* phi : block.phis) note(*phi, UINT32_MAX);
-    for (const Inst* inst : block.insts) note(*inst, ++time);
+    for (const Inst* inst : mir::walk(fn, block)) note(*inst, ++time);
   }
   return last_uses;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "mir/walk.h"
+
 namespace lanewise::codegen {
 
 using mir::Inst;
@@ -38,9 +40,9 @@ Definitions remove_dead_code(mir::Function& fn) {
     }
   };
   std::vector<std::vector<Inst*>*> doubtful;
-  const auto sweep = [&](std::vector<Inst*>& list) {
+  const auto sweep = [&](std::vector<Inst*>& list, const auto& backwards) {
     bool has_marks = false;
-    for (Inst* inst : list | std::views::reverse) {
+    for (Inst* inst : backwards) {
       if (!inst->marked) {
         uint32_t uses = 0;
         mir::for_each_value(inst->defs(), [&](mir::Value value) {
@@ -58,8 +60,8 @@ Definitions remove_dead_code(mir::Function& fn) {
     if (has_marks) doubtful.push_back(&list);
   };
   for (mir::Block& block : fn.blocks | std::views::reverse) {
-    sweep(block.insts);
-    sweep(block.phis);
+    sweep(block.insts, mir::walk_back(fn, block, mir::Direction::up));
+    sweep(block.phis, block.phis | std::views::reverse);
   }
   while (!revived.empty()) {
     const Inst* inst = revived.back();

@@ -50,7 +50,7 @@ class DelayInserter {
     if (std::ranges::count(block.wave_predecessors, mir::BlockId(id.index - 1)) == 0) done_ = issued_;
     out_.clear();
     open_ = nullptr;
-    mir::for_each_issue(block, [&](mir::Issue issue) {
+    mir::for_each_issue(fn_, block, [&](mir::Issue issue) {
       const Pipe pipe = pipe_of(issue[0]->info().unit);
       // The scalar unit reads no SGPR while the VALU has one to write.
       if (pipe == scalar && reads_sgpr(*issue[0])) await(last_sgpr_write_);

@@ -105,7 +105,7 @@ class Encoder {
   void encode_body(const mir::Block& block) {
     size_t after_getpc = 0;
     size_t unlocated = bodies_.size();
-    mir::for_each_issue(block, [&](mir::Issue issue) {
+    mir::for_each_issue(fn_, block, [&](mir::Issue issue) {
       const mir::Inst& inst = *issue[0];
       if (inst.is_branch()) return;
       if (issue.size() == 1) {

@@ -6,6 +6,7 @@
 #include "codegen/finish/kinds.h"
 #include "codegen/finish/resources.h"
 #include "mir/convention.h"
+#include "mir/walk.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -24,7 +25,7 @@ class Errata {
 
   void run(mir::Block& block) {
     out_.clear();
-    for (Inst* inst : block.insts) {
+    for (Inst* inst : mir::walk(fn_, block)) {
       if (inst->is(Op::s_getpc_b64) && generation_ >= Generation::gfx12) {
         extend_program_counter(inst);
       } else if (shifts_by_last_vgpr(*inst)) {

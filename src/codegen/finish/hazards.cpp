@@ -83,7 +83,7 @@ class HazardFixer {
     state_ = entry;
     out_ = &out;
     if (block.index == 0 && fn_.frame.returns) arrive();
-    mir::for_each_issue(fn_[block], [&](Issue issue) {
+    mir::for_each_issue(fn_, fn_[block], [&](Issue issue) {
       if (mir::leaves_function(*issue[0])) return leave(issue[0]);
       if (is_uneventful(*issue[0])) {
         for (mir::Inst* inst : issue) out.push_back(inst);

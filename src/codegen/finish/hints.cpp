@@ -5,6 +5,7 @@
 #include "codegen/finish/kinds.h"
 #include "codegen/finish/resources.h"
 #include "mir/machine.h"
+#include "mir/walk.h"
 #include "target/occupancy.h"
 
 namespace lanewise::codegen {
@@ -46,6 +47,8 @@ void insert_clauses(mir::Function& fn) {
   InstList out;
   for (mir::Block& block : fn.blocks) {
     const InstList& insts = block.insts;
+    if (!mir::any_in(fn, block, [&](const mir::Inst* inst) { return can_start_clause(*inst, fn.target); }))
+      continue;
     out.clear();
     for (size_t first = 0, end = 1; first < insts.size(); first = end++) {
       if (can_start_clause(*insts[first], fn.target)) {
@@ -76,7 +79,7 @@ class VgprReleaser {
 
   const State& run(mir::BlockId block, const State& entry, InstList& out) {
     pending_ = entry;
-    for (mir::Inst* inst : fn_[block].insts) {
+    for (mir::Inst* inst : mir::walk(fn_, fn_[block])) {
       if (inst->is(Op::s_endpgm) && pending_ == Store::global) {
         // The message needs an instruction before it that does nothing.
         out.push_back(create_with_immediate(fn_, Op::s_nop, 0));

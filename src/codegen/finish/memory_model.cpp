@@ -6,6 +6,7 @@
 #include "codegen/finish/counters.h"
 #include "codegen/finish/kinds.h"
 #include "mir/machine.h"
+#include "mir/walk.h"
 #include "support/error.h"
 
 namespace lanewise::codegen {
@@ -32,7 +33,7 @@ class MemoryModel {
       : fn_(fn), model_(counter_model(fn.target)), rules_(cache_rules(fn.target)) {}
 
   void run(mir::Block& block) {
-    if (std::ranges::none_of(block.insts, has_semantics)) return;
+    if (!mir::any_in(fn_, block, has_semantics)) return;
     const bool is_gfx12 = fn_.target.generation() >= Generation::gfx12;
     out_.clear();
     for (mir::Inst* inst : block.insts) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "mir/machine.h"
+#include "mir/walk.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -30,7 +31,7 @@ Ends find_ends(const mir::Function& fn) {
   Ends ends{};
   isa::Traits traits;
   for (const mir::Block& block : fn.blocks) {
-    for (const mir::Inst* inst : block.insts) {
+    for (const mir::Inst* inst : mir::walk(fn, block)) {
       traits |= inst->info().traits;
       for (const mir::Operand& operand : inst->all_operands()) {
         uint16_t& end = ends[operand.reg.code];
@@ -72,7 +73,7 @@ RegisterBits touched_registers(const mir::Function& fn) {
     for (unsigned code = range.first; code < range.end; ++code) touched.set(code);
   };
   for (const mir::Block& block : fn.blocks) {
-    for (const mir::Inst* inst : block.insts) {
+    for (const mir::Inst* inst : mir::walk(fn, block)) {
       mir::for_each_read(*inst, fn.target, touch);
       mir::for_each_write(*inst, fn.target, touch);
     }

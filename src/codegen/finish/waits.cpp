@@ -85,7 +85,7 @@ class WaitInserter {
     const auto loop = std::ranges::find_if(
         block.wave_successors, [&](mir::BlockId next) { return fn_[next].loop_depth > block.loop_depth; });
     Wait wait;
-    mir::for_each_issue(block, [&](mir::Issue issue) {
+    mir::for_each_issue(fn_, block, [&](mir::Issue issue) {
       const mir::Inst& first = *issue[0];
       LW_ASSERT(!first.is_pseudo());
       if (first.info().unit == isa::Unit::control && model_.read(first, wait)) return;

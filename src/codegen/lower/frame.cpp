@@ -7,6 +7,7 @@
 #include "isa/rules.h"
 #include "mir/convention.h"
 #include "mir/machine.h"
+#include "mir/walk.h"
 #include "support/bits.h"
 
 namespace lanewise::codegen {
@@ -56,7 +57,7 @@ class FrameBuilder {
   std::bitset<Reg::kEnd> written_registers() const {
     std::bitset<Reg::kEnd> written;
     for (const mir::Block& block : fn_.blocks) {
-      for (const mir::Inst* inst : block.insts) {
+      for (const mir::Inst* inst : mir::walk(fn_, block)) {
         mir::for_each_write(*inst, fn_.target, [&](mir::RegisterRange range) {
           for (unsigned code = range.first; code < range.end; ++code) written.set(code);
         });

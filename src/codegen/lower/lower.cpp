@@ -10,6 +10,7 @@
 #include "codegen/lower/waterfalls.h"
 #include "mir/convention.h"
 #include "mir/machine.h"
+#include "mir/walk.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -69,7 +70,7 @@ void lower(mir::Function& fn) {
   SpillSlots slots(fn);
   for (mir::Block& block : fn.blocks) {
     out.clear();
-    for (Inst* inst : block.insts) {
+    for (Inst* inst : mir::walk(fn, block)) {
       switch (inst->pseudo) {
         case mir::Pseudo::none:
           set_m0(fn, *inst, out);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "mir/machine.h"
+#include "mir/walk.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -80,11 +81,11 @@ class Constants {
 void drop_repeated_moves(mir::Function& fn) {
   Constants constants(fn);
   for (const mir::BlockId block : fn.blocks.ids()) {
-    const std::vector<mir::BlockId>& sources = fn[block].wave_predecessors;
+    const mir::EdgeList& sources = fn[block].wave_predecessors;
     if (sources.size() != 1 || sources[0].index + 1 != block.index) constants.forget_all();
     std::vector<Inst*>& insts = fn[block].insts;
     size_t kept = 0;
-    for (Inst* inst : insts) {
+    for (Inst* inst : mir::walk(fn, fn[block])) {
       if (constants.step(*inst)) insts[kept++] = inst;
     }
     insts.resize(kept);

@@ -6,6 +6,7 @@
 
 #include "isa/rules.h"
 #include "mir/blocks.h"
+#include "mir/walk.h"
 #include "mir/waterfall.h"
 
 namespace lanewise::codegen {
@@ -28,7 +29,7 @@ class Expander {
     const size_t count = fn_.blocks.size();
     for (size_t index = 0; index < count; ++index) {
       order_.push_back(block_ = BlockId(index));
-      if (std::ranges::any_of(fn_[block_].insts, is_waterfall)) split();
+      if (mir::any_in(fn_, fn_[block_], is_waterfall)) split();
     }
     if (order_.size() == count) return;
     for (mir::Block& block : fn_.blocks) block.wave_predecessors.clear();
@@ -55,7 +56,7 @@ class Expander {
   }
 
   void split() {
-    std::vector<BlockId> successors = std::exchange(fn_[block_].wave_successors, {});
+    mir::EdgeList successors = std::exchange(fn_[block_].wave_successors, {});
     for (Inst* inst : std::exchange(fn_[block_].insts, {})) {
       if (is_waterfall(inst)) {
         expand(*inst);

@@ -9,6 +9,7 @@
 #include "isa/codec.h"
 #include "isa/rules.h"
 #include "mir/machine.h"
+#include "mir/walk.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -59,11 +60,11 @@ class Pairer {
  public:
   explicit Pairer(Target target) : target_(target) {}
 
-  void run(mir::Block& block) {
+  void run(const mir::Function& fn, mir::Block& block) {
     floor_ = base_ = next_slot();
     slots_.clear();
     waiting_.clear();
-    for (mir::Inst* inst : block.insts) place(*inst);
+    for (mir::Inst* inst : mir::walk(fn, block)) place(*inst);
     block.insts.clear();
     for (const auto& slot : slots_) {
       for (mir::Inst* inst : slot) {
@@ -233,7 +234,7 @@ class Pairer {
 void pair_dual_issue(mir::Function& fn) {
   if (!fn.target.has(Feature::dual_issue) || fn.target.wave_size != 32) return;
   Pairer pairer(fn.target);
-  for (mir::Block& block : fn.blocks) pairer.run(block);
+  for (mir::Block& block : fn.blocks) pairer.run(fn, block);
 }
 
 }  // namespace lanewise::codegen

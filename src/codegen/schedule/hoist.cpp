@@ -4,6 +4,7 @@
 
 #include "mir/blocks.h"
 #include "mir/machine.h"
+#include "mir/walk.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -83,7 +84,7 @@ class Hoister {
       mir::for_each_value(phi->uses(), [&](Value value) { values_[value].stays = true; });
     }
     ModeTracker mode(fn_);
-    for (const Inst* inst : fn_[block].insts) {
+    for (const Inst* inst : mir::walk(fn_, fn_[block])) {
       mode.step(*inst);
       mir::for_each_value(inst->defs(), [&](Value value) {
         values_[value].home = block;

@@ -4,6 +4,8 @@
 #include <ranges>
 #include <utility>
 
+#include "mir/walk.h"
+
 namespace lanewise::codegen {
 namespace {
 
@@ -85,12 +87,14 @@ void RegionWalker::reorder(mir::BlockId block, std::span<const Value> live_out, 
     live_ += size_of(value);
   }
   const std::span<Inst*> insts = fn_[block].insts;
+  auto next = mir::walk_back(fn_, fn_[block]).begin();  // Only fetches ahead.
   for (size_t end = insts.size(), first = end; end != 0; end = first) {
     bool needs_scc = false;
     bool stays = false;
     bool is_pure = true;
     do {
       const Inst& inst = *insts[--first];
+      ++next;
       needs_scc = reads_scc(fn_, inst) || (needs_scc && !has_scc(fn_, inst.defs()));
       stays |= is_boundary(inst);
       if (needs_scc || first + 1 != end) is_pure &= effects_of(inst).is_pure();

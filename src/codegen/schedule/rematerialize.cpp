@@ -5,6 +5,7 @@
 #include "codegen/combine/dead_code.h"
 #include "mir/liveness.h"
 #include "mir/machine.h"
+#include "mir/walk.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -91,7 +92,7 @@ class Rematerializer {
         }
       }
       uint32_t position = 0;
-      for (const Inst* inst : fn_[block].insts) {
+      for (const Inst* inst : mir::walk(fn_, fn_[block])) {
         ++position;
         const bool pins = sees_other_lanes(*inst) && inst->info().unit != isa::Unit::matrix;
         for (const Operand& use : inst->uses()) {
@@ -186,7 +187,7 @@ class Rematerializer {
     for (const BlockId block : fn_.blocks.ids()) {
       uint32_t position = 0;
       out_.clear();
-      for (Inst* inst : fn_[block].insts) {
+      for (Inst* inst : mir::walk(fn_, fn_[block])) {
         ++position;
         if (inst->def_count != 0 && inst->def().is_values() && values_[inst->def().value()].is_chosen) {
           State& state = values_[inst->def().value()];

@@ -9,6 +9,7 @@
 #include "codegen/schedule/share_descriptors.h"
 #include "codegen/schedule/sink.h"
 #include "mir/pressure.h"
+#include "mir/walk.h"
 #include "target/occupancy.h"
 
 namespace lanewise::codegen {
@@ -108,7 +109,7 @@ class Scheduler {
   bool blocks_end_in_usual_mode() const {
     ModeTracker mode(fn_);
     return std::ranges::all_of(fn_.blocks, [&](const mir::Block& block) {
-      for (const mir::Inst* inst : block.insts) mode.step(*inst);
+      for (const mir::Inst* inst : mir::walk(fn_, block)) mode.step(*inst);
       return mode.is_usual();
     });
   }

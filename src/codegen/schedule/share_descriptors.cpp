@@ -6,6 +6,7 @@
 
 #include "codegen/combine/dead_code.h"
 #include "mir/blocks.h"
+#include "mir/walk.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -36,7 +37,7 @@ Descriptors find_descriptors(const mir::Function& fn, const Flow& flow) {
   Descriptors found;
   IdVector<Value, uint64_t> constants(fn.values.size());
   for (const BlockId block : fn.blocks.ids()) {
-    for (const Inst* inst : fn[block].insts) {
+    for (const Inst* inst : mir::walk(fn, fn[block])) {
       if (inst->is(isa::Op::s_mov_b32) && !inst->verbatim && inst->def().is_values() &&
           inst->use(0).is_constant())
         constants[inst->def().value()] = kIsConstant | inst->use(0).bits();

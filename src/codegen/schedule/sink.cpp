@@ -6,6 +6,7 @@
 #include "mir/blocks.h"
 #include "mir/liveness.h"
 #include "mir/machine.h"
+#include "mir/walk.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -97,7 +98,7 @@ class Sinker {
     ModeTracker mode(fn_);
     for (const BlockId block : fn_.blocks.ids()) {
       for (const Inst* phi : fn_[block].phis) values_[phi->def().value()].home = block;
-      for (const Inst* inst : fn_[block].insts) {
+      for (const Inst* inst : mir::walk(fn_, fn_[block])) {
         mode.step(*inst);
         bool is_late = is_vector_load(*inst);
         if (is_late) last_load = block;
@@ -124,7 +125,7 @@ class Sinker {
     }
     for (const mir::Block& block : fn_.blocks) {
       for (const Inst* phi : block.phis) {
-        const std::vector<BlockId>& sources = mir::predecessors_for(block, fn_.bank(phi->def().value()));
+        const mir::EdgeList& sources = mir::predecessors_for(block, fn_.bank(phi->def().value()));
         for (unsigned i = 0; i < phi->use_count; ++i) {
           for (const Value value : phi->use(i).values()) {
             ++values_[value].uses;
@@ -173,7 +174,7 @@ class Sinker {
   void weigh_values() {
     for (const Value value : values_.ids()) values_[value].weight = own_weight(value);
     for (const mir::Block& block : fn_.blocks) {
-      for (const Inst* inst : block.insts) {
+      for (const Inst* inst : mir::walk(fn_, block)) {
         if (!can_move(*inst)) continue;
         const auto [made, read] = weigh(*inst, {});
         mir::for_each_value(inst->defs(),

@@ -57,7 +57,7 @@ void Spiller::enter_loop() {
 }
 
 void Spiller::enter_join() {
-  const std::vector<BlockId>& sources = sources_of(block_);
+  const mir::EdgeList& sources = sources_of(block_);
   const std::vector<Held>& first = joins_[sources[0]].at_end;
   std::vector<uint8_t> is_lost(first.size()), is_renamed(first.size());
   for (const BlockId source : std::span(sources).subspan(1)) {
@@ -114,7 +114,7 @@ void Spiller::load_slot_phis() {
 
 /// Notes that each use must be in a register at the end of its predecessor, if they all have room.
 bool Spiller::try_require(BlockId target, std::span<const Operand> uses) {
-  const std::vector<BlockId>& sources = sources_of(target);
+  const mir::EdgeList& sources = sources_of(target);
   const auto is_new = [&](size_t i) {
     return uses[i].is_values() && !contains(joins_[sources[i]].needed_at_end, uses[i].value());
   };

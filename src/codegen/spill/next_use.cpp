@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "mir/walk.h"
+
 namespace lanewise::codegen {
 
 NextUse::NextUse(const mir::Function& fn, mir::Bank bank, const Timeline& timeline, const mir::Links& links)
@@ -15,7 +17,7 @@ NextUse::NextUse(const mir::Function& fn, mir::Bank bank, const Timeline& timeli
     };
     for (const mir::BlockId block : fn.blocks.ids()) {
       uint32_t time = timeline.start(block);
-      for (const mir::Inst* inst : fn[block].insts) {
+      for (const mir::Inst* inst : mir::walk(fn, fn[block])) {
         ++time;
         for (const mir::Operand& use : inst->uses()) visit_operand(use, time);
       }

@@ -4,6 +4,7 @@
 
 #include "mir/blocks.h"
 #include "mir/machine.h"
+#include "mir/walk.h"
 #include "support/error.h"
 
 namespace lanewise::codegen {
@@ -57,7 +58,7 @@ Spiller::Spiller(mir::Function& fn, const mir::Liveness& live,
 
 void Spiller::find_tuples() {
   for (const mir::Block& block : fn_.blocks) {
-    for (const Inst* inst : block.insts) {
+    for (const Inst* inst : mir::walk(fn_, block)) {
       for (const Operand& operand : inst->all_operands()) {
         if (operand.dwords <= 2 || !is_mine(operand)) continue;
         for (const Value value : operand.values()) {
@@ -107,7 +108,7 @@ void Spiller::find_last_uses() {
     if (is_mine(phi->def())) states_[phi->def().value()].last_use = time;
   }
   for (const Inst* phi : joins_[block_].slot_phis) states_[phi->def().value()].last_use = time;
-  for (const Inst* inst : fn_[block_].insts) {
+  for (const Inst* inst : mir::walk(fn_, fn_[block_])) {
     ++time;
     for (const Operand& operand : inst->all_operands()) {
       if (!is_mine(operand)) continue;
@@ -280,7 +281,7 @@ void Spiller::link_slots_of_tuples() {
     return value.index < states_.size() ? states_[value].slot : kNoSlot;
   };
   for (const mir::Block& block : fn_.blocks) {
-    for (const Inst* inst : block.insts) {
+    for (const Inst* inst : mir::walk(fn_, block)) {
       for (const Operand& operand : inst->all_operands()) {
         for (unsigned i = 1; i < operand.dwords && is_mine(operand); ++i) {
           const uint32_t slot = slot_of(operand.values()[i - 1]);

@@ -90,7 +90,7 @@ class Spiller {
   bool can_share_slot(mir::Value operand, const mir::Inst& phi, mir::BlockId target) const;
   void store_slot_operands(const mir::Link& link);
   void add_repair(mir::Value value, std::span<const mir::Operand> names);
-  const std::vector<mir::BlockId>& sources_of(mir::BlockId block) const {
+  const mir::EdgeList& sources_of(mir::BlockId block) const {
     return mir::predecessors_for(fn_[block], bank_);
   }
 
