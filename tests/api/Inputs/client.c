@@ -58,6 +58,7 @@ static void errors(void) {
   expect(compile(NULL), LANEWISE_BAD_USAGE, "names no processor");
   expect(compile(WORDS("--help")), LANEWISE_BAD_USAGE, "belong to the program");
   expect(compile(WORDS("-o", "file")), LANEWISE_BAD_USAGE, "unknown option '-o'");
+  expect(compile(WORDS("--verfy")), LANEWISE_BAD_USAGE, "the nearest known one is --verify");
   expect(lanewise_compile(NULL, 0, NULL), LANEWISE_FAILED, "empty");
   expect(lanewise_compile(NULL, 1, NULL), LANEWISE_BAD_USAGE, "NULL");
   expect(lanewise_run(ir, ir_size, NULL, NULL, 0, NULL), LANEWISE_BAD_USAGE, "NULL");
