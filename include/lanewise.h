@@ -36,7 +36,8 @@ LANEWISE_API int lanewise_status(const lanewise_result* result);
 LANEWISE_API const char* lanewise_message(const lanewise_result* result);
 
 /* The bytes of a part, followed by a zero that `*size` does not count; NULL if the result has no such part.
- * They live as long as the result. `size` may be NULL. */
+ * They live as long as the result. `size` may be NULL. A compile's "stats" are written when first asked for,
+ * and are NULL if there is no memory for that. */
 LANEWISE_API const char* lanewise_part(const lanewise_result* result, const char* name, size_t* size);
 
 LANEWISE_API void lanewise_free(lanewise_result* result);

@@ -104,6 +104,8 @@ def compile(
     words = words_of(options, mcpu) + (["--with-asm"] if assembly else [])
     result = call("compile", bytes_of(source), options=words)
     result.raise_if_failed()
+    if "stats" not in result.parts:
+        raise MemoryError("out of memory")
     stats = json.loads(result.parts["stats"])
     return Compiled(
         output=result.parts["output"],

@@ -7,7 +7,7 @@ import json
 import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, Union, cast
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, Union
 
 from lanewise._compiler import CodeObject, Options, bytes_of, words_of
 from lanewise._library import CArgument, UsageError, c_string, call
@@ -114,9 +114,13 @@ def run(
     """
     lowered = [lower(argument, index) for index, argument in enumerate(arguments)]
     named = [(name_of(binding), argument) for binding, argument in (bindings or {}).items()]
-    pieces = (
-        push_constants if isinstance(push_constants, list | tuple) else [cast("Argument", push_constants)]
-    )
+    pieces: Sequence[Argument]
+    if isinstance(push_constants, Sequence) and not isinstance(
+        push_constants, str | bytes | bytearray | memoryview
+    ):
+        pieces = push_constants
+    else:
+        pieces = [push_constants]
     named += [("push_constants", piece) for piece in pieces]
     for name, argument in named:
         form, array = lower(argument, name)

@@ -85,7 +85,8 @@ std::string with_two_dashes(std::string_view word) {
   for (const auto& [synonym, name] : kSynonyms)
     if (word == synonym) return std::string(name);
   if (word.starts_with("--O") || word.starts_with("--o=")) word.remove_prefix(1);
-  if (word.starts_with("-O=") || word.starts_with("-o=")) return std::string(word).erase(2, 1);
+  if ((word.starts_with("-O=") || word.starts_with("-o=")) && word.size() > 3)
+    return std::string(word).erase(2, 1);
   const bool needs_dash =
       std::ranges::find(kOneDashOptions, word.substr(0, word.find('='))) != kOneDashOptions.end();
   return (needs_dash ? "-" : "") + std::string(word);
@@ -176,7 +177,7 @@ class Parser {
     std::transform(words.rbegin(), words.rend(), std::back_inserter(reversed), with_two_dashes);
     // An unset variable leaves these, which llc takes as absent. CLI11 would take the next word as the value.
     std::erase_if(reversed, [](const std::string& word) { return word == "--mcpu=" || word == "--mattr="; });
-    std::ranges::for_each(reversed, [&](const std::string& word) { refuse_empty_value(word); });
+    refuse_empty_values(reversed);
     try {
       app_.parse(reversed);
     } catch (const CLI::CallForHelp&) {
@@ -205,11 +206,18 @@ class Parser {
     return true;
   }
 
-  void refuse_empty_value(const std::string& word) const {
-    if (!word.starts_with("--") || word.find('=') + 1 != word.size()) return;
-    const std::string name = word.substr(0, word.size() - 1);
-    if (const CLI::Option* option = app_.get_option_no_throw(name); option && option->get_expected_min() != 0)
-      fail_usage("{} has no value after its '='", with_one_dash(name, '\0'));
+  bool takes_value(const std::string& name) const {
+    const CLI::Option* option = name.starts_with('-') ? app_.get_option_no_throw(name) : nullptr;
+    return option != nullptr && option->get_expected_min() != 0;
+  }
+
+  void refuse_empty_values(std::span<const std::string> reversed) const {
+    for (size_t index = reversed.size(); index-- > 0 && reversed[index] != "--";) {
+      const std::string& word = reversed[index];
+      if (!word.ends_with('=') || (index + 1 < reversed.size() && takes_value(reversed[index + 1]))) continue;
+      if (const std::string name = word.substr(0, word.size() - 1); takes_value(name))
+        fail_usage("{} has no value after its '='", with_one_dash(name, '\0'));
+    }
   }
 
   void refuse_extras() const {

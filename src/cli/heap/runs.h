@@ -38,7 +38,7 @@ class Runs {
   uint8_t label_of(const void* block) const { return tags_[unit_of(block)].label; }
 
  private:
-  /// The first and last units of a run have its length.
+  /// The first and last units of a run without a label have its length.
   struct Tag {
     uint32_t length : 23;
     uint32_t is_free : 1;
