@@ -194,7 +194,10 @@ void bound_live_ranges(Function& fn, uint64_t most) {
   if (sum <= most || has_whole_wave_values(fn)) return;
   std::ranges::stable_sort(ranges, std::greater(), &Range::length);
   size_t count = 0;
-  while (sum > most / 4) sum -= ranges[count++].length();
+  // More would crowd the registers, and the new loads would have to wait for each other.
+  constexpr uint64_t kKeptForEachBlock = 64;
+  const uint64_t kept = std::min(most / 4, kKeptForEachBlock * fn.blocks.size());
+  while (sum > kept) sum -= ranges[count++].length();
   ranges.resize(count);
   Demoter(fn).run(std::move(ranges));
 }

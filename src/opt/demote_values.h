@@ -15,7 +15,7 @@ void demote_values_of(ir::Function& fn, std::span<const ir::BlockId> blocks);
 
 /// Liveness, and with it all of register allocation, costs the sum over the values of the blocks that each
 /// lives through. If that sum may exceed `most`, this moves the longest-lived values to the stack until it is
-/// a quarter of that. Needs and costs are as above.
+/// a quarter of that, and 64 for each block at most. Needs and costs are as above.
 void bound_live_ranges(ir::Function& fn, uint64_t most);
 
 }  // namespace lanewise::opt

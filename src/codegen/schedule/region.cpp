@@ -78,7 +78,8 @@ Registers RegionWalker::size_of(Value value) const {
   return {bank == Bank::sgpr, mir::lives_on_lane_graph(bank)};
 }
 
-void RegionWalker::reorder(mir::BlockId block, std::span<const Value> live_out, const Scheduler& scheduler) {
+void RegionWalker::reorder(mir::BlockId block, std::span<const Value> live_out, const Scheduler& scheduler,
+                           size_t most_nodes) {
   values_.resize(fn_.values.size());
   ++walk_;
   live_ = {};
@@ -106,6 +107,7 @@ void RegionWalker::reorder(mir::BlockId block, std::span<const Value> live_out, 
     const std::span<Inst*> unit = insts.subspan(first, end - first);
     if (!stays && is_pure) {
       units_.emplace_back(unit.data(), unit.size());
+      if (units_.size() == most_nodes) finish_region(scheduler);
       continue;
     }
     finish_region(scheduler);

@@ -112,7 +112,9 @@ class RegionWalker {
 
   explicit RegionWalker(mir::Function& fn) : fn_(fn) {}
 
-  void reorder(mir::BlockId block, std::span<const mir::Value> live_out, const Scheduler& scheduler);
+  /// Regions are also cut after `most_nodes`.
+  void reorder(mir::BlockId block, std::span<const mir::Value> live_out, const Scheduler& scheduler,
+               size_t most_nodes);
 
  private:
   struct ValueState {

@@ -23,6 +23,8 @@ constexpr int32_t kKeptSgprs = 4;
 constexpr Registers kSlack{16, 6};
 /// Likewise in code that spills, where tuples fill the file.
 constexpr int32_t kReloadSlack = 12;
+/// Loads move only so far, so hiding latency can work in pieces that stay in the cache.
+constexpr size_t kMostLatencyNodes = 16384;
 /// A function that returns has to save the VGPRs from here on.
 constexpr int32_t kCallerSavedVgprs = 40;
 
@@ -114,9 +116,9 @@ class Scheduler {
     });
   }
 
-  void reorder(BlockId block, const RegionWalker::Scheduler& scheduler) {
+  void reorder(BlockId block, size_t most_nodes, const RegionWalker::Scheduler& scheduler) {
     saved_[block] = fn_[block].insts;
-    walker_.reorder(block, demand_.live.out[block], scheduler);
+    walker_.reorder(block, demand_.live.out[block], scheduler, most_nodes);
   }
 
   void restore_if(const std::function<bool(Registers, Registers)>& is_bad) {
@@ -137,7 +139,7 @@ class Scheduler {
     Registers reached;
     for (const BlockId block : crowded) {
       if (peaks_[block].fits(limit)) continue;
-      reorder(block, [&](const Region& region) {
+      reorder(block, SIZE_MAX, [&](const Region& region) {
         const Order* order = scheduler.run(region, limit);
         reached = max(reached, scheduler.peak());
         return order;
@@ -175,7 +177,7 @@ class Scheduler {
       constexpr size_t kFewestInstructions = 4;
       if (fn_[block].insts.size() < kFewestInstructions) continue;
       const Room room{filled, std::max(limit.vgprs, peaks_[block].vgprs) - kSlack.vgprs};
-      reorder(block, [&](const Region& region) { return scheduler.run(region, room); });
+      reorder(block, kMostLatencyNodes, [&](const Region& region) { return scheduler.run(region, room); });
     }
     restore_if([&](Registers before, Registers after) { return !after.fits(max(before, limit)); });
   }
@@ -205,8 +207,9 @@ void schedule_reloads(mir::Function& fn, mir::Demand& demand, mir::RegisterCount
   for (const BlockId block : fn.blocks.ids()) {
     if (std::ranges::none_of(fn[block].insts, is_in_scratch)) continue;
     saved[block] = fn[block].insts;
-    walker.reorder(block, demand.live.out[block],
-                   [&](const Region& region) { return scheduler.run(region, room); });
+    walker.reorder(
+        block, demand.live.out[block], [&](const Region& region) { return scheduler.run(region, room); },
+        kMostLatencyNodes);
   }
   restore_blocks(fn, demand, saved, [&](const mir::Pressure& /*before*/, const mir::Pressure& after) {
     return after.sgprs > limit.sgprs || after.vgprs > limit.vgprs || after.agprs > limit.agprs;
