@@ -15,16 +15,6 @@ constexpr uint32_t kMaxHoistDistance = 16;  // In blocks: the value holds a regi
 constexpr uint64_t kKernargAlign = 16;
 constexpr uint64_t kDispatchPacketAlign = 4;
 constexpr unsigned kScratchAddressBits = 24;
-constexpr size_t kEntriesInCache = 16384;
-
-Inst as_inst(Expression& e) {
-  return {.op = e.op,
-          .type = e.type,
-          .flags = e.flags,
-          .operand_count = e.count,
-          .first_operand = e.operand.data(),
-          .imm = e.imm};
-}
 
 uint32_t hash_of(const Inst& inst) {
   constexpr uint64_t kGolden = 0x9e3779b97f4a7c15;
@@ -69,7 +59,7 @@ Simplifier::Simplifier(const Module& module, Builder& builder)
       facts_(fn_.insts.size() + fn_.insts.size() / 4) {
   size_t count = 64;
   for (const Block& block : fn_.blocks) count += block.insts.size();
-  table_.resize(std::bit_ceil(2 * count));
+  table_.resize(std::bit_ceil(count));
 }
 
 KnownBits Simplifier::leaf_bits(const Expression& e) const {
@@ -120,8 +110,6 @@ Value Simplifier::make(Expression& e, Value original) {
   if (is_foldable(e.op) || e.op == Op::tuple) {
     if (const Value folded = e.op == Op::tuple ? fold_tuple(fn_, e.operands()) : fold(fn_, e)) return folded;
   }
-  // A large table is out of the caches, and the rules seldom change what will be looked up.
-  if (table_.size() > kEntriesInCache) __builtin_prefetch(&table_[hash_of(as_inst(e)) & (table_.size() - 1)]);
   const Facts known = facts_of(e);
   if (e.type != Type::none && known.bits.is_constant()) return constant(e.type, known.bits.one);
   if (depth_ < kMaxDepth) {
@@ -130,7 +118,12 @@ Value Simplifier::make(Expression& e, Value original) {
     --depth_;
     if (better) return better;
   }
-  const Inst inst = as_inst(e);
+  const Inst inst{.op = e.op,
+                  .type = e.type,
+                  .flags = e.flags,
+                  .operand_count = e.count,
+                  .first_operand = e.operand.data(),
+                  .imm = e.imm};
   return is_repeatable(inst) ? number(inst, original, known) : place(inst, original, known);
 }
 
@@ -179,21 +172,36 @@ bool Simplifier::hoist(Value value) {
   return true;
 }
 
+/// Whether the builder's block can take an earlier value that equals `inst`.
+bool Simplifier::reuse(Value value, const Inst& inst, const Facts& known) {
+  Inst& earlier = fn_[value];
+  const BlockId here = builder_.block();
+  if (earlier.block != here &&
+      (is_tied_to_block(inst) || (!dominators_.dominates(earlier.block, here) && !hoist(value))))
+    return false;
+  // What followed from the earlier one's promises need not hold for this one's users.
+  earlier.flags = earlier.flags & inst.flags;
+  facts_[value].bits = facts_[value].bits.either(known.bits);
+  return true;
+}
+
 Value Simplifier::number(const Inst& inst, Value original, Facts known) {
+  Value newest;
+  for (const Value operand : inst.operands()) {
+    if (fn_[operand].block && (!newest || operand > newest)) newest = operand;
+  }
+  if (newest) {
+    const Value first = facts(newest).first_reader;
+    if (!first || same(fn_[first], inst)) {
+      if (first && reuse(first, inst, known)) return first;
+      const Value value = place(inst, original, known);
+      return facts_[newest].first_reader = value;
+    }
+  }
   if (3 * table_count_ > 2 * table_.size()) grow_table();
   const uint32_t hash = hash_of(inst);
   Entry& entry = entry_for(inst, hash);
-  if (entry.value) {
-    Inst& earlier = fn_[entry.value];
-    const BlockId here = builder_.block();
-    if (earlier.block == here ||
-        (!is_tied_to_block(inst) && (dominators_.dominates(earlier.block, here) || hoist(entry.value)))) {
-      // What followed from the earlier one's promises need not hold for this one's users.
-      earlier.flags = earlier.flags & inst.flags;
-      facts_[entry.value].bits = facts_[entry.value].bits.either(known.bits);
-      return entry.value;
-    }
-  }
+  if (entry.value && reuse(entry.value, inst, known)) return entry.value;
   table_count_ += !entry.value;
   entry = {place(inst, original, known), hash};
   return entry.value;

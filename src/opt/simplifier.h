@@ -16,6 +16,9 @@ struct Facts {
   bool varying = false;
   /// Set for an original b64 instruction if some use reads its upper half.
   bool upper_half_used = false;
+  /// The first numbered value of which this is the newest operand. Most have no other, so this spares them
+  /// the hash table, which outgrows the caches.
+  ir::Value first_reader;
 };
 
 /// Makes values in their simplest form, reusing equal ones that dominate the builder's block.
@@ -78,6 +81,7 @@ class Simplifier {
   ir::Value number(const ir::Inst& inst, ir::Value original, Facts known);
   ir::Value place(const ir::Inst& inst, ir::Value original, Facts known);
   Entry& entry_for(const ir::Inst& inst, uint32_t hash);
+  bool reuse(ir::Value value, const ir::Inst& inst, const Facts& known);
   bool hoist(ir::Value value);
   void grow_table();
 

@@ -27,9 +27,7 @@ Translator::Translator(const llvm::Function& source, ir::Function& fn, Symbols& 
       symbols_(symbols),
       provenance_(source) {}
 
-Summary Translator::run() {
-  size_t size = 0;
-  for (const llvm::BasicBlock& block : source_) size += block.size();
+Summary Translator::run(size_t size) {
   values_.reserve(size + source_.arg_size());
   fn_.insts.reserve(2 * size);
   fn_.float_mode = float_mode(source_);

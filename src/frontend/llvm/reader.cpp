@@ -33,9 +33,12 @@ std::string first_complaint(llvm::StringRef report) {
 
 /// Nothing reads type-based aliasing, or the attributes on calls of intrinsics that take no pointer.
 /// Verifying them would take a third of the verifier's time.
-void drop_unread_hints(llvm::Function& function) {
+/// Returns the number of instructions.
+size_t drop_unread_hints(llvm::Function& function) {
+  size_t count = 0;
   const auto is_pointer = [](const llvm::Type* type) { return type->isPtrOrPtrVectorTy(); };
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    ++count;
     if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) {
       instruction.setMetadata(llvm::LLVMContext::MD_tbaa, nullptr);
     } else if (auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) {
@@ -43,6 +46,7 @@ void drop_unread_hints(llvm::Function& function) {
         call->setAttributes({});
     }
   }
+  return count;
 }
 
 std::string verify(llvm::Function& function) {
@@ -106,17 +110,19 @@ Reader::~Reader() {
   if (!free_memory_) abandon();
 }
 
-void Reader::load(llvm::Function& function) {
-  if (!function.isMaterializable()) return;
+size_t Reader::load(llvm::Function& function) {
+  if (!function.isMaterializable()) return function.getInstructionCount();
+  size_t count = 0;
   // Only the names of a kernel's arguments reach the output.
   context_->setDiscardValueNames(function.getCallingConv() != llvm::CallingConv::AMDGPU_KERNEL);
   attempt([&] {
     if (llvm::Error error = function.materialize())
       return "invalid bitcode: " + shortened(toString(std::move(error)));
     if (function.empty()) return std::string("invalid bitcode: the body is missing");
-    drop_unread_hints(function);
+    count = drop_unread_hints(function);
     return verify(function);
   });
+  return count;
 }
 
 std::string Reader::read_bitcode(llvm::StringRef input) {

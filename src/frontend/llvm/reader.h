@@ -16,8 +16,8 @@ class Reader {
   ~Reader();
 
   llvm::Module& module() const { return *module_; }
-  /// Reads and verifies a function's body.
-  void load(llvm::Function& function);
+  /// Reads and verifies a function's body, and returns the number of its instructions.
+  size_t load(llvm::Function& function);
 
  private:
   std::string read_bitcode(llvm::StringRef input);

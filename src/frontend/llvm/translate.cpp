@@ -128,8 +128,8 @@ ir::Module translate_llvm(const std::string& input, const LlvmOptions& options) 
     Summary& summary = summaries.emplace_back();
     naming_errors(fn.name, [&] {
       if (symbols.is_external(function)) return;
-      reader.load(function);
-      summary = Translator(function, fn, symbols, module.target, options).run();
+      const size_t size = reader.load(function);
+      summary = Translator(function, fn, symbols, module.target, options).run(size);
     });
     if (options.relocatable && !fn.kernel) share_function(function, id, symbols, fn, summary);
   }

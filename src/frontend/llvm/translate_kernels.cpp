@@ -105,9 +105,9 @@ IdVector<ir::FunctionId, Summary> translate_kernels(const std::string& input, Re
     ir::Function& fn = module.functions[id];
     fn.name = symbol_name(source, index);
     naming_errors(fn.name, [&] {
-      catalog.reader.load(source);
+      const size_t size = catalog.reader.load(source);
       Symbols own(options.relocatable);
-      summaries[id] = Translator(source, fn, own, module.target, options).run();
+      summaries[id] = Translator(source, fn, own, module.target, options).run(size);
       mentions[id] = mentions_in(std::move(own), catalog);
     });
   };

@@ -27,7 +27,8 @@ class Translator {
  public:
   Translator(const llvm::Function& source, ir::Function& fn, Symbols& symbols, Target target,
              const LlvmOptions& options);
-  Summary run();
+  /// `size` is the number of its instructions.
+  Summary run(size_t size);
 
   // values.cpp. A value is kept in the form that its instruction gave, and converted where it is used.
   Parts stored(const llvm::Value* value);
