@@ -1,5 +1,8 @@
 #include "support/parallel.h"
 
+#include <pthread.h>
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -8,6 +11,21 @@
 #include <vector>
 
 namespace lanewise {
+namespace {
+
+/// A kernel that packs threads onto few cores leaves a new one waiting behind its maker for milliseconds,
+/// which is all of a small compile. The thread is sent elsewhere, and is then free to move again.
+void start_on_another_core(std::jthread& thread) {
+  cpu_set_t allowed;
+  const int here = sched_getcpu();
+  if (here < 0 || sched_getaffinity(0, sizeof(allowed), &allowed) != 0 || CPU_COUNT(&allowed) < 2) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(here, &others);
+  pthread_setaffinity_np(thread.native_handle(), sizeof(others), &others);
+  pthread_setaffinity_np(thread.native_handle(), sizeof(allowed), &allowed);
+}
+
+}  // namespace
 
 void for_each_in_parallel(size_t count, unsigned threads, const Work& work,
                           const std::function<Work()>& prepare) {
@@ -34,7 +52,7 @@ void for_each_in_parallel(size_t count, unsigned threads, const Work& work,
   std::vector<std::jthread> helpers;
   while (helpers.size() + 1 < std::min<size_t>(threads, count)) {
     try {
-      helpers.emplace_back(help);
+      start_on_another_core(helpers.emplace_back(help));
     } catch (const std::system_error&) {
       break;  // The threads that the system did give share the work.
     }
