@@ -47,14 +47,14 @@ void Runs::tag(size_t first, size_t length, bool is_free) {
 void Runs::list(size_t first, size_t length) {
   tag(first, length, true);
   const unsigned step = step_of(length);
-  Link* link = new (first_byte_ + first * kUnit) Link{lists_[step], &lists_[step]};
+  Link* link = new (start_of_run(first)) Link{lists_[step], &lists_[step]};
   if (link->next != nullptr) link->next->previous = &link->next;
   lists_[step] = link;
   has_runs_[step / 64] |= uint64_t{1} << step % 64;
 }
 
 void Runs::unlist(size_t first) {
-  const Link link = *std::bit_cast<Link*>(first_byte_ + first * kUnit);
+  const Link link = *static_cast<Link*>(start_of_run(first));
   *link.previous = link.next;
   if (link.next != nullptr) link.next->previous = link.previous;
   const unsigned step = step_of(tags_[first].length);
@@ -85,7 +85,7 @@ size_t Runs::find(size_t units) {
   }
   tag(first, units, false);
   if (label != 0) std::fill_n(tags_ + first, units, Tag{.label = label});
-  return first_byte_ + first * kUnit;
+  return start_of_run(first);
 }
 
 [[gnu::flatten]] void Runs::give_back(void* run) {

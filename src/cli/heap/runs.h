@@ -55,6 +55,7 @@ class Runs {
   size_t unit_of(const void* block) const {
     return (std::bit_cast<uintptr_t>(block) - std::bit_cast<uintptr_t>(first_byte_)) / kUnit;
   }
+  void* start_of_run(size_t first) const { return first_byte_ + first * kUnit; }
   void tag(size_t first, size_t length, bool is_free);
   void list(size_t first, size_t length);
   void unlist(size_t first);
