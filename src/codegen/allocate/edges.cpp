@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/spill/timeline.h"
 #include "mir/blocks.h"
 
 namespace lanewise::codegen {
@@ -29,6 +30,7 @@ class Connector {
       : fn_(fn),
         live_(live),
         boundaries_(boundaries),
+        timeline_(fn),
         places_(fn.values.size()),
         wave_links_(fn, Bank::sgpr),
         lane_links_(fn, Bank::vgpr) {}
@@ -48,10 +50,6 @@ class Connector {
     return (fn_.bank(value) == Bank::agpr ? Bank::vgpr : fn_.bank(value)) == edge.bank;
   }
 
-  bool is_header(BlockId block) const {
-    return std::ranges::any_of(fn_[block].wave_predecessors, [&](BlockId source) { return source >= block; });
-  }
-
   void carry(Edge& edge, Operand def, Operand use) {
     if (use.is_off()) return;
     if (use.is_values()) {
@@ -66,7 +64,7 @@ class Connector {
     const std::span<const mir::Value> values = live_.in[edge.target];
     const std::vector<Reg>& expected = boundaries_.in[edge.target];
     // A block starts from its first edge, and only a loop's header moves values on the way in.
-    const bool is_inherited = edge.index == 0 && !is_header(edge.target);
+    const bool is_inherited = edge.index == 0 && !timeline_.latch_of(edge.target);
     for (size_t i = 0; i < values.size() && !is_inherited; ++i) {
       if (places_[values[i]] == expected[i] || !travels_on(edge, values[i])) continue;
       Operand def(values[i]);
@@ -203,6 +201,7 @@ class Connector {
   mir::Function& fn_;
   const mir::Liveness& live_;
   const Boundaries& boundaries_;
+  Timeline timeline_;
   IdVector<mir::Value, Reg> places_;
   mir::Links wave_links_;
   mir::Links lane_links_;

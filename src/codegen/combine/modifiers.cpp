@@ -74,7 +74,7 @@ bool fold_clamp(Rewriter& rewriter, Inst& inst) {
 
 bool fold_mixed_precision(Rewriter& rewriter, Inst& inst) {
   const mir::Function& fn = rewriter.fn;
-  if (!rewriter.has_kept(Op::v_cvt_f32_f16) && inst.op != Op::v_cvt_f16_f32) return false;
+  if (!rewriter.has_kept_widening() && inst.op != Op::v_cvt_f16_f32) return false;
   const Op op = rewriter.plain_op(inst);
   if (op == Op::v_cvt_f16_f32) {
     // The hardware may round once, to f16.

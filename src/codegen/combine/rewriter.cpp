@@ -29,7 +29,7 @@ std::span<Inst* const> Rewriter::enter(mir::BlockId block) {
 void Rewriter::keep(Inst& inst) {
   builder_.append(&inst);
   if (!inst.marked) note_defs(inst);
-  kept_ops_[static_cast<size_t>(inst.op)] = true;
+  has_kept_widening_ |= inst.op == Op::v_cvt_f32_f16;
   has_kept_dpp_ |= isa::is_dpp(inst.form);
   ++position_;
   const bool writes_register = inst.def_count != 0 && inst.def().kind == Operand::Kind::physical;

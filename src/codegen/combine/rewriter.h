@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 
 #include "codegen/combine/dead_code.h"
@@ -37,8 +36,8 @@ class Rewriter {
   uint32_t position() const { return position_; }
   const Definition& definition(mir::Value value) const { return definitions_[value]; }
 
-  /// Whether the walk has passed any such instruction, without which some folds need not look.
-  bool has_kept(isa::Op op) const { return kept_ops_[static_cast<size_t>(op)]; }
+  /// Whether the walk has passed a v_cvt_f32_f16, or DPP, without which some folds need not look.
+  bool has_kept_widening() const { return has_kept_widening_; }
   bool has_kept_dpp() const { return has_kept_dpp_; }
 
   /// The instruction's operation, or `Op::count` if it is one that no fold may touch. An addition or
@@ -84,7 +83,7 @@ class Rewriter {
   std::vector<mir::Value> released_;
   uint32_t position_ = 0;
   uint32_t stretch_start_ = 0;  // Since then exec and the float mode have not changed.
-  std::array<bool, static_cast<size_t>(isa::Op::count)> kept_ops_{};
+  bool has_kept_widening_ = false;
   bool has_kept_dpp_ = false;
   bool changed_ = false;
 };

@@ -133,7 +133,9 @@ void Spiller::hold(Value value, Value name, uint32_t next_use) {
 void Spiller::release(Value value) {
   if (!states_[value].name) return;
   states_[value].name = {};
-  held_[states_[held_.back()].place = states_[value].place] = held_.back();
+  const uint32_t place = states_[value].place;
+  held_[place] = held_.back();
+  states_[held_[place]].place = place;
   held_.pop_back();
 }
 

@@ -32,7 +32,7 @@ std::string first_complaint(llvm::StringRef report) {
 }
 
 /// Nothing reads type-based aliasing, or the attributes on calls of intrinsics that take no pointer.
-/// Verifying them would take a third of the verifier's time.
+/// Verifying them would take a fifth of the verifier's time.
 /// Returns the number of instructions.
 size_t drop_unread_hints(llvm::Function& function) {
   size_t count = 0;
