@@ -12,6 +12,7 @@
 #include "support/arena.h"
 #include "support/id.h"
 #include "support/source_map.h"
+#include "target/target.h"
 
 namespace lanewise::ir {
 
@@ -83,6 +84,7 @@ class Function {
   bool is_hidden = false;    ///< Other objects can use it, but it stays out of the dynamic symbol table.
   bool is_external = false;  ///< Another object defines it.
   FloatMode float_mode;
+  Modes modes;
   std::optional<Kernel> kernel;
   std::vector<Type> parameters;
   std::vector<Type> results;

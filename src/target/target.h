@@ -64,6 +64,9 @@ enum class Feature : uint8_t {
   mad64_overlap_bug,     ///< The result of v_mad_u64_u32 and v_mad_i64_i32 may not overlap a factor.
   privileged_trap_bug,   ///< s_trap 2 does nothing in a privileged wave.
   shift64_last_vgpr_bug,
+  dual_issue_parity_bug,   ///< A pair may read two VGPRs through one port only if their parities differ.
+  reversed_shift_dpp_bug,  ///< DPP moves the second source of the `rev` shifts, as it does of `subrev`.
+  packed_fma_select_bug,   ///< v_pk_fma_f32 can drop the low sum if that half reads an upper element.
   wait_state_hazards,  ///< Dependences that a count of instructions or s_nop resolves, as up to gfx9.
   forwarding_hazards,  ///< More of those, on the results of transcendental, partial and scalar VALU writes.
   trans_use_hazard,
@@ -119,6 +122,15 @@ const Processor* processor_with_elf_machine(unsigned machine);
 /// A setting of a target id. Code for `any` runs whether it is on or off.
 enum class Setting : uint8_t { any, off, on };
 
+/// What target features may ask of one function.
+enum class Mode : uint8_t {
+  cu_mode,         ///< A work-group runs on one compute unit of a WGP, so its waves share an L0 cache.
+  tg_split,        ///< A work-group's waves may run on different compute units.
+  precise_memory,  ///< Each access is awaited at once, so that a fault stops the wave at its cause.
+  no_packed_f32,
+};
+using Modes = Flags<Mode, uint8_t>;
+
 /// A processor in one wave size.
 struct Target {
   const Processor* processor = nullptr;
@@ -126,6 +138,7 @@ struct Target {
   Setting xnack = Setting::any;
   Setting sramecc = Setting::any;
   bool addr64_for_global = false;  ///< Global memory is reached by buffer instructions, not by flat ones.
+  Modes modes;                     ///< A function's own; empty in a module's target.
 
   bool has(Feature feature) const { return processor->features.has(feature); }
   Generation generation() const { return processor->generation; }
