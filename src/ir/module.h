@@ -49,6 +49,7 @@ struct Module {
   IdVector<FunctionId, Function> functions;
   std::vector<std::string> printf_formats;
   std::vector<Assembly> assemblies;
+  std::vector<std::string> warnings;  ///< For the user.
   SourceMap sources;
 };
 
