@@ -56,7 +56,7 @@ std::span<u8> locate_global(Wave& wave, u64 address, size_t size, bool writes) {
       {place.address, static_cast<u32>(size), place.space, static_cast<u8>(wave.lane.value_or(0))});
 }
 
-std::span<u8> locate(Wave& wave, Place place, size_t size, bool writes, bool checks_fills = true) {
+std::span<u8> locate(Wave& wave, Place place, size_t size, bool writes, bool fills = false) {
   if (wave.group.touches != nullptr) [[unlikely]] {
     note_touch(wave, place, size);
   }
@@ -64,7 +64,12 @@ std::span<u8> locate(Wave& wave, Place place, size_t size, bool writes, bool che
   if (place.space == Space::local) {
     std::vector<u8>& lds = wave.group.lds;
     size = check_range({"the group's LDS", lds.size()}, place.address, size, writes);
-    if (checks_fills) wave.waits.require_lds(kSharedAperture + place.address, size);
+    if (fills) {
+      wave.waits.require_lds_idle(place.address, size);
+    } else if (wave.target.generation() < Generation::gfx11) {  // Later ones have no loads into LDS.
+      wave.waits.require_lds(kSharedAperture + place.address, size);
+      wave.waits.note_lds_access(place.address, size, wave.file_address());
+    }
     return {lds.data() + place.address, size};
   }
   size =
@@ -133,7 +138,7 @@ void store(Wave& wave, Place place, std::span<const u8> bytes) {
 
 void fill_lds(Wave& wave, u64 address, std::span<const u8> bytes) {
   const Place place{Space::local, address};
-  std::memcpy(locate(wave, place, bytes.size(), true, false).data(), bytes.data(), bytes.size());
+  std::memcpy(locate(wave, place, bytes.size(), true, true).data(), bytes.data(), bytes.size());
   wave.waits.note_lds_fill(stored_range(wave, place, bytes.size(), Queue::vector_loads));
 }
 

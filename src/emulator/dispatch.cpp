@@ -243,6 +243,8 @@ void Dispatch::allocate(const Processor& processor) {
     fail_usage("kernel '{}' would have {} bytes of LDS, but {} allows {}", kernel_.name(), lds_bytes_,
                processor.name, processor.max_group_lds_bytes);
   }
+  if (descriptor.tg_split != 0 && lds_bytes_ != 0)
+    fail("kernel '{}' would have {} bytes of LDS, but tg_split allows none", kernel_.name(), lds_bytes_);
   if (descriptor.vgprs(processor) > processor.vgprs) {
     fail("kernel '{}' asks for {} VGPRs, but {} has {}", kernel_.name(), descriptor.vgprs(processor),
          processor.name, processor.vgprs);

@@ -17,6 +17,13 @@ double dot(BfloatPair a, BfloatPair b) {
   return product(a.bits, b.bits) + product(a.bits >> 16, b.bits >> 16);
 }
 
+u16 bfloat_dot(const Lane& lane, BfloatPair a, BfloatPair b, Bfloat c) {
+  const auto flushed = [&](u16 bits) {
+    return lane.generation == Generation::gfx11 ? flush_bfloat(bits) : bits;
+  };
+  return flushed(truncate_to_bfloat(dot(a, b) + bfloat_to_float(flushed(c.bits))));
+}
+
 i64 element(u32 bits, unsigned offset, unsigned width, bool is_signed) {
   return is_signed ? i64{bit_field<i32>(bits, offset, width)} : bit_field(bits, offset, width);
 }
@@ -44,8 +51,7 @@ constexpr std::array kDotRows{
     lane_row("v_dot2_f32_f16", [](HalfPair a, HalfPair b, float c) -> float { return dot(a, b) + c; }),
     lane_row("v_dot2_f16_f16", [](HalfPair a, HalfPair b, Half c) { return Half{dot(a, b) + c.value}; }),
     lane_row("v_dot2_f32_bf16", [](BfloatPair a, BfloatPair b, float c) -> float { return dot(a, b) + c; }),
-    lane_row("v_dot2_bf16_bf16",
-             [](BfloatPair a, BfloatPair b, Bfloat c) { return float_to_bfloat(dot(a, b) + bfloat_to_float(c.bits)); }),
+    lane_row("v_dot2_bf16_bf16", [](Lane& lane, BfloatPair a, BfloatPair b, Bfloat c) { return bfloat_dot(lane, a, b, c); }),
     lane_row("v_dot4_f32_fp8_fp8", [](Lane& lane, u32 a, u32 b, float c) -> float { return float_dot(lane, a, b) + c; }),
     lane_row("v_dot2_u32_u16",
              [](Lane& lane, HalfPair a, HalfPair b, u32 c) { return lane.fit<u32>(dot(lane, a.bits, b.bits, 16) + c); }),

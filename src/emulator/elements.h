@@ -28,6 +28,9 @@ struct Element {
 
   double decode(u64 bits) const;
 
+  /// For floats of 16 bits or more: a denormal becomes a zero of the same sign.
+  u64 flush(u64 bits) const { return name == "bf16" ? flush_bfloat(bits) : flush_denormal(bits, width); }
+
   /// Floats round to nearest even or, given a seed, up by its share of 2^32. What is too large becomes the
   /// largest number if it `saturates`, and otherwise an infinity or NaN, or wraps.
   u64 encode(double value, bool saturates = false, std::optional<u32> seed = {}) const;
@@ -38,6 +41,12 @@ constexpr Element kFp8{"fp8", Element::Kind::one_nan, 8, 3, 7}, kBf8{"bf8", Elem
 
 /// By a word of a mnemonic: f16, bf8, fp4, iu8 and so on. gfx942's fp8 and bf8 are not OCP's.
 std::optional<Element> element_named(std::string_view name, Target target);
+
+/// Whether dot and matrix products of this element flush denormals in every mode, those of the sum too.
+inline bool flushes_factors(std::string_view name, Target target) {
+  if (target.processor->matrix_core == MatrixCore::cdna2) return name == "f16" || name == "bf16";
+  return target.generation() == Generation::gfx11 && name == "bf16";
+}
 
 /// The bits of each lane in a tuple of registers, or in a scalar or constant that every lane reads.
 class PackedOperand {

@@ -73,8 +73,9 @@ template <typename T>
 T median(const Lane& lane, T a, T b, T c) {
   if (std::isnan(a) || std::isnan(b) || std::isnan(c)) return least(lane, least(lane, a, b), c);
   const T top = greatest(lane, greatest(lane, a, b), c);
-  if (top == a) return greatest(lane, b, c);
-  return greatest(lane, a, top == b ? c : b);
+  // AMD's pseudocode compares values here, but the hardware tells the zeros apart.
+  if (to_bits(top) == to_bits(a)) return greatest(lane, b, c);
+  return greatest(lane, a, to_bits(top) == to_bits(b) ? c : b);
 }
 
 template <typename T>
@@ -117,23 +118,21 @@ template <typename T>
 constexpr int kDivisionScale = sizeof(T) == 4 ? 64 : 128;
 
 /// Sets the flag if only one of the two operands is scaled, so that v_div_fmas must scale the quotient.
-/// AMD's pseudocode scales a huge denominator up under a tiny quotient, which would overflow; it goes down.
+/// AMD's pseudocode asks which quotients are denormal; the hardware looks only at the exponent fields.
 template <typename T>
 T division_scale(Lane& lane, T value, T denominator, T numerator) {
   constexpr bool kSingle = sizeof(T) == 4;
+  constexpr int kFarApart = kSingle ? 96 : 768, kHuge = kSingle ? 253 : 2045;
+  const int below = biased_exponent(denominator), above = biased_exponent(numerator);
+  const bool huge_quotient = above - below >= kFarApart, tiny_quotient = below - above >= kFarApart;
+  lane.flag = huge_quotient || tiny_quotient;
+  if (numerator == 0 || denominator == 0) return -Limits<T>::quiet_NaN();
   const T up = std::ldexp(value, kDivisionScale<T>), down = std::ldexp(value, -kDivisionScale<T>);
-  lane.flag = false;
-  if (numerator == 0 || denominator == 0) return Limits<T>::quiet_NaN();
-  if (biased_exponent(numerator) - biased_exponent(denominator) >= (kSingle ? 96 : 768)) {
-    lane.flag = true;
-    return value == denominator ? up : value;
-  }
-  if (std::abs(denominator) < Limits<T>::min()) return up;
-  const bool tiny_reciprocal = std::abs(denominator) > 1 / Limits<T>::min();
-  lane.flag = std::abs(static_cast<long double>(numerator) / denominator) < Limits<T>::min();
-  if (tiny_reciprocal) return !lane.flag || value == denominator ? down : value;
-  if (lane.flag) return value == numerator ? up : value;
-  return biased_exponent(numerator) <= (kSingle ? 23 : 53) ? up : value;
+  const bool is_denominator = to_bits(value) == to_bits(denominator);
+  if (huge_quotient) return is_denominator ? up : value;
+  if (below >= kHuge) return is_denominator || !tiny_quotient ? down : value;
+  if (tiny_quotient) return is_denominator ? value : up;
+  return below == 0 || above <= Limits<T>::digits ? up : value;
 }
 
 /// AMD's pseudocode only scales up. Undoing v_div_scale takes both directions, and the quotient `c` tells
@@ -144,7 +143,7 @@ T division_fma(T a, T b, T c, bool scale) {
   if (!scale || !std::isfinite(sum)) return sum;
   const T error = std::fma(a, b, c - sum);
   const long double sticky = error == 0 ? 0 : std::copysign(sum, error) * 0x1p-60L;
-  return static_cast<T>(std::ldexp(sum + sticky, std::abs(c) >= 1 ? kDivisionScale<T> : -kDivisionScale<T>));
+  return static_cast<T>(std::ldexp(sum + sticky, std::abs(c) >= 2 ? kDivisionScale<T> : -kDivisionScale<T>));
 }
 
 template <typename T>

@@ -64,6 +64,11 @@ inline uint64_t flush_denormal(uint64_t bits, unsigned width) {
   return (bits & exponent) != 0 ? bits : bits & uint64_t{1} << (width - 1);
 }
 
+inline uint16_t flush_bfloat(uint16_t bits) { return flush_denormal(uint32_t{bits} << 16, 32) >> 16; }
+
+/// Dot and matrix products round to f32, and then drop its low half.
+inline uint16_t truncate_to_bfloat(float value) { return std::bit_cast<uint32_t>(value) >> 16; }
+
 /// What the clamp modifier does to a float.
 template <typename T>
 T clamp_to_unit(T value, Mode mode) {

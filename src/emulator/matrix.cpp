@@ -22,6 +22,7 @@ struct MatrixOperation {
   MatrixLayout b;
   MatrixLayout sum;
   bool scales = false;
+  bool flushes = false;  ///< The denormals of factors and sums, in every mode.
   unsigned index_set = 0;
   unsigned sum_step = 0;  ///< In bits, from one element of a lane to the next.
   unsigned sum_shift = 0;
@@ -37,14 +38,14 @@ Values MatrixOperation::read_factor(const Wave& wave, Factor factor) const {
   const MatrixLayout& layout = factor == Factor::a ? a : b;
   const Element& element = factor == Factor::a ? shape.a : shape.b;
   const PackedOperand registers(wave, operand.reg, layout.items * element.width);
-  const bool flushes = element.name == "f32" && wave.mode.flushes_inputs(true);
+  const bool flushes_all = element.name == "f32" ? wave.mode.flushes_inputs(true) : flushes;
   // xf32 has the fraction of an f16.
   const u64 kept = element.name == "xf32" ? ~low_bits(13) : ~u64{0};
   Values values(layout.slots.size());
   for (size_t n = 0; n < values.size(); ++n) {
     const auto [lane, item] = layout.slots[n];
     const u64 bits = registers.field(lane, item * element.width, element.width) & kept;
-    const double value = element.decode(flushes ? flush_denormal(bits, 32) : bits);
+    const double value = element.decode(flushes_all ? element.flush(bits) : bits);
     values[n] = (item % 2 == 0 ? operand.neg : operand.neg_hi) ? -value : value;
   }
   if (!scales) return values;
@@ -87,7 +88,8 @@ void MatrixOperation::operator()(Wave& wave) const {
   for (size_t n = 0; n < sums.size(); ++n) {
     const auto [lane, item] = sum.slots[n];
     if (lane == Slot::kNowhere) continue;
-    double total = shape.sum.decode(addends.field(lane, item * sum_step + sum_shift, width));
+    const u64 addend = addends.field(lane, item * sum_step + sum_shift, width);
+    double total = shape.sum.decode(flushes ? shape.sum.flush(addend) : addend);
     if (c.neg_hi) total = std::abs(total);
     if (c.neg) total = -total;
     const size_t row = n / side, first = row * terms;
@@ -100,10 +102,12 @@ void MatrixOperation::operator()(Wave& wave) const {
   }
   PackedResult result(wave, inst.defs[0].reg, sum.items * sum_step);
   const bool saturates = shape.sum.kind == Element::Kind::integer && inst.modifiers.clamp;
+  const bool truncates = shape.sum.name == "bf16";
   for (size_t n = 0; n < sums.size(); ++n) {
     const auto [lane, item] = sum.slots[n];
-    if (lane != Slot::kNowhere)
-      result.set(lane, item * sum_step + sum_shift, width, shape.sum.encode(sums[n], saturates));
+    if (lane == Slot::kNowhere) continue;
+    const u64 bits = truncates ? truncate_to_bfloat(sums[n]) : shape.sum.encode(sums[n], saturates);
+    result.set(lane, item * sum_step + sum_shift, width, flushes ? shape.sum.flush(bits) : bits);
   }
 }
 
@@ -180,6 +184,7 @@ Action bind_matrix(const isa::Inst& inst, std::string_view name, Target target) 
                             .b = factor_layout(*shape, Factor::b, target),
                             .sum = sum_layout(*shape, target),
                             .scales = scales,
+                            .flushes = flushes_factors(shape->a.name, target),
                             .index_set = inst.modifiers.index_key,
                             .sum_step = shape->sum.width};
   if (target.generation() == Generation::gfx9) apply_mfma_controls(operation, name, target);

@@ -18,7 +18,7 @@ struct Routing {
   }
 };
 
-/// For the first source of a DPP16 or DPP8 instruction.
+/// For the moved source of a DPP16 or DPP8 instruction.
 Routing route_dpp(const Wave& wave, const isa::Inst& inst);
 
 /// What a transposing load does with the `registers` that it has filled, with elements of `width` bits: each

@@ -25,6 +25,8 @@ bool is_float(Type type) {
   return type == Type::f16 || type == Type::f32 || type == Type::f64 || type == Type::f32_as_double;
 }
 
+bool is_pair(Type type) { return type == Type::f16_pair || type == Type::bf16_pair; }
+
 void fetch_bits(const Wave& wave, const VectorOperation& operation, unsigned index, const Routing* routing,
                 Lanes& lanes) {
   const isa::Reg reg = operation.inst.uses[index].reg;
@@ -78,7 +80,7 @@ u32 place_result(const isa::Modifiers& modifiers, u32 old, u32 bits) {
 }
 
 void apply_source_modifiers(const Operand& operand, Type type, const Lanes& lanes, LaneValues& values) {
-  if (type == Type::f16_pair || type == Type::bf16_pair) {
+  if (is_pair(type)) {
     const u64 signs = (operand.neg ? 0x8000 : 0) | (operand.neg_hi ? 0x80000000 : 0);
     return transform(lanes, values, [&](u64 bits, unsigned) {
       bits = (bits >> (operand.hi ? 16 : 0) & 0xffff) | (bits >> (operand.hi_for_hi ? 16 : 0) & 0xffff) << 16;
@@ -107,6 +109,15 @@ void prepare_floats(Type type, Quirks quirks, const Lanes& lanes, LaneValues& va
   } else if (type == Type::f32_as_double) {
     transform(lanes, values, [](u64 bits, unsigned) { return to_bits<double>(from_bits<float>(bits)); });
   }
+}
+
+void flush_pairs(Type type, const Lanes& lanes, LaneValues& values) {
+  transform(lanes, values, [=](u64 bits, unsigned) -> u64 {
+    const auto flush = [=](u64 half) {
+      return type == Type::f16_pair ? flush_denormal(half, 16) : flush_bfloat(half);
+    };
+    return pack_halves(flush(bits & 0xffff), flush(bits >> 16));
+  });
 }
 
 template <typename T>
@@ -159,7 +170,8 @@ void compute(const Wave& wave, const VectorOperation& operation, Computed& compu
 
   for (unsigned index = 0; index < kMaxSources && row.types.sources[index] != Type::none; ++index) {
     const Type type = row.types.sources[index];
-    fetch_bits(wave, operation, index, index == 0 && routing ? &*routing : nullptr, lanes);
+    fetch_bits(wave, operation, index, index == operation.moved_source && routing ? &*routing : nullptr,
+               lanes);
     if (inst.form == isa::Form::sdwa && index < 2)
       select_source(inst.modifiers, index, lanes, lanes.sources[index]);
     if (index == 0 && operation.source_shift != 0) {
@@ -167,6 +179,7 @@ void compute(const Wave& wave, const VectorOperation& operation, Computed& compu
     }
     apply_source_modifiers(inst.uses[index], type, lanes, lanes.sources[index]);
     if (is_float(type)) prepare_floats(type, row.quirks, lanes, lanes.sources[index]);
+    if (is_pair(type) && row.quirks.has(Quirk::flushes)) flush_pairs(type, lanes, lanes.sources[index]);
   }
   const bool rounds = is_float(row.types.result);
   const HostRounding rounding(rounds ? wave.mode.rounding(row.types.result == Type::f32)

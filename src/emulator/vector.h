@@ -15,6 +15,7 @@ struct VectorOperation {
   bool clears_high_half = false;  ///< Of a 16-bit result's register.
   bool writes_exec = false;       ///< A compare's mask goes there too.
   bool is_scalar = false;         ///< It runs once, whatever exec holds, and writes an SGPR or SCC.
+  uint8_t moved_source = 0;       ///< The one that DPP reads from other lanes.
   unsigned source_shift = 0;      ///< The first source is read from this bit.
 
   void operator()(Wave& wave) const;

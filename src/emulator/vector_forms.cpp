@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "emulator/elements.h"
 #include "emulator/vector.h"
 
 namespace lanewise::emulator {
@@ -72,6 +73,14 @@ bool clears_high_half(std::string_view name, Generation generation) {
   if (generation < Generation::gfx9) return true;
   return name != "v_add_nc_i16" && name != "v_sub_nc_i16" &&
          std::ranges::count(kKeepersOfGfx9, Mnemonic(name).stem) == 0;
+}
+
+/// The hardware exchanges the sources of these before DPP acts, so it moves the second. A float subtraction
+/// is not reversed in this way.
+bool is_reversed_before_dpp(std::string_view name, Generation generation) {
+  if (take(name, "v_subrev_")) return !name.starts_with('f');
+  return generation < Generation::gfx11 &&
+         (name.starts_with("v_lshlrev_") || name.starts_with("v_lshrrev_") || name.starts_with("v_ashrrev_"));
 }
 
 std::optional<LaneRow> find_lane_row(std::string_view name) {
@@ -252,6 +261,9 @@ Action bind_vector_alu(const isa::Inst& inst, std::string_view name, Target targ
   std::optional<VectorOperation> operation = resolve(inst, name);
   if (!operation) return {};
   operation->clears_high_half = !inst.defs[0].hi && clears_high_half(name, target.generation());
+  operation->moved_source = is_reversed_before_dpp(name, target.generation()) ? 1 : 0;
+  if (name.starts_with("v_dot2") && flushes_factors(Mnemonic(name).suffix, target))
+    operation->row.quirks |= Quirk::flushes;
   operation->writes_exec = name.starts_with("v_cmpx_");
   if (operation->writes_exec && target.generation() >= Generation::gfx10)
     operation->inst.defs[0].reg = isa::kNull;

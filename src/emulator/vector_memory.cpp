@@ -107,13 +107,15 @@ class Execution {
   }
 
   /// Before gfx10 a flat access leaves early the counter of the memory that it does not reach. Where there
-  /// are no global instructions, one that stays out of LDS stands in for them.
+  /// are no global instructions, one that stays out of LDS stands in for them. Elsewhere it counts on LDS's
+  /// counter too, but its result does not come that way.
   void issue_flat(Queue queue) {
     const Queues both{queue, Queue::lds};
-    if (generation_ >= Generation::gfx10) return wave_.waits.issue(both);
-    bool reaches_lds = wave_.target.has(Feature::global_instructions);
+    bool reaches_lds = false;
     for (const unsigned lane : wave_.active()) reaches_lds |= address_[1][lane] == kSharedAperture >> 32;
-    wave_.waits.issue(reaches_lds ? both : queue, reaches_lds ? both : Queues());
+    if (!reaches_lds && !wave_.target.has(Feature::global_instructions)) return wave_.waits.issue(queue);
+    wave_.waits.issue(both, generation_ < Generation::gfx10 ? both : Queues());
+    if (!reaches_lds) wave_.waits.note_result_only_in(queue);
   }
 
   bool fills_half(unsigned dword) const {
@@ -281,9 +283,12 @@ class Execution {
     return wave_.target.sramecc == Setting::on ? 0 : 0x01010101U * kJunkByte;
   }
 
-  /// Each lane has a dword of LDS from M0 on, or four for a wider load.
+  /// Each lane has a dword of LDS from M0 on, or four for a wider load. M0's lowest and highest bits are
+  /// lost.
   void write_to_lds(unsigned lane, Words& words) {
-    const u64 start = wave_.read_scalar(isa::kM0, Type::b32) + offset_;
+    const bool is_wide =
+        wave_.target.processor->matrix_core >= (is_buffer() ? MatrixCore::cdna4 : MatrixCore::cdna3);
+    const u64 start = (wave_.read_scalar(isa::kM0, Type::b32) & (is_wide ? 0x3fffc : 0xfffc)) + offset_;
     fill_lds(wave_, start + (dwords_ == 1 ? 4U : 16U) * u64{lane}, bytes_of(words, size_t{4} * dwords_));
   }
 
@@ -320,7 +325,8 @@ void count_lanes(Wave& wave, const isa::Inst& inst, int direction) {
 Action bind_vector_memory(const isa::Inst& inst, std::string_view name, Target target) {
   if (inst.modifiers.gds || inst.modifiers.tfe) return {};
   // There are no caches, but some of their instructions are counted.
-  if (name == "global_inv") return [](Wave& wave) { wave.waits.issue(Queue::vector_loads); };
+  if (name == "global_inv" || name == "buffer_inv")
+    return [](Wave& wave) { wave.waits.issue(Queue::vector_loads); };
   if (name.starts_with("global_wb") || name == "buffer_wbl2")
     return [](Wave& wave) { wave.waits.issue(wave.waits.stores()); };
   if (name.find("inv") != std::string_view::npos || name == "ds_nop") return [](Wave&) {};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "support/bits.h"
 #include "support/error.h"
 
 namespace lanewise::emulator {
@@ -107,6 +108,21 @@ void Waits::require_lds(uint64_t begin, size_t size) const {
     if (range.begin >= begin + size || range.begin + range.bytes <= begin) continue;
     fail("LDS is used before its wait: the load at {:#x} fills it, and needs a wait for {}",
          range.instruction, counter_name(range.queue));
+  }
+}
+
+void Waits::note_lds_access(uint32_t offset, size_t size, uint64_t address) {
+  const size_t end = divide_up(offset + size, 4);
+  if (lds_accesses_.size() < end) lds_accesses_.resize(end);
+  for (size_t dword = offset / 4; dword < end; ++dword) lds_accesses_[dword] = {issued(Queue::lds), address};
+}
+
+void Waits::require_lds_idle(uint32_t offset, size_t size) const {
+  const size_t end = std::min<size_t>(divide_up(offset + size, 4), lds_accesses_.size());
+  for (size_t dword = offset / 4; dword < end; ++dword) {
+    if (lds_accesses_[dword].ticket <= complete(Queue::lds)) continue;
+    fail("LDS is filled too soon: the load can overtake the access at {:#x}, which needs a wait for {}",
+         lds_accesses_[dword].instruction, counter_name(Queue::lds));
   }
 }
 

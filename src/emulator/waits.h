@@ -58,6 +58,9 @@ class Waits {
   /// may write its result before or after them.
   void note_sample() { sampling_ = true; }
 
+  /// Says that the result of the operation just issued has arrived once it has left this one of its queues.
+  void note_result_only_in(Queue queue) { latest_ = queue; }
+
   /// Makes `reg` pending on the operation just issued by the instruction at `address`.
   /// Throws `Error` if an earlier one might write it afterwards.
   void expect(isa::Reg reg, Halves halves, uint64_t address);
@@ -87,6 +90,12 @@ class Waits {
   /// Throws `Error` if a load has yet to fill any of these bytes.
   void require_lds(uint64_t begin, size_t size) const;
 
+  /// Remembers that the operation just issued, by the instruction at `address`, reads or writes this LDS.
+  void note_lds_access(uint32_t offset, size_t size, uint64_t address);
+
+  /// Throws `Error` if such an access may still be under way, as a load into LDS can overtake it.
+  void require_lds_idle(uint32_t offset, size_t size) const;
+
  private:
   /// No counter holds more operations than this.
   static constexpr unsigned kDeepestCounter = 64;
@@ -105,6 +114,10 @@ class Waits {
     StoredRange range;
   };
   using PendingStores = std::deque<PendingStore>;
+  struct LdsAccess {
+    uint64_t ticket = 0;
+    uint64_t instruction = 0;
+  };
   struct Progress {
     uint64_t issued = 0;
     uint64_t complete = 0;
@@ -123,6 +136,7 @@ class Waits {
   bool sampling_ = false;
   std::array<Progress, kQueueCount> queues_;
   PendingStores lds_fills_;
+  std::vector<LdsAccess> lds_accesses_;  ///< The latest of each dword.
   std::array<Pending, isa::Reg::kEnd> registers_{};
 };
 

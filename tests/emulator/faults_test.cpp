@@ -1,28 +1,14 @@
 #include <gtest/gtest.h>
 
-#include "harness.h"
+#include "cases.h"
 
 namespace lanewise::emulator {
 namespace {
 
-struct Case {
-  std::string_view code;
-  std::string_view message;  ///< A part of it; empty if the code must run to its end.
-};
-
-void check(std::initializer_list<Case> cases, Snippet snippet = {}) {
-  for (const auto& [code, message] : cases) {
-    snippet.code = code;
-    const std::string fault = snippet.fault();
-    EXPECT_TRUE(message.empty() ? fault.empty() : fault.find(message) != std::string::npos)
-        << code << "\nwanted: " << message << "\ngot: " << fault;
-  }
-}
-
 // clang-format off
 TEST(Faults, NameTheKernelInstructionAndLane) {
   const std::string_view code = "global_store_b32 v1, v0, s[2:3] offset:20";
-  check({
+  check_faults({
       {code, "kernel 'snippet' at 0x"},
       {code, "<snippet+0x10> `global_store_b32 v1, v0, s[2:3] offset:20`, lane 3 of wave 1 in group 0,0,0: a store"},
       {code, "offset 160 of argument 0, which has 160 bytes"},
@@ -30,7 +16,7 @@ TEST(Faults, NameTheKernelInstructionAndLane) {
 }
 
 TEST(Faults, Bounds) {
-  check({
+  check_faults({
       {"global_load_b32 v3, v1, s[2:3] offset:-4", "offset -4 of argument 0"},
       {"global_load_b32 v3, v1, s[2:3] offset:12", "outside every buffer"},
       {"global_load_b32 v3, v1, s[2:3] offset:10", "a load of 4 bytes at offset 10 is outside"},
@@ -57,7 +43,7 @@ TEST(Faults, Bounds) {
 }
 
 TEST(Faults, Registers) {
-  check({
+  check_faults({
       {"v_mov_b32 v31, 0", ""},
       {"v_mov_b32 v32, 0", "v32 is beyond the descriptor's count of 32 VGPRs"},
       {"v_add_f64 v[4:5], v[31:32], 0", "v32 is beyond"},
@@ -70,7 +56,7 @@ TEST(Faults, Registers) {
 }
 
 TEST(Faults, Waits) {
-  check({
+  check_faults({
       {"global_load_b32 v2, v1, s[2:3]", "v2 is read before its wait"},
       {"global_load_b32 v2, v1, s[2:3]; s_waitcnt lgkmcnt(0)", "needs s_waitcnt vmcnt(0)"},
       {"global_load_b32 v2, v1, s[2:3]; global_load_b32 v3, v1, s[2:3]; s_waitcnt vmcnt(1)", ""},
@@ -90,13 +76,14 @@ TEST(Faults, Waits) {
       {"s_load_b32 vcc_lo, s[2:3], 0x0; s_cbranch_vccz 0", "vcc_lo is read"},
       {"s_load_b32 vcc_lo, s[2:3], 0x0; v_div_fmas_f32 v2, v0, v0, v0", "vcc_lo is read"},
       {"global_load_b32 v3, v1, s[2:3]; v_fmac_f32 v3, v0, v0", "v3 is read"},
-      {"v_mov_b32 v4, s2; v_mov_b32 v5, s3; flat_load_b32 v2, v[4:5]; s_waitcnt vmcnt(0)", "lgkmcnt(0)"},
+      {"v_mov_b32 v4, s2; v_mov_b32 v5, s3; flat_load_b32 v2, v[4:5]; s_waitcnt vmcnt(0)", ""},
+      {"v_mov_b32 v4, 0; v_mov_b32 v5, 0x10000; flat_load_b32 v2, v[4:5]; s_waitcnt vmcnt(0)", "lgkmcnt(0)"},
       {"v_mov_b32 v4, s2; v_mov_b32 v5, s3; flat_load_b32 v2, v[4:5]; s_waitcnt lgkmcnt(0)", "vmcnt(0)"},
   }, {.lds_bytes = 4, .scratch_bytes = 4});
 }
 
 TEST(Faults, StoresAcrossBarriers) {
-  check({
+  check_faults({
       {"v_xor_b32 v3, 128, v1; ds_store_b32 v1, v0; s_waitcnt lgkmcnt(0); s_barrier; ds_load_b32 v4, v3", ""},
       {"v_xor_b32 v3, 128, v1; ds_store_b32 v1, v0; s_barrier; ds_load_b32 v4, v3", "without waiting for lgkmcnt"},
       {"v_xor_b32 v3, 128, v1; ds_store_b32 v1, v0; s_barrier; ds_add_u32 v3, v0", "without waiting for lgkmcnt"},
@@ -115,7 +102,7 @@ TEST(Faults, Samplers) {
            "s_mov_b64 s[4:5], 0; s_mov_b64 s[6:7], 0; s_mov_b32 " + std::string(word) +
            "; image_sample_lz v2, v0, s[8:15], s[4:7] dmask:0x1 dim:SQ_RSRC_IMG_1D";
   };
-  check({
+  check_faults({
       {sample("s4, 0x200"), "ratio of anisotropy is not modelled"},
       {sample("s4, 0x80000"), "truncates coordinates"},
       {sample("s6, 0x3000000"), "filter is a reserved one"},
@@ -125,32 +112,34 @@ TEST(Faults, Samplers) {
 
 TEST(Faults, Progress) {
   const std::string_view one_wave_ends = "v_cmp_gt_u32 vcc_lo, 32, v0; s_cbranch_vccz 1; s_barrier";
-  check({
+  check_faults({
       {one_wave_ends, "the barrier can never complete: wave 1 has ended"},
       {"s_branch -1", "the step limit of 20000 instructions is passed"},
       {"v_cmp_gt_u32 vcc_lo, 32, v0; s_cbranch_vccz -1; s_barrier", "while wave 0 waits at the barrier"},
       {"s_trap 2", "the kernel traps"},
+      {"s_trap 3", ""},
       {"s_setpc_b64 s[2:3]", "`s_setpc_b64 s[2:3]`, lane 0 of wave 0 in group 0,0,0: the wave goes on to"},
       {"image_load_pck v2, v0, s[8:15] dmask:0x1 dim:SQ_RSRC_IMG_1D", "image_load_pck is not modelled"},
       // The first wave spins until the second has stored.
       {"v_cmp_gt_u32 vcc_lo, 32, v0; s_cbranch_vccz 6; global_load_b32 v3, v1, s[2:3] offset:128 glc;"
        "s_waitcnt vmcnt(0); v_cmp_eq_u32 vcc_lo, 0, v3; s_nop 0; s_cbranch_vccnz -6; v_mov_b32 v2, 1", ""},
   }, {.items = 64});
-  check({{one_wave_ends, ""}}, {.items = 64, .ended_waves_leave_barriers = true});
+  check_faults({{one_wave_ends, ""}}, {.items = 64, .ended_waves_leave_barriers = true});
 }
 
 TEST(Faults, CountersOfOlderFamilies) {
   const std::string flat = "v_mov_b32 v4, s2; v_mov_b32 v5, s3; flat_load_b32 v2, v[4:5];";
-  check({
+  check_faults({
       {"global_load_b32 v2, v1, s[2:3]; global_store_b32 v1, v0, s[2:3]; s_waitcnt vmcnt(1)", ""},
       {"global_load_b32 v2, v1, s[2:3]; s_waitcnt vmcnt(16)", "needs s_waitcnt vmcnt(0)"},
       {"ds_load_b32 v2, v1; s_waitcnt vmcnt(0)", "needs s_waitcnt lgkmcnt(0)"},
-      {flat + "s_waitcnt vmcnt(0)", "lgkmcnt(0)"},
+      {flat + "s_waitcnt vmcnt(0)", ""},
+      {"v_mov_b32 v4, 0; v_mov_b32 v5, 0x10000; flat_load_b32 v2, v[4:5]; s_waitcnt vmcnt(0)", "lgkmcnt(0)"},
       {"global_load_b32 v3, v1, s[2:3];" + flat + "s_waitcnt vmcnt(1) lgkmcnt(0); v_mov_b32 v6, v3", "v3 is read"},
       {"global_load_b32 a0, v1, s[2:3]; v_accvgpr_read_b32 v2, a0", "a0 is read before its wait"},
       {"s_mov_b32 m0, 0; global_load_lds_b32 v1, s[2:3]; ds_load_b32 v3, v1", "LDS is used before its wait"},
   }, {.processor = "gfx942", .lds_bytes = 4});
-  check({
+  check_faults({
       {flat + "flat_load_b32 v3, v[4:5]; s_waitcnt vmcnt(1)", ""},
       {"v_mov_b32 v4, 0; v_mov_b32 v5, 0x10000; flat_load_b32 v2, v[4:5]; s_waitcnt vmcnt(0)", "lgkmcnt(0)"},
   }, {.processor = "gfx803", .lds_bytes = 4});
@@ -158,7 +147,7 @@ TEST(Faults, CountersOfOlderFamilies) {
 
 TEST(Faults, SplitCountersAndBarriers) {
   const std::string store = "v_xor_b32 v3, 128, v1; ds_store_b32 v1, v0;";
-  check({
+  check_faults({
       {"global_load_b32 v2, v1, s[2:3]; s_wait_storecnt_dscnt 0x0", "needs s_wait_loadcnt 0"},
       {"global_load_b32 v2, v1, s[2:3]; ds_load_b32 v3, v1; s_wait_loadcnt_dscnt 0x1", ""},
       {"s_load_b32 s4, s[2:3], 0x0; s_wait_dscnt 0x0; v_mov_b32 v2, s4", "needs s_wait_kmcnt 0"},
@@ -175,7 +164,7 @@ TEST(Faults, SplitCountersAndBarriers) {
 
 TEST(Faults, StateOfOlderFamilies) {
   const std::string resource = "s_add_u32 s8, s8, s14; s_addc_u32 s9, s9, 0;";
-  check({
+  check_faults({
       {"ds_store_b32 v1, v0", "past the limit of 0 bytes in m0"},
       {"s_mov_b32 m0, -1; ds_store_b32 v1, v0", ""},
       {"s_mov_b32 m0, -1; ds_store_b64 v1, v[4:5] offset:4", "not aligned to 8 bytes"},
@@ -190,7 +179,7 @@ TEST(Faults, StateOfOlderFamilies) {
       {"s_mov_b32 s37, 0", ""},
       {"s_mov_b32 s38, 0", "s38 is beyond the descriptor's count of 40 SGPRs"},
   }, {.processor = "gfx803", .lds_bytes = 16, .scratch_bytes = 16});
-  check({
+  check_faults({
       {"v_accvgpr_write_b32 a31, 0", ""},
       {"v_accvgpr_write_b32 a32, 0", "a32 is beyond the descriptor's count of 32 AGPRs"},
       {"v_mov_b32 v32, 0", "v32 is beyond"},

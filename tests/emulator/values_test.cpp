@@ -1,38 +1,14 @@
 #include <gtest/gtest.h>
 
 #include <bit>
-#include <functional>
 
+#include "cases.h"
 #include "emulator/elements.h"
 #include "emulator/floats.h"
 #include "emulator/semantics.h"
-#include "harness.h"
 
 namespace lanewise::emulator {
 namespace {
-
-struct Case {
-  std::string_view code;
-  uint32_t expected;
-};
-
-void check(std::initializer_list<Case> cases, Snippet snippet = {}) {
-  for (const Case& row : cases) {
-    SCOPED_TRACE(row.code);
-    snippet.code = row.code;
-    const std::string fault = snippet.fault();
-    EXPECT_EQ(fault, "");
-    if (fault.empty()) EXPECT_EQ(snippet.run()[0], row.expected);
-  }
-}
-
-void check_lanes(Snippet snippet, const std::function<uint32_t(uint32_t)>& expected) {
-  snippet.items = snippet.target().wave_size;
-  const Dwords results = snippet.run();
-  for (uint32_t lane = 0; lane < snippet.items; ++lane) {
-    ASSERT_EQ(results[lane], expected(lane)) << snippet.code << " in lane " << lane;
-  }
-}
 
 TEST(Semantics, CoverEveryInstructionButSomeForImagesAndTransposition) {
   for (const Processor& processor : processors()) {
@@ -164,6 +140,24 @@ TEST(Values, FloatModes) {
       {"v_max_f32 v2, 0x7f800001, 1.0", 0x3f800000},
       {"v_add_f32 v2, 0x7fc00000, 2.0 clamp", 0x7fc00000},
   }, {.mode = {.f32_denormals = false, .ieee = false, .dx10_clamp = false}});
+}
+
+TEST(Values, ModeSetFromARegister) {
+  const auto product = [](std::string_view denormals) {
+    return "s_mov_b32 s4, " + std::string(denormals) +
+           "; s_setreg_b32 hwreg(HW_REG_MODE, 4, 2), s4; v_mov_b32 v3, 0x00800000; v_mul_f32 v2, 0.5, v3";
+  };
+  const std::string_view rounds_up = "s_mov_b32 s4, 1; s_setreg_b32 hwreg(HW_REG_MODE, 0, 4), s4;"
+                                     "v_mov_b32 v3, 0x30000000; v_add_f32 v2, 1.0, v3";
+  for (const std::string_view processor : {"gfx700", "gfx942", "gfx1030", "gfx1201"}) {
+    check({{product("0"), 0}, {rounds_up, 0x3f800001}}, {.processor = processor});
+    check({{product("3"), 0x00400000}}, {.processor = processor, .mode = {.f32_denormals = false}});
+  }
+}
+
+TEST(Values, WritelaneIgnoresExec) {
+  check_lanes({.code = "v_mov_b32 v2, 0; s_mov_b32 exec_lo, 0; v_writelane_b32 v2, 7, 5; s_mov_b32 exec_lo, -1"},
+              [](uint32_t n) { return n == 5 ? 7 : 0; });
 }
 
 TEST(Values, Memory) {
