@@ -23,6 +23,8 @@ std::vector<Finding> check(const object::CodeObject& object) {
   for (Routine& routine : routines) {
     check_timing(routine);
     check_operands(routine);
+    check_errata(routine);
+    check_lds_base(routine);
     if (routine.kernel != nullptr) check_descriptor(routine, routines);
     std::ranges::stable_sort(routine.findings, {}, &Finding::address);
     std::ranges::move(routine.findings, std::back_inserter(findings));

@@ -4,6 +4,7 @@
 
 #include "check/flow.h"
 #include "check/rules.h"
+#include "support/bits.h"
 #include "target/occupancy.h"
 
 namespace lanewise::check {
@@ -84,7 +85,7 @@ struct Peak {
 struct Usage {
   Target target;
   Peak vgprs, agprs, sgprs, vcc, flat_scratch, scratch, lds;
-  Peak shift_count;  ///< The VGPRs up to a 64-bit shift's count.
+  std::vector<const Step*> wide_shifts;
 
   void add(const Step& step, Registers registers) {
     if (registers.is_vector()) {
@@ -103,10 +104,8 @@ struct Usage {
     for (const Registers registers : step.reads) add(step, registers);
     for (const Registers registers : step.writes) add(step, registers);
     const isa::Inst& inst = step.code.inst;
-    const bool is_lds = step.has(Fact::lds) && !step.facts.has_any({Fact::vector_memory, Fact::no_access});
-    if ((is_lds && !inst.modifiers.gds) || step.has(Fact::fills_lds)) lds.raise(1, step);
-    if (step.has(Fact::wide_shift) && step.sources[0].is_vector())
-      shift_count.raise(step.sources[0].end() - isa::Reg::kFirstVgpr, step);
+    if (step.uses_lds()) lds.raise(1, step);
+    if (step.has(Fact::wide_shift)) wide_shifts.push_back(&step);
     if (isa::info(inst.op).format != isa::Format::scratch) return;
     // With no address register, the offset is the address, and all but the last dword of the data is whole.
     unsigned end = 1;
@@ -145,11 +144,7 @@ Usage usage_with_callees(const Routine& kernel, std::span<const Routine> all) {
 /// adds it only through an argument.
 bool may_get_lds_at_launch(std::span<const KernelArgument> arguments) {
   const auto is_typed = [](const KernelArgument& argument) { return !argument.type_name.empty(); };
-  const auto is_lds = [](const KernelArgument& argument) {
-    return argument.value_kind == "dynamic_shared_pointer" ||
-           argument.value_kind == "hidden_dynamic_lds_size";
-  };
-  return std::ranges::none_of(arguments, is_typed) || std::ranges::any_of(arguments, is_lds);
+  return std::ranges::none_of(arguments, is_typed) || std::ranges::any_of(arguments, is_lds_sized_at_launch);
 }
 
 class DescriptorRules {
@@ -203,16 +198,21 @@ class DescriptorRules {
     limit_by_both(usage.agprs, descriptor_.agprs(processor_), metadata_.agpr_count.value_or(0), "AGPRs");
     limit_by_both(usage.all_sgprs(), has_sgpr_count() ? descriptor_.sgprs(processor_) : UINT_MAX,
                   metadata_.sgpr_count, "SGPRs, with VCC and the like");
-    if (routine_.target.has(Feature::shift64_last_vgpr_bug) && usage.shift_count.amount == vgprs &&
-        vgprs % 8 == 0)
-      routine_.report(*usage.shift_count.step,
-                      "shift hazard: the count is in the last VGPR that the wave has");
+    for (const Step* shift : usage.wide_shifts) {
+      if (processor_.matrix_core >= MatrixCore::cdna2 && vgprs % 8 == 0 &&
+          shift->sources[0].has(isa::vgpr(vgprs - 1).code))
+        routine_.report(*shift, "shift hazard (64-bit shift erratum): the count is in the wave's last VGPR");
+    }
     if (descriptor_.enable_private_segment == 0 || descriptor_.uses_dynamic_stack == 0) {
       limit(usage.scratch, descriptor_.enable_private_segment * descriptor_.private_segment_fixed_size,
             "or more bytes of scratch", "descriptor");
     }
-    if (!may_get_lds_at_launch(metadata_.signature.arguments))
+    if (descriptor_.tg_split != 0) {
+      require(descriptor_.group_segment_fixed_size == 0 && usage.lds.amount == 0,
+              "the kernel uses LDS, but tg_split allows none");
+    } else if (!may_get_lds_at_launch(metadata_.signature.arguments)) {
       limit(usage.lds, descriptor_.group_segment_fixed_size, "or more bytes of LDS", "descriptor");
+    }
   }
 
   void check_inputs() {
@@ -253,8 +253,11 @@ class DescriptorRules {
     const unsigned first_agpr = (descriptor_.accum_offset + 1) * object::kAccumOffsetUnit;
     require(first_agpr <= granted, "AGPRs start at {}, past the {} registers that it grants", first_agpr,
             granted);
-    const unsigned most = vgprs_for_waves(
-        routine_.target, waves_to_launch(routine_.target, metadata_.signature.max_group_size));
+    // A group has the four SIMDs of a WGP or of a GCN compute unit, or in CU mode two of them.
+    const bool is_cu_mode =
+        processor_.generation >= Generation::gfx10 && descriptor_.workgroup_processor_mode == 0;
+    const unsigned waves = divide_up(metadata_.signature.max_group_size, routine_.target.wave_size);
+    const unsigned most = vgprs_for_waves(routine_.target, divide_up(waves, is_cu_mode ? 2 : 4));
     require(granted <= most, "a work-group of {} can have {} vector registers, but it asks for {}",
             metadata_.signature.max_group_size, most, granted);
     if (!has_sgpr_count()) return;

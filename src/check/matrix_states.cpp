@@ -1,4 +1,5 @@
-// The dependences of CDNA's matrix cores, with each count as a function of the passes. llc leaves the same.
+// The dependences of CDNA's matrix cores, with each count as a function of the passes. llc 22 leaves the
+// same, but for the chain erratum.
 
 #include "check/matrix_states.h"
 
@@ -13,7 +14,7 @@ using isa::Op;
 
 constexpr std::string_view kResult = "MFMA result", kSum = "MFMA sum", kSumOverwritten = "MFMA sum overwrite",
                            kSource = "MFMA source", kExec = "MFMA exec", kAgpr = "AGPR move",
-                           kDot = "dot product";
+                           kDot = "dot product", kChain = "MFMA chain erratum";
 
 bool reads_as_sum(const Step& step, Registers registers) { return step.last_source.overlaps(registers); }
 
@@ -29,6 +30,11 @@ bool writes_vector_source(const Step& first, const Step& second) {
       first.writes, [&](Registers written) { return written.is_vector() && second.reads.overlaps(written); });
 }
 
+/// A sum is forwarded only to an MFMA of the same opcode, whose formats give it as many passes.
+bool are_alike(const Step& first, const Step& second) {
+  return second.is(first.code.inst.op) && second.passes == first.passes;
+}
+
 /// CDNA1 keeps MFMA results in AGPRs, which only two moves and other MFMAs reach.
 Distance on_cdna1(const Step& first, const Step& second) {
   Distance distance;
@@ -36,6 +42,7 @@ Distance on_cdna1(const Step& first, const Step& second) {
   const bool moves_in = second.is(Op::v_accvgpr_write_b32), moves_out = second.is(Op::v_accvgpr_read_b32);
   if (first.is_mfma()) {
     distance.raise(second.is_mfma() && reads_as_sum(second, result) && second.last_source != result, 2, kSum);
+    distance.raise(second.is_mfma() && reads_as_sum(second, result) && !are_alike(first, second), 2, kChain);
     distance.raise(second.is_mfma() && reads_as_factor(second, result), 4, kResult);
     distance.raise(moves_out && second.reads.overlaps(result), first.passes + 2, kResult);
     distance.raise(moves_in && second.result.overlaps(result), first.passes - 1, kResult);
@@ -61,17 +68,17 @@ unsigned until_written(const Step& mfma, MatrixCore core) {
   return mfma.passes + 3 + (core == cdna4 && mfma.unit == MatrixUnit::xdl && mfma.passes > 2);
 }
 
-/// Until `second` may add to some or all of the result of `first`. The very same tuple is forwarded.
+/// Until an MFMA like `first` may add to its very result.
+unsigned until_forwarded(const Step& first, MatrixCore core) {
+  if (first.unit == MatrixUnit::f64 && first.passes == 4) return 4;
+  return core >= cdna3 && first.passes == 2 ? 2 : 0;
+}
+
+/// Until `second` may add to some or all of the result of `first`, if that is not forwarded.
 unsigned until_summed(const Step& first, const Step& second, MatrixCore core) {
-  const bool small_f64 = first.unit == MatrixUnit::f64 && first.passes == 4;
-  if (second.last_source == first.result) {
-    if (small_f64) return second.is(first.code.inst.op) ? 4 : 0;
-    return core >= cdna3 && first.passes == 2 ? 2 : 0;
-  }
-  if (first.unit != MatrixUnit::xdl) {
-    if (second.unit == MatrixUnit::xdl) return 0;
-    return first.passes + (first.unit == MatrixUnit::f64 && !small_f64);
-  }
+  if (first.unit == MatrixUnit::f32) return first.passes;
+  if (first.unit == MatrixUnit::f64)
+    return second.unit == MatrixUnit::xdl ? 0 : first.passes + (first.passes > 4);
   if (core == cdna2) return first.passes + (second.unit == MatrixUnit::f64);
   return first.passes + 1 + (core == cdna4 && (first.passes > 2 || second.unit == MatrixUnit::xdl));
 }
@@ -81,7 +88,11 @@ Distance after_mfma(const Step& first, const Step& second, MatrixCore core) {
   const Registers result = first.result;
   const unsigned written = until_written(first, core);
   if (second.is_mfma()) {
-    distance.raise(reads_as_sum(second, result), until_summed(first, second, core), kSum);
+    const bool is_same_tuple = second.last_source == result;
+    const bool is_chain = is_same_tuple || (first.unit == MatrixUnit::f32 && second.unit == MatrixUnit::xdl);
+    distance.raise(is_same_tuple, until_forwarded(first, core), kSum);
+    distance.raise(reads_as_sum(second, result) && !(is_same_tuple && are_alike(first, second)),
+                   until_summed(first, second, core), is_chain ? kChain : kSum);
     distance.raise(reads_as_factor(second, result), written, kResult);
     return distance;
   }

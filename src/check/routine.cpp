@@ -39,12 +39,8 @@ class AddressTracker {
 
  private:
   std::optional<uint32_t> value_of(const isa::Inst& inst, unsigned use) const {
-    constexpr uint16_t kZero = 128, kSixtyFour = 192, kMinusSixteen = 208;
     const isa::Reg reg = inst.uses[use].reg;
-    if (reg == isa::kLiteral) return inst.literal;
-    if (reg.is_scalar()) return known_[reg.code];
-    if (reg.code > kMinusSixteen) return std::nullopt;
-    return reg.code <= kSixtyFour ? reg.code - kZero : kSixtyFour - reg.code;
+    return reg.is_scalar() ? known_[reg.code] : integer_constant(inst, use);
   }
 
   std::optional<uint32_t> compute(const isa::Inst& inst) {

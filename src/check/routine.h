@@ -31,6 +31,10 @@ struct Routine {
 bool is_call(const Step& step);
 bool is_return(const Step& step);
 
+inline bool is_lds_sized_at_launch(const KernelArgument& argument) {
+  return argument.value_kind == "dynamic_shared_pointer" || argument.value_kind == "hidden_dynamic_lds_size";
+}
+
 /// Follows the code from each kernel's entry, each function symbol, each code address in data and each
 /// direct call. What cannot be decoded or followed is in the findings. The result is by rising address.
 /// Costs: O(n log n) in the code's size.

@@ -31,6 +31,12 @@ void check_timing(Routine& routine);
 /// wave size.
 void check_operands(Routine& routine);
 
+/// Instructions and dual-issue pairs that set off a fault of the hardware by themselves.
+void check_errata(Routine& routine);
+
+/// Loads into LDS whose M0 has bits that the hardware drops.
+void check_lds_base(Routine& routine);
+
 /// A kernel's descriptor against its metadata, its code and that of the functions it calls directly.
 /// `all` is by rising address.
 void check_descriptor(Routine& kernel, std::span<const Routine> all);

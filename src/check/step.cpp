@@ -32,6 +32,7 @@ constexpr auto kNameRules = std::to_array<NameRule>({
     {"^s_setreg_", sets_hardware_register},
     {"^s_sendmsg_rtn_", returns_message},
     {"^s_get_barrier_state", returns_message},
+    {"^s_barrier_signal_isfirst", returns_message},
     {"^s_barrier$", barrier},
     {"^s_barrier_signal", barrier},
     {"^s_wait", waits},
@@ -55,6 +56,15 @@ constexpr auto kNameRules = std::to_array<NameRule>({
     {"^v_lshlrev_b64", wide_shift},
     {"^v_lshrrev_b64", wide_shift},
     {"^v_ashrrev_i64", wide_shift},
+    {"^v_lshlrev_", reversed_shift},
+    {"^v_lshrrev_", reversed_shift},
+    {"^v_ashrrev_", reversed_shift},
+    {"^v_subrev_nc_", reversed_subtraction},
+    {"^v_subrev_co_", reversed_subtraction},
+    {"_pk_fp8_", makes_8_bit_floats},
+    {"_pk_bf8_", makes_8_bit_floats},
+    {"_sr_fp8_", makes_8_bit_floats},
+    {"_sr_bf8_", makes_8_bit_floats},
     {"^v_permlane", permutes_lanes},
     {"^v_mad_u64_u32", wide_multiply},
     {"^v_mad_i64_i32", wide_multiply},
@@ -122,7 +132,7 @@ void describe_mfma(Step& step, Target target) {
   constexpr uint8_t kFirstNarrowFormat = 2;
   const isa::Inst& inst = step.code.inst;
   const std::string_view name = isa::info(inst.op).name;
-  const MatrixCore core = target.processor->matrix_core;
+  const MatrixCore core = slowest_matrix_core(target);
   const auto names = [name](std::string_view part) { return name.find(part) != std::string_view::npos; };
   if (names("_scale_")) step.last_source = use_registers(inst, 2, target);
   const unsigned rows = names("_4x4x") ? 4 : names("_16x16x") ? 16 : 32;
@@ -142,6 +152,19 @@ void describe_mfma(Step& step, Target target) {
 
 Registers use_registers(const isa::Inst& inst, unsigned index, Target target) {
   return registers_at(inst.uses[index].reg, isa::use_dwords(inst, index, target));
+}
+
+std::optional<uint32_t> integer_constant(const isa::Inst& inst, unsigned index) {
+  constexpr uint16_t kZero = 128, kSixtyFour = 192, kMinusSixteen = 208;
+  const isa::Reg reg = inst.uses[index].reg;
+  if (reg == isa::kLiteral) return inst.literal;
+  if (reg.code < kZero || reg.code > kMinusSixteen) return std::nullopt;
+  return reg.code <= kSixtyFour ? reg.code - kZero : kSixtyFour - reg.code;
+}
+
+MatrixCore slowest_matrix_core(Target target) {
+  const MatrixCore core = target.processor->matrix_core;
+  return core == MatrixCore::cdna3 && target.processor->generic_version != 0 ? MatrixCore::cdna4 : core;
 }
 
 std::string register_name(unsigned code) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <bitset>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,9 @@ enum class Fact : uint8_t {
   permutes_lanes,
   wide_multiply,
   wide_shift,
+  reversed_shift,
+  reversed_subtraction,  ///< Of integers.
+  makes_8_bit_floats,
   reads_mask,  ///< Its last use is a lane mask.
   reads_vcc,
   reads_m0,
@@ -120,6 +124,11 @@ struct Step {
   const isa::Modifiers& modifiers() const { return code.inst.modifiers; }
   uint64_t next_address() const { return address + uint64_t{4} * code.dwords; }
   bool is_mfma() const { return unit != MatrixUnit::none; }
+  /// Whether it reads or writes LDS, whatever its address.
+  bool uses_lds() const {
+    return has(Fact::fills_lds) ||
+           (has(Fact::lds) && !facts.has_any({Fact::vector_memory, Fact::no_access}) && !modifiers().gds);
+  }
   bool frees_vgprs(Target target) const;
 
   /// Whether it is an s_waitcnt_depctr that waits for this field to be 0.
@@ -134,7 +143,14 @@ constexpr uint16_t kVaVdst = 0xf000, kVaSdst = 0x0e00, kVaVcc = 0x0002, kSaSdst 
 /// Empty for what holds no state: constants, null, the apertures and operands that are left out.
 Registers use_registers(const isa::Inst& inst, unsigned index, Target target);
 
+/// The use's bits, if it is a literal or an inline integer.
+std::optional<uint32_t> integer_constant(const isa::Inst& inst, unsigned index);
+
 std::string register_name(unsigned code);
+
+/// Code for a generic processor runs on each of its members, and gfx950's MFMAs never need fewer wait states
+/// than gfx942's.
+MatrixCore slowest_matrix_core(Target target);
 
 class StepMaker {
  public:

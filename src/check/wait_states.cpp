@@ -59,16 +59,18 @@ bool exec_to_dpp(const Step& first, const Step& second) {
   return isa::is_dpp(second.code.inst.form) && valu_writes(first, kExecPair);
 }
 
-/// The data goes out after the instruction has issued, unless a buffer store spent that time on an SGPR
-/// offset.
+/// The data goes out after the instruction has issued.
+bool overwrites_wide_data(const Step& first, const Step& second) {
+  return first.has(vector_memory) && first.last_source.count > 2 && first.last_source.is_vector() &&
+         isa::info(first.code.inst.op).format != isa::Format::mimg && valu_writes(second, first.last_source);
+}
+
+/// A buffer store spends one state of that time on an SGPR offset.
 bool overwrites_store_data(const Step& first, const Step& second) {
-  if (!first.has(vector_memory) || first.last_source.count <= 2 || !first.last_source.is_vector())
-    return false;
   const isa::Inst& store = first.code.inst;
   const isa::Format format = isa::info(store.op).format;
   const bool is_buffer = format == isa::Format::mubuf || format == isa::Format::mtbuf;
-  if (format == isa::Format::mimg || (is_buffer && store.uses[2].reg.is_scalar())) return false;
-  return valu_writes(second, first.last_source);
+  return overwrites_wide_data(first, second) && !(is_buffer && store.uses[2].reg.is_scalar());
 }
 
 bool same_hardware_register(const Step& first, const Step& second) {
@@ -106,8 +108,22 @@ bool partial_to_valu(const Step& first, const Step& second) {
          (second.reads.overlaps(first.result) || second.writes.overlaps(first.result));
 }
 
+bool conversion_to_conversion(const Step& first, const Step& second) {
+  return first.has(makes_8_bit_floats) && second.has(makes_8_bit_floats) &&
+         first.result.overlaps(second.result);
+}
+
+/// What a scalar instruction between the two has written no longer comes from the first. Steps lie in one
+/// array by address, and a vector ALU instruction falls through.
 bool sgpr_to_valu(const Step& first, const Step& second) {
-  return second.has(vector_alu) && valu_writes_scalar_source(first, second);
+  if (!second.has(vector_alu) || !valu_writes_scalar_source(first, second)) return false;
+  const Step& next = *std::next(&first);
+  return valu_writes(first, [&](Registers written) {
+    for (unsigned code = written.first; !written.is_vector() && code < written.end(); ++code) {
+      if (second.reads.has(code) && !(next.has(scalar_alu) && next.writes.has(code))) return true;
+    }
+    return false;
+  });
 }
 
 bool vgpr_to_lane_read(const Step& first, const Step& second) {
@@ -149,6 +165,8 @@ constexpr std::array kPairs{
     PairRule{"store data", 2, overwrites_store_data, Feature::forwarding_hazards},
     PairRule{"transcendental forwarding", 1, transcendental_to_valu, Feature::forwarding_hazards},
     PairRule{"partial result forwarding", 1, partial_to_valu, Feature::forwarding_hazards},
+    PairRule{"buffer store data erratum", 1, overwrites_wide_data, Feature::forwarding_hazards},
+    PairRule{"8-bit conversion erratum", 1, conversion_to_conversion, Feature::forwarding_hazards},
     PairRule{"SGPR forwarding", 2, sgpr_to_valu, Feature::forwarding_hazards},
     PairRule{"lane read", 1, vgpr_to_lane_read, Feature::forwarding_hazards},
     PairRule{"lane exec", 4, exec_to_lane_access, Feature::forwarding_hazards},
@@ -201,7 +219,7 @@ using State = OpenItems<Recent>;
 
 class WaitStateRules {
  public:
-  explicit WaitStateRules(Target target) : target_(target), core_(target.processor->matrix_core) {
+  explicit WaitStateRules(Target target) : target_(target), core_(slowest_matrix_core(target)) {
     for (const PairRule& rule : kPairs) {
       if (target.has(rule.feature) && target.generation() >= rule.from) pairs_.push_back(rule);
     }
@@ -221,12 +239,7 @@ class WaitStateRules {
       worst = &recent;
       most = needed;
     }
-    if (worst != nullptr) {
-      report([&] {
-        return fmt::format("{} hazard: needs {} wait state{} after {:#x}, but has {}", most.hazard,
-                           most.states, most.states == 1 ? "" : "s", worst->step->address, worst->age);
-      });
-    }
+    if (worst != nullptr) report([&] { return describe(*worst, most); });
     const unsigned states = states_of(step);
     for (Recent& recent : state.items) recent.pass(step, states);
     if (step.is_mfma())
@@ -237,6 +250,14 @@ class WaitStateRules {
   }
 
  private:
+  std::string describe(const Recent& recent, Distance needed) const {
+    const bool is_for_member = recent.step->is_mfma() && core_ != target_.processor->matrix_core;
+    return fmt::format("{}{}: needs {} wait state{} after {:#x}{}, but has {}", needed.hazard,
+                       needed.hazard.ends_with("erratum") ? "" : " hazard", needed.states,
+                       needed.states == 1 ? "" : "s", recent.step->address,
+                       is_for_member ? " on gfx950, which this generic target covers" : "", recent.age);
+  }
+
   unsigned states_of(const Step& step) const {
     const int32_t counted_bits = target_.generation() >= gfx9 ? 15 : 7;
     return step.is(Op::s_nop) ? (step.modifiers().offset & counted_bits) + 1 : 1;

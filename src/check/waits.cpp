@@ -36,8 +36,10 @@ const KindRule& rule_of(Kind kind) { return kKinds[static_cast<size_t>(kind)]; }
 /// What an access may hold up besides a register.
 enum Place : uint16_t {  // NOLINT(cppcoreguidelines-use-enum-class): these go on from the register codes.
   kLdsMemory = isa::Reg::kEnd,
+  kLdsLoad,  ///< An access to it that only reads.
   kLdsFill,
-  kFirstLdsFill,   ///< Nothing else can have given LDS a value.
+  kFirstLdsFill,  ///< Nothing else can have given LDS a value.
+  kScc,
   kEveryRegister,  ///< A caller's loads.
   kGlobalMemory,
   kScratchMemory,
@@ -88,11 +90,45 @@ bool may_synchronize(const Step& step) {
   return step.has(atomic) || (is_load(step) && coherent && !step.has(scratch));
 }
 
+/// A flat address lies in LDS only if it was made from the aperture, so a kernel with no sign of either has
+/// none.
+bool may_reach_lds(const Routine& routine) {
+  if (routine.kernel == nullptr || !routine.callees.empty()) return true;
+  const auto tells_of_lds = [](const KernelArgument& argument) {
+    return is_lds_sized_at_launch(argument) || argument.value_kind == "hidden_shared_base";
+  };
+  const auto is_aperture = [](const isa::Operand& use) {
+    return use.reg == isa::kSharedBase || use.reg == isa::kSharedLimit;
+  };
+  const auto shows_lds = [&](const Step& step) {
+    return is_call(step) || step.is(isa::Op::s_getreg_b32) || step.uses_lds() ||
+           std::ranges::any_of(step.code.inst.uses, is_aperture) ||
+           (step.code.paired && std::ranges::any_of(step.code.paired->uses, is_aperture));
+  };
+  const object::KernelDescriptor& descriptor = routine.kernel->descriptor;
+  return descriptor.group_segment_fixed_size != 0 || descriptor.user_sgpr_queue_ptr != 0 ||
+         std::ranges::any_of(routine.kernel->metadata.signature.arguments, tells_of_lds) ||
+         std::ranges::any_of(routine.steps, shows_lds);
+}
+
+/// The fault of the hardware that the step sets off while the access is under way; empty if none.
+std::string_view erratum_of(const Step& step, const Pending& pending) {
+  if (step.has(fills_lds) && (pending.place == kLdsMemory || pending.place == kLdsLoad))
+    return "LDS overtaking";
+  const bool stores_to_system = step.has(vector_memory) && is_access(step) && !is_load(step) &&
+                                !step.has(atomic) && step.modifiers().scope == isa::CacheScope::system;
+  const bool is_in_memory =
+      pending.place == kGlobalMemory || pending.place == kScratchMemory || pending.kind == Kind::scalar;
+  return stores_to_system && is_in_memory ? "system-scope store" : "";
+}
+
 class WaitRules {
  public:
   explicit WaitRules(const Routine& routine)
       : target_(routine.target),
+        steps_(routine.steps),
         is_kernel_(routine.kernel != nullptr),
+        may_reach_lds_(may_reach_lds(routine)),
         samples_in_order_(!is_kernel_ || target_.generation() < Generation::gfx10 ||
                           routine.kernel->descriptor.memory_ordered != 0) {
     for (size_t kind = 0; kind < kKinds.size(); ++kind)
@@ -116,6 +152,7 @@ class WaitRules {
     if (step.has(lds)) issue(state, step, lds_kind(step));
     if (step.has(scalar_memory)) issue(state, step, Kind::scalar);
     if (step.has(returns_message)) issue(state, step, Kind::message);
+    if (step.is(isa::Op::s_barrier_signal_isfirst)) state.add({kScc, kWhole, Kind::message, 0, step.address});
     if (state.lds_is_blank && writes_lds(step)) state.lds_is_blank = false;
   }
 
@@ -159,6 +196,17 @@ class WaitRules {
            !rule_of(earlier).writes_in_order || target_.has(Feature::split_counters);
   }
 
+  /// A fence waits for 0. A greater count right before a barrier is the author's, who means loads to cross
+  /// it.
+  bool follows_counted_wait(const Step& step) const {
+    for (size_t index = &step - steps_.data(); index > 0; --index) {
+      const Step& before = steps_[index - 1];
+      if (!before.has(waits) && !before.is(isa::Op::s_nop)) break;
+      if (wait_count(before, Counter::lds, target_) != kNoWait) return true;
+    }
+    return false;
+  }
+
   /// What the step does that needs the access to be over; empty if nothing.
   std::string_view need(const Step& step, const Pending& pending) const {
     const auto when = [](bool holds, std::string_view action) { return holds ? action : ""; };
@@ -169,6 +217,11 @@ class WaitRules {
     switch (pending.place) {
       case kEveryRegister: return when(!step.reads.empty() || !step.writes.empty(), "touches registers");
       case kLdsMemory: return when(step.has(barrier), "lets other waves go on");
+      case kLdsLoad: return when(step.has(barrier) && !follows_counted_wait(step), "lets other waves go on");
+      case kScc:
+        return when(
+            isa::info(step.code.inst.op).traits.has_any({isa::Trait::reads_scc, isa::Trait::writes_scc}),
+            "uses SCC");
       case kFirstLdsFill:
         return when(step.has(lds) && is_access(step) && !step.has(vector_memory) && !writes_lds(step),
                     "reads LDS");
@@ -199,18 +252,19 @@ class WaitRules {
     if (is_call(step) && ends_with_call(pending)) return true;
     switch (pending.place) {
       case kFirstLdsFill: return writes_lds(step) && !step.has(fills_lds);
+      case kScc: return step.is(isa::Op::s_barrier_wait);
       case kAcquire: return is_access(step) && (step.has(lds) || may_synchronize(step));
       case kBarrier: return is_access(step) || step.has(barrier);
       default: return false;
     }
   }
 
-  std::string describe(const Pending& pending, std::string_view action) const {
+  std::string describe(const Pending& pending, std::string_view action, bool names_register = true) const {
     const KindRule& rule = rule_of(pending.kind);
     return fmt::format("missing wait for {}({}): {}{} while {} may be under way",
                        counter_name(rule.counter, target_),
                        std::min<unsigned>(pending.age, greatest_count(rule.counter, target_)), action,
-                       pending.place < kLdsMemory ? " " + register_name(pending.place) : "",
+                       names_register && pending.place < kLdsMemory ? " " + register_name(pending.place) : "",
                        pending.address == 0 ? "a caller's access"
                                             : fmt::format("the {} at {:#x}", rule.name, pending.address));
   }
@@ -227,6 +281,14 @@ class WaitRules {
       if (!action.empty()) report([&] { return describe(pending, action); });
       return !action.empty() || supersedes(step, pending);
     });
+    if (!step.has(vector_memory)) return;
+    std::erase_if(state.items, [&](const Pending& pending) {
+      const std::string_view erratum = erratum_of(step, pending);
+      if (erratum.empty()) return false;
+      report(
+          [&] { return fmt::format("{} erratum: {}", erratum, describe(pending, "writes memory", false)); });
+      return true;
+    });
   }
 
   bool completes_after(Kind later, Kind earlier) const {
@@ -242,12 +304,13 @@ class WaitRules {
       if (pending.place != kEveryRegister && pending.age < kNoWait && completes_after(kind, pending.kind))
         ++pending.age;
     }
+    if (counter_of(kind) == Counter::lds && step.has(vector_memory) && !may_reach_lds_) return;
     for (const Registers written : step.writes) {
       for (unsigned code = written.first; code < written.end(); ++code)
         state.add({static_cast<uint16_t>(code), written.halves, kind, 0, step.address});
     }
     if (kind == Kind::lds && !step.facts.has_any({no_access, vector_memory}))
-      state.add({kLdsMemory, kWhole, kind, 0, step.address});
+      state.add({writes_lds(step) ? kLdsMemory : kLdsLoad, kWhole, kind, 0, step.address});
   }
 
   void issue_vector(State& state, const Step& step) const {
@@ -257,7 +320,7 @@ class WaitRules {
       issue(state, step, kind);
       state.extend_global_accesses(kRelease);
       hold(kRelease);
-    } else if (step.is(isa::Op::global_inv)) {
+    } else if (step.is(isa::Op::global_inv) || step.is(isa::Op::buffer_inv)) {
       issue(state, step, Kind::load);
     }
     if (step.has(no_access)) return;
@@ -270,7 +333,9 @@ class WaitRules {
   }
 
   Target target_;
+  std::span<const Step> steps_;
   bool is_kernel_;
+  bool may_reach_lds_;
   bool samples_in_order_;
   std::array<Counter, kKinds.size()> counters_{};
 };

@@ -3,13 +3,14 @@
 //   check-mutations SEED COUNT FILE.hsaco...
 //
 // Each of the files' waits and fixes is as likely to be drawn as any other. Routines that have findings to
-// begin with are left out, and those findings printed.
+// begin with are left out, and those findings printed. Errata, which llc 22 does not know, are let stand.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <deque>
 #include <fstream>
+#include <functional>
 #include <map>
 #include <random>
 #include <sstream>
@@ -43,10 +44,14 @@ bool is_wait_or_fix(const Routine& routine, size_t index) {
   return step.is(isa::Op::s_nop) || step.is(isa::Op::v_nop) || step.has(Fact::waits);
 }
 
-bool has_findings(Routine& routine) {
+bool is_erratum(const Finding& finding) { return finding.cause.find("erratum") != std::string::npos; }
+
+/// The first finding on timing that `known` lacks; empty if there is none.
+std::string new_finding(Routine& routine, const std::function<bool(const Finding&)>& known) {
   routine.findings.clear();
   check_timing(routine);
-  return !routine.findings.empty();
+  const auto found = std::ranges::find_if_not(routine.findings, known);
+  return found == routine.findings.end() ? "" : found->cause;
 }
 
 /// The instruction before takes over the address, so that the two neighbours meet.
@@ -69,8 +74,11 @@ std::string catching_rule(const Candidate& candidate) {
   } else {
     remove_step(routine, candidate.index);
   }
-  if (!has_findings(routine)) return "";
-  const std::string& cause = routine.findings.front().cause;
+  const std::string cause = new_finding(routine, [&](const Finding& finding) {
+    return std::ranges::any_of(candidate.routine->findings, [&](const Finding& before) {
+      return before.address == finding.address && before.cause == finding.cause;
+    });
+  });
   return cause.substr(0, cause.find_first_of(":("));
 }
 
@@ -98,9 +106,10 @@ void run(unsigned seed, size_t count, std::span<char*> paths) {
   std::vector<Candidate> all;
   for (const char* path : paths) {
     const object::CodeObject& object = objects.emplace_back(load(path));
-    for (const Finding& finding : check(object)) fmt::print("found: {}: {}\n", path, to_string(finding));
+    for (const Finding& finding : check(object))
+      fmt::print("{}: {}: {}\n", is_erratum(finding) ? "known" : "found", path, to_string(finding));
     for (Routine& recovered : recover_routines(object)) {
-      if (has_findings(recovered)) continue;
+      if (!new_finding(recovered, is_erratum).empty()) continue;
       Routine& routine = routines.emplace_back(std::move(recovered));
       for (size_t index = 0; index < routine.steps.size(); ++index) {
         if (is_wait_or_fix(routine, index)) all.push_back({path, &routine, index});
