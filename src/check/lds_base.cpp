@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <tuple>
+
 #include "check/flow.h"
 #include "check/rules.h"
 
@@ -20,7 +22,10 @@ struct Value {
   uint64_t address;
   static constexpr uint8_t age = 0;  // NOLINT(readability-identifier-naming): as `OpenItems` names it.
 
-  auto key() const { return std::pair(reg, address); }
+  /// One value stands for all that lose the same bits, which bounds the state.
+  auto key() const {
+    return std::tuple(reg, is_sum, constant % 4, constant > UINT16_MAX, constant > (kWideBits | 3));
+  }
 };
 using State = OpenItems<Value>;
 
