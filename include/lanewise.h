@@ -1,7 +1,8 @@
 /* lanewise: compiles LLVM IR for AMD GPUs, checks code objects and runs them on the CPU.
  *
  * Any number of threads may call these functions at once. None prints or ends the process, and none keeps a
- * pointer that it was given. Later releases only add functions, options, parts, JSON keys and statuses. */
+ * pointer that it was given. Later releases only add functions, options, parts, JSON keys and statuses.
+ * fork() waits for other threads' calls to return, so the child may call them too. */
 
 #ifndef LANEWISE_H
 #define LANEWISE_H
@@ -52,7 +53,8 @@ LANEWISE_API void lanewise_free(lanewise_result* result);
  *   "output"    the code object, or what -filetype asks for
  *   "stats"     JSON, as --stats=json prints it
  *   "assembly"  the output as text, given the option --with-asm
- *   "log"       what --print-after asks for, also after a failure */
+ *   "log"       what --print-after asks for, also after a failure
+ *   "warnings"  a line for each warning, if there are any */
 LANEWISE_API lanewise_result* lanewise_compile(const void* input, size_t size, const char* const* options);
 
 /* Looks for missing waits, hazards and wrong descriptors in any compiler's code object.
@@ -64,8 +66,11 @@ LANEWISE_API lanewise_result* lanewise_check(const void* code_object, size_t siz
 
 /* Compiles the input and describes its registers, occupancy, spills and divergence. `beside` is another
  * compiler's code object to compare with, or NULL. Source files are opened only given the option
- * --read-sources. Parts: "output"    text "json"      JSON, as `lanewise explain --json` prints it "html" a
- * page that needs no other file */
+ * --read-sources. Parts:
+ *   "output"    text
+ *   "json"      JSON, as `lanewise explain --json` prints it
+ *   "html"      a page that needs no other file
+ *   "warnings"  as for a compile */
 LANEWISE_API lanewise_result* lanewise_explain(const void* input, size_t size, const void* beside,
                                                size_t beside_size, const char* const* options);
 

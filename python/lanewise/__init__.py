@@ -6,12 +6,13 @@ Every call releases the GIL while it works, and every result and error pickles.
 
 from lanewise._compiler import Compiled, Explanation, Finding, KernelStats, check, compile, explain
 from lanewise._emulator import Argument, Image, Launch, Local, run
-from lanewise._library import Error, InternalError, UsageError, version
+from lanewise._library import CompileWarning, Error, InternalError, UsageError, version
 
 __version__ = version()
 
 __all__ = [
     "Argument",
+    "CompileWarning",
     "Compiled",
     "Error",
     "Explanation",

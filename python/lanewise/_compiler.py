@@ -3,12 +3,13 @@
 import json
 import os
 import shlex
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from lanewise._library import call
+from lanewise._library import CompileWarning, Result, call
 
 Source: TypeAlias = str | bytes | bytearray | memoryview | os.PathLike[str]
 Options: TypeAlias = str | Sequence[str]
@@ -42,6 +43,7 @@ class Compiled:
     assembly: str | None = field(repr=False)
     log: str = field(repr=False)
     """What --print-after asked for."""
+    warnings: tuple[str, ...] = field(default=(), repr=False)
 
     def __bytes__(self) -> bytes:
         return self.output
@@ -93,6 +95,13 @@ def record(kind: type[Record], entry: dict[str, Any]) -> Record:
     return kind(**{member.name: entry[member.name] for member in fields(kind)})
 
 
+def issue_warnings(result: Result) -> tuple[str, ...]:
+    messages = tuple(result.text("warnings").split("\n")[:-1])
+    for message in messages:
+        warnings.warn(message, CompileWarning, stacklevel=3)
+    return messages
+
+
 def compile(
     source: Source, mcpu: str | None = None, options: Options = (), *, assembly: bool = False
 ) -> Compiled:
@@ -113,6 +122,7 @@ def compile(
         stats=stats,
         assembly=result.text("assembly") if "assembly" in result.parts else None,
         log=result.text("log"),
+        warnings=issue_warnings(result),
     )
 
 
@@ -141,4 +151,5 @@ def explain(
     other = None if beside is None else bytes_of(beside)
     result = call("explain", bytes_of(source), other, len(other or b""), options=words)
     result.raise_if_failed()
+    issue_warnings(result)
     return Explanation(result.text("output"), json.loads(result.parts["json"]), result.text("html"))

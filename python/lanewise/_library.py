@@ -26,12 +26,16 @@ class InternalError(Error):
     """A mistake of lanewise's own."""
 
 
+class CompileWarning(UserWarning):
+    """The input compiles, but asks for a warning, as a call of a function marked `warning` does."""
+
+
 class CArgument(ctypes.Structure):
     _fields_ = [("form", c_char_p), ("data", c_void_p), ("size", c_size_t)]
 
 
 OK, BAD_USAGE, OUT_OF_MEMORY, INTERNAL_ERROR = 0, 2, 3, 4
-PARTS = ("output", "assembly", "stats", "findings", "json", "html", "log")
+PARTS = ("output", "assembly", "stats", "findings", "json", "html", "log", "warnings")
 PATH = Path(__file__).with_name("liblanewise.so")
 
 OPTIONS = POINTER(c_char_p)

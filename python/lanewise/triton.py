@@ -24,7 +24,7 @@ import lanewise
 from lanewise._compiler import Options, words_of
 from lanewise._library import PATH
 
-__all__ = ["FallbackWarning", "disable", "enable", "explain", "launch"]
+__all__ = ["FallbackWarning", "InternalErrorWarning", "disable", "enable", "explain", "launch"]
 
 SUPPORTED_TRITON = "3.6"
 PENDING = "lanewise_compiled"  # The key under which one stage leaves its result in the metadata for the next.
@@ -38,6 +38,13 @@ class FallbackWarning(UserWarning):
     """lanewise refused a kernel, so LLVM compiled it."""
 
 
+class InternalErrorWarning(RuntimeWarning):
+    """lanewise failed by a mistake of its own, so LLVM compiled the kernel.
+
+    It is no `FallbackWarning`, so a filter that hides refusals does not hide it.
+    """
+
+
 @dataclass(frozen=True)
 class Settings:
     strict: bool
@@ -46,8 +53,10 @@ class Settings:
 
 def words_for(options: Any, shared_bytes: int) -> list[str]:
     """What Triton's IR does not say."""
+    # Triton takes packed operations apart on request, and they must not be formed again.
+    unpacked = ",-packed-fp32-ops" if triton.knobs.amd.scalarize_packed_fops else ""
     return [
-        f"-mattr=+wavefrontsize{options.warp_size}",
+        f"-mattr=+wavefrontsize{options.warp_size}{unpacked}",
         f"-fp-contract={'fast' if options.enable_fp_fusion else 'on'}",
         f"--dynamic-lds={shared_bytes}",
     ]
@@ -58,11 +67,25 @@ def compile_kernel(
 ) -> lanewise.Compiled:
     if triton.knobs.compilation.enable_asan:
         raise lanewise.Error("the address sanitizer is not supported")
-    words = [*words_for(options, metadata["shared"]), *settings.options]
+    words = ["--check-allocation", *words_for(options, metadata["shared"]), *settings.options]
     compiled = lanewise.compile(llir, options.arch, words, assembly=True)
     if len(compiled.kernels) != 1:
         raise lanewise.Error(f"the module has {len(compiled.kernels)} kernels, not one")
     return compiled
+
+
+def report_fallback(error: lanewise.Error, metadata: dict[str, Any], arch: str) -> None:
+    """The metadata keeps the cause, as a kernel that comes from the cache warns no more."""
+    metadata["code_generator"] = "llvm"
+    start = f"LLVM compiles {metadata['name']} for {arch}, as lanewise"
+    warning: Warning
+    if isinstance(error, lanewise.InternalError):
+        metadata["fallback_cause"] = "internal error"
+        warning = InternalErrorWarning(f"{start} had an internal error; please report it: {error}")
+    else:
+        metadata["fallback_cause"] = "refusal"
+        warning = FallbackWarning(f"{start} refused it: {error}")
+    warnings.warn(warning, stacklevel=1)
 
 
 def make_amdgcn(llir: str, metadata: dict[str, Any], options: Any, settings: Settings) -> str:
@@ -72,9 +95,7 @@ def make_amdgcn(llir: str, metadata: dict[str, Any], options: Any, settings: Set
         if settings.strict:
             raise
         assembly = llvm_make_amdgcn(llir, metadata, options)
-        metadata["code_generator"] = "llvm"
-        message = f"LLVM compiles {metadata['name']} for {options.arch}, as lanewise refused it: {error}"
-        warnings.warn(message, FallbackWarning, stacklevel=1)
+        report_fallback(error, metadata, options.arch)
         return assembly
     [metadata["name"]] = compiled.kernels
     metadata["code_generator"] = "lanewise"
@@ -103,6 +124,7 @@ def enable(*, strict: bool = False, options: Options = ()) -> None:
     """Compile with lanewise from now on, passing it `options`.
 
     A kernel that it refuses goes to LLVM with a `FallbackWarning`, or with `strict` raises `lanewise.Error`.
+    For a mistake of its own, those are an `InternalErrorWarning` and `lanewise.InternalError`.
     """
     settings = Settings(strict, tuple(words_of(options)))
     # A wrong option is reported here, and is not a reason for every kernel to fall back.

@@ -8,6 +8,7 @@
 
 #include "check/check.h"
 #include "cli/commands.h"
+#include "cli/files.h"
 #include "cli/kernel_argument.h"
 #include "cli/stats.h"
 #include "result.h"
@@ -56,10 +57,17 @@ emulator::Argument read_argument(const lanewise_argument& given) {
   return argument;
 }
 
+void collect_warnings(lanewise_result& result, CompileOptions& options) {
+  options.warn = [&result](std::string_view message) {
+    result.parts["warnings"] += cli::one_line(message) + '\n';
+  };
+}
+
 void compile_into(lanewise_result& result, std::string_view input, std::span<const char* const> words) {
   CompileOptions options = cli::parse_compile_options(words);
   if (!options.print_after.empty())
     options.print = [&log = result.parts["log"]](std::string_view text) { log += text; };
+  collect_warnings(result, options);
   CompileResult compiled = compile(std::string(input), options);
   result.parts["output"] = std::move(compiled.output);
   if (options.with_assembly) result.parts["assembly"] = std::move(compiled.assembly);
@@ -118,6 +126,7 @@ lanewise_result* lanewise_explain(const void* input, size_t size, const void* be
                                   const char* const* options) {
   return respond([&](lanewise_result& result) {
     explain::Options parsed = cli::parse_explain_options(words_of(options));
+    collect_warnings(result, parsed.compile);
     const std::string_view other = bytes_of(beside, beside_size, "the other code object");
     if (beside != nullptr) parsed.beside = other;
     const explain::Report report = explain::explain(std::string(bytes_of(input, size, "the input")), parsed);

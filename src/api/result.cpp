@@ -5,6 +5,7 @@
 #include <memory>
 #include <new>
 
+#include "fork_gate.h"
 #include "support/error.h"
 
 namespace lanewise::api {
@@ -60,6 +61,7 @@ const std::string* find_part(const lanewise_result& result, std::string_view nam
     const auto part = result.parts.find(name);
     return part != result.parts.end() ? &part->second : nullptr;
   }
+  const ForkGate gate;
   const PlainThread plain;
   const std::scoped_lock lock(result.stats_mutex);
   try {
@@ -73,6 +75,7 @@ const std::string* find_part(const lanewise_result& result, std::string_view nam
 }  // namespace
 
 lanewise_result* make_result(const std::function<void(lanewise_result&)>& work) noexcept {
+  const ForkGate gate;
   const PlainThread plain;
   try {
     auto result = std::make_unique<lanewise_result>();

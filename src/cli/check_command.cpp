@@ -1,3 +1,5 @@
+#include <array>
+
 #include "check/check.h"
 #include "cli/commands.h"
 #include "cli/files.h"
@@ -11,7 +13,7 @@ void execute(const CheckCommand& command) {
     if (findings.empty()) return;
     std::string lines;
     for (const check::Finding& finding : findings) lines += check::to_string(finding) + '\n';
-    write_file("-", lines);
+    write_files(std::array{Output{"-", lines}}, {command.code_object});
     fail("{} finding{}", findings.size(), findings.size() == 1 ? "" : "s");
   });
 }

@@ -20,6 +20,7 @@ struct CompileCommand {
   std::string output;
   CompileOptions options;
   StatsFormat stats = StatsFormat::none;
+  bool fatal_warnings = false;
 };
 
 struct RunCommand {

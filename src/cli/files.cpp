@@ -4,13 +4,19 @@
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
+#include <algorithm>
+#include <cctype>
 #include <cerrno>
-#include <cstring>
+#include <csignal>
+#include <cstdio>
 #include <filesystem>
+#include <list>
+#include <map>
 #include <optional>
-#include <utility>
+#include <tuple>
+
+#include "cli/descriptor.h"
 
 namespace lanewise::cli {
 namespace {
@@ -19,35 +25,7 @@ namespace fs = std::filesystem;
 
 constexpr mode_t kNewFileMode = 0666;
 
-[[noreturn]] void fail_errno(std::string_view path, const char* action) {
-  fail("{}: cannot {}: {}", path, action, std::strerror(errno));
-}
-
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-
-  int number() const { return number_; }
-
-  /// Network file systems report a failed write only on closing.
-  void write_and_close(std::string_view bytes, std::string_view path) {
-    if (number_ < 0) fail_errno(path, "write");
-    while (!bytes.empty()) {
-      const ssize_t written = write(number_, bytes.data(), bytes.size());
-      if (written < 0) fail_errno(path, "write");
-      bytes.remove_prefix(written);
-    }
-    if (close(std::exchange(number_, -1)) != 0) fail_errno(path, "write");
-  }
-
- private:
-  int number_;
-};
+std::string_view output_name(std::string_view path) { return path == "-" ? "<stdout>" : path; }
 
 fs::path directory_of(const fs::path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
 
@@ -66,78 +44,197 @@ std::optional<fs::path> follow_links(fs::path path) {
   return std::nullopt;
 }
 
-/// Creates a file that nothing else has open, and sets `name` to it. Negative on failure.
-int create_beside(const fs::path& destination, std::string& name) {
-  for (unsigned attempt = 0;; ++attempt) {
-    name = directory_of(destination) / fmt::format(".lanewise-{}-{}", getpid(), attempt);
-    const int number = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL, kNewFileMode);
-    if (number >= 0 || errno != EEXIST) return number;
+/// The device and inode of a file; or, if it does not exist yet, those of its directory, and its name.
+using Identity = std::tuple<dev_t, ino_t, std::string>;
+
+/// None for what is no regular file. `stream` is what "-" stands for.
+std::optional<Identity> identity_of(const std::string& path, int stream) {
+  struct stat status{};
+  if ((path == "-" ? fstat(stream, &status) : stat(path.c_str(), &status)) == 0) {
+    if (!S_ISREG(status.st_mode)) return std::nullopt;
+    return Identity(status.st_dev, status.st_ino, "");
   }
+  const std::optional<fs::path> destination = follow_links(path);
+  if (!destination || stat(directory_of(*destination).c_str(), &status) != 0) return std::nullopt;
+  return Identity(status.st_dev, status.st_ino, destination->filename());
 }
 
-void write_in_place(const std::string& path, std::string_view bytes) {
-  Descriptor(open(path.c_str(), O_WRONLY | O_TRUNC)).write_and_close(bytes, path);
+/// Network file systems report a failed write only on closing.
+void write_and_close(Descriptor file, std::string_view bytes, std::string_view name) {
+  file.write_all(bytes, name);
+  if (close(file.release()) != 0) fail_errno(name, "write");
 }
+
+/// While it lives, signals wait.
+class SignalHold {
+ public:
+  SignalHold() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  SignalHold(const SignalHold&) = delete;
+  SignalHold& operator=(const SignalHold&) = delete;
+  ~SignalHold() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+/// A file under a hidden name beside its destination, which is removed unless it is renamed to that.
+class HiddenFile {
+ public:
+  explicit HiddenFile(fs::path destination) : destination_(std::move(destination)) {}
+  HiddenFile(const HiddenFile&) = delete;
+  HiddenFile& operator=(const HiddenFile&) = delete;
+  ~HiddenFile() {
+    if (!name_.empty()) unlink(name_.c_str());
+  }
+
+  /// Calls `make` with names until one is free, and gives its last result, which is negative on failure.
+  template <typename Make>
+  int create(unsigned& serial, Make make) {
+    while (true) {
+      std::string name = directory_of(destination_) / fmt::format(".lanewise-{}-{}", getpid(), serial++);
+      const int result = make(name.c_str());
+      if (result >= 0) name_ = std::move(name);
+      if (result >= 0 || errno != EEXIST) return result;
+    }
+  }
+
+  void commit() {
+    if (rename(name_.c_str(), destination_.c_str()) != 0) fail_errno(destination_.native(), "write");
+    name_.clear();
+  }
+
+ private:
+  fs::path destination_;
+  std::string name_;
+};
+
+/// An output on its way. Where the file system allows, the bytes wait in a file with no name, which not even
+/// SIGKILL can leave behind.
+class StagedFile {
+ public:
+  explicit StagedFile(const Output& output) : output_(output) {
+    if (output.path == "-") return;
+    const char* path = output.path.c_str();
+    struct stat old{};
+    const bool exists = stat(path, &old) == 0;
+    if (exists ? access(path, W_OK) != 0 : errno != ENOENT) fail_errno(path, "write");
+    if (exists && !S_ISREG(old.st_mode)) return;
+    is_stream_ = false;
+    if (exists) mode_ = old.st_mode & ACCESSPERMS;
+    const std::optional<fs::path> destination = follow_links(path);
+    if (!destination) return;
+    const fs::path directory = directory_of(*destination);
+    if (access(directory.c_str(), W_OK) != 0) {
+      // A file may be writable in a directory that is not.
+      if (!exists || errno != EACCES) fail_errno(path, "write");
+      return;
+    }
+    destination_ = *destination;
+    unnamed_ = Descriptor(open(directory.c_str(), O_WRONLY | O_TMPFILE, kNewFileMode));
+    if (unnamed_.number() < 0) return;
+    keep_mode(unnamed_);
+    unnamed_.write_all(output.bytes, path);
+  }
+
+  /// Writing to one may block for any length of time.
+  bool is_stream() const { return is_stream_; }
+  bool is_replaced() const { return !destination_.empty(); }
+  const fs::path& destination() const { return destination_; }
+
+  void write_in_place() const {
+    const std::string& path = output_.path;
+    write_and_close(Descriptor(path == "-" ? dup(STDOUT_FILENO) : open(path.c_str(), O_WRONLY | O_TRUNC)),
+                    output_.bytes, output_name(path));
+  }
+
+  void move_to(HiddenFile& hidden, unsigned& serial) {
+    const Descriptor unnamed = std::move(unnamed_);
+    const auto link = [&](const char* name) {
+      return linkat(AT_FDCWD, unnamed.path().c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+    };
+    if (unnamed.number() >= 0 && hidden.create(serial, link) == 0) return;
+    Descriptor file(hidden.create(
+        serial, [](const char* name) { return open(name, O_WRONLY | O_CREAT | O_EXCL, kNewFileMode); }));
+    keep_mode(file);
+    write_and_close(std::move(file), output_.bytes, output_.path);
+  }
+
+ private:
+  void keep_mode(const Descriptor& file) const {
+    if (mode_ && file.number() >= 0) fchmod(file.number(), *mode_);
+  }
+
+  const Output& output_;
+  bool is_stream_ = true;
+  std::optional<mode_t> mode_;
+  fs::path destination_;
+  Descriptor unnamed_;
+};
 
 }  // namespace
 
 std::string read_file(const std::string& path) {
-  constexpr size_t kFirstChunk = 1 << 16;
-  const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY));
-  struct stat status{};
-  if (file.number() < 0 || fstat(file.number(), &status) != 0) fail_errno(input_name(path), "read");
-  // The spare byte lets the read that finds the end do so without growing the buffer.
-  std::string bytes(S_ISREG(status.st_mode) ? status.st_size + 1 : kFirstChunk, '\0');
-  size_t size = 0;
-  while (const ssize_t got = read(file.number(), &bytes[size], bytes.size() - size)) {
-    if (got < 0) fail_errno(input_name(path), "read");
-    size += got;
-    if (size == bytes.size()) bytes.resize(2 * size);
-  }
-  bytes.resize(size);
-  return bytes;
+  return Descriptor(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY))
+      .read_all(input_name(path));
 }
 
-StagedFile::StagedFile(std::string path, std::string_view bytes) : path_(std::move(path)) {
-  if (path_ == "-") {
-    Descriptor(dup(STDOUT_FILENO)).write_and_close(bytes, "<stdout>");
-    return;
-  }
-  struct stat old{};
-  const bool exists = stat(path_.c_str(), &old) == 0;
-  if (exists ? access(path_.c_str(), W_OK) != 0 : errno != ENOENT) fail_errno(path_, "write");
-  const std::optional<fs::path> destination = follow_links(path_);
-  if (!destination || (exists && !S_ISREG(old.st_mode))) {
-    write_in_place(path_, bytes);
-    return;
-  }
-  std::string temporary;
-  Descriptor file(create_beside(*destination, temporary));
-  if (file.number() < 0) {
-    // A file may be writable in a directory that is not.
-    if (!exists || errno != EACCES) fail_errno(path_, "write");
-    write_in_place(path_, bytes);
-    return;
-  }
-  if (exists) fchmod(file.number(), old.st_mode & ACCESSPERMS);
-  try {
-    file.write_and_close(bytes, path_);
-  } catch (const Error&) {
-    unlink(temporary.c_str());
-    throw;
-  }
-  destination_ = *destination;
-  temporary_ = std::move(temporary);
+std::string extension_of(const std::string& path) {
+  std::string extension = fs::path(path).extension();
+  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
+  return extension;
 }
 
-StagedFile::~StagedFile() {
-  if (!temporary_.empty()) unlink(temporary_.c_str());
+void refuse_overlap(std::span<const Output> outputs, const Paths& inputs) {
+  std::map<Identity, std::string_view> written;
+  for (const Output& output : outputs) {
+    const std::optional<Identity> identity = identity_of(output.path, STDOUT_FILENO);
+    if (!identity) continue;
+    const auto [other, is_new] = written.emplace(*identity, output_name(output.path));
+    if (!is_new) fail_usage("the outputs {} and {} are one file", other->second, output_name(output.path));
+  }
+  for (const std::string& input : inputs) {
+    const std::optional<Identity> identity = identity_of(input, STDIN_FILENO);
+    if (const auto output = identity ? written.find(*identity) : written.end(); output != written.end())
+      fail_usage("{}: the output would replace the input {}", output->second, input_name(input));
+  }
 }
 
-void StagedFile::commit() {
-  if (temporary_.empty()) return;
-  if (rename(temporary_.c_str(), destination_.c_str()) != 0) fail_errno(path_, "write");
-  temporary_.clear();
+void write_files(std::span<const Output> outputs, const Paths& inputs) {
+  refuse_overlap(outputs, inputs);
+  std::vector<StagedFile> files(outputs.begin(), outputs.end());
+  for (const StagedFile& file : files)
+    if (file.is_stream()) file.write_in_place();
+
+  const SignalHold hold;
+  std::list<HiddenFile> hidden;
+  unsigned serial = 0;
+  for (StagedFile& file : files)
+    if (file.is_replaced()) file.move_to(hidden.emplace_back(file.destination()), serial);
+  for (const StagedFile& file : files)
+    if (!file.is_stream() && !file.is_replaced()) file.write_in_place();
+  for (HiddenFile& file : hidden) file.commit();
+}
+
+void print(std::string_view text) { write_and_close(Descriptor(dup(STDOUT_FILENO)), text, output_name("-")); }
+
+std::string one_line(std::string_view message) {
+  std::string line;
+  for (const char c : message) {
+    if (!std::iscntrl(static_cast<unsigned char>(c))) {
+      line += c;
+    } else if (!line.ends_with(' ')) {
+      line += ' ';
+    }
+  }
+  return line.erase(line.find_last_not_of(' ') + 1);
+}
+
+void print_diagnostic(std::string_view kind, std::string_view message) {
+  std::fputs(fmt::format("lanewise: {}: {}\n", kind, one_line(message)).c_str(), stderr);
 }
 
 }  // namespace lanewise::cli

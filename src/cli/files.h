@@ -2,35 +2,44 @@
 
 // Throughout, the path "-" is standard input or output, and an `Error` starts with the path.
 
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/error.h"
 
 namespace lanewise::cli {
 
+using Paths = std::vector<std::string>;
+
 std::string read_file(const std::string& path);
 
-/// A file that changes completely or not at all: the bytes go beside it, and `commit` renames them into
-/// place. Symbolic links are followed. What cannot be replaced (a device, a pipe) is written at once.
-class StagedFile {
- public:
-  StagedFile(std::string path, std::string_view bytes);
-  StagedFile(const StagedFile&) = delete;
-  StagedFile& operator=(const StagedFile&) = delete;
-  ~StagedFile();
+/// In lower case, with its dot.
+std::string extension_of(const std::string& path);
 
-  void commit();
-
- private:
-  std::string path_;
-  std::string destination_;
-  std::string temporary_;  ///< Empty if nothing waits to be renamed.
+struct Output {
+  std::string path;
+  std::string bytes;
 };
 
-inline void write_file(std::string path, std::string_view bytes) {
-  StagedFile(std::move(path), bytes).commit();
-}
+/// Throws `UsageError` if an output is the same file as an input or as another output, by any path or link.
+/// Devices and pipes may be shared.
+void refuse_overlap(std::span<const Output> outputs, const Paths& inputs);
+
+/// After `refuse_overlap`, replaces all the files completely, or none. Neither a failure nor a signal leaves
+/// another file behind. Symbolic links are followed. What cannot be replaced (a device, a pipe) is written in
+/// place, before any file is replaced.
+void write_files(std::span<const Output> outputs, const Paths& inputs);
+
+/// Writes to standard output.
+void print(std::string_view text);
+
+/// A message without the line breaks and other control characters that it may quote from the input.
+std::string one_line(std::string_view message);
+
+/// Writes the line "lanewise: `kind`: `message`" to standard error.
+void print_diagnostic(std::string_view kind, std::string_view message);
 
 /// How messages name an input.
 inline std::string_view input_name(std::string_view path) { return path == "-" ? "<stdin>" : path; }
@@ -40,10 +49,8 @@ template <typename Work>
 auto naming_input(std::string_view path, Work work) {
   try {
     return work();
-  } catch (const UsageError& error) {
-    fail_usage("{}: {}", input_name(path), error.what());
-  } catch (const Error& error) {
-    fail("{}: {}", input_name(path), error.what());
+  } catch (const Error&) {
+    rethrow_about(input_name(path));
   }
 }
 

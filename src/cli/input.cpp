@@ -1,11 +1,11 @@
 #include "cli/input.h"
 
-#include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <filesystem>
+#include <iomanip>
+#include <sstream>
 
-#include "cli/files.h"
+#include "cli/join.h"
 #include "cli/process.h"
 
 namespace lanewise::cli {
@@ -15,8 +15,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kGetClang =
     "install clang 22 (on Debian, `apt install clang-22`), or name it with --clang";
-constexpr std::string_view kGetLinker =
-    "install LLD 22 (on Debian, `apt install lld-22`), which joins several files";
 constexpr std::string_view kGetLibrary =
     "ROCm's device library was not found: install ROCm's package rocm-device-libs, or run `micromamba create "
     "-p "
@@ -28,12 +26,6 @@ constexpr std::string_view kGetHeaders =
 bool has_file(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);
-}
-
-std::string extension_of(const std::string& path) {
-  std::string extension = fs::path(path).extension();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
-  return extension;
 }
 
 class Clang {
@@ -56,6 +48,16 @@ class Clang {
       if (!is_hip_ || has_headers || !std::string_view(error.what()).ends_with("failed")) throw;
       fail("{}; {}", error.what(), kGetHeaders);
     }
+  }
+
+  /// Adds the headers that the run read, and the files of the device library.
+  void list_files(Paths& files) const {
+    std::istringstream lines(read_file(headers_.path()));
+    // Each line is escaped as the inside of a string is.
+    for (std::string line; std::getline(lines, line);)
+      std::istringstream('"' + line + '"') >> std::quoted(files.emplace_back());
+    std::error_code ignored;
+    for (const fs::path& file : fs::directory_iterator(library_, ignored)) files.push_back(file);
   }
 
   bool has_library() const { return !library_.empty(); }
@@ -85,6 +87,14 @@ class Clang {
     }
     words.push_back(has_library() ? "--rocm-device-lib-path=" + library_.string() : "-nogpulib");
     if (target.wave_size != default_wave_size(*target.processor)) words.emplace_back("-mwavefrontsize64");
+    // For macros such as __AMDGCN_CUMODE__, and the builtins that a feature allows.
+    for (const std::string& feature : options.features) {
+      if (feature.find("wavefrontsize") == std::string::npos && !feature.ends_with("xnack") &&
+          !feature.ends_with("sramecc"))
+        words.insert(words.end(), {"-Xclang", "-target-feature", "-Xclang", feature});
+    }
+    words.insert(words.end(), {"-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file", "-Xclang",
+                               headers_.path()});
     words.push_back(fmt::format("-mcode-object-version={}", options.code_object_version));
     if (input_.line_tables) words.emplace_back("-gline-tables-only");
     words.insert(words.end(), input_.clang_options.begin(), input_.clang_options.end());
@@ -97,12 +107,14 @@ class Clang {
   fs::path rocm_;
   fs::path library_;
   bool is_hip_;
+  Descriptor headers_ = memory_file();
 };
 
 void with_source(const Input& input, const CompileOptions& options,
-                 const std::function<void(const std::string&)>& work) {
+                 const std::function<void(const std::string&)>& work, Paths& files) {
   const Clang clang(input);
   const std::string ir = clang.run(options);
+  clang.list_files(files);
   try {
     work(ir);
   } catch (const Error& error) {
@@ -115,17 +127,24 @@ void with_source(const Input& input, const CompileOptions& options,
 
 }  // namespace
 
-void with_input(const Input& input, const CompileOptions& options,
-                const std::function<void(const std::string&)>& work) {
+Paths with_input(const Input& input, const CompileOptions& options,
+                 const std::function<void(const std::string&)>& work) {
+  Paths files = input.other_files;
+  files.push_back(input.path);
   if (!input.linker_words.empty()) {
-    std::vector<std::string> words{"ld.lld-22"};
-    words.insert(words.end(), input.linker_words.begin(), input.linker_words.end());
-    words.insert(words.end(), {"--lto-emit-llvm", "-o", "-"});
-    return work(output_of(words, kGetLinker));
+    work(join(input.linker_words));
+    return files;
   }
   const std::string file = read_file(input.path);
   const bool is_source = extension_of(input.path) == ".cl" || extension_of(input.path) == ".hip";
-  naming_input(input.path, [&] { is_source ? with_source(input, options, work) : work(file); });
+  naming_input(input.path, [&] { is_source ? with_source(input, options, work, files) : work(file); });
+  return files;
+}
+
+void print_warning(const Input& input, std::string_view message) {
+  const bool is_joined = !input.linker_words.empty();
+  print_diagnostic("warning",
+                   is_joined ? std::string(message) : fmt::format("{}: {}", input_name(input.path), message));
 }
 
 }  // namespace lanewise::cli

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/files.h"
 #include "driver/compile.h"
 
 namespace lanewise::cli {
@@ -19,10 +20,14 @@ struct Input {
   bool line_tables = false;
   /// If not empty, the options with which ld.lld makes the IR.
   std::vector<std::string> linker_words;
+  Paths other_files;  ///< All that the linker's command line makes it read.
 };
 
-/// Hands the IR to `work`, and puts the input's name before the message of any error.
-void with_input(const Input& input, const CompileOptions& options,
-                const std::function<void(const std::string&)>& work);
+/// Hands the IR to `work`, and puts the input's name before the message of any error. Gives all the files
+/// that went into the IR.
+Paths with_input(const Input& input, const CompileOptions& options,
+                 const std::function<void(const std::string&)>& work);
+
+void print_warning(const Input& input, std::string_view message);
 
 }  // namespace lanewise::cli

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <filesystem>
 
 #include "cli/files.h"
 #include "cli/image_argument.h"
@@ -71,21 +72,35 @@ std::vector<uint8_t> hex_bytes(std::string_view digits, std::string_view word) {
   return bytes;
 }
 
+/// Where the data start in an argument's file, which may be raw bytes only if it does not pass for NumPy's.
+size_t data_offset(const std::string& path, std::string_view file, bool may_be_raw) {
+  const std::string extension = extension_of(path);
+  return naming_input(path, [&]() -> size_t {
+    if (is_from_numpy(file)) return npy_data_offset(file);
+    if (extension == ".npz") refuse_npz();
+    return may_be_raw && extension != ".npy" ? 0 : npy_data_offset(file);
+  });
+}
+
 ParsedArgument load_buffer(const std::string& path) {
   if (path.empty()) fail_usage("buffer: needs the path of a file");
   const std::string file = read_file(path);
-  const size_t start = path.ends_with(".npy") ? naming_input(path, [&] { return npy_data_offset(file); }) : 0;
-  return {{Kind::buffer, {file.data() + start, file.data() + file.size()}}, file.substr(0, start)};
+  const size_t start = data_offset(path, file, true);
+  return {{Kind::buffer, {file.data() + start, file.data() + file.size()}}, file.substr(0, start), path};
 }
 
 ParsedArgument load_image(std::string_view text) {
-  constexpr std::string_view kSuffix = ".npy";
-  const size_t end = text.ends_with(kSuffix) ? text.size() : text.rfind(':');
+  std::error_code ignored;
+  // A path may hold colons itself.
+  const size_t end =
+      std::filesystem::exists(text, ignored) ? text.size() : std::min(text.rfind(':'), text.size());
   const std::string path(text.substr(0, end));
-  if (!path.ends_with(kSuffix)) fail_usage("image: needs the path of a .npy file");
+  if (path.empty()) fail_usage("image: needs the path of a .npy file");
   const std::string file = read_file(path);
-  naming_input(path, [&] { describe_npy(file); });  // Only a fault of the file is put down to its path.
-  return image_from_npy(file, text.substr(std::min(end + 1, text.size())));
+  data_offset(path, file, false);  // Only a fault of the file is put down to its path.
+  ParsedArgument parsed = image_from_npy(file, text.substr(std::min(end + 1, text.size())));
+  parsed.path = path;
+  return parsed;
 }
 
 }  // namespace

@@ -9,7 +9,8 @@ namespace lanewise::cli {
 
 struct ParsedArgument {
   emulator::Argument argument;
-  std::string npy_header;  ///< What precedes the bytes in the buffer's file; empty unless that is .npy.
+  std::string npy_header;  ///< What precedes the bytes in the buffer's file; empty unless that is an array.
+  std::string path;        ///< Of the file, if it came from one.
 };
 
 /// Takes any `NAME=` from the start of an ARG, and gives the name.

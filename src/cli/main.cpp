@@ -1,6 +1,4 @@
-#include <cctype>
 #include <csignal>
-#include <cstdio>
 #include <new>
 
 #include "cli/commands.h"
@@ -12,24 +10,14 @@ namespace {
 
 constexpr int kBadInput = 1, kBadUsage = 2;
 
-/// One line, whatever the message quotes from the input.
 int report(int status, std::string_view message) {
-  std::string line = "lanewise: error: ";
-  for (const char c : message) {
-    if (!std::iscntrl(static_cast<unsigned char>(c))) {
-      line += c;
-    } else if (!line.ends_with(' ')) {
-      line += ' ';
-    }
-  }
-  line.erase(line.find_last_not_of(' ') + 1) += '\n';
-  std::fputs(line.c_str(), stderr);
+  print_diagnostic("error", message);
   return status;
 }
 
 }  // namespace
 
-void execute(const PrintCommand& command) { write_file("-", command.text); }
+void execute(const PrintCommand& command) { print(command.text); }
 
 }  // namespace lanewise::cli
 

@@ -48,9 +48,23 @@ NpyArray of_elements(std::string_view description) {
   return {.kind = type[1], .element_bytes = leading_number(type.substr(2))};
 }
 
+/// A ZIP archive whose first member is an array.
+bool is_npz(std::string_view file) {
+  constexpr size_t kNameLengthOffset = 26, kNameOffset = 30;
+  if (!file.starts_with("PK\3\4") || file.size() < kNameOffset) return false;
+  uint16_t length = 0;
+  std::memcpy(&length, &file[kNameLengthOffset], sizeof(length));
+  return file.substr(kNameOffset, length).ends_with(".npy");
+}
+
 }  // namespace
 
+bool is_from_numpy(std::string_view file) { return file.starts_with(kMagic) || is_npz(file); }
+
+void refuse_npz() { fail("an .npz archive is not supported; save each of its arrays with numpy.save"); }
+
 NpyArray describe_npy(std::string_view file) {
+  if (is_npz(file)) refuse_npz();
   if (!file.starts_with(kMagic)) fail("not a .npy file");
   const size_t length_offset = kMagic.size() + 2;
   if (file.size() < length_offset + sizeof(uint32_t)) fail_header();

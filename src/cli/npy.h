@@ -14,6 +14,11 @@ struct NpyArray {
   std::vector<uint64_t> shape;
 };
 
+/// Whether the bytes start as those of a .npy file or an .npz archive do.
+bool is_from_numpy(std::string_view file);
+
+[[noreturn]] void refuse_npz();
+
 /// Reads the header of a NumPy .npy file. Throws `Error` unless its elements are little-endian, in C order,
 /// of one plain type and as many as the header says.
 NpyArray describe_npy(std::string_view file);

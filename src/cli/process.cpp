@@ -1,17 +1,42 @@
 #include "cli/process.h"
 
 #include <fcntl.h>
-#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 
 #include "support/error.h"
 
 namespace lanewise::cli {
+namespace {
+
+struct Pipe {
+  Descriptor reader, writer;
+};
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail("cannot make a pipe: {}", std::strerror(errno));
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+/// In the child. posix_spawn has no way to ask for a signal at the parent's death, and on SIGTERM LLVM's
+/// tools remove their temporary files.
+[[noreturn]] void become(char* const* arguments, pid_t parent, const Pipe& output, const Pipe& failure) {
+  std::signal(SIGTERM, SIG_DFL);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  if (getppid() == parent && dup2(output.writer.number(), STDOUT_FILENO) >= 0)
+    execvp(arguments[0], arguments);
+  const std::string_view cause = std::strerror(errno);
+  _exit(write(failure.writer.number(), cause.data(), cause.size()) < 0 ? 2 : 1);
+}
+
+}  // namespace
 
 std::string output_of(const std::vector<std::string>& words, std::string_view how_to_get) {
   std::vector<char*> arguments;
@@ -19,25 +44,26 @@ std::string output_of(const std::vector<std::string>& words, std::string_view ho
   for (const std::string& word : words) arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
 
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail("cannot make a pipe: {}", std::strerror(errno));
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
+  Pipe output = make_pipe(), failure = make_pipe();
+  const pid_t parent = getpid(), child = fork();
+  if (child < 0) fail_errno(words[0], "start");
+  if (child == 0) become(arguments.data(), parent, output, failure);
+  output.writer = Descriptor();
+  failure.writer = Descriptor();
 
-  std::string output;
-  std::array<char, 1 << 16> chunk{};
-  for (ssize_t got = 0; (got = read(ends[0], chunk.data(), chunk.size())) > 0;)
-    output.append(chunk.data(), got);
-  close(ends[0]);
-  if (error != 0) fail("cannot run {}: {}; {}", words[0], std::strerror(error), how_to_get);
+  const std::string cause = failure.reader.read_all(words[0]);
+  std::string bytes = output.reader.read_all(words[0]);
   int status = 0;
-  if (waitpid(child, &status, 0) != child || status != 0) fail("{} failed", words[0]);
-  return output;
+  const bool succeeded = waitpid(child, &status, 0) == child && status == 0;
+  if (!cause.empty()) fail("cannot run {}: {}; {}", words[0], cause, how_to_get);
+  if (!succeeded) fail("{} failed", words[0]);
+  return bytes;
+}
+
+Descriptor memory_file(std::string_view bytes) {
+  Descriptor file(memfd_create("lanewise", 0));
+  file.write_all(bytes, "a file in memory");
+  return file;
 }
 
 }  // namespace lanewise::cli

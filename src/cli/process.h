@@ -4,10 +4,16 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/descriptor.h"
+
 namespace lanewise::cli {
 
-/// Runs a program, with no shell, and gives its standard output. Its standard error is this process's.
+/// Runs a program, with no shell, and gives its standard output. Its standard error is this process's, and it
+/// is told to end if this process does.
 /// Throws `Error` if it fails, and one that ends in `how_to_get` if it cannot be started.
 std::string output_of(const std::vector<std::string>& words, std::string_view how_to_get);
+
+/// A file that such a program can open by its `path()`. It is on no disk, so it cannot be left behind.
+Descriptor memory_file(std::string_view bytes = {});
 
 }  // namespace lanewise::cli

@@ -1,6 +1,7 @@
 #include <algorithm>
+#include <cstdio>
 #include <filesystem>
-#include <list>
+#include <map>
 
 #include "cli/commands.h"
 #include "cli/files.h"
@@ -10,24 +11,30 @@
 namespace lanewise::cli {
 namespace {
 
-/// All are staged before any is replaced, as the inputs may be an earlier run's results.
-void write_buffers(const std::filesystem::path& directory, std::span<const emulator::Argument> arguments,
-                   std::vector<std::string> npy_headers) {
-  std::error_code error;
-  std::filesystem::create_directories(directory, error);
-  if (error) fail("{}: cannot make the directory: {}", directory.string(), error.message());
-  std::list<StagedFile> files;
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    using enum emulator::Argument::Kind;
-    if (arguments[i].kind != buffer && arguments[i].kind != image) continue;
-    std::string bytes = std::move(npy_headers[i]);
-    std::string name = arguments[i].name.empty() ? fmt::format("arg{}", i) : arguments[i].name;
-    if (std::ranges::count(arguments, name, &emulator::Argument::name) > 1) name += fmt::format(".{}", i);
+bool is_written_back(const emulator::Argument& argument) {
+  return argument.kind == emulator::Argument::Kind::buffer ||
+         argument.kind == emulator::Argument::Kind::image;
+}
+
+/// A file for each argument that is written back, holding the header of its array if it has one.
+std::vector<Output> result_files(const std::filesystem::path& directory,
+                                 std::span<const emulator::Argument> arguments,
+                                 std::vector<std::string> npy_headers) {
+  std::vector<std::string> names;
+  std::map<std::string, unsigned> counts;
+  for (const emulator::Argument& argument : arguments) {
+    std::string name = argument.name.empty() ? fmt::format("arg{}", names.size()) : argument.name;
     std::ranges::replace(name, '/', '_');
-    name += bytes.empty() ? ".bin" : ".npy";
-    files.emplace_back(directory / name, bytes.append(arguments[i].bytes.begin(), arguments[i].bytes.end()));
+    ++counts[names.emplace_back(std::move(name))];
   }
-  for (StagedFile& file : files) file.commit();
+  std::vector<Output> files;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (!is_written_back(arguments[i])) continue;
+    const std::string name = counts[names[i]] > 1 ? fmt::format("{}.{}", names[i], i) : names[i];
+    files.push_back(
+        {directory / (name + (npy_headers[i].empty() ? ".bin" : ".npy")), std::move(npy_headers[i])});
+  }
+  return files;
 }
 
 void grow_buffers(emulator::Launch& launch, int64_t bytes) {
@@ -41,6 +48,7 @@ void grow_buffers(emulator::Launch& launch, int64_t bytes) {
 }  // namespace
 
 void execute(RunCommand command) {
+  Paths inputs{command.code_object};
   std::vector<std::string> npy_headers;
   for (std::string_view word : command.arguments) {
     const std::string_view name = take_argument_name(word);
@@ -48,7 +56,12 @@ void execute(RunCommand command) {
     parsed.argument.name = name;
     command.launch.arguments.push_back(std::move(parsed.argument));
     npy_headers.push_back(std::move(parsed.npy_header));
+    if (!parsed.path.empty()) inputs.push_back(std::move(parsed.path));
   }
+  std::vector<Output> outputs =
+      result_files(command.out_dir, command.launch.arguments, std::move(npy_headers));
+  outputs.push_back({"-"});
+  refuse_overlap(outputs, inputs);  // Before the kernel prints, and before a long run.
   command.launch.print = [](emulator::Stream stream, std::string_view text) {
     fmt::print(stream == emulator::Stream::error ? stderr : stdout, "{}", text);
   };
@@ -58,10 +71,21 @@ void execute(RunCommand command) {
   const emulator::Statistics statistics =
       naming_input(command.code_object, [&] { return emulator::run(code_object, command.launch); });
   grow_buffers(command.launch, -int64_t{command.buffer_slack});
-  write_buffers(command.out_dir, command.launch.arguments, std::move(npy_headers));
-  if (!statistics.profile) return;
-  const auto format = command.profile == StatsFormat::json ? profile_json : profile_text;
-  write_file("-", format(*statistics.profile, statistics.waves));
+
+  auto output = outputs.begin();
+  for (const emulator::Argument& argument : command.launch.arguments)
+    if (is_written_back(argument)) (output++)->bytes.append(argument.bytes.begin(), argument.bytes.end());
+  std::fflush(stdout);
+  if (statistics.profile) {
+    const auto format = command.profile == StatsFormat::json ? profile_json : profile_text;
+    output->bytes = format(*statistics.profile, statistics.waves);
+  } else {
+    outputs.pop_back();
+  }
+  std::error_code error;
+  std::filesystem::create_directories(command.out_dir, error);
+  if (error) fail("{}: cannot make the directory: {}", command.out_dir, error.message());
+  write_files(outputs, inputs);
 }
 
 }  // namespace lanewise::cli

@@ -13,6 +13,7 @@
 #include "object/write.h"
 #include "opt/passes.h"
 #include "opt/refine.h"
+#include "support/bits.h"
 #include "support/error.h"
 #include "support/parallel.h"
 
@@ -44,6 +45,17 @@ ir::Module translate(const std::string& input, const CompileOptions& options) {
   }
   if (common.target.processor == nullptr) fail_usage("SPIR-V names no processor: give one with -mcpu");
   return frontend::translate_spirv(input, {settle(common.target), options.shader, common.contract_never});
+}
+
+void choose_preloads(ir::Kernel& kernel, const CompileOptions& options) {
+  const std::span<const KernelArgument> arguments = kernel.signature.arguments;
+  for (const KernelArgument& argument :
+       arguments.first(std::min<size_t>(arguments.size(), options.preloaded_arguments))) {
+    if (argument.value_kind.starts_with("hidden_")) break;
+    kernel.preloadable_dwords =
+        std::max<uint32_t>(kernel.preloadable_dwords, divide_up(argument.offset + argument.size, 4));
+  }
+  if (!options.preload) kernel.preloadable_dwords = 0;
 }
 
 /// A dual-issue pair counts once, and a branch to the next block is not encoded.
@@ -120,6 +132,9 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
 
   ir::Module module;
   runner.run(kTranslatePass, module, [&] { module = translate(input, options); });
+  if (options.warn) std::ranges::for_each(module.warnings, options.warn);
+  for (ir::Function& fn : module.functions)
+    if (fn.kernel) choose_preloads(*fn.kernel, options);
   module.avoids_calls = options.max_sgprs.value_or(UINT32_MAX) < mir::kFewestSgprsForCalls;
   const bool is_raw = frontend::is_spirv(input) || opt::is_unoptimized(module);
   for (const opt::ModulePass& pass : opt::module_passes())
@@ -155,7 +170,7 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
       own.run(kSelectPass, machine, [&] { machine = codegen::select(module, fn, limits); });
       fn.free_instructions();
       for (const codegen::Pass& pass : codegen::passes()) {
-        if (level < pass.lowest_level) continue;
+        if (level < pass.lowest_level || (!options.dual_issue && pass.name == kPairPass)) continue;
         if (options.observer) options.observer->before_pass(pass.name, machine);
         own.run(pass.name, machine, [&] { pass.run(machine); });
       }

@@ -50,14 +50,19 @@ struct CompileOptions {
   std::optional<uint32_t> max_sgprs;  ///< Caps below the processor's and the kernel's own. VCC comes on top.
   std::optional<uint32_t> max_vgprs;
   bool spill_to_lds = false;
+  bool dual_issue = true;
+  bool preload = true;                  ///< False loads even the `inreg` arguments of kernels from memory.
+  uint32_t preloaded_arguments = 0;     ///< Treats this many of each kernel's first arguments as `inreg`.
   unsigned code_object_version = 6;     ///< For a module that names none.
   bool infer_hidden_arguments = false;  ///< For bitcode that LLVM's link-time passes have not seen.
   Observer* observer = nullptr;
   bool verify = false;
-  bool time_passes = true;  ///< Fills `CompileResult::passes`, for a system call a pass and function.
-  bool free_memory = true;  ///< A process that is about to exit saves time by setting this to false.
+  bool check_allocation = false;  ///< The part of `verify` that proves the register allocation.
+  bool time_passes = true;        ///< Fills `CompileResult::passes`, for a system call a pass and function.
+  bool free_memory = true;        ///< A process that is about to exit saves time by setting this to false.
   std::vector<std::string> print_after;         ///< Pass names, or "all".
   std::function<void(std::string_view)> print;  ///< Receives what `print_after` asks for.
+  std::function<void(std::string_view)> warn;   ///< Receives each warning.
 };
 
 struct KernelStats {

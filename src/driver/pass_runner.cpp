@@ -56,12 +56,12 @@ void PassRunner::inspect(std::string_view name, const Unit& unit) const {
   if (options_.print && std::ranges::any_of(options_.print_after, names_this))
     options_.print(fmt::format("; after {}\n{}\n", name, print(unit)));
   if (!options_.verify) return;
-  naming_errors(fmt::format("after {}", name), [&] {
-    verify(unit);
-    if constexpr (std::is_same_v<Unit, mir::Function>) {
-      if (name == "allocate") mir::check_allocation(unit);
-    }
-  });
+  naming_errors(fmt::format("after {}", name), [&] { verify(unit); });
+}
+
+void PassRunner::check_allocation(const mir::Function& fn) {
+  naming_errors("after allocate",
+                [&] { time_next(kCheckAllocationPass, [&] { mir::check_allocation(fn); }); });
 }
 
 template void PassRunner::inspect(std::string_view, const ir::Module&) const;

@@ -13,6 +13,11 @@ constexpr std::string_view kTranslatePass = "translate";
 constexpr std::string_view kSelectPass = "select";
 constexpr std::string_view kEmitPass = "emit";
 constexpr std::string_view kWritePass = "write";
+constexpr std::string_view kCheckAllocationPass = "check-allocation";
+
+// Those of `codegen::passes` that options refer to.
+constexpr std::string_view kAllocatePass = "allocate";
+constexpr std::string_view kPairPass = "pair";
 
 /// The passes that leave IR, each once, in pipeline order.
 std::vector<std::string_view> pass_names();
@@ -34,9 +39,13 @@ class PassRunner {
   template <typename Unit, typename Pass>
   void run(std::string_view name, const Unit& unit, Pass pass) {
     time_next(name, pass);
-    if (!options_.verify && options_.print_after.empty()) return;
-    inspect(name, unit);
-    clock_.reset();
+    if (options_.verify || !options_.print_after.empty()) {
+      inspect(name, unit);
+      clock_.reset();
+    }
+    if constexpr (std::is_same_v<Unit, mir::Function>) {
+      if (name == kAllocatePass && (options_.verify || options_.check_allocation)) check_allocation(unit);
+    }
   }
 
   void add_time(PassTime time);
@@ -56,6 +65,8 @@ class PassRunner {
 
   template <typename Unit>
   void inspect(std::string_view name, const Unit& unit) const;
+
+  void check_allocation(const mir::Function& fn);
 
   const CompileOptions& options_;
   std::vector<PassTime> times_;

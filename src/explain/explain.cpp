@@ -150,7 +150,7 @@ void add_other_code(Report& report, const Options& options, std::string_view fil
 }
 
 /// Reads the lines from a little before a function's first to its last. A file that is gone leaves none.
-void read_lines(const SourceFile& source, const Function& function, File& file) {
+void read_lines(const Function& function, File& file) {
   constexpr uint32_t kLinesBefore = 4;
   constexpr uintmax_t kMaxBytes = 64 << 20;
   uint32_t first = UINT32_MAX, last = 0;
@@ -159,10 +159,9 @@ void read_lines(const SourceFile& source, const Function& function, File& file) 
     first = std::min(first, instruction.place.line);
     last = std::max(last, instruction.place.line);
   }
-  const std::filesystem::path path = std::filesystem::path(source.directory) / source.name;
   std::error_code not_regular;
-  if (std::filesystem::file_size(path, not_regular) > kMaxBytes || not_regular) return;
-  std::ifstream stream(path, std::ios::binary);
+  if (std::filesystem::file_size(file.path, not_regular) > kMaxBytes || not_regular) return;
+  std::ifstream stream(file.path, std::ios::binary);
   const std::string bytes(std::istreambuf_iterator<char>(stream), {});
   std::string_view rest = bytes;
   if (rest.starts_with("\xef\xbb\xbf")) rest.remove_prefix(3);
@@ -209,7 +208,8 @@ Report explain(const std::string& input, const Options& options) {
   Report report{.target = target_id(image.target),
                 .wave_size = image.target.wave_size,
                 .max_waves_per_simd = image.target.processor->max_waves_per_simd};
-  for (const SourceFile& file : image.sources.files) report.files.add({file.name});
+  for (const SourceFile& file : image.sources.files)
+    report.files.add({file.name, std::filesystem::path(file.directory) / file.name});
   report.functions = std::move(recorder.functions);
   auto next = report.functions.begin();
   for (const object::Symbol& symbol : image.symbols) {
@@ -231,8 +231,7 @@ Report explain(const std::string& input, const Options& options) {
   for (Function& function : report.functions) {
     function.title = demangled(function.name);
     function.file = main_file(function.code);
-    if (function.file && options.reads_sources)
-      read_lines(image.sources.files[function.file], function, report.files[function.file]);
+    if (function.file && options.reads_sources) read_lines(function, report.files[function.file]);
     function.summary = summarize(report, function);
   }
   return report;

@@ -113,6 +113,7 @@ struct Function {
 
 struct File {
   std::string name;
+  std::string path;                       ///< With the folder that the debug information names.
   std::map<uint32_t, std::string> lines;  ///< The text of those that the functions span, if it was read.
 };
 

@@ -17,6 +17,10 @@ namespace fs = std::filesystem;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
+void write_file(const std::string& path, const std::string& bytes) {
+  write_files(std::array{Output{path, bytes}}, {});
+}
+
 class Files : public testing::Test {
  protected:
   void SetUp() override {
@@ -32,10 +36,9 @@ class Files : public testing::Test {
   std::string folder_ = fs::temp_directory_path() / "lanewise-files-XXXXXX";
 };
 
-TEST_F(Files, NothingChangesBeforeTheCommit) {
-  {
-    const StagedFile replacement(path("file"), "new"), addition(path("other"), "new");
-  }
+TEST_F(Files, NothingChangesUnlessAllCanBeWritten) {
+  const std::vector<Output> outputs{{path("file"), "new"}, {path("other"), "new"}, {"/dev/full", "new"}};
+  EXPECT_THROW(write_files(outputs, {}), Error);
   EXPECT_EQ(read_file(path("file")), "old");
   EXPECT_EQ(entries(), 1);
 }
@@ -50,6 +53,19 @@ TEST_F(Files, AFailedWriteKeepsTheOldFile) {
   setrlimit(RLIMIT_FSIZE, &before);
   EXPECT_EQ(read_file(path("file")), "old");
   EXPECT_EQ(entries(), 1);
+}
+
+TEST_F(Files, ThereMayBeMoreThanCanBeOpen) {
+  std::vector<Output> outputs;
+  for (unsigned i = 0; i < 100; ++i) outputs.push_back({path("") + std::to_string(i), std::to_string(i)});
+  rlimit before{};
+  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &before), 0);
+  const rlimit few{50, before.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &few);
+  EXPECT_NO_THROW(write_files(outputs, {}));
+  setrlimit(RLIMIT_NOFILE, &before);
+  for (const Output& output : outputs) EXPECT_EQ(read_file(output.path), output.bytes);
+  EXPECT_EQ(entries(), 101);
 }
 
 TEST_F(Files, AReplacementKeepsThePermissions) {
@@ -85,6 +101,11 @@ TEST_F(Files, AnOpenDescriptorSeesWhatIsWrittenToItsName) {
   EXPECT_EQ(read(descriptor, seen.data(), seen.size()), 3);
   EXPECT_EQ(seen, "new");
   close(descriptor);
+}
+
+TEST(NamingInput, KeepsAnInternalErrorOne) {
+  EXPECT_THAT([] { naming_input("k.ll", [] { fail_internal("lost"); }); },
+              ThrowsMessage<InternalError>(HasSubstr("k.ll: internal error: lost")));
 }
 
 TEST_F(Files, ErrorsNameThePathAndTheCause) {

@@ -94,10 +94,44 @@ class Switch(ColdCache):
             vector_add()
         self.assertEqual([warning.category for warning in caught], [lanewise.triton.FallbackWarning])
         self.assertRegex(str(caught[0].message), "LLVM compiles vector_add for gfx1100.*SGPR")
-        self.assertEqual(kernel.metadata.code_generator, "llvm")
+        self.assertEqual(
+            (kernel.metadata.code_generator, kernel.metadata.fallback_cause), ("llvm", "refusal")
+        )
         self.assertEqual(doubled(kernel), [0, 2, 4])
         lanewise.triton.enable(strict=True, options=IMPOSSIBLE)
         self.assertRaisesRegex(lanewise.Error, "vector_add.*SGPR", vector_add)
+
+    def test_an_internal_error_is_no_refusal(self) -> None:
+        error = lanewise.InternalError("vector_add: internal error: v1 holds nothing")
+        with unittest.mock.patch("lanewise.compile", side_effect=error):
+            self.assertRaises(lanewise.InternalError, vector_add)
+            lanewise.triton.enable()
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                warnings.simplefilter("ignore", lanewise.triton.FallbackWarning)
+                self.assertEqual(doubled(vector_add()), [0, 2, 4])
+        self.assertEqual([warning.category for warning in caught], [lanewise.triton.InternalErrorWarning])
+        self.assertRegex(str(caught[0].message), "had an internal error.*v1 holds nothing")
+        self.assertEqual(vector_add().metadata.fallback_cause, "internal error")
+
+    def test_the_allocation_is_checked_unless_switched_off(self) -> None:
+        def is_checked(options: str) -> bool:
+            lanewise.triton.enable(strict=True, options=options)
+            with unittest.mock.patch("lanewise.compile", wraps=lanewise.compile) as spy:
+                vector_add()
+            passes = lanewise.compile(*spy.call_args.args).stats["passes"]
+            return any(entry["name"] == "check-allocation" for entry in passes)
+
+        self.assertEqual([is_checked(""), is_checked("--no-check-allocation")], [True, False])
+
+    def test_packed_operations_stay_apart_on_request(self) -> None:
+        def packs(scalarize: bool) -> bool:
+            with triton.knobs.amd.scope():
+                triton.knobs.amd.scalarize_packed_fops = scalarize
+                kernel = compile_module(MODULES["layer_norm_fwd"], "gfx942")
+            return re.search(r"v_pk_(add|mul|fma)_f32", kernel.asm["amdgcn"]) is not None
+
+        self.assertEqual([packs(False), packs(True)], [True, False])
 
     def test_a_wrong_option_is_refused_at_once(self) -> None:
         self.assertRaisesRegex(

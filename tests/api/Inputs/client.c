@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define EXPECT(condition) \
   ((condition) ? (void)0 : (printf("line %d: %s does not hold\n", __LINE__, #condition), exit(1)))
@@ -140,6 +142,54 @@ static void threads(void) {
   }
 }
 
+static void* call_until_finished(void* unused) {
+  for (int round = 0; !finished; ++round) {
+    lanewise_result* compiled = compile(WORDS(processors[round % 3]));
+    float y = 0;
+    expect(saxpy(compiled, 2, 3, "buffer", &y), LANEWISE_OK, "");
+    lanewise_free(compiled);
+  }
+  return unused;
+}
+
+static void wait_for(pid_t child) {
+  int status = -1;
+  EXPECT(waitpid(child, &status, 0) == child && status == 0);
+}
+
+/* A child can do everything, whatever other threads were doing, and has none of their signal handlers. */
+static void fork_beside_calls(void) {
+  pthread_t ids[2];
+  for (int i = 0; i < 2; ++i) pthread_create(&ids[i], NULL, call_until_finished, NULL);
+  for (int round = 0; round < 6; ++round) {
+    usleep(300);
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      EXPECT(signal(SIGSEGV, SIG_DFL) == SIG_DFL);
+      lanewise_result* compiled = compile(WORDS(processors[round % 3], "-j2"));
+      float y = 1;
+      expect(saxpy(compiled, 2, 3, "buffer", &y), LANEWISE_OK, "");
+      _exit(y != 7);
+    }
+    wait_for(child);
+  }
+  finished = 1;
+  for (int i = 0; i < 2; ++i) pthread_join(ids[i], NULL);
+}
+
+/* Each round is a new process, as most locks are held only while a table is first made. */
+static void forks(void) {
+  for (int round = 0; round < 10; ++round) {
+    const pid_t child = fork();
+    if (child == 0) {
+      fork_beside_calls();
+      exit(0);
+    }
+    wait_for(child);
+  }
+}
+
 static size_t heap_after(int compiles) {
   for (int i = 0; i < compiles; ++i) {
     lanewise_result* compiled = compile(WORDS(processors[i % 3]));
@@ -169,7 +219,11 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*run)(void);
-  } cases[] = {{"errors", errors}, {"float-modes", float_modes}, {"threads", threads}, {"leaks", leaks}};
+  } cases[] = {{"errors", errors},
+               {"float-modes", float_modes},
+               {"threads", threads},
+               {"forks", forks},
+               {"leaks", leaks}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; ++i) {
     if (strcmp(argv[1], cases[i].name) != 0) continue;
     cases[i].run();

@@ -1,0 +1,42 @@
+#include "fork_gate.h"
+
+#include <pthread.h>
+
+namespace lanewise::api {
+namespace {
+
+// Calls share the lock, and a fork takes it alone. It goes first, or calls that overlap would starve it.
+constexpr pthread_rwlock_t kOpen = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+constinit pthread_rwlock_t gate = kOpen;
+
+// A host's crash handler may fork in the middle of a call, and must not wait for that call.
+constinit thread_local bool is_inside = false;
+
+void before_fork() {
+  if (!is_inside) pthread_rwlock_wrlock(&gate);
+}
+
+void in_parent() {
+  if (!is_inside) pthread_rwlock_unlock(&gate);
+}
+
+/// The lock knows its owner by a thread id, which is another in the child, and counts threads that are gone.
+void in_child() {
+  if (!is_inside) gate = kOpen;
+}
+
+[[gnu::constructor]] void watch_forks() { pthread_atfork(before_fork, in_parent, in_child); }
+
+}  // namespace
+
+ForkGate::ForkGate() {
+  is_inside = true;
+  pthread_rwlock_rdlock(&gate);
+}
+
+ForkGate::~ForkGate() {
+  pthread_rwlock_unlock(&gate);
+  is_inside = false;
+}
+
+}  // namespace lanewise::api

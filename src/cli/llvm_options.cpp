@@ -1,0 +1,49 @@
+#include "cli/llvm_options.h"
+
+#include "support/error.h"
+
+namespace lanewise::cli {
+namespace {
+
+struct Word {
+  std::string_view name;
+  std::string_view value;  ///< A truth is 1 or 0, however LLVM lets it be spelt.
+};
+
+Word split(std::string_view word) {
+  word.remove_prefix(word.starts_with("--") ? 2 : 1);
+  const size_t equals = word.find('=');
+  if (equals == std::string_view::npos) return {word, "1"};
+  const std::string_view name = word.substr(0, equals), value = word.substr(equals + 1);
+  if (value == "true" || value == "True" || value == "TRUE") return {name, "1"};
+  return {name, value == "false" || value == "False" || value == "FALSE" ? "0" : value};
+}
+
+}  // namespace
+
+const SettingRow* find_llvm_option(std::string_view word) {
+  if (!word.starts_with('-')) return nullptr;
+  const auto [name, value] = split(word);
+  const std::string with_value = fmt::format("{}={}", name, value);
+  const SettingRow* row = find_setting(SettingKind::mllvm_option, with_value);
+  return row != nullptr && row->name == with_value ? row : find_setting(SettingKind::mllvm_option, name);
+}
+
+std::optional<std::string> translate_llvm_option(std::string_view word) {
+  if (!is_honoured(find_llvm_option(word), SettingKind::mllvm_option, word)) return std::nullopt;
+  const auto [name, value] = split(word);
+  if (name == "verify-machineinstrs") return "--verify";
+  if (name == "amdgpu-enable-vopd") return "--no-dual-issue";
+  if (name == "amdgpu-kernarg-preload") return "--no-preload";
+  if (name == "amdgpu-kernarg-preload-count") return fmt::format("--preload-arguments={}", value);
+  return fmt::format("-{}={}", name, value);
+}
+
+bool is_honoured(const SettingRow* row, SettingKind kind, std::string_view word) {
+  if (row == nullptr) fail_usage("unknown {} '{}'", kind_name(kind), word);
+  if (row->treatment == Treatment::refused)
+    fail_usage("the {} '{}' is not supported: {}", kind_name(kind), word, row->reason);
+  return row->treatment == Treatment::honoured;
+}
+
+}  // namespace lanewise::cli

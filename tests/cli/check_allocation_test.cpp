@@ -1,0 +1,32 @@
+#include <gmock/gmock.h>
+
+#include "cli/commands.h"
+#include "driver/pass_runner.h"
+#include "mir/text.h"
+#include "support/error.h"
+
+namespace lanewise::cli {
+namespace {
+
+/// Stands in for an allocator that has a use read the wrong register.
+void allocate_wrongly(const std::vector<const char*>& words) {
+  const mir::Function fn = mir::parse(R"(function @f gfx1100 wave32 [allocated max_sgprs=106 max_vgprs=256]
+b0:
+  %v0@v0.fixed = start
+  %v1@v2 = v_not_b32 %v0@v1
+  s_endpgm
+)");
+  const CompileOptions options = parse_compile_options(words);
+  PassRunner(options).run(kAllocatePass, fn, [] {});
+}
+
+TEST(CheckAllocation, AWrongRegisterIsAnInternalError) {
+  EXPECT_THROW(allocate_wrongly({"--check-allocation"}), InternalError);
+  EXPECT_THROW(allocate_wrongly({"--no-check-allocation", "--check-allocation"}), InternalError);
+  EXPECT_THROW(allocate_wrongly({"--verify"}), InternalError);
+  EXPECT_NO_THROW(allocate_wrongly({}));
+  EXPECT_NO_THROW(allocate_wrongly({"--check-allocation", "--no-check-allocation"}));
+}
+
+}  // namespace
+}  // namespace lanewise::cli
