@@ -21,6 +21,34 @@ inline Address address_of(const ir::Function& fn, ir::Value value) {
   return {value, 0};
 }
 
+/// What a pointer is an offset from, by steps that each stay in bounds or go a little way forward. Any other
+/// step may lead out of an aperture, or to null.
+struct Root {
+  ir::Value pointer;
+  bool in_bounds = true;  ///< Every step is.
+};
+
+inline Root root_of(const ir::Function& fn, ir::Value pointer) {
+  constexpr unsigned kMaxSteps = 8;
+  constexpr uint64_t kFar = 1 << 24;
+  Root root{pointer};
+  for (unsigned step = 0; step < kMaxSteps && fn[root.pointer].op == ir::Op::ptr_add; ++step) {
+    const ir::Inst& sum = fn[root.pointer];
+    const bool in_bounds = sum.flags.has(ir::Flag::in_bounds);
+    if (!in_bounds && fn.constant_bits(sum.operand(1)).value_or(kFar) >= kFar) break;
+    root = {sum.operand(0), root.in_bounds && in_bounds};
+  }
+  return root;
+}
+
+/// Whether a pointer is known to be in or just past an object: not null, and far from its space's end.
+inline bool is_at_object(const ir::Function& fn, ir::Value pointer) {
+  const ir::Inst& root = fn[root_of(fn, pointer).pointer];
+  return root.op == ir::Op::slot_address || root.op == ir::Op::global_address ||
+         (root.op == ir::Op::tuple && fn[root.operand(1)].op == ir::Op::aperture) ||
+         (root.op == ir::Op::constant && root.type == ir::Type::b32 && root.imm <= INT32_MAX);
+}
+
 /// The type that a load, store or atomic operation moves.
 inline ir::Type accessed_type(const ir::Function& fn, const ir::Inst& inst) {
   return inst.op == ir::Op::store ? fn[inst.operand(1)].type : inst.type;

@@ -92,7 +92,7 @@ class Chainer {
     notes_[value].varying = varying && !inst.has(Trait::uniform);
   }
 
-  Value root_of(Value pointer) const {
+  Value base_pointer(Value pointer) const {
     for (unsigned depth = 0; depth < kMaxCostDepth && fn_[pointer].op == Op::ptr_add; ++depth)
       pointer = fn_[pointer].operand(0);
     return fn_[pointer].op == Op::constant ? Value() : pointer;
@@ -140,7 +140,7 @@ class Chainer {
       uint32_t& index = notes_[address.base].base;
       if (index == kNone) {
         index = bases_.size();
-        bases_.push_back({address.base, root_of(address_of(fn_, inst.operand(0)).base), inst.access(),
+        bases_.push_back({address.base, base_pointer(address_of(fn_, inst.operand(0)).base), inst.access(),
                           address.offset, position});
         if (fn_[address.base].block == block) find_link(bases_.back());
       }

@@ -1,5 +1,6 @@
 // Conversions between numbers, and between address spaces.
 
+#include "opt/address.h"
 #include "opt/expand_subjects.h"
 
 namespace lanewise::opt {
@@ -76,17 +77,6 @@ Value integer_to_float(Emitter& e, Op op, Type type, Value value) {
   return e.op(Op::fldexp, rounded, e.sub(e.b32(32), shift));
 }
 
-/// Whether a pointer is known to be into an object, and so not null.
-bool points_into_object(const Function& fn, Value address) {
-  constexpr unsigned kMaxSteps = 8;
-  for (unsigned step = 0; step < kMaxSteps && fn[address].op == Op::ptr_add; ++step)
-    address = fn[address].operand(0);
-  const Inst& base = fn[address];
-  return base.op == Op::slot_address || base.op == Op::global_address ||
-         (base.op == Op::tuple && fn[base.operand(1)].op == Op::aperture) ||
-         (base.op == Op::constant && base.type == Type::b32 && base.imm != UINT32_MAX);
-}
-
 }  // namespace
 
 Value expand_fconvert(Emitter& e, const Inst& inst) {
@@ -115,7 +105,7 @@ Value expand_integer_to_float(Emitter& e, const Inst& inst) {
 Value expand_to_flat(Emitter& e, const Inst& inst) {
   const Value address = inst.operand(0);
   const Value flat = e.pair(address, e.builder().emit(Op::aperture, Type::b32, {}, inst.imm));
-  if (points_into_object(e.function(), address)) return flat;
+  if (is_at_object(e.function(), address)) return flat;
   const Value is_null = e.icmp(IntPredicate::eq, address, e.b32(UINT32_MAX));
   return e.select(is_null, e.integer_like(flat, 0), flat);
 }
@@ -123,7 +113,7 @@ Value expand_to_flat(Emitter& e, const Inst& inst) {
 Value expand_from_flat(Emitter& e, const Inst& inst) {
   const Value flat = inst.operand(0);
   const Value address = e.low(flat);
-  if (points_into_object(e.function(), flat)) return address;
+  if (is_at_object(e.function(), flat)) return address;
   const Value is_null = e.icmp(IntPredicate::eq, flat, e.integer_like(flat, 0));
   return e.select(is_null, e.b32(UINT32_MAX), address);
 }

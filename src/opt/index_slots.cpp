@@ -122,34 +122,54 @@ class Indexer {
     }
   }
 
-  /// The number of steps in the part of an address that varies.
-  Value index_of(Builder& build, Value address, unsigned step_log2) {
-    Value index = build.b32(0);
+  /// The number of steps in the part of an address that varies. Addresses wrap, so it counts only modulo
+  /// 2^`bits`, and the rest of its b32 extends those bits.
+  struct Index {
+    Value value;
+    unsigned bits;
+    bool is_signed = true;
+
+    /// What `value` is for this number of steps.
+    uint32_t at(uint32_t steps) const {
+      return is_signed ? sign_extend(steps, bits) : steps & low_bits(bits);
+    }
+  };
+
+  Index steps_in(Builder& build, Value offset, unsigned step_log2) {
+    const Inst scaled = fn_[offset];
+    const unsigned bits = 32 - step_log2;
+    const bool is_exact = scaled.op == Op::shl && fn_.constant_bits(scaled.operand(1)) == step_log2 &&
+                          scaled.flags.has_any({Flag::no_unsigned_wrap, Flag::no_signed_wrap});
+    if (is_exact) return {scaled.operand(0), bits, scaled.flags.has(Flag::no_signed_wrap)};
+    return {build.op(Op::ashr, {offset, build.b32(step_log2)}), bits};
+  }
+
+  Index index_of(Builder& build, Value address, unsigned step_log2) {
+    std::optional<Index> sum;
+    bool may_wrap = false;
     for (; fn_[address].op == Op::ptr_add; address = fn_[address].operand(0)) {
       const Value offset = fn_[address].operand(1);
-      const Inst scaled = fn_[offset];
-      if (scaled.op == Op::constant) continue;
-      const bool is_exact =
-          scaled.op == Op::shl && fn_.constant_bits(scaled.operand(1)) == step_log2 &&
-          (scaled.flags.has(Flag::no_unsigned_wrap) || scaled.flags.has(Flag::no_signed_wrap));
-      index = build.op(
-          Op::add,
-          {is_exact ? scaled.operand(0) : build.op(Op::ashr, {offset, build.b32(step_log2)}), index});
+      if (fn_.constant_bits(offset)) continue;
+      Index term = steps_in(build, offset, step_log2);
+      if (sum) term.value = build.op(Op::add, {term.value, sum->value});
+      may_wrap = sum && step_log2 != 0;
+      sum = term;
     }
-    return index;
+    if (!may_wrap) return sum.value_or(Index{build.b32(0), 32});
+    return {build.op(Op::sbfe, {sum->value, build.b32(0), build.b32(sum->bits)}), sum->bits};
   }
 
   Value choose(Builder& build, const Inst& inst, Place place) {
     const Type type = accessed_type(fn_, inst);
     const Choices choices = choices_of(inst, place);
-    const int32_t skipped = static_cast<int32_t>(place.offset) >> place.step_log2;
-    const Value index = index_of(build, inst.operand(0), place.step_log2);
+    const uint32_t skipped = place.offset >> place.step_log2;
+    const Index index = index_of(build, inst.operand(0), place.step_log2);
     const Value slot = build.emit(Op::slot_address, Type::b32, {}, place.slot.index);
     Value result;
     for (uint32_t i = 0; i < choices.count; ++i) {
       const Value address = build.op(Op::ptr_add, {slot, build.b32(choices.first + (i << place.step_log2))});
       const Value held = build.load(type, address, inst.access());
-      const Value is_it = build.icmp(IntPredicate::eq, index, build.b32(i - skipped));
+      const Value is_it = build.icmp(IntPredicate::eq, index.value, build.b32(index.at(i - skipped)));
       if (inst.op == Op::store) {
         build.store(address, build.select(is_it, inst.operand(1), held), inst.access());
       } else {

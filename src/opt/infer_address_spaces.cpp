@@ -100,8 +100,9 @@ class Narrower {
       case Op::to_flat: return inst.operand(0);
       case Op::select: return build_.select(inst.operand(0), twin(inst.operand(1)), twin(inst.operand(2)));
       case Op::ptr_add:
+        // From below its object, the twin may wrap where the flat pointer does not.
         return build_.op(Op::ptr_add, {twin(inst.operand(0)), build_.extract(inst.operand(1), 0)},
-                         inst.flags);
+                         inst.flags.has(Flag::in_bounds) ? inst.flags : InstFlags());
       default: phis_.push_back(value); return build_.emit(Op::phi, Type::b32, inst.operands());
     }
   }

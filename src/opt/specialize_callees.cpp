@@ -6,6 +6,7 @@
 
 #include "ir/cfg.h"
 #include "ir/rewrite.h"
+#include "opt/address.h"
 #include "opt/call_graph.h"
 #include "opt/varying.h"
 
@@ -28,12 +29,12 @@ struct Calls {
   bool all_final = true;
 };
 
-/// The narrow space that a flat pointer was cast from, or flat.
+/// The narrow space to which a flat pointer can be cast, and back, without changing; or else flat.
 AddressSpace space_of(const Function& fn, Value pointer) {
-  constexpr unsigned kMaxSteps = 8;
-  for (unsigned step = 0; step < kMaxSteps && fn[pointer].op == Op::ptr_add; ++step)
-    pointer = fn[pointer].operand(0);
-  return fn[pointer].op == Op::to_flat ? static_cast<AddressSpace>(fn[pointer].imm) : AddressSpace::flat;
+  const Root root = root_of(fn, pointer);
+  const Inst& cast = fn[root.pointer];
+  const bool is_in_aperture = cast.op == Op::to_flat && (root.in_bounds || is_at_object(fn, cast.operand(0)));
+  return is_in_aperture ? static_cast<AddressSpace>(cast.imm) : AddressSpace::flat;
 }
 
 void note_call(const Function& caller, const Inst& call, const IdVector<Value, uint8_t>& varies,
