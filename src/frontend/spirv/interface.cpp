@@ -200,21 +200,26 @@ Value Translator::load_argument(Type type, uint32_t offset, Value index) {
   return !index || fn_.constant_bits(index) ? in_prologue(load) : load();
 }
 
+/// An element that the array does not have is null, and its size 0: using it faults, where the argument at
+/// its place would be another binding's.
 void Translator::choose_descriptor(Entity& pointer, Value index) {
   const Binding& binding = *std::exchange(pointer.binding, nullptr);
+  const Value exists = out_.compare_with(ir::IntPredicate::ult, index, binding.count);
+  if (out_.type_of(index) == Type::b64) index = out_.extract(index, 0);
+  index = out_.with_constant(Op::umin, index, binding.count - 1);
+  const auto element = [&](Type type, uint32_t offset) {
+    return out_.select(exists, load_argument(type, offset, index), out_.constant(type, 0));
+  };
   if (binding.is_buffer) {
-    const Value base = load_argument(Type::b64, binding.offset, index);
-    const Value size =
-        passes_sizes_ ? load_argument(Type::b32, binding.size_offset, index) : out_.undef(Type::b32);
+    const Value base = element(Type::b64, binding.offset);
+    const Value size = passes_sizes_ ? element(Type::b32, binding.size_offset) : out_.undef(Type::b32);
     pointer.parts = out_.join(std::array{base, out_.b32(0), size}, {});
     return;
   }
   pointer.parts = {};
-  if (pointer.pointee->form != Form::sampler)
-    pointer.parts = out_.keep(load_argument(Type::b64, binding.offset, index));
+  if (pointer.pointee->form != Form::sampler) pointer.parts = out_.keep(element(Type::b64, binding.offset));
   if (pointer.pointee->form != Form::image)
-    pointer.parts =
-        out_.join(pointer.parts, out_.keep(load_argument(Type::b64, binding.sampler_offset, index)));
+    pointer.parts = out_.join(pointer.parts, out_.keep(element(Type::b64, binding.sampler_offset)));
 }
 
 Value Translator::define_table(const DataType& type, Parts values) {

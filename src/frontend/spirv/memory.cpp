@@ -1,5 +1,7 @@
 // Pointers, loads, stores, atomics and barriers.
 
+#include <utility>
+
 #include "frontend/spirv/translator.h"
 #include "ir/resource.h"
 #include "support/bits.h"
@@ -48,6 +50,25 @@ uint32_t raw_buffer_format(Target target) {
   return target.generation() == Generation::gfx10 ? 0x31016fac : 0x30016fac;
 }
 
+/// `place + index * stride` in a buffer whose range is checked. Where the `extent` bytes from there would
+/// wrap round, and might seem to lie in the buffer, it gives a place near 2^32 instead.
+Value checked_offset(Emitter& out, Value place, Value index, uint64_t stride, uint64_t extent) {
+  constexpr uint64_t kEnd = uint64_t{1} << 32;
+  const uint64_t last = (kEnd - std::clamp<uint64_t>(extent, 1, kEnd)) & -kWidestAccess;
+  stride = std::min(stride, kEnd - 1);
+  const uint64_t start = out.function().constant_bits(place).value_or(kEnd);
+  if (start <= last && out.type_of(index) == Type::b32) {
+    const Value steps = out.with_constant(Op::umin, index, (last - start) / stride);
+    return out.op(Op::add, {place, out.with_constant(Op::mul, steps, stride)});
+  }
+  if (out.type_of(index) == Type::b32) index = out.emit(Op::zext, Type::b64, {index});
+  const Value steps = out.with_constant(Op::smin, index, kEnd / stride + 1);
+  const Value bytes =
+      out.with_constant(Op::mul, out.with_constant(Op::smax, steps, -(kEnd / stride + 1)), stride);
+  const Value sum = out.op(Op::add, {out.emit(Op::zext, Type::b64, {place}), bytes});
+  return out.extract(out.with_constant(Op::umin, sum, last), 0);
+}
+
 }  // namespace
 
 const Entity& Translator::pointer(uint32_t id) {
@@ -70,7 +91,7 @@ void Translator::describe_pointer(Entity& pointer) {
 }
 
 Entity Translator::advanced(Entity pointer, const DataType& pointee, Value index, uint64_t stride) {
-  pointer.pointee = &pointee;
+  const uint64_t whole_bytes = std::exchange(pointer.pointee, &pointee)->bytes;
   pointer.access.flags |= pointee.access.flags;
   if (pointee.access.ordering != Ordering::none) {
     pointer.access.ordering = pointee.access.ordering;
@@ -91,14 +112,16 @@ Entity Translator::advanced(Entity pointer, const DataType& pointee, Value index
     place = out_.op(Op::ptr_add, {place, out_.with_constant(Op::mul, wide, stride)}, Flag::in_bounds);
     return pointer;
   }
-  if (out_.type_of(index) == Type::b64) index = out_.extract(index, 0);
-  if (is_checked(pointer) && stride > 1) {
-    // An index far out of range must not wrap round into the buffer.
-    index = out_.with_constant(Op::umin, index, INT32_MAX / stride);
+  const bool stays_inside = known && *known < divide_up(whole_bytes, stride);
+  if (is_checked(pointer) && !stays_inside) {
+    place = checked_offset(out_, place, index, stride, pointee.bytes);
+    return pointer;
   }
+  if (out_.type_of(index) == Type::b64) index = out_.extract(index, 0);
   const bool in_scratch = pointer.access.space == AddressSpace::scratch;
-  const ir::InstFlags flags =
-      in_scratch ? ir::InstFlags{Flag::no_unsigned_wrap, Flag::in_bounds} : ir::InstFlags();
+  ir::InstFlags flags;
+  flags.set(Flag::no_unsigned_wrap, in_scratch || is_checked(pointer));
+  flags.set(Flag::in_bounds, in_scratch);
   const Value bytes = out_.with_constant(Op::mul, index, stride, flags & Flag::no_unsigned_wrap);
   place = out_.op(is_in_buffer(pointer) ? Op::add : Op::ptr_add, {place, bytes}, flags);
   return pointer;
@@ -114,14 +137,17 @@ void Translator::access_chain(In inst) {
   if (inst.opcode == spv::OpPtrAccessChain || inst.opcode == spv::OpInBoundsPtrAccessChain) {
     if (result.binding != nullptr || result.pointee->is_opaque()) refuse();
     const uint64_t stride = result.type->stride != 0 ? result.type->stride : result.pointee->bytes;
-    result = advanced(result, *result.pointee, index_at(inst[3]), stride);
+    Value step = index_at(inst[3]);
+    // This index alone may be negative, which `checked_offset` allows a b64 to be.
+    if (is_checked(result)) step = resize(out_, scalar(inst[3]), 64, Sign::extend).value();
+    result = advanced(result, *result.pointee, step, stride);
     indices = inst.from(4);
   }
   for (const uint32_t id : indices) {
     const DataType& whole = *result.pointee;
     if (result.binding != nullptr) {
       result.pointee = whole.child;
-      choose_descriptor(result, integer32(id));
+      choose_descriptor(result, index_at(id));
     } else if (whole.form == Form::structure) {
       const uint64_t index = constant(id);
       if (index >= whole.members.size()) fail_malformed();

@@ -90,6 +90,57 @@ class Resources(unittest.TestCase):
             lanewise.run(code, "main", groups=1, bindings=dict(buffers))
             np.testing.assert_array_equal(words, LANES + 100 * (LANES % 3))
 
+    def test_an_index_past_a_descriptor_array_reaches_no_other_binding(self) -> None:
+        for length, options in (("2", []), ("", ["--unsized-descriptors=2"])):
+            glsl = f"""
+            layout(binding = 1) buffer In {{ uint data[]; }} inputs[{length}];
+            layout(binding = 2) buffer Next {{ uint next[]; }};
+            layout(push_constant) uniform Push {{ int which; }};
+            void main() {{ words[I] = inputs[which].data[I] + next[I]; }}"""
+
+            def run(code: lanewise.Compiled, which: int) -> ArrayLike:
+                words = LANES.copy()
+                buffers = {(0, 0): words, (0, 1, 0): LANES + 100, (0, 1, 1): LANES + 200, (0, 2): LANES + 1}
+                lanewise.run(code, "main", groups=1, bindings={**buffers}, push_constants=[np.int32(which)])
+                return words
+
+            plain, robust = builds(WORDS + glsl, *options), builds(WORDS + glsl, *options, "--robust-buffers")
+            for code in plain + robust:
+                np.testing.assert_array_equal(run(code, 1), 2 * LANES + 201)
+            for which in (2, -1, 1 << 29):
+                for code in robust:
+                    np.testing.assert_array_equal(run(code, which), LANES + 1)
+                for code in plain:
+                    with self.assertRaises(lanewise.Error):
+                        run(code, which)
+
+    def test_an_index_past_an_array_of_images_or_samplers_faults(self) -> None:
+        glsl = """
+        layout(binding = 1) uniform utexture2D images[2];
+        layout(binding = 2) uniform sampler samplers[2];
+        layout(binding = 3) uniform usampler2D next;
+        layout(push_constant) uniform Push { int image, filtering; };
+        void main() {
+          words[I] = textureLod(usampler2D(images[image], samplers[filtering]), vec2(0), 0).x;
+          words[I] += texelFetch(next, ivec2(0), 0).x;
+        }"""
+        code = lanewise.compile(spirv_of(WORDS + glsl), "gfx1100")
+
+        def run(*indices: int) -> ArrayLike:
+            words = LANES.copy()
+            bindings: dict[str, lanewise.Argument] = {"set0.binding0": words}
+            for name, texel in (("1.0", 10), ("1.1", 20), ("3", 3)):
+                bindings[f"set0.binding{name}"] = lanewise.Image(np.full((1, 1), texel, np.uint32), "2d")
+            bindings |= {f"set0.binding{name}": "sampler:nearest" for name in ("2.0", "2.1", "3.sampler")}
+            push: list[lanewise.Argument] = [np.int32(index) for index in indices]
+            lanewise.run(code, "main", groups=1, bindings={**bindings}, push_constants=push)
+            return words
+
+        np.testing.assert_array_equal(run(1, 1), 23)
+        for indices in ((4, 0), (0, 3), (0, -1)):
+            with self.assertRaises(lanewise.Error):
+                run(*indices)
+
     def test_device_addresses_of_bytes_and_longs(self) -> None:
         glsl = """
         layout(buffer_reference, buffer_reference_align = 1) buffer Bytes { int8_t at[]; };
@@ -110,6 +161,20 @@ class Resources(unittest.TestCase):
         expect_words(glsl, np.where(LANES < 32, LANES, 7), "--robust-buffers")
         with self.assertRaises(lanewise.Error):
             expect_words(glsl, 0)
+
+    def test_offsets_in_robust_buffers_do_not_wrap(self) -> None:
+        glsl = """
+        struct Row { uint first[8]; uint rest[8]; };
+        layout(binding = 0) buffer Rows { Row rows[]; };
+        layout(binding = 1) buffer Bytes { uint head; uint8_t bytes[]; };
+        layout(push_constant) uniform Push { int row, column; };
+        void main() { head = rows[row].rest[column + 1] + 1000 * uint(bytes[column]); }"""
+        for code in builds("layout(local_size_x = 1) in;" + glsl, "--robust-buffers"):
+            for row, column, wanted in ((1, 0, 6126), (-1, -3, 0), (2**25, 2**29, 0), (2**26, 4, 0)):
+                head = np.array([0x05050505, 6], np.uint32)
+                push: list[lanewise.Argument] = [np.int32(row), np.int32(column)]
+                lanewise.run(code, "main", groups=1, bindings={0: LANES + 101, 1: head}, push_constants=push)
+                self.assertEqual(head[0], wanted)
 
     def test_specialization_constants(self) -> None:
         glsl = """
