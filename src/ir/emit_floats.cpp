@@ -98,6 +98,56 @@ Value native_extreme(Emitter& out, Op op, Value left, Value right) {
   return out.narrow(out.machine(two, Type::b32, dwords), type);
 }
 
+Value to_dword(Emitter& out, Value number, Sign sign) {
+  return out.emit(sign == Sign::extend ? Op::float_to_signed : Op::float_to_unsigned, Type::b32, {number});
+}
+
+/// Converts the two dwords apart, so that the low one of a negative number wraps.
+Value to_two_dwords(Emitter& out, Scalar value, Sign sign) {
+  const auto number = [&](double constant) { return float_constant(out, value.element, constant).value(); };
+  Value whole = out.op(Op::ftrunc, {value.value()});
+  // A float cannot hold the low dword of a small negative number.
+  const bool by_magnitude = sign == Sign::extend && value.element == kFloat;
+  const Value signs = by_magnitude ? out.with_constant(Op::ashr, value.value(), 31) : Value();
+  if (by_magnitude) whole = out.op(Op::fabs, {whole});
+  const Value high = out.op(Op::ffloor, {out.op(Op::fmul, {whole, number(0x1p-32)})});
+  const Value low = out.op(Op::fma, {high, number(-0x1p32), whole});
+  const Value both =
+      out.pair(to_dword(out, low, Sign::zero), to_dword(out, high, by_magnitude ? Sign::zero : sign));
+  if (!by_magnitude) return both;
+  const Value mask = out.pair(signs, signs);
+  return out.op(Op::sub, {out.op(Op::bit_xor, {both, mask}), mask});
+}
+
+Scalar truncate_to_integer(Emitter& out, Scalar value, unsigned bits, Sign sign) {
+  if (bits == 1) {
+    const uint32_t truth = sign == Sign::extend ? UINT32_MAX : 1;
+    return boolean(out, out.compare_with(IntPredicate::eq, to_dword(out, value.value(), sign), truth));
+  }
+  const bool has_16_bits = out.target().has(Feature::arithmetic_16_bit);
+  // A register with a bit to spare holds every unsigned result as a signed one, so negative numbers wrap.
+  if (bits != 16 && bits != 32 && bits != 64 && (has_16_bits || bits > 32)) sign = Sign::extend;
+  if (value.element != kHalf && bits > 32) return out.scalar(to_two_dwords(out, value, sign), {bits});
+  if (value.element == kHalf && bits <= 16 && sign == Sign::extend && has_16_bits)
+    return out.scalar(out.machine(isa::Op::v_cvt_i16_f16, Type::b32, scalar_to_dwords(out, value)), {bits});
+  return resize(out, out.scalar(to_dword(out, value.value(), sign), {32}), bits, sign);
+}
+
+Scalar saturate_to_integer(Emitter& out, Scalar value, unsigned bits, Sign sign) {
+  const Element whole{bits > 32 ? 64U : 32U};
+  const Op op = sign == Sign::extend ? Op::float_to_signed : Op::float_to_unsigned;
+  Value result = out.emit(op, whole.type(), {value.value()});
+  if (bits != whole.bits) {
+    if (sign == Sign::zero) {
+      result = out.with_constant(Op::umin, result, low_bits(bits));
+    } else {
+      result = out.with_constant(Op::smax, out.with_constant(Op::smin, result, low_bits(bits - 1)),
+                                 ~low_bits(bits - 1));
+    }
+  }
+  return resize(out, out.scalar(result, whole), bits, sign);
+}
+
 void require_narrow(unsigned bits) {
   if (bits > 64) fail("conversion between i{} and a float is not supported", bits);
 }
@@ -130,18 +180,7 @@ Scalar convert_float(Emitter& out, Scalar value, Element to) {
 
 Scalar float_to_integer(Emitter& out, Scalar value, unsigned bits, Sign sign, bool saturate) {
   require_narrow(bits);
-  const Element whole{bits > 32 ? 64U : 32U};
-  const Op op = sign == Sign::extend ? Op::float_to_signed : Op::float_to_unsigned;
-  Value result = out.emit(op, whole.type(), {computable(out, value).value()});
-  if (saturate && bits != whole.bits) {
-    if (sign == Sign::zero) {
-      result = out.with_constant(Op::umin, result, low_bits(bits));
-    } else {
-      result = out.with_constant(Op::smax, out.with_constant(Op::smin, result, low_bits(bits - 1)),
-                                 ~low_bits(bits - 1));
-    }
-  }
-  return resize(out, out.scalar(result, whole), bits, sign);
+  return (saturate ? saturate_to_integer : truncate_to_integer)(out, computable(out, value), bits, sign);
 }
 
 Scalar integer_to_float(Emitter& out, Scalar value, Sign sign, Element to) {

@@ -15,7 +15,7 @@ inline Scalar computable(Emitter& out, Scalar value) {
   return value.element.kind == Kind::bfloat ? convert_float(out, value, kFloat) : value;
 }
 
-/// Without `saturate`, a value out of range gives anything.
+/// Without `saturate`, a value out of range gives what llc's code does: see docs/undefined-values.md.
 Scalar float_to_integer(Emitter& out, Scalar value, unsigned bits, Sign sign, bool saturate);
 Scalar integer_to_float(Emitter& out, Scalar value, Sign sign, Element to);
 

@@ -294,15 +294,18 @@ Scalar population_count(Emitter& out, Scalar value) {
 }
 
 Scalar count_zeros(Emitter& out, Op end, Scalar value, bool may_be_zero) {
-  const Parts dwords = clean_dwords(out, value);
   const bool leading = end == Op::leading_zeros;
+  // At the top of a register, a narrow value needs neither a mask nor a correction.
+  const bool raised = leading && value.bits() > 1 && value.bits() < 32;
+  const Parts dwords = raised ? out.keep(out.with_constant(Op::shl, value.value(), 32 - value.bits()))
+                              : clean_dwords(out, value);
   // An empty dword counts -1, which an `or` keeps and a minimum passes over.
   Value least;
   for (size_t passed = 0; passed < dwords.size(); ++passed) {
     const Value count = out.op(end, {dwords[leading ? dwords.size() - 1 - passed : passed]});
     least = least ? out.op(Op::umin, {least, out.with_constant(Op::bit_or, count, 32 * passed)}) : count;
   }
-  const unsigned spare = leading ? 32 * dwords.size() - value.bits() : 0;
+  const unsigned spare = leading && !raised ? 32 * dwords.size() - value.bits() : 0;
   if (spare != 0) least = out.with_constant(Op::sub, least, spare);
   if (may_be_zero) least = out.with_constant(Op::umin, least, value.bits());
   return from_count(out, least, value.bits());

@@ -63,6 +63,11 @@ Value pack_bytes(Emitter& out, Parts lanes) {
   return lanes.size() <= 2 ? pair(0) : out.op(Op::byte_permute, {pair(2), pair(0), out.b32(kLowHalves)});
 }
 
+Value first_bit_of_lane(Emitter& out, Shape shape, Value index) {
+  return out.with_constant(Op::bit_and, out.with_constant(Op::mul, index, shape.element.bits),
+                           std::bit_ceil(shape.bits()) - 1);
+}
+
 }  // namespace
 
 Parts pack(Emitter& out, Shape shape, Parts spread) {
@@ -79,6 +84,20 @@ Value packed_lane(Emitter& out, Element element, Parts packed, unsigned lane) {
   const unsigned first = lane * element.bits % 32;
   if (element.kind == Kind::integer) return out.with_constant(Op::lshr, dword, first);
   return first == 0 ? out.narrow(dword, Type::b16) : out.emit(Op::high16, Type::b16, {dword});
+}
+
+Scalar indexed_lane(Emitter& out, Shape shape, Parts packed, Value index) {
+  const Value lowered = out.op(Op::lshr, {tuple_of(out, packed), first_bit_of_lane(out, shape, index)});
+  return scalar_from_dwords(out, dwords_of(out, lowered), shape.element);
+}
+
+Parts with_indexed_lane(Emitter& out, Shape shape, Parts packed, Value index, Scalar lane) {
+  const Value first = first_bit_of_lane(out, shape, index);
+  const Value ones = out.constant(ir::type_of_bits(32 * packed.size()), low_bits(shape.element.bits));
+  const Parts mask = dwords_of(out, out.op(Op::shl, {ones, first}));
+  const Value raised = out.op(Op::shl, {scalar_to_dwords(out, lane)[0], first});
+  return out.generate(packed.size(),
+                      [&](unsigned i) { return out.op(Op::bit_select, {mask[i], raised, packed[i]}); });
 }
 
 Parts to_dwords(Emitter& out, Shape shape, Parts stored) {

@@ -28,6 +28,11 @@ struct Shape {
 Parts pack(Emitter& out, Shape shape, Parts spread);
 Value packed_lane(Emitter& out, Element element, Parts packed, unsigned lane);
 
+/// For a packed vector of up to two dwords. The b32 index counts modulo the lanes, rounded up to a power of
+/// two.
+Scalar indexed_lane(Emitter& out, Shape shape, Parts packed, Value index);
+Parts with_indexed_lane(Emitter& out, Shape shape, Parts packed, Value index, Scalar lane);
+
 /// Between the stored form and b32 values in memory order. Bits past the end hold anything.
 Parts to_dwords(Emitter& out, Shape shape, Parts stored);
 Parts from_dwords(Emitter& out, Shape shape, Parts dwords);

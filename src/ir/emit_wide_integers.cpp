@@ -50,8 +50,12 @@ Parts shift(Emitter& out, Op op, Scalar value, Value count) {
     return from < limbs.size() ? limbs[from] : fill;
   };
   for (size_t distance = 1; distance < limbs.size(); distance *= 2) {
+    const uint64_t step = 32 * distance;
+    // Any count that is too great takes the longest step, as in llc's code.
     const Value moves =
-        out.compare_with(IntPredicate::ne, out.with_constant(Op::bit_and, count, 32 * distance), 0);
+        2 * distance >= limbs.size()
+            ? out.compare_with(IntPredicate::uge, count, step)
+            : out.compare_with(IntPredicate::ne, out.with_constant(Op::bit_and, count, step), 0);
     limbs = out.generate(limbs.size(),
                          [&](unsigned i) { return out.select(moves, source(i, distance), limbs[i]); });
   }

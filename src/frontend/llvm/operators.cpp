@@ -1,5 +1,6 @@
 // Arithmetic, casts, comparisons, vectors and aggregates, as instructions or constant expressions.
 
+#include "frontend/llvm/short_integers.h"
 #include "frontend/llvm/translator.h"
 #include "support/error.h"
 
@@ -46,6 +47,8 @@ std::optional<uint64_t> constant_index(const llvm::Value* index) {
   const auto* known = llvm::dyn_cast<llvm::ConstantInt>(index);
   return known ? std::optional(known->getLimitedValue()) : std::nullopt;
 }
+
+bool is_indexed_by_shift(Shape shape) { return shape.packs() && shape.bits() <= 64; }
 
 }  // namespace
 
@@ -118,7 +121,11 @@ void Translator::integer_operator(const llvm::User& source, Op op) {
         source, out.generate(left.size(), [&](unsigned i) { return out.op(op, {left[i], right[i]}); }));
   }
   const ir::InstFlags flags = integer_flags(source);
-  define_lanes(source, 2, [&](Operands in) { return integer_binary(out, op, in[0], in[1], flags); });
+  const bool in_pairs = source.getType()->isVectorTy() && out.target().has(Feature::packed_16_bit);
+  define_lanes(source, 2, [&](Operands in) {
+    const std::optional<Scalar> shifted = shift_in_16_bits(out, op, in[0], in[1], in_pairs);
+    return shifted ? *shifted : integer_binary(out, op, in[0], in[1], flags);
+  });
 }
 
 void Translator::float_operator(const llvm::User& source, Op op, ir::InstFlags flags) {
@@ -156,6 +163,12 @@ ir::InstFlags Translator::float_flags(const llvm::User& source) const {
 void Translator::translate_cast(const llvm::Operator& source) {
   const Element to = shape_of(source.getType()).element;
   const unsigned opcode = source.getOpcode();
+  if ((opcode == Instruction::FPToUI || opcode == Instruction::FPToSI) && to.bits == 16) {
+    const Shape from = shape_of(source.getOperand(0)->getType());
+    if (converts_in_pairs(out.target(), from))
+      return define_stored(source, convert_pairs(out, from, spread(source.getOperand(0)),
+                                                 Sign{opcode == Instruction::FPToSI}));
+  }
   define_lanes(source, 1, [&](Operands in) {
     switch (opcode) {
       case Instruction::SExt: return resize(out, in[0], to.bits, Sign::extend);
@@ -214,10 +227,13 @@ void Translator::translate_freeze(const llvm::User& source) {
 
 void Translator::extract_element(const llvm::User& source) {
   const llvm::Value* vector = source.getOperand(0);
-  const unsigned lanes = shape_of(vector->getType()).lanes;
+  const Shape shape = shape_of(vector->getType());
+  const unsigned lanes = shape.lanes;
   if (const auto known = constant_index(source.getOperand(1)))
     return define_spread(source, *known < lanes ? lane(vector, *known).limbs : undefined(source.getType()));
   const Value index = resize(out, scalar(source.getOperand(1)), 32, Sign::zero).value();
+  if (is_indexed_by_shift(shape))
+    return define_spread(source, indexed_lane(out, shape, stored(vector), index).limbs);
   Scalar chosen = lane(vector, 0);
   for (unsigned i = 1; i < lanes; ++i) {
     const Value matches = out.compare_with(IntPredicate::eq, index, i);
@@ -228,17 +244,20 @@ void Translator::extract_element(const llvm::User& source) {
 
 void Translator::insert_element(const llvm::User& source) {
   const Shape shape = shape_of(source.getType());
-  const Parts before = spread(source.getOperand(0));
   const Scalar element = scalar(source.getOperand(1));
+  const std::optional<uint64_t> known = constant_index(source.getOperand(2));
+  const Value index = known ? Value() : resize(out, scalar(source.getOperand(2)), 32, Sign::zero).value();
+  if (!known && is_indexed_by_shift(shape))
+    return define_stored(source, with_indexed_lane(out, shape, stored(source.getOperand(0)), index, element));
+  const Parts before = spread(source.getOperand(0));
   const std::span<Value> parts = out.allocate(before.size());
   std::ranges::copy(before, parts.begin());
-  const auto set_lane = [&](unsigned index, Scalar value) {
-    std::ranges::copy(value.limbs, &parts[index * value.limbs.size()]);
+  const auto set_lane = [&](unsigned place, Scalar value) {
+    std::ranges::copy(value.limbs, &parts[place * value.limbs.size()]);
   };
-  if (const auto known = constant_index(source.getOperand(2))) {
+  if (known) {
     if (*known < shape.lanes) set_lane(*known, element);
   } else {
-    const Value index = resize(out, scalar(source.getOperand(2)), 32, Sign::zero).value();
     for (unsigned i = 0; i < shape.lanes; ++i)
       set_lane(i, out.choose(out.compare_with(IntPredicate::eq, index, i), element, shape.lane(before, i)));
   }

@@ -1,0 +1,22 @@
+#pragma once
+
+// Operations on 8- and 16-bit integers that have instructions of their own. Those are no slower than the
+// 32-bit ones, and give what llc's code does where the result is poison.
+
+#include <optional>
+
+#include "ir/emit_packing.h"
+
+namespace lanewise::frontend {
+
+/// A shift by a variable count, or none if `op` is no such shift or is better left to the scalar unit. That
+/// has no 16-bit shift, but it takes no pair of halves either.
+std::optional<Scalar> shift_in_16_bits(Emitter& out, Op op, Scalar value, Scalar count, bool in_pairs);
+
+/// Whether `convert_pairs` takes this vector of floats.
+bool converts_in_pairs(Target target, Shape shape);
+
+/// From spread floats to packed 16-bit integers, saturating.
+Parts convert_pairs(Emitter& out, Shape shape, Parts floats, Sign sign);
+
+}  // namespace lanewise::frontend
