@@ -49,7 +49,9 @@ enum class AccessFlag : uint8_t {
 /// What is known of a memory operation or a fence.
 struct Access {
   AddressSpace space = AddressSpace::flat;  ///< A fence orders `local`, `global` or (flat) both.
-  uint8_t align_log2 = 0;
+  uint8_t align_log2 : 7 = 0;
+  /// A written wait counts it, so it is neither removed, merged nor reordered with others on its counter.
+  bool counted : 1 = false;
   Ordering ordering = Ordering::none;
   Scope scope = Scope::system;
   Flags<AccessFlag, uint8_t> flags;

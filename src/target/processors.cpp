@@ -115,8 +115,8 @@ constexpr Processor kGfx942 = [] {
   Processor processor =
       derive(kGfx90a, {.name = "gfx942",
                        .elf_machine = 0x4c,
-                       .with = {architected_scratch, scope_cache_bits, forwarding_hazards},
-                       .without = {images, shift64_last_vgpr_bug},
+                       .with = {architected_scratch, scope_cache_bits, forwarding_hazards, byte_convert_bug},
+                       .without = {images},
                        .with_extensions = {Has::cdna3, Has::fp8, Has::xf32},
                        .without_extensions = {Has::before_cdna3, Has::early_mfma, Has::l2_invalidate}});
   processor.matrix_core = MatrixCore::cdna3;
@@ -126,6 +126,8 @@ constexpr Processor kGfx942 = [] {
 constexpr Processor kGfx950 = [] {
   Processor processor = derive(kGfx942, {.name = "gfx950",
                                          .elf_machine = 0x4f,
+                                         .with = {packed_fma_select_bug},
+                                         .without = {byte_convert_bug},
                                          .with_extensions = Has::cdna4,
                                          .without_extensions = Has::xf32});
   processor.matrix_core = MatrixCore::cdna4;
@@ -157,14 +159,14 @@ constexpr Processor kGfx1030{
 };
 
 constexpr Processor kGfx1150 = [] {
-  Processor processor =
-      derive(kGfx1030, {.name = "gfx1150",
-                        .elf_machine = 0x43,
-                        .with = {register_halves, dual_issue, scalar_float, architected_scratch,
-                                 float_atomic_add, packed_work_item_ids, partial_forwarding_hazard,
-                                 mask_write_hazard, cmpx_permlane_hazard, wmma_hazard},
-                        .without = {sdwa, atomic_denorm_mode_hazard},
-                        .with_extensions = Has::rdna3_5});
+  Processor processor = derive(
+      kGfx1030, {.name = "gfx1150",
+                 .elf_machine = 0x43,
+                 .with = {register_halves, dual_issue, scalar_float, architected_scratch, float_atomic_add,
+                          packed_work_item_ids, partial_forwarding_hazard, mask_write_hazard,
+                          cmpx_permlane_hazard, wmma_hazard, dual_issue_parity_bug, dot_select_bug},
+                 .without = {sdwa, atomic_denorm_mode_hazard},
+                 .with_extensions = Has::rdna3_5});
   processor.generation = Generation::gfx11;
   processor.global_offset_bits = 13;
   processor.max_wave_scratch_bytes = 256 * 32767;
@@ -180,11 +182,12 @@ constexpr Processor kGfx1103 =
 
 constexpr Processor kGfx12Generic = [] {
   Processor processor =
-      derive(kGfx1150, {.name = "gfx12-generic",
-                        .elf_machine = 0x59,
-                        .with = {split_counters, split_barriers, group_ids_in_trap_registers,
-                                 sgpr_read_hazard, tools_miss_halves},
-                        .without = {ieee_mode, partial_forwarding_hazard, mask_write_hazard}});
+      derive(kGfx1150,
+             {.name = "gfx12-generic",
+              .elf_machine = 0x59,
+              .with = {split_counters, split_barriers, group_ids_in_trap_registers, sgpr_read_hazard,
+                       tools_miss_halves, dual_issue_overwrite_bug},
+              .without = {ieee_mode, partial_forwarding_hazard, mask_write_hazard, dual_issue_parity_bug}});
   processor.generation = Generation::gfx12;
   processor.global_offset_bits = processor.scalar_offset_bits = 24;
   processor.buffer_offset_bits = 23;
@@ -202,8 +205,10 @@ constexpr std::array kProcessors{
     kGfx942,
     kGfx950,
     derive(kGfx900, {.name = "gfx9-generic", .elf_machine = 0x51, .without_extensions = Has::mad_mix}),
-    derive(kGfx942,
-           {.name = "gfx9-4-generic", .elf_machine = 0x5f, .without_extensions = {Has::fp8, Has::xf32}}),
+    derive(kGfx942, {.name = "gfx9-4-generic",
+                     .elf_machine = 0x5f,
+                     .with = {packed_fma_select_bug},
+                     .without_extensions = {Has::fp8, Has::xf32}}),
     kGfx1030,
     derive(kGfx1030, {"gfx1031", 0x37}),
     derive(kGfx1030, {"gfx1032", 0x38}),

@@ -64,10 +64,12 @@ enum class Feature : uint8_t {
   mad64_overlap_bug,     ///< The result of v_mad_u64_u32 and v_mad_i64_i32 may not overlap a factor.
   privileged_trap_bug,   ///< s_trap 2 does nothing in a privileged wave.
   shift64_last_vgpr_bug,
-  dual_issue_parity_bug,   ///< A pair may read two VGPRs through one port only if their parities differ.
-  reversed_shift_dpp_bug,  ///< DPP moves the second source of the `rev` shifts, as it does of `subrev`.
-  packed_fma_select_bug,   ///< v_pk_fma_f32 can drop the low sum if that half reads an upper element.
-  wait_state_hazards,  ///< Dependences that a count of instructions or s_nop resolves, as up to gfx9.
+  dual_issue_parity_bug,     ///< A pair may read two VGPRs through one port only if their parities differ.
+  packed_fma_select_bug,     ///< v_pk_fma_f32 can drop the low sum if that half reads an upper element.
+  dual_issue_overwrite_bug,  ///< A pair's X may not overwrite a source of its Y.
+  dot_select_bug,            ///< A dot product may not choose the halves that it reads.
+  byte_convert_bug,          ///< v_cvt_f32_fp8 and v_cvt_f32_bf8 are sound only with SDWA.
+  wait_state_hazards,        ///< Dependences that a count of instructions or s_nop resolves, as up to gfx9.
   forwarding_hazards,  ///< More of those, on the results of transcendental, partial and scalar VALU writes.
   trans_use_hazard,
   partial_forwarding_hazard,

@@ -52,6 +52,29 @@ TEST(Pair, LeavesWhatCannotPair) {
   }
 }
 
+TEST(Pair, ReadsEachPortInBothParitiesOnGfx11) {
+  constexpr const char* code = "v0 = v_add_f32 v4, v8\nv1 = v_add_f32 v6, v10";
+  for (const char* header : {"gfx1100 wave32", "gfx1151 wave32", "gfx11-generic wave32"}) {
+    EXPECT_EQ(paired(code, header).size(), 2) << header;
+    EXPECT_EQ(paired("v0 = v_mov_b32 v4\nv1 = v_mov_b32 v6", header).size(), 2) << header;
+  }
+  EXPECT_EQ(paired(code, "gfx1201 wave32").size(), 1);
+  EXPECT_EQ(paired("v0 = v_add_f32 v4, v9\nv1 = v_add_f32 v6, v11"),
+            Lines{"v_dual_add_f32 v0, v4, v9 :: v_dual_add_f32 v1, v11, v6"});
+}
+
+TEST(Pair, ReadsNoDppResultOnGfx11) {
+  constexpr const char* code = "v4 = v_mov_b32 v9 [form=dpp8]\nv0 = v_mov_b32 v4\nv1 = v_mov_b32 0";
+  EXPECT_EQ(paired(code, "gfx1150 wave32").size(), 3);
+  EXPECT_EQ(paired(code, "gfx1201 wave32").size(), 2);
+}
+
+TEST(Pair, OverwritesNoSourceOfYOnGfx12) {
+  constexpr const char* code = "v0 = v_and_b32 v1, v4\nv1 = v_mov_b32 0";
+  EXPECT_EQ(paired(code).size(), 1);
+  EXPECT_EQ(paired(code, "gfx1201 wave32").size(), 2);
+}
+
 TEST(Pair, KeepsALoadsFirstReaderLate) {
   EXPECT_EQ(
       paired("v5 = ds_load_b32 v9\nv0 = v_mov_b32 0\n" + repeat("v2 = v_not_b32 v0", 4) + "v1 = v_mov_b32 v5")

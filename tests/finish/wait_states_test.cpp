@@ -124,6 +124,29 @@ TEST_F(WaitStates, AroundAMatrixProduct) {
   EXPECT_EQ(on_each("v4 = v_accvgpr_read_b32 a0\nds_store_b32 v0, v4"), (Counts{2, 0, 0, 0}));
 }
 
+TEST_F(Errata, OnlyLikeProductsPassOnASumAtOnce) {
+  const std::string code =
+      "a[0:3] = v_mfma_f32_16x16x16_f16 v[0:1], v[2:3], a[0:3]\n"
+      "a[0:3] = v_mfma_f32_4x4x4_16b_f16 v[0:1], v[2:3], a[0:3]\n";
+  EXPECT_EQ(states("gfx908", code), 2);
+  EXPECT_EQ(states("gfx90a", code), 8);
+  EXPECT_EQ(states("gfx942", code), 5);
+  EXPECT_EQ(states("gfx950", code), 6);
+}
+
+TEST_F(Errata, AGenericTargetWaitsForItsSlowestMember) {
+  EXPECT_EQ(
+      states("gfx9-4-generic", "v[8:15] = v_mfma_f64_16x16x4_f64 v[4:5], v[2:3], v[8:15]\nv0 = v_not_b32 v8"),
+      19);
+  EXPECT_EQ(
+      states("gfx9-4-generic", "v[4:7] = v_mfma_f32_16x16x16_f16 v[0:1], v[2:3], v[4:7]\nv0 = v_not_b32 v4"),
+      8);
+}
+
+TEST_F(Errata, ConversionsIntoOneRegisterStayApart) {
+  EXPECT_EQ(states("gfx942", "v0 = v_cvt_pk_fp8_f32 v1, v2\nv0.hi = v_cvt_pk_fp8_f32 v3, v4"), 1);
+}
+
 TEST_F(WaitStates, AroundDoubleAndDotProducts) {
   const std::string product = "v[8:15] = v_mfma_f64_16x16x4_f64 v[4:5], v[2:3], v[8:15]\n";
   EXPECT_EQ(states("gfx942", product + "v0 = v_not_b32 v8"), 11);
@@ -176,6 +199,8 @@ TEST_F(Errata, AShiftCountLeavesTheLastVgprOfABlock) {
             (Lines{"v_swap_b32 v6, v2", "v_swap_b32 v7, v3", "v_lshrrev_b64 v[2:3], v3, v[0:1]",
                    "v_swap_b32 v6, v2", "v_swap_b32 v7, v3"}));
   EXPECT_EQ(worked_around("v[8:9] = v_lshlrev_b64 v7, v[2:3]", header).size(), 1);
+  for (const char* later : {"gfx942 wave64", "gfx950 wave64", "gfx9-4-generic wave64"})
+    EXPECT_EQ(worked_around("v[0:1] = v_lshlrev_b64 v7, v[2:3]", later).size(), 3) << later;
 }
 
 TEST_F(Errata, VcczIsMadeCurrent) {

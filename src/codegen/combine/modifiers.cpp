@@ -54,6 +54,14 @@ bool widen_in_place(const Rewriter& rewriter, Operand& use) {
   return true;
 }
 
+/// The hardware reverses these operands before DPP acts. AMD reports the shifts as mended from gfx11, but
+/// Mesa avoids them there too.
+bool moves_second_source(Op op) {
+  constexpr std::array kReversed{Op::v_subrev_nc_u32, Op::v_subrev_co_u32, Op::v_subrev_co_ci_u32,
+                                 Op::v_lshlrev_b32,   Op::v_lshrrev_b32,   Op::v_ashrrev_i32};
+  return std::ranges::count(kReversed, op) != 0;
+}
+
 }  // namespace
 
 bool fold_clamp(Rewriter& rewriter, Inst& inst) {
@@ -102,7 +110,9 @@ bool fold_lane_move(Rewriter& rewriter, Inst& inst) {
       continue;
     const isa::InstInfo& row = fn.info(inst.op);
     const Op op = side == 0 ? inst.op : row.swapped;
-    if (row.format != isa::Format::vop2 || isa::is_16_bit(row.uses[side].type) || op == Op::count) continue;
+    if (row.format != isa::Format::vop2 || isa::is_16_bit(row.uses[side].type) || op == Op::count ||
+        moves_second_source(op))
+      continue;
     const std::array uses{mir::with_modifiers_of(move->use(0), moved), other};
     if (rewriter.replace(inst, {.op = op, .uses = uses, .form = move->form, .modifiers = move->modifiers}))
       return true;

@@ -180,15 +180,16 @@ class Packer {
     return use.is_values() ? fn_.bank(use.value()) == Bank::sgpr : !is_inline(use);
   }
 
-  Operand pair_for(const Operand& low, const Operand& high) {
+  Operand pair_for(const Operand& low, const Operand& high, bool may_read_upper) {
     if (is_inline(low)) return Operand::constant(low.bits(), 2);
     if (low.is_values() && (low.value() != high.value() || seats_[low.value()].same_def)) {
       seat_tuple(std::array{low.value(), high.value()}, false);
       const Seat& seat = seats_[low.value()];
       // Another operand of this instruction may just have taken one of the seats.
       const Value other = low.value() == high.value() ? seat.neighbour : high.value();
-      Operand pair = seat.high ? Operand(other, low.value()) : Operand(low.value(), other);
-      pair.hi = seat.high;
+      const bool is_upper = seat.high && may_read_upper;
+      Operand pair = is_upper ? Operand(other, low.value()) : Operand(low.value(), other);
+      pair.hi = is_upper;
       pair.hi_for_hi = pair.values()[1] == high.value();
       return pair;
     }
@@ -215,11 +216,13 @@ class Packer {
     };
     const std::array<Operand, 3> lows = terms(low);
     std::array<Operand, 3> highs = terms(high);
+    const bool avoids_upper = packed == Op::v_pk_fma_f32 && fn_.target.has(Feature::packed_fma_select_bug);
     const auto fits = [&] {
       unsigned on_bus = 0;
       bool is_natural = are_neighbours(results[0], results[1]);
       for (unsigned i = 0; i < low.use_count; ++i) {
         if (!can_pair(lows[i], highs[i])) return false;
+        if (avoids_upper && lows[i].is_values() && seats_[lows[i].value()].high) return false;
         on_bus += is_on_bus(lows[i]) ? 1 : 0;
         is_natural |=
             lows[i].is_values() && highs[i].is_values() && are_neighbours(lows[i].value(), highs[i].value());
@@ -232,7 +235,7 @@ class Packer {
     }
     std::array<Operand, 3> uses;
     for (unsigned i = 0; i < low.use_count; ++i) {
-      uses[i] = pair_for(lows[i], highs[i]);
+      uses[i] = pair_for(lows[i], highs[i], !avoids_upper);
       uses[i].neg = lows[i].neg;
       uses[i].neg_hi = highs[i].neg;
     }
@@ -254,7 +257,7 @@ class Packer {
 }  // namespace
 
 void pack_floats(mir::Function& fn) {
-  if (fn.target.has(Feature::packed_f32)) Packer(fn).run();
+  if (fn.target.has(Feature::packed_f32) && !fn.target.modes.has(Mode::no_packed_f32)) Packer(fn).run();
 }
 
 }  // namespace lanewise::codegen

@@ -113,6 +113,7 @@ bool select_half(const Rewriter& rewriter, Operand& use, const isa::InstInfo& ro
   if ((!is_packed && !isa::is_16_bit(place.type)) || row.unit == isa::Unit::matrix ||
       isa::is_tied(row, index))
     return false;
+  if (rewriter.fn.target.has(Feature::dot_select_bug) && row.name.starts_with("v_dot")) return false;
   const std::optional<Bytes> bytes = bypassed_bytes(rewriter, use);
   const unsigned low = use.hi ? 2 : 0;
   const unsigned high = !is_packed ? low : use.hi_for_hi ? 2 : 0;

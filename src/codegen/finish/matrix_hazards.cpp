@@ -33,6 +33,18 @@ struct Delays {
 
 MatrixCore core_of(Target target) { return target.processor->matrix_core; }
 
+/// A generic target's code also runs on its slowest member.
+Target slowest_member(Target target) {
+  if (target.processor->generic_version != 0) target.processor = &processor_named("gfx950");
+  return target;
+}
+
+/// Only a product of the same kind and length can take a sum as it leaves the last one.
+bool are_alike(const Inst& first, const Inst& second, Target target) {
+  return first.op == second.op && isa::matrix_passes(first.op, first.modifiers, target) ==
+                                      isa::matrix_passes(second.op, second.modifiers, target);
+}
+
 enum class MatrixPipe : uint8_t { xdl, f32, f64 };
 
 MatrixPipe matrix_pipe(const Inst& mfma, Target target) {
@@ -41,7 +53,8 @@ MatrixPipe matrix_pipe(const Inst& mfma, Target target) {
 }
 
 /// `next` is the pipe of the MFMA that takes the result as its sum.
-Delays delays_of(const Inst& mfma, MatrixPipe next, Target target) {
+Delays delays_of(const Inst& mfma, MatrixPipe next, Target own) {
+  const Target target = slowest_member(own);
   const MatrixCore core = core_of(target);
   const unsigned passes = isa::matrix_passes(mfma.op, mfma.modifiers, target);
   const MatrixPipe pipe = matrix_pipe(mfma, target);
@@ -72,7 +85,8 @@ unsigned after_matrix_write(const Inst& mfma, const Inst& later, Target target) 
     if (!reads(later, target, result)) return 0;
     const Delays delays = delays_of(mfma, matrix_pipe(later, target), target);
     if (reads_as_factor(later, result)) return delays.factor;
-    return mir::registers_of(later.use(sum_index(later))) == result ? delays.same_sum : delays.part_of_sum;
+    if (mir::registers_of(later.use(sum_index(later))) != result) return delays.part_of_sum;
+    return std::max(delays.same_sum, are_alike(mfma, later, target) ? 0 : delays.part_of_sum);
   }
   unsigned states = 0;
   if ((later.is(Op::v_fma_f64) || later.is(Op::v_fmac_f64)) && matrix_pipe(mfma, target) == MatrixPipe::f64) {

@@ -42,6 +42,12 @@ bool reads_one_lane(const Inst& inst) {
   return inst.is(Op::v_readlane_b32) || inst.is(Op::v_readfirstlane_b32);
 }
 
+/// These keep the rest of their register, and miss what the last of them has just put there.
+bool packs_byte_floats(const Inst& inst) {
+  return inst.is(Op::v_cvt_pk_fp8_f32) || inst.is(Op::v_cvt_pk_bf8_f32) || inst.is(Op::v_cvt_sr_fp8_f32) ||
+         inst.is(Op::v_cvt_sr_bf8_f32);
+}
+
 /// The LDS's bounds check and the VALU wait for M0 by themselves.
 bool reads_m0_early(const Inst& inst) {
   if (loads_into_lds(inst)) return true;
@@ -242,7 +248,8 @@ unsigned RecentPast::after_vector_write(const Mark& mark, const Inst& inst) cons
   if (states != 0 || mark.age != 0 || !target_.has(Feature::forwarding_hazards)) return states;
   const bool leaves_pipe = writer.info().unit == Unit::transcendental && unit != Unit::transcendental;
   if ((leaves_pipe || reads_one_lane(inst)) && reads(inst, target_, written)) return kForwarding;
-  return shifts_result(writer) && touches(inst, target_, written) ? kForwarding : 0;
+  const bool is_partial = shifts_result(writer) || (packs_byte_floats(writer) && packs_byte_floats(inst));
+  return is_partial && touches(inst, target_, written) ? kForwarding : 0;
 }
 
 }  // namespace lanewise::codegen

@@ -6,6 +6,7 @@
 
 #include "codegen/finish/alu_delays.h"
 #include "codegen/finish/kinds.h"
+#include "codegen/finish/resources.h"
 #include "isa/codec.h"
 #include "isa/rules.h"
 #include "mir/machine.h"
@@ -45,11 +46,37 @@ struct RegisterUse {
   Slot readable = 0;    ///< The first slot that a reader may move up to.
   Slot ready = 0;       ///< The first in which one does not stall.
   bool awaited = true;  ///< False from a load until its result is first read.
+  bool by_dpp = false;
 };
 
 void commute(mir::Inst& inst) {
   inst.op = inst.info().swapped;
   std::swap(inst.use(0), inst.use(1));
+}
+
+/// Some pairs that have an encoding go wrong on the hardware. A use's index is the port that reads it.
+bool is_sound_pair(const isa::Inst& x, const isa::Inst& y, Target target) {
+  for (unsigned port = 0; port < isa::info(y.op).use_count; ++port) {
+    const isa::Reg own = x.uses[port].reg;
+    const isa::Reg other = y.uses[port].reg;
+    if (!other.is_vgpr()) continue;
+    if (target.has(Feature::dual_issue_parity_bug) && own.is_vgpr() && (own.code ^ other.code) % 2 == 0)
+      return false;
+    if (target.has(Feature::dual_issue_overwrite_bug) && other == x.defs[0].reg) return false;
+  }
+  return isa::can_pair(x, y, target);
+}
+
+/// The VGPRs that DPP instructions write, where a pair may read a stale value from such a one.
+RegisterBits find_dpp_results(const mir::Function& fn) {
+  RegisterBits results;
+  if (!fn.target.has(Feature::dual_issue_parity_bug)) return results;
+  for (const mir::Block& block : fn.blocks) {
+    for (const mir::Inst* inst : mir::walk(fn, block)) {
+      if (isa::is_dpp(inst->form) && inst->def().is_register()) results.set(inst->def().reg.code);
+    }
+  }
+  return results;
 }
 
 /// Gives each ALU instruction the first empty slot in which its operands are ready, unless it can share one
@@ -58,7 +85,7 @@ void commute(mir::Inst& inst) {
 /// scan.
 class Pairer {
  public:
-  explicit Pairer(Target target) : target_(target) {}
+  explicit Pairer(const mir::Function& fn) : target_(fn.target), dpp_results_(find_dpp_results(fn)) {}
 
   void run(const mir::Function& fn, mir::Block& block) {
     floor_ = base_ = next_slot();
@@ -107,8 +134,18 @@ class Pairer {
     return slot;
   }
 
+  /// Any register that DPP writes may hold its result when the block starts.
+  bool may_read_dpp_result(const mir::Inst& inst) const {
+    return std::ranges::any_of(inst.uses(), [&](const mir::Operand& use) {
+      if (!use.is_register() || !dpp_results_[use.reg.code]) return false;
+      const RegisterUse& state = registers_[use.reg.code];
+      return state.written < base_ || state.by_dpp;
+    });
+  }
+
   std::optional<Half> as_half(mir::Inst& inst, Slot slot) const {
-    if (!isa::dual_opcode(inst.op) || inst.form != isa::Form::native) return std::nullopt;
+    if (!isa::dual_opcode(inst.op) || inst.form != isa::Form::native || may_read_dpp_result(inst))
+      return std::nullopt;
     Half half{.inst = &inst, .slot = slot};
     auto& [plain, commuted] = half.forms;
     plain = mir::to_machine(inst, target_);
@@ -149,9 +186,9 @@ class Pairer {
     for (const unsigned first : {0U, 1U}) {
       for (const unsigned second : {0U, 1U}) {
         if (!earlier.fits[first] || !later.fits[second]) continue;
-        if (isa::can_pair(earlier.forms[first], later.forms[second], target_))
+        if (is_sound_pair(earlier.forms[first], later.forms[second], target_))
           return Match{first, second, true};
-        if (isa::can_pair(later.forms[second], earlier.forms[first], target_))
+        if (is_sound_pair(later.forms[second], earlier.forms[first], target_))
           return Match{first, second, false};
       }
     }
@@ -217,11 +254,13 @@ class Pairer {
     });
     const Slot ready = slot + latency_of(inst);
     for_each_result(inst, [&](unsigned code) {
-      registers_[code] = {slot, registers_[code].read, slot + 1, ready, !inst.has(Trait::loads)};
+      registers_[code] = {slot,  registers_[code].read,   slot + 1,
+                          ready, !inst.has(Trait::loads), isa::is_dpp(inst.form)};
     });
   }
 
   Target target_;
+  RegisterBits dpp_results_;
   Slot base_ = 1;
   Slot floor_ = 1;  ///< The slot after the last instruction that nothing moves past.
   std::vector<std::array<mir::Inst*, 2>> slots_;
@@ -233,7 +272,7 @@ class Pairer {
 
 void pair_dual_issue(mir::Function& fn) {
   if (!fn.target.has(Feature::dual_issue) || fn.target.wave_size != 32) return;
-  Pairer pairer(fn.target);
+  Pairer pairer(fn);
   for (mir::Block& block : fn.blocks) pairer.run(fn, block);
 }
 
