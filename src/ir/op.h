@@ -79,6 +79,7 @@ enum class Flag : uint8_t {
   contract,
   approximate,
   reassociate,
+  counted,  ///< No promise: `Access::counted`, for an access that has another immediate.
 };
 using InstFlags = Flags<Flag, uint16_t>;
 

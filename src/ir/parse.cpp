@@ -188,6 +188,7 @@ uint64_t read_immediate(Tokens& tokens, Op op) {
     if (!std::has_single_bit(align)) fail("line {}: the alignment is not a power of two", tokens.line());
     access.align_log2 = std::countr_zero(align);
   }
+  access.counted = tokens.accept("counted");
   read_fields(tokens, access);
   while (const auto flag = accept_name<AccessFlag>(tokens)) access.flags.set(*flag);
   return std::bit_cast<uint64_t>(access);

@@ -70,8 +70,8 @@ std::string spell_immediate(const Inst& inst) {
     case Immediate::space: return ' ' + spell(static_cast<AddressSpace>(inst.imm));
     case Immediate::access: {
       const Access access = inst.access();
-      return fmt::format(" {} align={}{}{}", name_of(access.space), access.align(), spell_fields(access),
-                         spell_flags(access.flags));
+      return fmt::format(" {} align={}{}{}{}", name_of(access.space), access.align(),
+                         access.counted ? " counted" : "", spell_fields(access), spell_flags(access.flags));
     }
     case Immediate::number: break;
   }

@@ -113,8 +113,8 @@ bool well_typed(const Function& fn, const Inst& inst) {
              data <= b128 && takes({b128, b32, b32, b32, data});
     }
     case Op::buffer_load_constant: return is_dwords(type) && bits_of(type) <= 512 && takes({b128, b32});
-    case Op::load_to_lds: return type == none && takes({b64, b32});
-    case Op::buffer_load_to_lds: return type == none && takes({b128, b32, b32, b32, b32});
+    case Op::load_to_lds: return type == none && takes({b64, b32, b32});
+    case Op::buffer_load_to_lds: return type == none && takes({b128, b32, b32, b32, b32, b32});
     case Op::machine_load: return is_dwords(type) && is_integer(first);
     case Op::trap: return type == none && (inst.operand_count == 0 || takes({b64}));
     case Op::ballot: return is_integer(type) && first == b1;
@@ -123,13 +123,16 @@ bool well_typed(const Function& fn, const Inst& inst) {
     case Op::machine_across_lanes:
     case Op::machine_scalar:
     case Op::machine_effect:
+    case Op::machine_ordered:
     case Op::assembly:
     case Op::volatile_assembly:
     case Op::memory_assembly:
       return bits_of(type) % 32 == 0 && inst.operand_count <= 5 &&
              std::ranges::all_of(inst.operands(), [&](Value v) { return bits_of(type_of(v)) % 32 == 0; });
     case Op::call: return type == none && first == b64;
-    case Op::raise_stack: return type == none && first == b32;
+    case Op::set_m0:
+    case Op::set_table_lane:
+    case Op::raise_stack: return type == none && takes_only(b32);
     case Op::call_result: return is_value(type) && fn[inst.operand(0)].op == Op::call;
     case Op::branch: return type == none && first == b1;
     case Op::multiway:
@@ -141,6 +144,8 @@ bool well_typed(const Function& fn, const Inst& inst) {
     case Op::barrier:
     case Op::sleep:
     case Op::set_priority:
+    case Op::schedule_barrier:
+    case Op::clear_table:
     case Op::barrier_signal:
     case Op::barrier_wait:
     case Op::jump:

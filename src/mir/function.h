@@ -18,7 +18,7 @@
 
 namespace lanewise::mir {
 
-/// What is not a machine instruction. Lowering leaves only `fence`.
+/// What is not a machine instruction. Lowering leaves only `fence` and `schedule_barrier`.
 enum class Pseudo : uint8_t {
   none,
   /// First in the entry block. Its fixed defs are the registers that a wave starts with.
@@ -43,6 +43,13 @@ enum class Pseudo : uint8_t {
   /// Overwrites SCC and every register that values live in, so nothing is in one across it. Its uses and
   /// defs are fixed where the calling convention says.
   call,
+  /// Only the kinds of instruction that the mask in `modifiers.offset` names may move across it.
+  schedule_barrier,
+  /// These four do as the operations of `ir` with their names, on the lane table `modifiers.offset`.
+  table_value,
+  table_lane,
+  clear_table,
+  set_table_lane,
 };
 
 /// An instruction's operands are its row's in the instruction table, in that order. After them may come
@@ -105,9 +112,11 @@ struct RegisterCount {
 
 /// Where spill slots and whole-wave values live.
 struct Storage {
-  /// The registers of `wave_vgpr` values, then those whose lanes hold SGPR slots. No other value uses them.
+  /// The registers of `wave_vgpr` values, then the lane tables, then those whose lanes hold SGPR slots. No
+  /// other value uses them.
   std::vector<isa::Reg> wave_vgprs;
   uint32_t first_lane_vgpr = 0;  ///< An index into `wave_vgprs`.
+  uint32_t lane_tables = 0;
   uint32_t sgpr_slots = 0;
   uint32_t vgpr_slots = 0;
   /// SGPR slots from this one on are in scratch, and pass through the last of `wave_vgprs`.

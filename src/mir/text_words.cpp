@@ -22,7 +22,9 @@ namespace {
 #define LW_ACCESS_FLAG(member) LW_SET_MEMBER(access.flags, AccessFlag, member)
 
 constexpr std::string_view kPseudos[] = {
-    "", "start", "phi", "parallel_copy", "lane_edge", "symbol_address", "fence", "spill", "reload", "call"};
+    "",           "start",       "phi",           "parallel_copy", "lane_edge",        "symbol_address",
+    "fence",      "spill",       "reload",        "call",          "schedule_barrier", "table_value",
+    "table_lane", "clear_table", "set_table_lane"};
 constexpr std::string_view kForms[] = {"native", "vop3", "dpp16", "dpp8", "vop3_dpp16", "vop3_dpp8", "sdwa"};
 constexpr std::string_view kSpaces[] = {"flat", "global", "local", "constant", "scratch", "buffer"};
 constexpr std::string_view kOrderings[] = {"none",    "relaxed",         "acquire",
@@ -76,6 +78,10 @@ std::span<const Field<Function>> function_fields() {
       LW_FIELD("f16_f64_denormals", float_mode.f16_f64_denormals),
       LW_FIELD("ieee", float_mode.ieee),
       LW_FIELD("dx10_clamp", float_mode.dx10_clamp),
+      LW_SET_MEMBER(target.modes, Mode, cu_mode),
+      LW_SET_MEMBER(target.modes, Mode, tg_split),
+      LW_SET_MEMBER(target.modes, Mode, precise_memory),
+      LW_SET_MEMBER(target.modes, Mode, no_packed_f32),
       LW_FIELD("lds_bytes", lds_bytes),
       LW_FIELD("scratch_bytes", scratch_bytes),
       LW_FIELD("max_group_size", max_group_size),
@@ -83,6 +89,7 @@ std::span<const Field<Function>> function_fields() {
       LW_FIELD("max_vgprs", budget.vgprs),
       LW_FIELD("max_agprs", budget.agprs),
       LW_FIELD("first_lane_vgpr", storage.first_lane_vgpr),
+      LW_FIELD("lane_tables", storage.lane_tables),
       LW_FIELD("sgpr_slots", storage.sgpr_slots),
       LW_FIELD("vgpr_slots", storage.vgpr_slots),
       LW_FIELD("first_scratch_sgpr_slot", storage.first_scratch_sgpr_slot),
@@ -152,6 +159,7 @@ std::span<const Field<Inst>> inst_fields() {
       LW_MODIFIER(index_key),
       LW_FIELD("space", access.space, kSpaces),
       LW_FIELD("align_log2", access.align_log2),
+      LW_FIELD("counted", access.counted),
       LW_FIELD("ordering", access.ordering, kOrderings),
       LW_FIELD("scope", access.scope, kScopes),
       LW_FIELD("atomic", access.atomic),

@@ -235,6 +235,12 @@ void verify_pseudo(const Site& site) {
       return site.require(inst.def_count == 1 && inst.use_count == 0, "a reload has one def");
     case Pseudo::call: return;
     case Pseudo::fence: return site.require(inst.def_count + inst.use_count == 0, "a fence has no operands");
+    case Pseudo::table_value:
+    case Pseudo::table_lane:
+    case Pseudo::clear_table:
+    case Pseudo::set_table_lane:
+      return site.require(static_cast<uint32_t>(inst.modifiers.offset) < site.fn.storage.lane_tables,
+                          "there is no such lane table");
     default: return;
   }
 }

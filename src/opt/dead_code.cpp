@@ -4,6 +4,8 @@
 #include <ranges>
 #include <utility>
 
+#include "ir/counted.h"
+
 namespace lanewise::opt {
 
 using namespace ir;
@@ -21,7 +23,7 @@ IdVector<Value, uint8_t> find_live_values(const Function& fn) {
   };
   for (const Block& block : fn.blocks | std::views::reverse) {
     for (const Value value : block.insts | std::views::reverse) {
-      const bool is_live = live[value] != 0 || fn[value].has_effects();
+      const bool is_live = live[value] != 0 || fn[value].has_effects() || is_counted(fn[value]);
       live[value] = is_live ? 1 : kPassed;
       if (is_live) mark_operands(value);
     }

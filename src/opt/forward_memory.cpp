@@ -68,7 +68,7 @@ class Forwarder {
 
   Value visit(Value value) {
     const Inst inst = fn_[value];
-    if ((inst.op != Op::load && inst.op != Op::store) || !is_plain(inst.access())) {
+    if ((inst.op != Op::load && inst.op != Op::store) || !is_plain(inst.access()) || inst.access().counted) {
       if (inst.has_effects() && !inst.has(Trait::terminator)) known_->clear();
       if (inst.has(Trait::reads_memory)) {
         for (Contents& each : *known_) each.unread_store = {};

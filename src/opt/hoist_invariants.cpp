@@ -145,6 +145,10 @@ void hoist_invariants(const Module& /*module*/, Function& fn) {
     if (!loop) continue;
     blocks[loop].push_back(block);
     sizes[loop] += fn[block].insts.size();
+    // Nothing leaves such a loop.
+    if (std::ranges::any_of(fn[block].insts,
+                            [&](Value value) { return fn[value].op == Op::schedule_barrier; }))
+      sizes[loop] += kMaxLoopSize;
     if (const LoopId parent = forest.loops[loop].parent) sizes[parent] += kMaxLoopSize;
   }
   Hoister hoister(fn);

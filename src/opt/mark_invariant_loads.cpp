@@ -1,5 +1,6 @@
 #include "opt/mark_invariant_loads.h"
 
+#include "ir/counted.h"
 #include "opt/address.h"
 
 namespace lanewise::opt {
@@ -17,7 +18,9 @@ Memory touched(Access access) {
 }
 
 Memory written(const Inst& inst) {
-  if (inst.op == Op::call || inst.op == Op::memory_assembly) return kAll;
+  if (inst.op == Op::call || inst.op == Op::memory_assembly || inst.op == Op::machine_ordered) return kAll;
+  // A loop that sleeps is waiting for another wave's write.
+  if (inst.op == Op::sleep) return kAll;
   if (inst.op >= Op::image_store && inst.op <= Op::buffer_atomic && inst.has(Trait::writes_memory))
     return kAll;
   return inst.op >= Op::store && inst.op <= Op::compare_swap ? touched(inst.access()) : 0;
@@ -82,9 +85,13 @@ Memory find_published(const Function& fn, const Accesses& accesses) {
 void mark_invariant_loads(const Module& /*module*/, Function& fn) {
   Accesses accesses(fn.blocks.size());
   bool acquires = false;
+  bool has_counted = false;
   for (const BlockId block : fn.blocks.ids()) {
     for (const Value value : fn[block].insts) {
-      if (!info(fn[value].op).traits.has_any({Trait::reads_memory, Trait::writes_memory})) continue;
+      const Inst& inst = fn[value];
+      if (!info(inst.op).traits.has_any({Trait::reads_memory, Trait::writes_memory}) && inst.op != Op::sleep)
+        continue;
+      has_counted |= is_counted(inst);
       accesses[block].push_back(value);
       acquires |= acquired(fn[value], kAll) != 0;
     }
@@ -92,15 +99,22 @@ void mark_invariant_loads(const Module& /*module*/, Function& fn) {
   const Memory published = acquires ? find_published(fn, accesses) : 0;
   const auto changed_by = [&](Value value) { return written(fn[value]) | acquired(fn[value], published); };
   const IdVector<BlockId, Memory> changed_before = find_changes(fn, accesses, changed_by);
+  // A scalar load is on another counter. That is harmless only while no write is under way to be waited for.
+  const auto any_write = [&](Value value) { return fn[value].has(Trait::writes_memory) ? kAll : 0; };
+  IdVector<BlockId, Memory> follows_write;
+  if (has_counted) follows_write = find_changes(fn, accesses, any_write);
 
   for (const BlockId block : fn.blocks.ids()) {
     Memory changed = changed_before[block];
+    Memory pending = has_counted ? follows_write[block] : 0;
     for (const Value value : accesses[block]) {
       changed |= changed_by(value);
+      pending |= any_write(value);
       Access access = fn[value].access();
       if (fn[value].op != Op::load || !is_plain(access)) continue;
       if (access.space == AddressSpace::constant ||
-          (access.space == AddressSpace::global && (touched(access) & changed) == 0)) {
+          (access.space == AddressSpace::global &&
+           (touched(access) & (access.counted ? changed | pending : changed)) == 0)) {
         access.flags |= AccessFlag::invariant;
         fn[value].imm = std::bit_cast<uint64_t>(access);
       }

@@ -52,6 +52,11 @@ using MergedId = Id<struct MergedTag>;
 
 bool is_invariant(Access access) { return access.flags.has(AccessFlag::invariant); }
 
+/// Not even a load of memory that never changes may pass these.
+bool is_written_order(const Inst& inst) {
+  return inst.op == Op::schedule_barrier || inst.op == Op::machine_ordered || inst.op == Op::memory_assembly;
+}
+
 /// Finds what to merge.
 class Planner {
  public:
@@ -62,8 +67,12 @@ class Planner {
       for (uint32_t position = 0; position < block.insts.size(); ++position) {
         const Value value = block.insts[position];
         const Inst& inst = fn_[value];
-        if ((inst.op == Op::load || inst.op == Op::store) && is_plain(inst.access())) {
+        if ((inst.op == Op::load || inst.op == Op::store) && is_plain(inst.access()) &&
+            !inst.access().counted) {
           add(value, position);
+        } else if (is_written_order(inst)) {
+          close_if(
+              [&](const Group& group) { return inst.op == Op::schedule_barrier || !is_argument(group); });
         } else if (inst.has_effects()) {
           close_if(
               [&](const Group& group) { return inst.has(Trait::terminator) || !is_invariant(group.access); });

@@ -7,13 +7,16 @@
 #include "opt/convert_ifs.h"
 #include "opt/dead_code.h"
 #include "opt/expand.h"
+#include "opt/expand_lane_writes.h"
 #include "opt/find_flat_scratch.h"
+#include "opt/forward_m0.h"
 #include "opt/forward_memory.h"
 #include "opt/hoist_invariants.h"
 #include "opt/index_slots.h"
 #include "opt/infer_address_spaces.h"
 #include "opt/inline_calls.h"
 #include "opt/lay_out_kernels.h"
+#include "opt/mark_counted_accesses.h"
 #include "opt/mark_invariant_loads.h"
 #include "opt/merge_accesses.h"
 #include "opt/normalize.h"
@@ -40,6 +43,7 @@ void promote_indexed_slots(const ir::Module& module, ir::Function& fn) {
 
 constexpr ModulePass kModulePasses[] = {
     {"inline", inline_calls, 0},
+    {"forward-m0", forward_m0, 0},
     {"lay-out-kernels", lay_out_kernels, 0},
     {"specialize-callees", specialize_callees, 1},
     {"pass-inputs", pass_inputs, 0},
@@ -48,6 +52,7 @@ constexpr ModulePass kModulePasses[] = {
 constexpr FunctionPass kFunctionPasses[] = {
     {"infer-address-spaces", infer_address_spaces, 1},
     {"promote-slots", promote_slots, 1},
+    {"mark-counted-accesses", mark_counted_accesses, 0},
     {"refine", refine, 1, Input::raw},
     {"index-slots", promote_indexed_slots, 2},
     {"share-slots", share_slots, 0},
@@ -70,6 +75,7 @@ constexpr FunctionPass kFunctionPasses[] = {
     {"trim-loads", trim_loads, 2},
     {"normalize", normalize, 0},
     {"converge-calls", converge_calls, 0},
+    {"expand-lane-writes", expand_lane_writes, 0},
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "ir/counted.h"
+
 namespace lanewise::opt {
 
 using namespace ir;
@@ -35,7 +37,7 @@ bool same(const Inst& a, const Inst& b) {
 }
 
 bool is_repeatable(const Inst& inst) {
-  if (inst.has_effects()) return false;
+  if (inst.has_effects() || is_counted(inst)) return false;
   if (inst.op == Op::load) return inst.access().flags.has(AccessFlag::invariant);
   return !inst.has(Trait::reads_memory);
 }
@@ -156,6 +158,8 @@ bool Simplifier::hoist(Value value) {
     return false;
   if (side.predecessors.size() != 1 || side.successors.size() != 1 || side.insts.size() > kMaxHoistedFrom ||
       builder_.block().index - inst.block.index > kMaxHoistDistance)
+    return false;
+  if (std::ranges::any_of(side.insts, [&](Value other) { return fn_[other].op == Op::schedule_barrier; }))
     return false;
   const BlockId head = side.predecessors[0];
   const std::vector<BlockId>& ways = fn_[head].successors;

@@ -184,7 +184,7 @@ Value simplify_access(Simplifier& s, Expression& e) {
   e.operand[0] = with_constant_last(s, e.operand[0], access);
 
   const Address address = address_of(s.function(), e.operand[0]);
-  if (e.op != Op::load || !is_plain(access) || !address.base) return {};
+  if (e.op != Op::load || !is_plain(access) || access.counted || !address.base) return {};
   switch (s[address.base].op) {
     case Op::global_address: return read_constant_data(s, e.type, address);
     case Op::kernarg_ptr:

@@ -1,4 +1,4 @@
-// The expected sequences are those that llc 22 emits at -O0.
+// The expected sequences are those that llc 22 emits at -O0, but for the errata of docs/errata.md.
 
 #include "codegen/finish/memory_model.h"
 
@@ -108,12 +108,33 @@ TEST(MemoryModel, Gfx10) {
   EXPECT_EQ(sequence(kLoad, "ordering=acquire scope=agent", header), "X glc dlc vm gl1 gl0");
 }
 
+TEST(MemoryModel, CuMode) {
+  EXPECT_EQ(sequence(kLoad, "ordering=acquire scope=group", "gfx1100 wave32 [cu_mode]"), "X vm");
+  EXPECT_EQ(sequence(kStore, "ordering=release scope=group", "gfx1030 wave32 [cu_mode]"), "vm lgkm vs X");
+  EXPECT_EQ(sequence(kLoad, "ordering=acquire scope=group", "gfx1201 wave32 [cu_mode]"), "X load");
+  EXPECT_EQ(sequence(kLoad, "ordering=acquire scope=agent", "gfx1100 wave32 [cu_mode]"), "X glc vm gl1 gl0");
+}
+
+TEST(MemoryModel, SplitWorkGroups) {
+  EXPECT_EQ(sequence(kLoad, "ordering=acquire scope=group", "gfx90a wave64 [tg_split]"), "X glc vm l1");
+  EXPECT_EQ(sequence(kLoad, "ordering=acquire scope=group", "gfx942 wave64 [tg_split]"), "X sc0 vm inv sc0");
+  EXPECT_EQ(sequence(kStore, "ordering=release scope=group", "gfx942 wave64 [tg_split]"), "vm lgkm X sc0");
+}
+
+TEST(MemoryModel, Gfx12DrainsBeforeEveryStoreOfSystemScope) {
+  constexpr const char* header = "gfx1201 wave32";
+  EXPECT_EQ(sequence(kStore, "cache_scope=3", header), "load store sample km X sys");
+  EXPECT_EQ(sequence(kStore, "ordering=relaxed", header), "load store sample km X sys");
+  EXPECT_EQ(sequence(kStore, "cache_scope=2", header), "X dev");
+}
+
 TEST(MemoryModel, Gfx12) {
   constexpr const char* header = "gfx1201 wave32";
   EXPECT_EQ(sequence(kStore, "is_volatile", header), "load store sample km X sys store");
   EXPECT_EQ(sequence(kLoad, "nontemporal", header), "X nt");
   EXPECT_EQ(sequence(kLoad, "ordering=acquire scope=group", header), "X se load inv se");
-  EXPECT_EQ(sequence(kStore, "ordering=release", header), "wb sys load ds store sample X sys");
+  EXPECT_EQ(sequence(kStore, "ordering=release", header),
+            "wb sys load ds store sample load store sample km X sys");
   EXPECT_EQ(sequence(kAtomic, "ordering=acquire scope=agent", header), "X dev store inv dev");
   EXPECT_EQ(sequence("v1 = global_atomic_add_u32 v0, s[0:1], v1", "glc ordering=relaxed", header),
             "X return sys");

@@ -27,6 +27,36 @@ TEST(Waits, CountsLaterLoads) {
             (Lines{"s_waitcnt vmcnt(2) lgkmcnt(1) < v_add_f32", "s_waitcnt vmcnt(0) < v_sub_f32"}));
 }
 
+TEST(Waits, AWrittenWaitStaysAndCounts) {
+  mir::Function fn = allocated(R"(
+      s_waitcnt [verbatim offset=0]
+      v2 = global_load_b32 v0, s[0:1]
+      v3 = global_load_b32 v0, s[0:1]
+      s_waitcnt [verbatim offset=0x7f7]
+      v4 = v_mov_b32 v2)");
+  const Lines before = listing(fn);
+  insert_waits(fn);
+  EXPECT_EQ(listing(fn), before);
+}
+
+TEST(Waits, AnInvalidationIsCounted) {
+  EXPECT_EQ(waits("buffer_inv\ns_waitcnt [offset=0xf70]\ns_barrier", "gfx942 wave64"),
+            Lines{"s_waitcnt vmcnt(0) < s_barrier"});
+  EXPECT_EQ(waits("global_inv\ns_wait_loadcnt\ns_nop", "gfx1201 wave32"),
+            Lines{"s_wait_loadcnt 0x0 < s_nop"});
+}
+
+TEST(Waits, ALoadIntoLdsFollowsEarlierAccesses) {
+  EXPECT_EQ(waits("v1 = ds_load_b32 v0\nglobal_load_lds_b32 v0, s[0:1]", "gfx942 wave64"),
+            Lines{"s_waitcnt lgkmcnt(0) < global_load_lds_b32"});
+}
+
+TEST(Waits, PreciseMemoryAwaitsEachAccess) {
+  EXPECT_EQ(
+      waits("global_store_b32 v0, s[0:1], v0\nds_store_b32 v0, v0\ns_nop", "gfx942 wave64 [precise_memory]"),
+      (Lines{"s_waitcnt vmcnt(0) < ds_store_b32", "s_waitcnt lgkmcnt(0) < s_nop"}));
+}
+
 TEST(Waits, AScalarLoadForcesZero) {
   EXPECT_EQ(
       waits("v1 = ds_load_b32 v0\ns2 = s_load_b32 s[0:1], null\nv2 = ds_load_b32 v0\nv3 = v_mov_b32 v1"),

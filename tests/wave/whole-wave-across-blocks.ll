@@ -1,6 +1,6 @@
 ; The lanes that were off would not follow the branch, so this is refused.
 ; RUN: %exits 1 lanewise %s -mcpu=gfx1100 -o %t | FileCheck %s
-; CHECK: k: whole-wave code that spans blocks
+; CHECK: k: whole-wave code that spans a change of lanes
 
 target triple = "amdgcn-amd-amdhsa"
 

@@ -13,7 +13,7 @@ using mir::Operand;
 bool has_effects(const Inst& inst) {
   using enum isa::Trait;
   if (inst.is_pseudo()) return inst.pseudo != mir::Pseudo::phi && inst.pseudo != mir::Pseudo::symbol_address;
-  if (inst.verbatim || inst.def_count == 0 || !inst.def().is_values()) return true;
+  if (inst.verbatim || inst.access.counted || inst.def_count == 0 || !inst.def().is_values()) return true;
   const isa::Traits traits = inst.info().traits;
   // Its operands list all the registers that it can reach.
   if (traits.has(indexed)) return false;

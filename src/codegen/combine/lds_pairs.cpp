@@ -32,7 +32,8 @@ constexpr Pairing kPairings[] = {
 
 const Pairing* pairing_of(const Inst& inst) {
   const Pairing* found = std::ranges::find(kPairings, inst.op, &Pairing::single);
-  const bool is_plain = !inst.verbatim && !inst.modifiers.gds && inst.access.ordering == Ordering::none &&
+  const bool is_plain = !inst.verbatim && !inst.access.counted && !inst.modifiers.gds &&
+                        inst.access.ordering == Ordering::none &&
                         !inst.access.flags.has(AccessFlag::is_volatile);
   return found != std::end(kPairings) && is_plain && std::cmp_greater_equal(inst.access.align(), found->bytes)
              ? found

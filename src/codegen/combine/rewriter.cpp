@@ -33,7 +33,7 @@ void Rewriter::keep(Inst& inst) {
   has_kept_dpp_ |= isa::is_dpp(inst.form);
   ++position_;
   const bool writes_register = inst.def_count != 0 && inst.def().kind == Operand::Kind::physical;
-  if (writes_register || inst.pseudo == mir::Pseudo::call ||
+  if (writes_register || inst.pseudo == mir::Pseudo::call || inst.pseudo == mir::Pseudo::schedule_barrier ||
       inst.info().traits.has_any({isa::Trait::writes_exec, isa::Trait::writes_mode}))
     stretch_start_ = position_;
 }

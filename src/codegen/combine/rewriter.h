@@ -44,7 +44,8 @@ class Rewriter {
   /// subtraction whose carry is not read counts as the one without a carry.
   isa::Op plain_op(const mir::Inst& inst) const;
 
-  /// The instruction whose first def is this operand, if it ran under the present exec and float mode.
+  /// The instruction whose first def is this operand, if it ran under the present exec and float mode,
+  /// and no scheduling barrier lies between.
   mir::Inst* near_def(const mir::Operand& use) const;
 
   /// Likewise, if nothing else reads it.

@@ -93,11 +93,25 @@ constexpr CacheRules kGfx12{
     .volatile_store = {.scope = CacheScope::system},
     .nontemporal_load = {.th = 1},
     .nontemporal_store = {.th = 1},
-    .drains_before_volatile_store = true,
     .group = gfx12_scope(CacheScope::se),
     .agent = gfx12_scope(CacheScope::device),
     .system = gfx12_scope(CacheScope::system),
 };
+
+constexpr CacheRules with_group(CacheRules rules, const ScopeRules& group) {
+  rules.group = group;
+  return rules;
+}
+
+/// The waves share an L0 cache, so nothing is invalidated. Their accesses can still reach it out of order.
+constexpr ScopeRules kOneComputeUnit{};
+constexpr CacheRules kGfx10CuMode = with_group(kGfx10, kOneComputeUnit);
+constexpr CacheRules kGfx11CuMode = with_group(kGfx11, kOneComputeUnit);
+constexpr CacheRules kGfx12CuMode = with_group(kGfx12, kOneComputeUnit);
+
+constexpr CacheRules kCdna2Split = with_group(kCdna2, kGcnDevice);
+constexpr CacheRules kCdna3Split =
+    with_group(kCdna3, {.load = kSc0, .store = kSc0, .invalidations = {{{Op::buffer_inv, kSc0}}}});
 
 }  // namespace
 
@@ -111,14 +125,17 @@ void CacheBits::add_to(isa::Modifiers& modifiers) const {
 }
 
 const CacheRules& cache_rules(Target target) {
+  const bool cu_mode = target.modes.has(Mode::cu_mode);
   switch (target.generation()) {
-    case Generation::gfx10: return kGfx10;
-    case Generation::gfx11: return kGfx11;
-    case Generation::gfx12: return kGfx12;
+    case Generation::gfx10: return cu_mode ? kGfx10CuMode : kGfx10;
+    case Generation::gfx11: return cu_mode ? kGfx11CuMode : kGfx11;
+    case Generation::gfx12: return cu_mode ? kGfx12CuMode : kGfx12;
     default: break;
   }
-  if (target.has(Feature::scope_cache_bits)) return kCdna3;
-  return isa::is_available(Op::buffer_invl2, target) ? kCdna2 : kGcn;
+  const bool is_split = target.modes.has(Mode::tg_split);
+  if (target.has(Feature::scope_cache_bits)) return is_split ? kCdna3Split : kCdna3;
+  if (!isa::is_available(Op::buffer_invl2, target)) return kGcn;
+  return is_split ? kCdna2Split : kCdna2;
 }
 
 }  // namespace lanewise::codegen

@@ -1,7 +1,7 @@
 #pragma once
 
-// The memory model of each family, as data. From gfx10 it is that of WGP mode, where a work-group spans two
-// L0 caches; on CDNA a work-group is not split over compute units.
+// The memory model of each family, as data. What a work-group needs depends on the function's modes: it spans
+// two L0 caches from gfx10 unless in CU mode, and several caches on CDNA only under tgsplit.
 
 #include <array>
 #include <cstdint>
@@ -44,7 +44,6 @@ struct CacheRules {
   CacheBits volatile_store;
   CacheBits nontemporal_load;
   CacheBits nontemporal_store;
-  bool drains_before_volatile_store = false;
   ScopeRules group;
   ScopeRules agent;
   ScopeRules system;

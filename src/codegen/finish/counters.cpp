@@ -9,11 +9,10 @@
 namespace lanewise::codegen {
 namespace {
 
+using isa::Counter;
 using isa::Op;
-
-// expcnt is left out: from gfx7 on, only exports, GDS and pixel shaders' parameter loads need it.
-// gfx12 calls the first three loadcnt, dscnt and storecnt.
-enum Counter : uint8_t { vmcnt, lgkmcnt, vscnt, samplecnt, kmcnt };
+using isa::WaitInstruction;
+using enum isa::Counter;
 
 constexpr EventRule unordered(Counter counter) { return {counter, false, false}; }
 constexpr EventRule counted_in_order(Counter counter) { return {counter, true, false}; }
@@ -30,6 +29,7 @@ constexpr std::array kGcnRules{
     /* flat_lds */ unordered(lgkmcnt),
     /* scalar_load */ unordered(lgkmcnt),
     /* message */ unordered(lgkmcnt),
+    /* invalidation */ unordered(vmcnt),
 };
 
 /// From gfx11.5 a point sample may take the path of loads, and so overtake another sample.
@@ -43,6 +43,7 @@ constexpr std::array kRdnaRules{
     /* flat_lds */ counted_in_order(lgkmcnt),
     /* scalar_load */ unordered(lgkmcnt),
     /* message */ unordered(lgkmcnt),
+    /* invalidation */ unordered(vmcnt),
 };
 
 constexpr std::array kSplitRules{
@@ -55,43 +56,15 @@ constexpr std::array kSplitRules{
     /* flat_lds */ counted_in_order(lgkmcnt),
     /* scalar_load */ unordered(kmcnt),
     /* message */ unordered(kmcnt),
-};
-
-constexpr WaitInstruction kStoreWait{Op::s_waitcnt_vscnt, {0, 0, 0x3f}};
-constexpr WaitInstruction kGfx7Waits[] = {{Op::s_waitcnt, {0x000f, 0x0f00}, 0x70}};
-constexpr WaitInstruction kGfx9Waits[] = {{Op::s_waitcnt, {0xc00f, 0x0f00}, 0x70}};
-constexpr WaitInstruction kGfx10Waits[] = {{Op::s_waitcnt, {0xc00f, 0x3f00}, 0x70}, kStoreWait};
-constexpr WaitInstruction kGfx11Waits[] = {{Op::s_waitcnt, {0xfc00, 0x03f0}, 0x07}, kStoreWait};
-constexpr WaitInstruction kGfx12Waits[] = {
-    {.op = Op::s_wait_loadcnt_dscnt, .fields = {0x3f00, 0x3f}, .combines = true},
-    {.op = Op::s_wait_storecnt_dscnt, .fields = {0, 0x3f, 0x3f00}, .combines = true},
-    {Op::s_wait_loadcnt, {0x3f}},
-    {Op::s_wait_dscnt, {0, 0x3f}},
-    {Op::s_wait_storecnt, {0, 0, 0x3f}},
-    {Op::s_wait_samplecnt, {0, 0, 0, 0x3f}},
-    {Op::s_wait_kmcnt, {0, 0, 0, 0, 0x1f}},
+    /* invalidation */ counted_in_order(vmcnt),
 };
 
 /// By generation.
 constexpr CounterModel kModels[] = {
-    {2, kGfx7Waits, kGcnRules},   {2, kGfx7Waits, kGcnRules},   {2, kGfx9Waits, kGcnRules},
-    {3, kGfx10Waits, kRdnaRules}, {3, kGfx11Waits, kRdnaRules}, {5, kGfx12Waits, kSplitRules},
+    {Generation::gfx7, 2, kGcnRules},   {Generation::gfx8, 2, kGcnRules},
+    {Generation::gfx9, 2, kGcnRules},   {Generation::gfx10, 3, kRdnaRules},
+    {Generation::gfx11, 3, kRdnaRules}, {Generation::gfx12, 5, kSplitRules},
 };
-
-/// A field's bits need not be adjacent.
-unsigned extract(unsigned immediate, unsigned field) {
-  unsigned count = 0;
-  for (unsigned place = 0; field != 0; field &= field - 1, ++place) {
-    count |= (immediate >> std::countr_zero(field) & 1) << place;
-  }
-  return count;
-}
-
-unsigned deposit(unsigned count, unsigned field) {
-  unsigned immediate = 0;
-  for (; field != 0; field &= field - 1, count >>= 1) immediate |= (count & 1) << std::countr_zero(field);
-  return immediate;
-}
 
 bool suits(const WaitInstruction& instruction, const Wait& wait) {
   bool any = false;
@@ -108,6 +81,7 @@ bool returns_data(const mir::Inst& inst) { return inst.def_count != 0 && !inst.d
 
 Events vector_memory_events(const mir::Inst& inst) {
   if (loads_into_lds(inst)) return Event::vector_load;
+  if (inst.is(Op::buffer_inv) || inst.is(Op::global_inv)) return Event::invalidation;
   if (!returns_data(inst))
     return inst.has(isa::Trait::stores) || writes_back(inst) ? Event::vector_store : Events();
   const bool samples =
@@ -128,13 +102,17 @@ Events events_of(const mir::Inst& inst) {
     case isa::Unit::lds:
       if (inst.modifiers.gds) fail("{} on the global data share is not supported", row.name);
       return Event::lds;
-    default: return row.immediate == isa::Immediate::message ? Event::message : Events();
+    default:
+      return row.immediate == isa::Immediate::message || inst.is(Op::s_barrier_signal_isfirst) ||
+                     inst.is(Op::s_get_barrier_state)
+                 ? Event::message
+                 : Events();
   }
 }
 
 unsigned CounterModel::most(unsigned counter) const {
   unsigned width = 0;
-  for (const WaitInstruction& instruction : instructions) {
+  for (const WaitInstruction& instruction : isa::wait_instructions(generation)) {
     width = std::max<unsigned>(width, std::popcount(instruction.fields[counter]));
   }
   return low_bits(width);
@@ -151,23 +129,18 @@ Wait CounterModel::drain(Events events) const {
 bool CounterModel::read(const mir::Inst& inst, Wait& wait) const {
   // A register operand adds to the count, which makes it unknown here.
   if (inst.use_count != 0 && inst.use(0).reg != isa::kNull) return false;
-  const auto found = std::ranges::find(instructions, inst.op, &WaitInstruction::op);
-  if (found == instructions.end()) return false;
-  const unsigned immediate = inst.modifiers.offset;
-  for (unsigned counter = 0; counter < counter_count; ++counter) {
-    const unsigned field = found->fields[counter];
-    if ((immediate & field) != field) wait.limit(counter, extract(immediate, field));
-  }
-  return true;
+  const std::optional<Wait> asked = isa::read_wait(inst.op, inst.modifiers.offset, generation);
+  if (asked) wait.limit(*asked);
+  return asked.has_value();
 }
 
 void CounterModel::append(mir::Function& fn, Wait wait, InstList& out) const {
-  for (const WaitInstruction& instruction : instructions) {
+  for (const WaitInstruction& instruction : isa::wait_instructions(generation)) {
     if (!suits(instruction, wait)) continue;
     unsigned immediate = instruction.other_bits;
     for (unsigned counter = 0; counter < counter_count; ++counter) {
       const unsigned field = instruction.fields[counter];
-      if (field != 0) immediate |= deposit(std::exchange(wait.counts[counter], Wait::kAny), field);
+      if (field != 0) immediate |= isa::place_count(std::exchange(wait.counts[counter], Wait::kAny), field);
     }
     const bool takes_register = isa::info(instruction.op).use_count != 0;
     out.push_back(takes_register ? fn.create(instruction.op, {}, {mir::Operand::physical(isa::kNull)})

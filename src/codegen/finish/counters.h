@@ -2,12 +2,11 @@
 
 // The wait counters of each generation, as data.
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
-#include <span>
 
 #include "codegen/finish/flow.h"
+#include "isa/waits.h"
 #include "mir/function.h"
 #include "support/flags.h"
 
@@ -23,38 +22,18 @@ enum class Event : uint8_t {
   lds,
   flat_lds,  ///< A flat access has this too, unless it is known to be global.
   scalar_load,
-  message,
+  message,  ///< Also a question to a barrier.
+  invalidation,
 };
-constexpr unsigned kEventCount = 9;
+constexpr unsigned kEventCount = 10;
 using Events = Flags<Event, uint16_t>;
 
 constexpr Events kStoreEvents{Event::vector_store, Event::flat_store};
 
 Events events_of(const mir::Inst& inst);
 
-constexpr unsigned kMaxCounters = 5;
-
-/// For each counter, the most events that may still be outstanding.
-struct Wait {
-  static constexpr uint8_t kAny = UINT8_MAX;
-  std::array<uint8_t, kMaxCounters> counts{kAny, kAny, kAny, kAny, kAny};
-
-  bool empty() const { return counts == Wait().counts; }
-  void limit(unsigned counter, unsigned count) {
-    counts[counter] = std::min<unsigned>(counts[counter], count);
-  }
-  void limit(const Wait& other) {
-    for (unsigned counter = 0; counter < kMaxCounters; ++counter) limit(counter, other.counts[counter]);
-  }
-};
-
-struct WaitInstruction {
-  isa::Op op;
-  /// The bits of the immediate that hold each counter's count; none for a counter that it cannot name.
-  std::array<uint16_t, kMaxCounters> fields;
-  uint16_t other_bits = 0;  ///< Set, to wait for nothing else.
-  bool combines = false;    ///< Each of its counters also has an instruction of its own.
-};
+using isa::kMaxCounters;
+using isa::Wait;
 
 struct EventRule {
   uint8_t counter;
@@ -63,8 +42,8 @@ struct EventRule {
 };
 
 struct CounterModel {
+  Generation generation;
   unsigned counter_count;
-  std::span<const WaitInstruction> instructions;  ///< In the order of preference.
   std::array<EventRule, kEventCount> rules;
 
   const EventRule& operator[](Event event) const { return rules[static_cast<size_t>(event)]; }

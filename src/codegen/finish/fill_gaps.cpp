@@ -59,6 +59,10 @@ class GapFiller {
     placed_.clear();
     for (size_t next = 0; next < insts.size(); ++next) {
       const Inst& inst = *insts[next];
+      if (inst.is_pseudo()) {
+        placed_.push_back({insts[next]});
+        continue;
+      }
       // Its s_waitcnt will be a wait state.
       if (awaits_load(inst)) past_.idle(1);
       unsigned missing = past_.states_before(inst);

@@ -7,7 +7,6 @@
 #include "codegen/finish/kinds.h"
 #include "mir/machine.h"
 #include "mir/walk.h"
-#include "support/error.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -23,7 +22,8 @@ bool acquires(Ordering ordering) {
 bool releases(Ordering ordering) { return ordering >= Ordering::release; }
 
 bool has_semantics(const mir::Inst* inst) {
-  return inst->is_pseudo() || inst->modifiers.glc || inst->access.ordering != Ordering::none ||
+  return inst->is_pseudo() || inst->modifiers.glc || inst->modifiers.scope == isa::CacheScope::system ||
+         inst->access.ordering != Ordering::none ||
          inst->access.flags.has_any({AccessFlag::is_volatile, AccessFlag::nontemporal});
 }
 
@@ -41,7 +41,7 @@ class MemoryModel {
           mir::is_vector_memory(inst->info().unit) && (inst->has(Trait::loads) || inst->has(Trait::stores));
       // gfx12 has no glc. The encoder sets the bit that asks for the old value wherever an atomic has a def.
       if (is_gfx12 && inst->has(Trait::loads) && inst->has(Trait::stores)) inst->modifiers.glc = false;
-      if (inst->is_pseudo()) {
+      if (inst->pseudo == mir::Pseudo::fence) {
         fence(*inst);
       } else if (!accesses) {
         out_.push_back(inst);
@@ -56,7 +56,6 @@ class MemoryModel {
 
  private:
   void fence(const mir::Inst& inst) {
-    LW_ASSERT(inst.pseudo == mir::Pseudo::fence);
     const Access& access = inst.access;
     if (access.scope < Scope::group) return;
     const ScopeRules& scope = rules_[access.scope];
@@ -78,11 +77,10 @@ class MemoryModel {
       return out_.push_back(&inst);
     if (is_volatile) {
       (stores ? rules_.volatile_store : rules_.volatile_load).add_to(inst.modifiers);
-      if (stores && rules_.drains_before_volatile_store) drain(kGlobalEvents | Event::scalar_load);
     } else if (inst.access.flags.has(AccessFlag::nontemporal)) {
       (stores ? rules_.nontemporal_store : rules_.nontemporal_load).add_to(inst.modifiers);
     }
-    out_.push_back(&inst);
+    issue(inst);
     if (is_volatile) drain(events_of(inst) & kGlobalEvents);
   }
 
@@ -98,12 +96,19 @@ class MemoryModel {
     if (stores && releases(access.ordering)) release(ordered, scope, access);
     if (!stores && access.ordering == Ordering::sequential) drain(earlier_events(ordered, scope, access));
     if (own.global) (!stores ? scope.load : loads ? scope.update : scope.store).add_to(inst.modifiers);
-    out_.push_back(&inst);
+    issue(inst);
     if (!loads || !acquires(access.ordering)) return;
 
     const Events result = scope.spans_caches ? events_of(inst) & kGlobalEvents : Events();
     drain(result | earlier_events({.local = own.local}, scope, access));
     if (ordered.global) append(scope.invalidations);
+  }
+
+  /// On gfx12 a store of system scope can overtake an earlier access to its address.
+  void issue(mir::Inst& access) {
+    if (access.modifiers.scope == isa::CacheScope::system && !access.has(Trait::loads))
+      drain(kGlobalEvents | Event::scalar_load);
+    out_.push_back(&access);
   }
 
   /// All waves see LDS accesses in one order, so those need a wait only to be ordered with global ones.

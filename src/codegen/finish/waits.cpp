@@ -87,8 +87,9 @@ class WaitInserter {
     Wait wait;
     mir::for_each_issue(fn_, block, [&](mir::Issue issue) {
       const mir::Inst& first = *issue[0];
+      if (first.pseudo == mir::Pseudo::schedule_barrier) return;
       LW_ASSERT(!first.is_pseudo());
-      if (first.info().unit == isa::Unit::control && model_.read(first, wait)) return;
+      if (first.info().unit == isa::Unit::control && take_wait(*issue[0], wait, out)) return;
       const Events events = events_of(first);
       if (issued_ != done_) {
         for (const mir::Inst* inst : issue) add_needs(*inst, events, wait);
@@ -98,6 +99,7 @@ class WaitInserter {
       if (!wait.empty()) perform(std::exchange(wait, {}), out);
       for (mir::Inst* inst : issue) out.push_back(inst);
       if (!events.empty()) record(first, events);
+      if (!events.empty() && is_awaited_at_once(first)) perform(model_.drain(events), out);
       if (first.is(isa::Op::s_swappc_b64)) assume_store();
     });
     return leave();
@@ -106,11 +108,34 @@ class WaitInserter {
  private:
   static Key key_of(unsigned counter, unsigned slot) { return slot * kMaxCounters + counter; }
 
+  static unsigned slot_of(Event event) { return kFirstEventSlot + static_cast<unsigned>(event); }
+
+  /// Gives false if the instruction is no wait. One that a pass asked for joins `requested`, and may be
+  /// dropped. A written one stays as it is.
+  bool take_wait(mir::Inst& inst, Wait& requested, InstList& out) {
+    if (!inst.verbatim) return model_.read(inst, requested);
+    Wait written;
+    if (!model_.read(inst, written)) return false;
+    // A load that the author counts as a vector one may have become a scalar load.
+    if (written.counts[isa::vmcnt] != Wait::kAny)
+      need_slot(model_[Event::scalar_load].counter, kScalarReadSlot, requested);
+    out.push_back(&inst);
+    complete(written);
+    return true;
+  }
+
+  /// No slot stands for SCC, which s_barrier_signal_isfirst writes late.
+  bool is_awaited_at_once(const mir::Inst& inst) const {
+    return inst.is(isa::Op::s_barrier_signal_isfirst) ||
+           (fn_.target.modes.has(Mode::precise_memory) &&
+            (inst.has(Trait::loads) || inst.has(Trait::stores)));
+  }
+
   /// Another function may have left one outstanding, which a fence must wait for.
   void assume_store() {
     const unsigned counter = model_[Event::vector_store].counter;
     if (at_calls_.counts[counter] == 0) return;
-    stamp(key_of(counter, kFirstEventSlot + static_cast<unsigned>(Event::vector_store)), ++issued_[counter]);
+    stamp(key_of(counter, slot_of(Event::vector_store)), ++issued_[counter]);
   }
 
   void enter(const State& entry) {
@@ -207,6 +232,11 @@ class WaitInserter {
     if (is_touched_[kLdsWriteSlot] && memories_of(inst).local) {
       need_slot(model_[Event::vector_load].counter, kLdsWriteSlot, wait);
     }
+    if (loads_into_lds(inst)) {
+      // It takes another path to LDS, and could overtake an earlier access.
+      for (const Event event : {Event::lds, Event::flat_lds})
+        need_slot(model_[event].counter, slot_of(event), wait);
+    }
   }
 
   /// LDS results arrive close together, so one wait may as well do for the next few instructions, as long as
@@ -238,14 +268,17 @@ class WaitInserter {
     }
   }
 
-  void perform(Wait wait, InstList& out) {
+  void perform(const Wait& wait, InstList& out) { model_.append(fn_, complete(wait), out); }
+
+  /// Takes a wait as done, and gives it without the counters that were 0 already.
+  Wait complete(Wait wait) {
     for (unsigned counter = 0; counter < counters_; ++counter) {
       uint8_t& count = wait.counts[counter];
       if (issued_[counter] == done_[counter]) count = Wait::kAny;
       if (count == Wait::kAny || (count != 0 && !is_in_order(counter))) continue;
       done_[counter] = issued_[counter] - std::min<uint32_t>(count, issued_[counter] - done_[counter]);
     }
-    model_.append(fn_, wait, out);
+    return wait;
   }
 
   void record(const mir::Inst& inst, Events events) {

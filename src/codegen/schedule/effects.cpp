@@ -84,6 +84,7 @@ bool may_change(const Inst& writer, const Inst& load) {
 
 bool is_boundary(const Inst& inst) {
   using enum mir::Pseudo;
+  if (inst.pseudo == schedule_barrier) return inst.modifiers.offset == 0;
   if (inst.is_pseudo())
     return inst.pseudo != fence && inst.pseudo != symbol_address && inst.pseudo != spill &&
            inst.pseudo != reload;
@@ -105,6 +106,12 @@ void ModeTracker::step(const Inst& inst) {
   is_usual_ = !is_lost_ && (by_register ? inst.use(0).bits() : inst.modifiers.offset) == usual;
 }
 
+bool is_constant_move(const Inst& inst) {
+  const bool moves = inst.is(isa::Op::s_mov_b32) || inst.is(isa::Op::s_mov_b64) ||
+                     inst.is(isa::Op::v_mov_b32) || inst.is(isa::Op::v_mov_b64);
+  return moves && !inst.verbatim && inst.use(0).is_constant();
+}
+
 bool sees_other_lanes(const Inst& inst) {
   return inst.verbatim || isa::is_dpp(inst.form) || inst.is(isa::Op::v_readfirstlane_b32) ||
          inst.info().unit == isa::Unit::matrix ||
@@ -112,8 +119,8 @@ bool sees_other_lanes(const Inst& inst) {
 }
 
 bool can_leave_block(const mir::Function& fn, const Inst& inst) {
-  if (inst.is_pseudo() || inst.def_count == 0 || inst.waterfall != 0 || sees_other_lanes(inst) ||
-      !effects_of(inst).writes.empty() || is_boundary(inst) ||
+  if (inst.is_pseudo() || inst.def_count == 0 || inst.waterfall != 0 || inst.access.counted ||
+      sees_other_lanes(inst) || !effects_of(inst).writes.empty() || is_boundary(inst) ||
       inst.info().traits.has_any({Trait::reads_scc, Trait::reads_exec}))
     return false;
   return std::ranges::all_of(inst.all_operands(), [&](const Operand& operand) {

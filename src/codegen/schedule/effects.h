@@ -27,7 +27,7 @@ Effects effects_of(const mir::Inst& inst);
 bool may_change(const mir::Inst& writer, const mir::Inst& load);
 
 /// Whether nothing may move across the instruction: it changes exec, the float mode, the wave's priority or
-/// another register outside SSA, or it transfers control.
+/// another register outside SSA, it transfers control, or it is a scheduling barrier that lets nothing pass.
 bool is_boundary(const mir::Inst& inst);
 
 /// Follows the float mode through instructions in their order. A division changes it and changes it back.
@@ -45,6 +45,9 @@ class ModeTracker {
   bool is_usual_ = true;
   bool is_lost_ = false;
 };
+
+/// Such an instruction is the compiler's own, so no scheduling barrier holds it in its block.
+bool is_constant_move(const mir::Inst& inst);
 
 /// Whether other lanes than those that read the result matter to it.
 bool sees_other_lanes(const mir::Inst& inst);

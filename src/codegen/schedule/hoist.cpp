@@ -86,6 +86,7 @@ class Hoister {
     ModeTracker mode(fn_);
     for (const Inst* inst : mir::walk(fn_, fn_[block])) {
       mode.step(*inst);
+      if (inst->pseudo == mir::Pseudo::schedule_barrier) barriers_.push_back(block);
       mir::for_each_value(inst->defs(), [&](Value value) {
         values_[value].home = block;
         values_[value].stays |= !mode.is_usual();
@@ -106,7 +107,10 @@ class Hoister {
     const auto is_invariant = [&](const Operand& use) {
       return std::ranges::all_of(use.values(), [&](Value value) { return values_[value].home < header; });
     };
+    const auto barrier = std::ranges::lower_bound(barriers_, header);
+    const bool has_barrier = barrier != barriers_.end() && *barrier <= flow_.last_of_loop(header);
     const auto leaves = [&](Inst* inst) {
+      if (has_barrier && !is_constant_move(*inst)) return false;
       if (!std::ranges::all_of(inst->uses(), is_invariant) || !is_plain_arithmetic(fn_, *inst)) return false;
       const Operand& def = inst->def();
       const Registers size =
@@ -124,6 +128,7 @@ class Hoister {
   const Flow& flow_;
   IdVector<Value, State> values_;
   IdVector<BlockId, Registers> rooms_;  // By header.
+  std::vector<BlockId> barriers_;       // The block of each scheduling barrier, in order.
 };
 
 }  // namespace

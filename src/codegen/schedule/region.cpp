@@ -29,6 +29,12 @@ bool reads_scc(const mir::Function& fn, const Inst& inst) {
   return false;
 }
 
+bool touches_whole_wave(const mir::Function& fn, const Inst& inst) {
+  return std::ranges::any_of(inst.all_operands(), [&](const Operand& operand) {
+    return operand.is_values() && fn.bank(operand.value()) == Bank::wave_vgpr;
+  });
+}
+
 /// Whether two spills or reloads will be lowered to one access.
 bool continues_access(const mir::Function& fn, const Inst& earlier, const Inst& later) {
   return (later.pseudo == mir::Pseudo::spill || later.pseudo == mir::Pseudo::reload) &&
@@ -97,7 +103,8 @@ void RegionWalker::reorder(mir::BlockId block, std::span<const Value> live_out, 
       const Inst& inst = *insts[--first];
       ++next;
       needs_scc = reads_scc(fn_, inst) || (needs_scc && !has_scc(fn_, inst.defs()));
-      stays |= is_boundary(inst);
+      stays |= is_boundary(inst) || (keeps_whole_wave_ && touches_whole_wave(fn_, inst));
+      has_written_order_ |= WrittenOrder::is_asked_by(inst);
       if (needs_scc || first + 1 != end) is_pure &= effects_of(inst).is_pure();
     } while (needs_scc && first != 0);
     while (first != 0 && end - first < kWidestSlotAccess &&
@@ -126,6 +133,7 @@ void RegionWalker::step_back(const Inst& inst) {
 }
 
 void RegionWalker::finish_region(const Scheduler& scheduler) {
+  const bool has_written_order = std::exchange(has_written_order_, false);
   if (units_.empty()) return;
   const std::span<Inst*> insts(units_.back().begin(), units_.front().end());
   if (units_.size() == 1) {
@@ -141,7 +149,8 @@ void RegionWalker::finish_region(const Scheduler& scheduler) {
     chain.writers.clear();
     chain.open_loads.clear();
   }
-  for (const std::span<Inst*> unit : units_ | std::views::reverse) add_node(unit);
+  if (has_written_order) written_order_.clear();
+  for (const std::span<Inst*> unit : units_ | std::views::reverse) add_node(unit, has_written_order);
   units_.clear();
   link_users();
   region_.live_out = live_;
@@ -189,13 +198,13 @@ void RegionWalker::add_use(ItemId item) {
   region_.all_uses.push_back(item);
 }
 
-void RegionWalker::add_node(std::span<Inst* const> insts) {
+void RegionWalker::add_node(std::span<Inst* const> insts, bool has_written_order) {
   const NodeId id(region_.nodes.size());
   Node& node = region_.nodes.emplace_back();
   node.insts = insts;
   node.first_use = region_.all_uses.size();
   node.first_def = region_.items.size();
-  node.effects = effects_of(*insts[0]);
+  if (insts[0]->pseudo != mir::Pseudo::schedule_barrier) node.effects = effects_of(*insts[0]);
   // An SGPR's slot is a lane, which is as quick as arithmetic.
   if (node.effects.uses_slots && fn_.bank(insts[0]->operands[0].value()) == Bank::sgpr)
     node.effects = {.uses_slots = true};
@@ -209,7 +218,7 @@ void RegionWalker::add_node(std::span<Inst* const> insts) {
     }
   }
   const bool is_ordered = node.effects.uses_slots || !(node.effects.reads | node.effects.writes).empty();
-  const ItemId token = is_ordered ? add_item({}, id) : ItemId();
+  const ItemId token = is_ordered || has_written_order ? add_item({}, id) : ItemId();
   node.def_count = region_.items.size() - node.first_def;
   for (const Inst* inst : insts) {
     mir::for_each_value(inst->uses(), [&](Value value) {
@@ -218,9 +227,10 @@ void RegionWalker::add_node(std::span<Inst* const> insts) {
   }
   if (node.effects.uses_slots) {
     for (const Inst* inst : insts) order_slot_access(*inst, token);
-  } else if (token) {
+  } else if (is_ordered) {
     order_access(*insts[0], node.effects, token);
   }
+  if (has_written_order) written_order_.add(insts, token, [this](ItemId earlier) { add_use(earlier); });
   node.use_count = region_.all_uses.size() - node.first_use;
 }
 

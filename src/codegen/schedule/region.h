@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "codegen/schedule/effects.h"
+#include "codegen/schedule/written_order.h"
 #include "mir/function.h"
 
 namespace lanewise::codegen {
@@ -30,7 +31,6 @@ inline Registers max(Registers left, Registers right) {
 
 /// Nodes are numbered in the order that they came in, so every dependence leads to a higher number.
 using NodeId = Id<struct NodeTag>;
-using ItemId = Id<struct ItemTag>;
 using Order = std::vector<NodeId>;
 
 /// What one node passes to others: a value, or a token that takes no register and orders memory accesses.
@@ -110,7 +110,9 @@ class RegionWalker {
   /// Returns null to leave the region as it is.
   using Scheduler = std::function<const Order*(const Region&)>;
 
-  explicit RegionWalker(mir::Function& fn) : fn_(fn) {}
+  /// Once whole-wave values have their registers, what touches them must keep its place.
+  explicit RegionWalker(mir::Function& fn, bool keeps_whole_wave = false)
+      : fn_(fn), keeps_whole_wave_(keeps_whole_wave) {}
 
   /// Regions are also cut after `most_nodes`.
   void reorder(mir::BlockId block, std::span<const mir::Value> live_out, const Scheduler& scheduler,
@@ -143,7 +145,7 @@ class RegionWalker {
   void step_back(const mir::Inst& inst);
   void step_back_over_region();
   void finish_region(const Scheduler& scheduler);
-  void add_node(std::span<mir::Inst* const> insts);
+  void add_node(std::span<mir::Inst* const> insts, bool has_written_order);
   ItemId add_item(mir::Value value, NodeId def);
   void add_use(ItemId item);
   void order_access(const mir::Inst& inst, Effects effects, ItemId token);
@@ -151,6 +153,9 @@ class RegionWalker {
   void link_users();
 
   mir::Function& fn_;
+  bool keeps_whole_wave_;
+  bool has_written_order_ = false;  // Of the region to come.
+  WrittenOrder written_order_;
   IdVector<mir::Value, ValueState> values_;
   uint32_t walk_ = 0;
   uint32_t region_number_ = 0;

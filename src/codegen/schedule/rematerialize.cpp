@@ -57,6 +57,7 @@ class Rematerializer {
     BlockId last_live{0};
     uint32_t uses = 0;
     uint32_t copies = 0;  // That it would take.
+    uint32_t barriers_before = 0;
     bool is_pinned = false;
     bool is_chosen = false;
     uint8_t chain = 0;  // The instructions that make a copy.
@@ -84,6 +85,7 @@ class Rematerializer {
   }
 
   void survey() {
+    uint32_t barriers = 0;
     for (const BlockId block : fn_.blocks.ids()) {
       for (const Inst* phi : fn_[block].phis) {
         values_[phi->def().value()].home = block;
@@ -94,12 +96,15 @@ class Rematerializer {
       uint32_t position = 0;
       for (const Inst* inst : mir::walk(fn_, fn_[block])) {
         ++position;
+        barriers += inst->pseudo == mir::Pseudo::schedule_barrier ? 1 : 0;
         const bool pins = sees_other_lanes(*inst) && inst->info().unit != isa::Unit::matrix;
         for (const Operand& use : inst->uses()) {
           for (const Value value : use.values()) {
             State& state = values_[value];
             ++state.uses;
             state.is_pinned |= pins || !flow_.dominates(state.home, block);
+            state.is_pinned |=
+                state.def != nullptr && state.barriers_before != barriers && !is_constant_move(*state.def);
             state.copies += is_far(state, block, position) ? 1 : 0;
             state.last_live = std::max(state.last_live, flow_.end_of_life(state.home, block));
           }
@@ -107,6 +112,7 @@ class Rematerializer {
         for (const Operand& def : inst->defs()) {
           for (const Value value : def.values()) {
             values_[value].def = inst;
+            values_[value].barriers_before = barriers;
             values_[value].home = block;
             is_far(values_[value], block, position);
           }

@@ -201,7 +201,7 @@ void schedule_reloads(mir::Function& fn, mir::Demand& demand, mir::RegisterCount
   };
   const Registers all{static_cast<int32_t>(limit.sgprs), static_cast<int32_t>(limit.vgprs)};
   const Room room{all - Registers{kSlack.sgprs, kReloadSlack}, 0};
-  RegionWalker walker(fn);
+  RegionWalker walker(fn, fn.storage.first_lane_vgpr != 0);
   LatencyScheduler scheduler(fn.target);
   SavedOrders saved(fn.blocks.size());
   for (const BlockId block : fn.blocks.ids()) {

@@ -216,7 +216,7 @@ class Sinker {
     mir::for_each_value(
         inst.defs(), [&](Value value) { target = flow_.common_dominator(target, values_[value].needed_in); });
     if (!target || target <= home || !can_move(inst)) return home;
-    BlockId furthest = target;
+    BlockId furthest = is_constant_move(inst) ? target : std::min(target, next_barrier_);
     const Memories reads = effects_of(inst).reads;
     for (const Memory memory : kMemories) {
       if (reads.has(memory)) furthest = std::min(furthest, next_writer_[static_cast<size_t>(memory)]);
@@ -251,6 +251,7 @@ class Sinker {
       for (const Memory memory : kMemories) {
         if (writes.has(memory)) next_writer_[static_cast<size_t>(memory)] = block;
       }
+      if (inst->pseudo == mir::Pseudo::schedule_barrier) next_barrier_ = block;
     }
     std::erase(insts, nullptr);
   }
@@ -267,6 +268,7 @@ class Sinker {
   IdVector<Value, State> values_;
   IdVector<BlockId, std::vector<Inst*>> arrivals_;  // Last first.
   std::array<BlockId, kMemories.size()> next_writer_;
+  BlockId next_barrier_;
 };
 
 }  // namespace

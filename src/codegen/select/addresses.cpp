@@ -43,6 +43,19 @@ Selector::Address Selector::global_address(Value address) {
   return {.vector = in_vgprs(displaced.base), .offset = offset};
 }
 
+/// A constant joins the scalar base if there is one, which costs no VGPR.
+Selector::Address Selector::global_address_without_offset(Value address, int32_t added) {
+  const auto plus = [&](Value base, int64_t offset) {
+    if (offset == 0) return whole(base);
+    return b_.join(add64(is_scalar(base), false, halves(base), halves(Operand::constant(offset, 2))));
+  };
+  if (is_scalar(address)) return {Operand::constant(0), plus(address, added)};
+  const Displaced displaced = split_displacement(source_, address);
+  if (const Indexed indexed = split_index(source_, values_, displaced.base); indexed.base)
+    return {dword(indexed.index), plus(indexed.base, displaced.offset + added)};
+  return {.vector = added == 0 ? in_vgprs(address) : plus(address, added)};
+}
+
 /// The uniform part of the address is the resource's base, and the rest is a 64-bit vector address. So a
 /// pointer that diverges needs no waterfall loop.
 Selector::Address Selector::global_buffer_address(Value address) {

@@ -111,19 +111,9 @@ class Renamer {
     return uses;
   }
 
-  /// v_writelane_b32 would also write a lane that is off, whose register may hold another value.
-  Operand write_lane(std::span<const Operand> uses) {
-    const Operand all = Operand::constant(UINT32_MAX);
-    Operand lane = b_.op(Op::v_mbcnt_lo_u32_b32, {all, Operand::constant(0)});
-    if (fn_.target.wave_size == 64) lane = b_.op(Op::v_mbcnt_hi_u32_b32, {all, lane});
-    const Operand chosen = b_.op(Op::v_and_b32, {uses[1], Operand::constant(fn_.target.wave_size - 1)});
-    return b_.op(Op::v_cndmask_b32, {uses[2], uses[0], b_.op(Op::v_cmp_eq_u32, {chosen, lane})});
-  }
-
   void emit(const isa::Inst& inst, const Uses& all_uses) {
     const isa::InstInfo& row = isa::info(inst.op, fn_.target);
     const auto uses = std::span(all_uses.list).first(all_uses.count);
-    if (inst.op == Op::v_writelane_b32) return give(inst.defs[0].reg, write_lane(uses));
     std::array<Operand, isa::kMaxDefs + 1> defs;
     unsigned count = 0;
     for (; count < row.def_count; ++count) {

@@ -20,6 +20,13 @@ bool is_packed(isa::DataType type) {
   return type == packed_i16 || type == packed_f16 || type == packed_bf16 || type == packed_f32;
 }
 
+isa::Request in_sound_form(isa::Request request, Target target) {
+  const bool widens_byte = request.op == isa::Op::v_cvt_f32_fp8 || request.op == isa::Op::v_cvt_f32_bf8;
+  // The immediate is 0 in the plain form, which then selects byte 0.
+  if (widens_byte && target.has(Feature::byte_convert_bug)) request.form = isa::Form::sdwa;
+  return request;
+}
+
 }  // namespace
 
 Operand Selector::requested_use(const isa::Inst& outline, unsigned index, Value value) {
@@ -50,7 +57,8 @@ Operand Selector::for_m0(Value value) { return b_.in_bank(Bank::sgpr, in_sgpr(dw
 
 void Selector::select_request(Value value) {
   const ir::Inst& inst = inst_of(value);
-  const isa::Inst outline = isa::outline(std::bit_cast<isa::Request>(inst.imm), fn_.target);
+  const isa::Inst outline =
+      isa::outline(in_sound_form(std::bit_cast<isa::Request>(inst.imm), fn_.target), fn_.target);
   const isa::InstInfo& row = isa::info(outline.op, fn_.target);
   std::array<Operand, kMostUses> storage;
   const std::span<Operand> uses = std::span(storage).first(inst.operand_count);
@@ -78,6 +86,7 @@ void Selector::select_request(Value value) {
   mir::Inst& emitted = b_.emit(outline.op, std::span(defs).first(row.def_count), uses);
   emitted.form = outline.form;
   emitted.modifiers = outline.modifiers;
+  emitted.verbatim = inst.op == ir::Op::machine_ordered;
 }
 
 void Selector::select_requested_load(Value value) {

@@ -181,12 +181,22 @@ void Selector::select_buffer(Value value) {
   const Op op = buffer_form(inst.op, access, type, sign_extended_[value], fn_.target);
   // The instruction's offset would move the LDS address too.
   const uint32_t reserved = to_lds ? UINT32_MAX / 2 : 0;
-  const Address address =
-      buffer_address(inst.operand(1), access.indexed ? inst.operand(3) : Value(), reserved);
+  Address address = buffer_address(inst.operand(1), access.indexed ? inst.operand(3) : Value(), reserved);
+  Operand m0;
+  if (to_lds) {
+    const auto [offset, rest] = split_lds_offset(inst, low_bits(fn_.target.processor->buffer_offset_bits));
+    address.offset = offset;
+    m0 = b_.in_bank(Bank::sgpr,
+                    binary(ir::Op::add, true, in_sgpr(dword(inst.operand(4))), Operand::constant(rest)));
+    if (rest != 0) {
+      const Operand moved = binary(ir::Op::add, false, dword(inst.operand(1)), Operand::constant(rest));
+      address.vector = access.indexed ? b_.join_in(Bank::vgpr, Pair{dword(inst.operand(3)), moved}) : moved;
+    }
+  }
   const std::array uses{address.vector, scalar_operand(inst.operand(0)),
                         or_null(scalar_operand(inst.operand(2)), fn_.target),
                         loads    ? Operand()
-                        : to_lds ? for_m0(inst.operand(4))
+                        : to_lds ? m0
                                  : in_vgprs(inst.operand(4))};
   const bool returns = loads || use_counts_[value] != 0;
   const Operand result = returns ? fn_.new_values(Bank::vgpr, ir::dwords_of(type)) : Operand();
@@ -202,16 +212,24 @@ void Selector::select_buffer(Value value) {
   if (returns) define(value, result);
 }
 
+/// The hardware drops M0's lowest two bits and its high ones before it adds the offset. So no constant moves
+/// from the address into the offset, to be taken off M0, and only what does not fit moves the other way.
+std::pair<int32_t, int32_t> Selector::split_lds_offset(const ir::Inst& load, int32_t largest) const {
+  const auto whole = static_cast<int32_t>(inst_of(load.operands().back()).imm);
+  const int32_t least = load.op == ir::Op::load_to_lds ? -largest - 1 : 0;
+  const int32_t offset = whole >= least && whole <= largest ? whole : whole & 3;
+  return {offset, whole - offset};
+}
+
 void Selector::select_load_to_lds(const ir::Inst& inst) {
   const ResourceAccess access = ir::resource_access(inst);
-  Address address = address_for(AddressSpace::global, inst.operand(0));
-  // The instruction's offset moves the LDS address too.
-  const Operand base =
-      binary(ir::Op::add, true, in_sgpr(dword(inst.operand(1))), Operand::constant(-address.offset));
-  const std::array uses{address.vector, address.scalar, b_.in_bank(Bank::sgpr, base)};
+  const auto [offset, rest] = split_lds_offset(inst, low_bits(fn_.target.processor->global_offset_bits - 1));
+  const Address address = global_address_without_offset(inst.operand(0), rest);
+  const Operand m0 = binary(ir::Op::add, true, in_sgpr(dword(inst.operand(1))), Operand::constant(rest));
+  const std::array uses{address.vector, address.scalar, b_.in_bank(Bank::sgpr, m0)};
   mir::Inst& load = b_.emit(load_to_lds_form(access.format), {}, uses);
   set_cache_policy(load, access, fn_.target);
-  load.modifiers.offset = address.offset;
+  load.modifiers.offset = offset;
 }
 
 void Selector::select_constant_buffer(Value value) {

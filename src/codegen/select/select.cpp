@@ -1,10 +1,12 @@
 #include "codegen/select/select.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "codegen/select/outline.h"
 #include "codegen/select/selector.h"
 #include "codegen/select/whole_wave.h"
+#include "ir/counted.h"
 #include "mir/machine.h"
 #include "support/error.h"
 
@@ -41,13 +43,30 @@ void Selector::run() {
     const std::vector<Value>& insts = source_[block].insts;
     fn_[b_.block()].insts.reserve(insts.size() + insts.size() / 2 + 2);
     if (block == ir::kEntry) source_.kernel ? start_kernel(*source_.kernel) : start_function();
-    for (const Value value : insts) {
+    for (const Value& value : insts) {
       fn_.location = inst_of(value).location;
+      const size_t first_new = fn_[b_.block()].insts.size();
       select(value);
+      if (ir::is_counted(inst_of(value))) mark_counted(first_new);
+      if (inst_of(value).op == Op::schedule_barrier) keep_apart(value);
     }
     fn_.location = {};
   }
   compute_in_whole_wave(fn_, whole_wave_copies_);
+}
+
+void Selector::mark_counted(size_t first) {
+  for (mir::Inst* inst : std::span(fn_[b_.block()].insts).subspan(first))
+    inst->access.counted = mir::is_vector_memory(inst->info().unit);
+}
+
+/// A value with many uses is never absorbed.
+void Selector::keep_apart(const Value& barrier) {
+  const std::span<const Value> earlier(source_[block_].insts.data(), &barrier);
+  for (const Value value : earlier | std::views::reverse) {
+    if (inst_of(value).op == Op::schedule_barrier) return;
+    if (use_counts_[value] != 0) use_counts_[value] = UINT8_MAX;
+  }
 }
 
 void Selector::count_uses() {
@@ -229,11 +248,16 @@ void Selector::select(Value value) {
     case Op::ballot: return select_ballot(value);
     case Op::whole_wave:
     case Op::set_inactive: return select_whole_wave(value);
+    case Op::table_value:
+    case Op::table_lane:
+    case Op::clear_table:
+    case Op::set_table_lane: return select_table_access(value);
     case Op::lane_bit: return select_lane_bit(value);
     case Op::machine:
     case Op::machine_across_lanes:
     case Op::machine_scalar:
-    case Op::machine_effect: return select_request(value);
+    case Op::machine_effect:
+    case Op::machine_ordered: return select_request(value);
     case Op::machine_load: return select_requested_load(value);
     case Op::assembly:
     case Op::volatile_assembly:
@@ -246,6 +270,7 @@ void Selector::select(Value value) {
     case Op::barrier_wait:
     case Op::sleep:
     case Op::set_priority:
+    case Op::schedule_barrier:
     case Op::trap: return select_wave_operation(value);
 
     case Op::parameter:

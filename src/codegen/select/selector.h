@@ -39,6 +39,10 @@ class Selector {
 
   // select.cpp: the walk, and access to values.
   void count_uses();
+  /// Marks the accesses from this place in the current block on.
+  void mark_counted(size_t first);
+  /// Keeps what comes before a scheduling barrier, as its block lists it, from joining what comes after.
+  void keep_apart(const Value& barrier);
   void select(Value value);
   void select_terminator(const ir::Inst& inst);
   void select_from_table(Value value);
@@ -128,6 +132,7 @@ class Selector {
   Address address_for(AddressSpace space, Value address);
   Address flat_address(Value address);
   Address global_address(Value address);
+  Address global_address_without_offset(Value address, int32_t added);
   Address global_buffer_address(Value address);
   Address scratch_address(Value address);
   Address lds_address(Value address, int32_t largest_offset, int32_t multiple);
@@ -152,6 +157,8 @@ class Selector {
   void select_image(Value value);
   void select_buffer(Value value);
   void select_constant_buffer(Value value);
+  /// Splits the constant of a load into LDS: gives the part for the instruction's offset, and the rest.
+  std::pair<int32_t, int32_t> split_lds_offset(const ir::Inst& load, int32_t largest) const;
   void select_load_to_lds(const ir::Inst& inst);
 
   // wave.cpp: operations on the wave and the work-group.
@@ -160,6 +167,7 @@ class Selector {
   void select_barrier(ir::Op op);
   void select_trap(const ir::Inst& trap);
   void select_lane_bit(Value value);
+  void select_table_access(Value value);
   void select_whole_wave(Value value);
 
   // requests.cpp: instructions that the source names.

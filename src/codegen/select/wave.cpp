@@ -56,6 +56,25 @@ void Selector::select_trap(const ir::Inst& trap) {
   b_.emit(Op::s_sethalt, {}, {}).modifiers.offset = kFatalHalt;
 }
 
+void Selector::select_table_access(Value value) {
+  const ir::Inst& inst = inst_of(value);
+  const mir::Pseudo pseudo = inst.op == ir::Op::table_value   ? mir::Pseudo::table_value
+                             : inst.op == ir::Op::table_lane  ? mir::Pseudo::table_lane
+                             : inst.op == ir::Op::clear_table ? mir::Pseudo::clear_table
+                                                              : mir::Pseudo::set_table_lane;
+  Pair uses;
+  for (unsigned i = 0; i < inst.operand_count; ++i) uses[i] = for_m0(inst.operand(i));
+  Operand def;
+  if (inst.type != ir::Type::none) {
+    def = fn_.new_values(inst.op == ir::Op::table_lane ? mir::Bank::sgpr : mir::Bank::vgpr);
+    define(value, def);
+  }
+  mir::Inst* access =
+      fn_.create(pseudo, {&def, def.is_off() ? 0U : 1U}, std::span(uses).first(inst.operand_count));
+  b_.append(access).modifiers.offset = static_cast<int32_t>(inst.imm);
+  fn_.storage.lane_tables = std::max<uint32_t>(fn_.storage.lane_tables, inst.imm + 1);
+}
+
 void Selector::select_wave_operation(Value value) {
   const ir::Inst& inst = inst_of(value);
   const auto with_immediate = [&](Op op, uint64_t immediate) {
@@ -71,6 +90,10 @@ void Selector::select_wave_operation(Value value) {
     case ir::Op::barrier:
     case ir::Op::barrier_signal:
     case ir::Op::barrier_wait: return select_barrier(inst.op);
+    case ir::Op::schedule_barrier:
+      b_.append(fn_.create(mir::Pseudo::schedule_barrier, {}, {})).modifiers.offset =
+          static_cast<int32_t>(inst.imm);
+      return;
     case ir::Op::sleep: return with_immediate(Op::s_sleep, inst.imm);
     case ir::Op::set_priority: return with_immediate(Op::s_setprio, inst.imm);
     default: return select_trap(inst);

@@ -31,9 +31,42 @@ struct Origin {
   bool sets_inactive() const { return copy != nullptr && !copy->second.is_off(); }
 };
 
+/// Numbers the blocks so that those with one number run with the same lanes, each once after the other. That
+/// holds where the same edges of the lane's graph pass over them. Edges end in any order but start in block
+/// order, so a set of them is known by its size and its latest member.
+IdVector<mir::BlockId, uint64_t> classify_by_lanes(const mir::Function& fn) {
+  std::vector<mir::BlockId> ends;  // Of the edges so far: the first block that each does not pass over.
+  std::vector<uint32_t> open;      // Some that have ended may lie below the latest.
+  std::vector<uint32_t> ending(fn.blocks.size() + 1);
+  uint64_t count = 0;
+  const auto start = [&](mir::BlockId end) {
+    open.push_back(ends.size());
+    ends.push_back(end);
+    ++ending[end.index];
+    ++count;
+  };
+  IdVector<mir::BlockId, uint64_t> classes;
+  for (const mir::BlockId block : fn.blocks.ids()) {
+    for (const mir::BlockId latch : fn[block].lane_predecessors) {
+      if (latch >= block) start(mir::BlockId(latch.index + 1));
+    }
+    count -= ending[block.index];
+    while (!open.empty() && ends[open.back()] <= block) open.pop_back();
+    classes.push_back(open.empty() ? 0 : count << 32 | open.back());
+    for (const mir::BlockId target : fn[block].lane_successors) {
+      if (target.index > block.index + 1) start(target);
+    }
+    // Lanes that end here pass over all the rest.
+    if (fn[block].lane_successors.empty() && !fn[block].lane_predecessors.empty())
+      start(mir::BlockId(fn.blocks.size()));
+  }
+  return classes;
+}
+
 class Widener {
  public:
-  Widener(mir::Function& fn, std::span<const WholeWaveCopy> copies) : fn_(fn), origins_(fn.values.size()) {
+  Widener(mir::Function& fn, std::span<const WholeWaveCopy> copies)
+      : fn_(fn), origins_(fn.values.size()), lane_classes_(classify_by_lanes(fn)) {
     for (const WholeWaveCopy& copy : copies) origins_[copy.first->def().value()].copy = &copy;
     uint32_t position = 0;
     for (const mir::BlockId block : fn.blocks.ids()) {
@@ -60,7 +93,8 @@ class Widener {
  private:
   [[noreturn]] static void refuse() {
     fail(
-        "whole-wave code that spans blocks, touches memory, has 64-bit vector operands or exceeds {} "
+        "whole-wave code that spans a change of lanes, touches memory, has 64-bit vector operands or exceeds "
+        "{} "
         "instructions is not supported",
         kMostInstructions);
   }
@@ -102,7 +136,8 @@ class Widener {
       if (operand.dwords > 1 && operand.is_values() && fn_.bank(operand.value()) == Bank::vgpr) return false;
       sees_lanes |= operand.is_register() && operand.reg == isa::kExec;
     }
-    return origin.block == block_ || (!sees_lanes && mir::is_vector_alu(row.unit));
+    return lane_classes_[origin.block] == lane_classes_[block_] ||
+           (!sees_lanes && mir::is_vector_alu(row.unit));
   }
 
   /// Gathers the instructions to repeat, in their order, and copies the VGPRs that they start from.
@@ -193,6 +228,7 @@ class Widener {
 
   mir::Function& fn_;
   IdVector<Value, Origin> origins_;
+  IdVector<mir::BlockId, uint64_t> lane_classes_;
   mir::BlockId block_;
   uint32_t region_ = 0;
   std::vector<Step> slice_;

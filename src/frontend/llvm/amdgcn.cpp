@@ -105,38 +105,9 @@ void half_barrier(Call call) {
   direct(call);
 }
 
-void fence(Call call, Access access) {
+void wave_barrier(Call call) {
+  const Access access{.ordering = Ordering::acquire_release, .scope = Scope::wave};
   call.out.emit(Op::fence, Type::none, {}, std::bit_cast<uint64_t>(access));
-}
-
-void wave_barrier(Call call) { fence(call, {.ordering = Ordering::acquire_release, .scope = Scope::wave}); }
-
-/// Waits for results are the compiler's business. What is left of a written wait is that earlier accesses to
-/// this space, or to all for `flat`, finish.
-void finish_accesses(Call call, AddressSpace space) {
-  fence(call, {.space = space, .ordering = Ordering::release, .scope = Scope::group});
-}
-
-/// `detail` is the space.
-void wait_for_counter(Call call) {
-  call.require(call.out.target().has(Feature::split_counters));
-  finish_accesses(call, static_cast<AddressSpace>(call.detail));
-}
-
-void wait_for_counters(Call call) {
-  const Generation generation = call.out.target().generation();
-  const uint32_t vmcnt = generation >= Generation::gfx11  ? 0xfc00
-                         : generation >= Generation::gfx9 ? 0xc00f
-                                                          : 0xf;
-  if ((call.immediate(0) & vmcnt) == vmcnt) return finish_accesses(call, AddressSpace::local);
-  // Only this orders loads into LDS. The accesses that the source counted may merge or move, so it waits for
-  // all.
-  if (generation < Generation::gfx11) {
-    const isa::Request wait{.op = isa::Op::s_waitcnt,
-                            .immediate = static_cast<uint16_t>(call.immediate(0) & ~vmcnt)};
-    emit_request(call, wait, Type::none, {});
-  }
-  finish_accesses(call, AddressSpace::flat);
 }
 
 void divide_scale(Call call) {
@@ -214,12 +185,6 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::amdgcn_s_barrier_signal, half_barrier, Op::barrier_signal},
     {id::amdgcn_s_barrier_wait, half_barrier, Op::barrier_wait},
     {id::amdgcn_wave_barrier, wave_barrier},
-    {id::amdgcn_s_waitcnt, wait_for_counters, Op::machine_effect},
-    {id::amdgcn_s_wait_dscnt, wait_for_counter, {}, number(AddressSpace::local)},
-    {id::amdgcn_s_wait_loadcnt, wait_for_counter, {}, number(AddressSpace::flat)},
-    {id::amdgcn_s_wait_samplecnt, wait_for_counter, {}, number(AddressSpace::flat)},
-    {id::amdgcn_s_wait_storecnt, wait_for_counter, {}, number(AddressSpace::flat)},
-    {id::amdgcn_s_wait_kmcnt, ignore},
     {id::amdgcn_s_prefetch_data, ignore},
     {id::amdgcn_s_buffer_prefetch_data, ignore},
     {id::amdgcn_global_load_lds, load_from_pointer_to_lds},
@@ -227,9 +192,8 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::amdgcn_s_sleep, with_immediate, Op::sleep},
     {id::amdgcn_s_setprio, with_immediate, Op::set_priority},
     {id::amdgcn_iglp_opt, ignore},
-    {id::amdgcn_sched_barrier, ignore},
+    {id::amdgcn_sched_barrier, with_immediate, Op::schedule_barrier},
     {id::amdgcn_sched_group_barrier, ignore},
-    {id::amdgcn_s_nop, ignore},
 
     {id::amdgcn_ballot, ballot, {}, kFromSingle},
     {id::amdgcn_icmp, ballot_of_comparison, {}, kFromSingle},

@@ -3,9 +3,8 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InlineAsm.h>
 
-#include "frontend/llvm/assembly_text.h"
+#include "frontend/llvm/assembly_block.h"
 #include "frontend/llvm/translator.h"
-#include "ir/fold.h"
 #include "isa/rules.h"
 #include "support/error.h"
 
@@ -14,7 +13,6 @@ namespace {
 
 using Constraint = llvm::InlineAsm::ConstraintInfo;
 
-constexpr size_t kMaxInputDwords = ir::Expression::kMaxOperands * ir::kMaxTupleDwords;
 constexpr size_t kMaxLineLength = 4096;  // Bounds the scans that start within a line.
 
 /// An output or an input.
@@ -127,32 +125,30 @@ std::string place_operands(std::string_view text, std::span<Binding> bindings, T
   return expand_assembly(text, spellings);
 }
 
-bool clobbers_memory(const Constraint& constraint) {
-  return constraint.Type == llvm::InlineAsm::isClobber && llvm::is_contained(constraint.Codes, "{memory}");
-}
-
-template <typename Visit>
-void for_each_register(const Registers& set, Visit visit) {
-  if (set.none()) return;
-  for (uint16_t code = 0; code < isa::Reg::kEnd; ++code) {
-    if (set[code]) visit(isa::Reg{code});
-  }
-}
-
-std::string list_of(std::span<const isa::Reg> registers) {
-  std::string list;
-  for (const isa::Reg reg : registers) list += (list.empty() ? "" : " ") + register_name({reg, 1});
-  return list;
-}
-
-Parts as_tuples(Emitter& out, Parts dwords) {
-  if (dwords.size() > kMaxInputDwords) fail("its inputs take more than {} registers", kMaxInputDwords);
-  if (dwords.size() <= ir::Expression::kMaxOperands) return dwords;
-  return out.generate((dwords.size() - 1) / ir::kMaxTupleDwords + 1, [&](size_t i) {
-    Parts part = dwords.subspan(i * ir::kMaxTupleDwords);
-    part = part.first(std::min<size_t>(part.size(), ir::kMaxTupleDwords));
-    return part.size() == 1 ? part[0] : out.emit(Op::tuple, ir::type_of_bits(32 * part.size()), part);
+bool clobbers(std::span<const Constraint> constraints, llvm::StringRef code) {
+  return std::ranges::any_of(constraints, [&](const Constraint& constraint) {
+    return constraint.Type == llvm::InlineAsm::isClobber && llvm::is_contained(constraint.Codes, code);
   });
+}
+
+/// Waits and the instructions that act on a cache, which have neither an address nor a result.
+bool waits_or_flushes(std::string_view text, Target target) {
+  return std::ranges::any_of(isa::parse_lines(text, target), [](const isa::Issue& issue) {
+    const isa::InstInfo& row = isa::info(issue.inst.op);
+    return row.name.starts_with("s_wait") || row.unit == isa::Unit::vmem || row.unit == isa::Unit::flat ||
+           row.unit == isa::Unit::smem;
+  });
+}
+
+/// As in LLVM, `sideeffect` may mean any access unless the call says otherwise, and assembly with no result
+/// is there for its effects.
+Op kind_of(const llvm::CallInst& call, std::span<const Constraint> constraints,
+           const AssemblyEffects& effects, std::string_view text, Target target) {
+  const bool is_volatile = llvm::cast<llvm::InlineAsm>(call.getCalledOperand())->hasSideEffects();
+  if ((is_volatile && !call.doesNotAccessMemory()) || effects.orders_memory ||
+      clobbers(constraints, "{memory}") || waits_or_flushes(text, target))
+    return Op::memory_assembly;
+  return is_volatile || call.getType()->isVoidTy() ? Op::volatile_assembly : Op::assembly;
 }
 
 /// The registers that one block of assembly starts and ends with.
@@ -231,18 +227,16 @@ void Translator::translate_assembly(const llvm::CallInst& source) {
       fail("it leaves values in more than {} registers", ir::kMaxTupleDwords);
   });
 
-  const bool orders_memory = effects.orders_memory || std::ranges::any_of(constraints, clobbers_memory);
-  const Op op = orders_memory               ? Op::memory_assembly
-                : assembly.hasSideEffects() ? Op::volatile_assembly
-                                            : Op::assembly;
   const size_t count = flow.outputs.size();
-  const Value result =
-      out.emit(op, ir::type_of_bits(32 * count), as_tuples(out, flow.values), symbols_.assemblies.size());
-  symbols_.assemblies.push_back({std::move(text), list_of(flow.inputs), list_of(flow.outputs)});
-  const Parts dwords = out.generate(count, [&](unsigned i) {
-    const Value dword = count == 1 ? result : out.extract(result, i);
-    return flow.outputs[i].is_scalar() ? out.op(Op::read_first_lane, {dword}) : dword;
-  });
+  const Op op = kind_of(source, constraints, effects, text, target);
+  const Parts dwords =
+      emit_assembly(out, {op, std::move(text), flow.inputs, flow.values, flow.outputs}, symbols_.assemblies);
+  // Where llc knows that M0 changes, it sets M0 again for the next load into LDS.
+  if (flow.operands[isa::kM0.code] || clobbers(constraints, "{m0}")) {
+    out.emit(Op::set_m0, Type::none, {out.b32(0)});
+  } else if (const auto m0 = std::ranges::find(flow.outputs, isa::kM0); m0 != flow.outputs.end()) {
+    out.emit(Op::set_m0, Type::none, {dwords[m0 - flow.outputs.begin()]});
+  }
   const Parts left = define_outputs(*this, source, bindings, dwords);
   for (size_t i = count - left.size(); i < count; ++i)
     out.store(named_register(flow.outputs[i].code), dwords[i], kSlot);

@@ -185,16 +185,13 @@ void inverse_ballot(Call call) {
   call.define(call.out.emit(Op::lane_bit, Type::b1, {mask.value()}));
 }
 
-/// v_writelane_b32 would also write a lane that is off, whose register may hold another value.
 void write_lane(Call call) {
   Emitter& out = call.out;
   const Value lane = out.op(Op::read_first_lane, {call.value(1)});
-  const Value chosen =
-      out.emit(Op::lane_bit, Type::b1, {out.op(Op::shl, {out.constant(mask_type(call), 1), lane})});
   const Parts values = argument_dwords(call, 0);
   const Parts old = argument_dwords(call, 2);
   define_dwords(call, out.generate(old.size(), [&](unsigned i) {
-    return out.select(chosen, out.op(Op::read_first_lane, {values[i]}), old[i]);
+    return out.op(Op::write_lane, {out.op(Op::read_first_lane, {values[i]}), lane, old[i]});
   }));
 }
 
@@ -265,6 +262,7 @@ constexpr Op kPure = Op::machine;
 constexpr Op kLanes = Op::machine_across_lanes;
 constexpr Op kScalar = Op::machine_scalar;
 constexpr Op kEffect = Op::machine_effect;
+constexpr Op kOrdered = Op::machine_ordered;
 
 constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::amdgcn_mov_dpp, move_dpp16, kLanes, 0},
@@ -355,15 +353,24 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::amdgcn_s_decperflevel, immediate_first, kEffect, named(Machine::s_decperflevel)},
     {id::amdgcn_s_ttracedata, trace_data, kEffect, named(Machine::s_ttracedata)},
     {id::amdgcn_s_ttracedata_imm, immediate_first, kEffect, named(Machine::s_ttracedata_imm)},
-    {id::amdgcn_s_dcache_inv, instruction, kEffect, named(Machine::s_dcache_inv)},
-    {id::amdgcn_s_dcache_inv_vol, instruction, kEffect, named(Machine::s_dcache_inv_vol)},
-    {id::amdgcn_s_dcache_wb, instruction, kEffect, named(Machine::s_dcache_wb)},
-    {id::amdgcn_s_dcache_wb_vol, instruction, kEffect, named(Machine::s_dcache_wb_vol)},
-    {id::amdgcn_buffer_wbinvl1, instruction, kEffect, named(Machine::buffer_wbinvl1)},
-    {id::amdgcn_buffer_wbinvl1_vol, instruction, kEffect, named(Machine::buffer_wbinvl1_vol)},
+    {id::amdgcn_s_dcache_inv, instruction, kOrdered, named(Machine::s_dcache_inv)},
+    {id::amdgcn_s_dcache_inv_vol, instruction, kOrdered, named(Machine::s_dcache_inv_vol)},
+    {id::amdgcn_s_dcache_wb, instruction, kOrdered, named(Machine::s_dcache_wb)},
+    {id::amdgcn_s_dcache_wb_vol, instruction, kOrdered, named(Machine::s_dcache_wb_vol)},
+    {id::amdgcn_buffer_wbinvl1, instruction, kOrdered, named(Machine::buffer_wbinvl1)},
+    {id::amdgcn_buffer_wbinvl1_vol, instruction, kOrdered, named(Machine::buffer_wbinvl1_vol)},
     {id::amdgcn_s_memtime, instruction, kEffect, named(Machine::s_memtime)},
     {id::amdgcn_s_memrealtime, instruction, kEffect, named(Machine::s_memrealtime)},
-    {id::amdgcn_s_sleep_var, instruction, kEffect, named(Machine::s_sleep_var)},
+    {id::amdgcn_s_sleep_var, instruction, kOrdered, named(Machine::s_sleep_var)},
+    {id::amdgcn_s_waitcnt, immediate_first, kOrdered, named(Machine::s_waitcnt)},
+    {id::amdgcn_s_wait_loadcnt, immediate_first, kOrdered, named(Machine::s_wait_loadcnt)},
+    {id::amdgcn_s_wait_storecnt, immediate_first, kOrdered, named(Machine::s_wait_storecnt)},
+    {id::amdgcn_s_wait_samplecnt, immediate_first, kOrdered, named(Machine::s_wait_samplecnt)},
+    {id::amdgcn_s_wait_bvhcnt, immediate_first, kOrdered, named(Machine::s_wait_bvhcnt)},
+    {id::amdgcn_s_wait_expcnt, immediate_first, kOrdered, named(Machine::s_wait_expcnt)},
+    {id::amdgcn_s_wait_dscnt, immediate_first, kOrdered, named(Machine::s_wait_dscnt)},
+    {id::amdgcn_s_wait_kmcnt, immediate_first, kOrdered, named(Machine::s_wait_kmcnt)},
+    {id::amdgcn_s_nop, immediate_first, kEffect, named(Machine::s_nop)},
     {id::readcyclecounter, cycle_counter, kEffect},
     {id::readsteadycounter, steady_counter, kEffect},
 }));

@@ -7,6 +7,7 @@
 #include "frontend/llvm/requests.h"
 #include "frontend/llvm/resources.h"
 #include "ir/idioms.h"
+#include "isa/request.h"
 #include "support/error.h"
 
 namespace lanewise::frontend {
@@ -268,13 +269,19 @@ void trap(Call call) {
   call.out.emit(Op::trap, Type::none, queue);
 }
 
+/// With no debugger, the trap handler lets the wave go on.
+void debug_trap(Call call) {
+  constexpr uint32_t kBreakpoint = 3;
+  const isa::Request request{.op = isa::Op::s_trap, .immediate = kBreakpoint};
+  call.out.emit(Op::machine_ordered, Type::none, {}, std::bit_cast<uint64_t>(request));
+}
+
 constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::assume, ignore},
     {id::dbg_assign, ignore},
     {id::dbg_declare, ignore},
     {id::dbg_label, ignore},
     {id::dbg_value, ignore},
-    {id::debugtrap, ignore},
     {id::donothing, ignore},
     {id::experimental_convergence_anchor, ignore},
     {id::experimental_convergence_entry, ignore},
@@ -303,6 +310,7 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::objectsize, unknown_object_size},
     {id::stacksave, save_stack},
     {id::stackrestore, restore_stack},
+    {id::debugtrap, debug_trap},
     {id::trap, trap},
     {id::ubsantrap, trap},
     {id::read_register, read_register},

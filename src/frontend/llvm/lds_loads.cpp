@@ -24,13 +24,14 @@ void load_to_lds(Call call, Op op, BufferPlace from) {
                    : isa::info(isa::Op::buffer_load_b32, target).traits.has(isa::Trait::takes_lds));
   from.access.format = bytes;
   set_cache_policy(from.access, call.immediate(last));
-  const int64_t offset = static_cast<int32_t>(call.immediate(last - 1));
-  const Value to = call.out.with_constant(Op::add, call.value(1), offset);
-  from.offset = call.out.with_constant(Op::add, from.offset, offset);
-  if (op == Op::buffer_load_to_lds) {
-    access_buffer(call.out, op, Type::none, from, to);
+  const Value offset = call.out.b32(call.immediate(last - 1));
+  const auto access = std::bit_cast<uint64_t>(from.access);
+  if (op == Op::load_to_lds) {
+    call.out.emit(op, Type::none, {from.offset, call.value(1), offset}, access);
   } else {
-    call.out.emit(op, Type::none, {from.offset, to}, std::bit_cast<uint64_t>(from.access));
+    call.out.emit(op, Type::none,
+                  {from.resource, from.offset, from.scalar_offset, from.index, call.value(1), offset},
+                  access);
   }
 }
 

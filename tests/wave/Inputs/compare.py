@@ -90,6 +90,39 @@ def lanes() -> Iterator[Case]:
     )
 
 
+def lane_writes() -> Iterator[Case]:
+    """Lanes are written and read back whether or not they are on. The branches here are the same for all."""
+
+    def write(name: str, value: str, lane: str, old: str, type_: str = "i32") -> str:
+        return f"%{name} = call {type_} @llvm.amdgcn.writelane({type_} {value}, i32 {lane}, {type_} {old})\n"
+
+    def read(name: str, table: str, lane: str, type_: str = "i32") -> str:
+        return f"%{name} = call {type_} @llvm.amdgcn.readlane({type_} {table}, i32 {lane})\n"
+
+    for lane in range(4):
+        chain = write("t", "77", f"{lane}", "%a") + write("w", "%u", "%u", "%t")
+        yield Case("i32", chain + read("x", "%w", f"{lane}") + read("y", "%w", "5") + "%r = mul i32 %x, %y")
+        text = f"v_writelane_b32 $1, $2, {lane}\\0As_nop 1\\0As_add_u32 $0, $2, 3\\0As_nop 4\\0Av_writelane_b32 $1, $0, 9"
+        text += f"\\0As_nop 1\\0Av_readlane_b32 $0, $1, {lane}"
+        both = f'%o = call {{i32, i32}} asm sideeffect "{text}", "=&s,=v,s,1,~{{scc}}"(i32 %u, i32 %a)\n'
+        both += "%x = extractvalue {i32, i32} %o, 0\n%t = extractvalue {i32, i32} %o, 1\n"
+        yield Case("i32", both + read("y", "%t", "9") + "%r = mul i32 %x, %y")
+    for type_, start in [("i32", "%a"), ("i64", "%long")]:
+        value = "%v = sext i32 %next to i64\n" if type_ == "i64" else "%v = mul i32 %next, %u\n"
+        fill = "br label %before\nbefore:\nbr label %fill\nfill:\n%i = phi i32 [0, %before], [%next, %fill]\n"
+        fill += f"%t = phi {type_} [{start}, %before], [%w, %fill]\n%next = add i32 %i, 1\n{value}"
+        fill += write("w", "%v", "%i", "%t", type_)
+        fill += "%end.i = add i32 %u, 20\n%more = icmp ult i32 %next, %end.i\nbr i1 %more, label %fill, label %full\nfull:\n"
+        sums = "".join(
+            read(f"x{k}", "%w", f"{k}", type_) + f"%s{k + 1} = add {type_} %s{k}, %x{k}\n" for k in range(12)
+        )
+        yield Case(type_, f"{fill}%s0 = add {type_} 0, 0\n{sums}%r = xor {type_} %s12, %w")
+    # One lane writes for another, which has the value once it is on again.
+    alone = "br label %before\nbefore:\n%first = icmp eq i32 %id, 0\nbr i1 %first, label %one, label %all.on\none:\n"
+    alone += write("w", "%u", "7", "%a") + "br label %all.on\nall.on:\n%r = phi i32 [%a, %before], [%w, %one]"
+    yield Case("i32", alone, partial=False)
+
+
 def small_floats(name: str, count: int, element: str, offset: int) -> str:
     vector = f"<{count} x i8>"
     small = f"{load(name + '0', vector, offset)}%{name}1 = ashr {vector} %{name}0, splat (i8 4)\n"
@@ -247,6 +280,9 @@ def whole_wave() -> Iterator[Case]:
         yield Case("i32", scan(operation, identity) + last + result)
     swizzle = "%s = call i32 @llvm.amdgcn.set.inactive(i32 %a, i32 %u)\n"
     swizzle += "%m = call i32 @llvm.amdgcn.ds.swizzle(i32 %s, i32 1055)\n%less = icmp ult i32 %m, %s\n"
+    # The atomic becomes a branch, which the region then spans.
+    atomic = "%old = atomicrmw add ptr addrspace(1) %p, i32 0 monotonic\n"
+    yield Case("i32", scan("add i32 {}, {}", 0) + atomic + "%t = add i32 %s4, %u\n" + result, partial=False)
     yield Case("i32", swizzle + "%t = select i1 %less, i32 %m, i32 9\n" + result)
 
 
@@ -283,9 +319,11 @@ def kernel(name: str, case: Case, partial: bool) -> str:
   br i1 %on, label %then, label %end
 then:
   {case.body}
-  {store}  br label %end
+  {store}  br label %last
+last:
+  br label %end
 end:
-  %kept = phi i32 [%other, %entry], [0, %then]
+  %kept = phi i32 [%other, %entry], [0, %last]
   store i32 %kept, ptr addrspace(1) %row
   ret void
 }}
@@ -339,7 +377,8 @@ def compare(folder: Path, cases: list[Case], wave: int, setup: Setup) -> int:
 
 UNWRITTEN = b"\xa5" * (ROW - RESULT)
 SUBJECTS = {
-    subject.__name__: subject for subject in [lanes, arithmetic, matrices, assembly, whole_wave, indexed]
+    subject.__name__: subject
+    for subject in [lanes, lane_writes, arithmetic, matrices, assembly, whole_wave, indexed]
 }
 
 

@@ -1,0 +1,64 @@
+#include "isa/waits.h"
+
+#include <bit>
+
+namespace lanewise::isa {
+namespace {
+
+constexpr WaitInstruction kStoreWait{Op::s_waitcnt_vscnt, {0, 0, 0x3f}};
+constexpr WaitInstruction kGfx7Waits[] = {{Op::s_waitcnt, {0x000f, 0x0f00}, 0x70}};
+constexpr WaitInstruction kGfx9Waits[] = {{Op::s_waitcnt, {0xc00f, 0x0f00}, 0x70}};
+constexpr WaitInstruction kLoadWait{Op::s_waitcnt_vmcnt, {0x3f}};
+constexpr WaitInstruction kLdsWait{Op::s_waitcnt_lgkmcnt, {0, 0x3f}};
+constexpr WaitInstruction kGfx10Waits[] = {
+    {Op::s_waitcnt, {0xc00f, 0x3f00}, 0x70}, kStoreWait, kLoadWait, kLdsWait};
+constexpr WaitInstruction kGfx11Waits[] = {
+    {Op::s_waitcnt, {0xfc00, 0x03f0}, 0x07}, kStoreWait, kLoadWait, kLdsWait};
+constexpr WaitInstruction kGfx12Waits[] = {
+    {.op = Op::s_wait_loadcnt_dscnt, .fields = {0x3f00, 0x3f}, .combines = true},
+    {.op = Op::s_wait_storecnt_dscnt, .fields = {0, 0x3f, 0x3f00}, .combines = true},
+    {Op::s_wait_loadcnt, {0x3f}},
+    {Op::s_wait_dscnt, {0, 0x3f}},
+    {Op::s_wait_storecnt, {0, 0, 0x3f}},
+    {Op::s_wait_samplecnt, {0, 0, 0, 0x3f}},
+    {Op::s_wait_kmcnt, {0, 0, 0, 0, 0x1f}},
+};
+
+/// By generation.
+constexpr std::span<const WaitInstruction> kWaits[] = {kGfx7Waits,  kGfx7Waits,  kGfx9Waits,
+                                                       kGfx10Waits, kGfx11Waits, kGfx12Waits};
+
+/// A field's bits need not be adjacent.
+unsigned extract(unsigned immediate, unsigned field) {
+  unsigned count = 0;
+  for (unsigned place = 0; field != 0; field &= field - 1, ++place) {
+    count |= (immediate >> std::countr_zero(field) & 1) << place;
+  }
+  return count;
+}
+
+}  // namespace
+
+std::span<const WaitInstruction> wait_instructions(Generation generation) {
+  return kWaits[static_cast<size_t>(generation)];
+}
+
+std::optional<Wait> read_wait(Op op, unsigned immediate, Generation generation) {
+  const std::span<const WaitInstruction> instructions = wait_instructions(generation);
+  const auto found = std::ranges::find(instructions, op, &WaitInstruction::op);
+  if (found == instructions.end()) return std::nullopt;
+  Wait wait;
+  for (unsigned counter = 0; counter < kMaxCounters; ++counter) {
+    const unsigned field = found->fields[counter];
+    if ((immediate & field) != field) wait.limit(counter, extract(immediate, field));
+  }
+  return wait;
+}
+
+unsigned place_count(unsigned count, unsigned field) {
+  unsigned immediate = 0;
+  for (; field != 0; field &= field - 1, count >>= 1) immediate |= (count & 1) << std::countr_zero(field);
+  return immediate;
+}
+
+}  // namespace lanewise::isa

@@ -1,0 +1,51 @@
+#pragma once
+
+// The wait instructions of each generation, and the counts that their immediates hold.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "isa/inst.h"
+
+namespace lanewise::isa {
+
+/// gfx12 calls the first three loadcnt, dscnt and storecnt. expcnt is left out: from gfx7 on, only exports,
+/// GDS and pixel shaders' parameter loads need it.
+enum Counter : uint8_t { vmcnt, lgkmcnt, vscnt, samplecnt, kmcnt };
+constexpr unsigned kMaxCounters = 5;
+
+/// For each counter, the most events that may still be outstanding.
+struct Wait {
+  static constexpr uint8_t kAny = UINT8_MAX;
+  std::array<uint8_t, kMaxCounters> counts{kAny, kAny, kAny, kAny, kAny};
+
+  bool empty() const { return counts == Wait().counts; }
+  void limit(unsigned counter, unsigned count) {
+    counts[counter] = std::min<unsigned>(counts[counter], count);
+  }
+  void limit(const Wait& other) {
+    for (unsigned counter = 0; counter < kMaxCounters; ++counter) limit(counter, other.counts[counter]);
+  }
+};
+
+struct WaitInstruction {
+  isa::Op op;
+  /// The bits of the immediate that hold each counter's count; none for a counter that it cannot name.
+  std::array<uint16_t, kMaxCounters> fields;
+  uint16_t other_bits = 0;  ///< Set, to wait for nothing else.
+  bool combines = false;    ///< Each of its counters also has an instruction of its own.
+};
+
+/// In the order of preference.
+std::span<const WaitInstruction> wait_instructions(Generation generation);
+
+/// What a wait instruction asks for; nothing for any other.
+std::optional<Wait> read_wait(Op op, unsigned immediate, Generation generation);
+
+/// The bits of an immediate that hold a count in a field.
+unsigned place_count(unsigned count, unsigned field);
+
+}  // namespace lanewise::isa
