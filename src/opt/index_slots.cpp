@@ -145,18 +145,19 @@ class Indexer {
   }
 
   Index index_of(Builder& build, Value address, unsigned step_log2) {
-    std::optional<Index> sum;
-    bool may_wrap = false;
+    Index sum{build.b32(0), 32};
+    unsigned terms = 0;
+    bool are_small = true;
     for (; fn_[address].op == Op::ptr_add; address = fn_[address].operand(0)) {
       const Value offset = fn_[address].operand(1);
       if (fn_.constant_bits(offset)) continue;
-      Index term = steps_in(build, offset, step_log2);
-      if (sum) term.value = build.op(Op::add, {term.value, sum->value});
-      may_wrap = sum && step_log2 != 0;
-      sum = term;
+      const Index term = steps_in(build, offset, step_log2);
+      sum = {build.op(Op::add, {term.value, sum.value}), term.bits, term.is_signed};
+      are_small &= term.is_signed && fn_[address].flags.has(Flag::in_bounds);
+      ++terms;
     }
-    if (!may_wrap) return sum.value_or(Index{build.b32(0), 32});
-    return {build.op(Op::sbfe, {sum->value, build.b32(0), build.b32(sum->bits)}), sum->bits};
+    if (terms == 1 || are_small || step_log2 == 0) return sum;
+    return {build.op(Op::sbfe, {sum.value, build.b32(0), build.b32(sum.bits)}), sum.bits};
   }
 
   Value choose(Builder& build, const Inst& inst, Place place) {

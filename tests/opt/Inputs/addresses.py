@@ -60,6 +60,14 @@ class PrivateIndices(unittest.TestCase):
           %r = load i32, {PRIVATE} %p"""
         expect(body, 2**30 - 8 + LANES, 0, 10 + LANES)
 
+    def test_two_indices_in_bounds_cancel(self) -> None:
+        for flag, back in (("nsw", -LANES), ("nuw", (2**30 - LANES) % 2**30)):
+            body = f"""%far = getelementptr inbounds i32, {PRIVATE} %a, i32 %x
+              %bytes = shl {flag} i32 %y, 2
+              %p = getelementptr inbounds i8, {PRIVATE} %far, i32 %bytes
+              %r = load i32, {PRIVATE} %p"""
+            expect(body, 7, back, 17 - LANES)
+
     def test_two_indices_wrap_together(self) -> None:
         place = f"""%far = getelementptr i32, {PRIVATE} %a, i32 %x
           %p = getelementptr i32, {PRIVATE} %far, i32 %y\n"""
