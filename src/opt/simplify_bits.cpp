@@ -128,6 +128,10 @@ Value simplify_multiply(Simplifier& s, Expression& e) {
   return {};
 }
 
+bool cannot_wrap(Simplifier& s, Value x, Value y) {
+  return s.bits(x).maybe <= low_bits(bits_of(s.type_of(x))) - s.bits(y).maybe;
+}
+
 Value simplify_extreme(Simplifier& s, const Expression& e) {
   const Value x = e.operand[0];
   const Value y = e.operand[1];
@@ -168,8 +172,9 @@ Value simplify_bits(Simplifier& s, Expression& e) {
       return (s.bits(y).maybe & ~s.bits(x).one) == 0 ? x : simplify_choice(s, e);
     case Op::bit_xor: return simplify_choice(s, e);
     case Op::add:
-      if (s.bits(x).maybe <= low_bits(bits_of(e.type)) - s.bits(y).maybe) e.flags |= Flag::no_unsigned_wrap;
+      if (cannot_wrap(s, x, y)) e.flags |= Flag::no_unsigned_wrap;
       return {};
+    case Op::uadd_sat: return cannot_wrap(s, x, y) ? s.op(Op::add, {x, y}) : Value();
     case Op::mul: return simplify_multiply(s, e);
     case Op::sdiv:
     case Op::srem:

@@ -56,12 +56,13 @@ Value checked_offset(Emitter& out, Value place, Value index, uint64_t stride, ui
   constexpr uint64_t kEnd = uint64_t{1} << 32;
   const uint64_t last = (kEnd - std::clamp<uint64_t>(extent, 1, kEnd)) & -kWidestAccess;
   stride = std::min(stride, kEnd - 1);
-  const uint64_t start = out.function().constant_bits(place).value_or(kEnd);
-  if (start <= last && out.type_of(index) == Type::b32) {
-    const Value steps = out.with_constant(Op::umin, index, (last - start) / stride);
-    return out.op(Op::add, {place, out.with_constant(Op::mul, steps, stride)});
+  if (out.type_of(index) == Type::b32) {
+    const uint64_t start = out.function().constant_bits(place).value_or(kEnd);
+    const Value steps = out.with_constant(Op::umin, index, (start <= last ? last - start : last) / stride);
+    const Value bytes = out.with_constant(Op::mul, steps, stride, Flag::no_unsigned_wrap);
+    if (start <= last) return out.op(Op::add, {place, bytes}, Flag::no_unsigned_wrap);
+    return out.with_constant(Op::umin, out.op(Op::uadd_sat, {place, bytes}), last);
   }
-  if (out.type_of(index) == Type::b32) index = out.emit(Op::zext, Type::b64, {index});
   const Value steps = out.with_constant(Op::smin, index, kEnd / stride + 1);
   const Value bytes =
       out.with_constant(Op::mul, out.with_constant(Op::smax, steps, -(kEnd / stride + 1)), stride);

@@ -29,6 +29,7 @@ PRELUDE = """#version 460
 GROUP = "layout(local_size_x = 64) in;\n"
 WORDS = GROUP + "layout(binding = 0) buffer Words { uint words[]; };\n"
 LANES = np.arange(64, dtype=np.uint32)
+Bindings = dict[int | tuple[int, int] | tuple[int, int, int] | str, lanewise.Argument]
 
 
 def spirv_of(glsl: str, stage: str = "comp") -> bytes:
@@ -91,7 +92,7 @@ class Resources(unittest.TestCase):
             np.testing.assert_array_equal(words, LANES + 100 * (LANES % 3))
 
     def test_an_index_past_a_descriptor_array_reaches_no_other_binding(self) -> None:
-        for length, options in (("2", []), ("", ["--unsized-descriptors=2"])):
+        for length, options in (("2", ["--unsized-descriptors=16"]), ("", ["--unsized-descriptors=2"])):
             glsl = f"""
             layout(binding = 1) buffer In {{ uint data[]; }} inputs[{length}];
             layout(binding = 2) buffer Next {{ uint next[]; }};
@@ -100,11 +101,12 @@ class Resources(unittest.TestCase):
 
             def run(code: lanewise.Compiled, which: int) -> ArrayLike:
                 words = LANES.copy()
-                buffers = {(0, 0): words, (0, 1, 0): LANES + 100, (0, 1, 1): LANES + 200, (0, 2): LANES + 1}
-                lanewise.run(code, "main", groups=1, bindings={**buffers}, push_constants=[np.int32(which)])
+                bindings: Bindings = {0: words, (0, 1, 0): LANES + 100, (0, 1, 1): LANES + 200, 2: LANES + 1}
+                lanewise.run(code, "main", groups=1, bindings=bindings, push_constants=[np.int32(which)])
                 return words
 
-            plain, robust = builds(WORDS + glsl, *options), builds(WORDS + glsl, *options, "--robust-buffers")
+            plain = builds(WORDS + glsl, *options)
+            robust = builds(WORDS + glsl, *options, "--robust-buffers")
             for code in plain + robust:
                 np.testing.assert_array_equal(run(code, 1), 2 * LANES + 201)
             for which in (2, -1, 1 << 29):
@@ -128,12 +130,12 @@ class Resources(unittest.TestCase):
 
         def run(*indices: int) -> ArrayLike:
             words = LANES.copy()
-            bindings: dict[str, lanewise.Argument] = {"set0.binding0": words}
+            bindings: Bindings = {"set0.binding0": words}
             for name, texel in (("1.0", 10), ("1.1", 20), ("3", 3)):
                 bindings[f"set0.binding{name}"] = lanewise.Image(np.full((1, 1), texel, np.uint32), "2d")
             bindings |= {f"set0.binding{name}": "sampler:nearest" for name in ("2.0", "2.1", "3.sampler")}
             push: list[lanewise.Argument] = [np.int32(index) for index in indices]
-            lanewise.run(code, "main", groups=1, bindings={**bindings}, push_constants=push)
+            lanewise.run(code, "main", groups=1, bindings=bindings, push_constants=push)
             return words
 
         np.testing.assert_array_equal(run(1, 1), 23)
@@ -175,6 +177,46 @@ class Resources(unittest.TestCase):
                 push: list[lanewise.Argument] = [np.int32(row), np.int32(column)]
                 lanewise.run(code, "main", groups=1, bindings={0: LANES + 101, 1: head}, push_constants=push)
                 self.assertEqual(head[0], wanted)
+
+    def test_a_pointer_steps_back_in_a_robust_buffer(self) -> None:
+        text = """OpCapability Shader
+          OpCapability VariablePointersStorageBuffer
+          OpMemoryModel Logical GLSL450
+          OpEntryPoint GLCompute %main "main" %buffer
+          OpExecutionMode %main LocalSize 1 1 1
+          OpDecorate %words ArrayStride 4
+          OpDecorate %to_int ArrayStride 4
+          OpDecorate %block Block
+          OpMemberDecorate %block 0 Offset 0
+          OpDecorate %buffer DescriptorSet 0
+          OpDecorate %buffer Binding 0
+          %void = OpTypeVoid
+          %signature = OpTypeFunction %void
+          %int = OpTypeInt 32 1
+          %words = OpTypeRuntimeArray %int
+          %block = OpTypeStruct %words
+          %to_block = OpTypePointer StorageBuffer %block
+          %to_int = OpTypePointer StorageBuffer %int
+          %zero = OpConstant %int 0
+          %five = OpConstant %int 5
+          %buffer = OpVariable %to_block StorageBuffer
+          %main = OpFunction %void None %signature
+          %entry = OpLabel
+          %first = OpAccessChain %to_int %buffer %zero %zero
+          %step = OpLoad %int %first
+          %middle = OpAccessChain %to_int %buffer %zero %five
+          %moved = OpPtrAccessChain %to_int %middle %step
+          %value = OpLoad %int %moved
+          OpStore %first %value
+          OpReturn
+          OpFunctionEnd"""
+        command = ["spirv-as", "--target-env", "vulkan1.3", "-o", "-", "-"]
+        module = subprocess.run(command, input=text.encode(), stdout=subprocess.PIPE, check=True).stdout
+        code = lanewise.compile(module, "gfx1100", ["--robust-buffers"])
+        for step, wanted in ((2, 107), (-2, 103), (-6, 0), (2**30, 0), (-(2**30), 0)):
+            words = np.array([step, *range(101, 108)], np.int32)
+            lanewise.run(code, "main", groups=1, bindings={0: words})
+            self.assertEqual(words[0], wanted)
 
     def test_specialization_constants(self) -> None:
         glsl = """
