@@ -171,6 +171,8 @@ void verify_constant_bus(const Site& site, bool has_literal) {
   const auto on_bus = [&](const Operand& use) { return is_in(fn, use, Bank::sgpr) && !is_null(use); };
   unsigned reads = has_literal + row.traits.has(Trait::reads_vcc);
   for (size_t index = 0; index < uses.size(); ++index) {
+    // M0 reaches v_writelane's lane number by another way.
+    if (site.inst->is(isa::Op::v_writelane_b32) && index == 1 && uses[index].reg == isa::kM0) continue;
     reads += on_bus(uses[index]) && std::ranges::none_of(uses.first(index), [&](const Operand& earlier) {
                return on_bus(earlier) && same_scalar(fn, earlier, uses[index]);
              });

@@ -22,7 +22,9 @@ using mir::Bank;
 using mir::kStackPointer;
 using mir::Operand;
 
-// The calling convention's first run of callee-saved VGPRs.
+// The calling convention has a run of caller-saved VGPRs after the arguments, and then the first callee-saved
+// one.
+constexpr Reg kFirstUnsavedVgpr = isa::vgpr(32);
 constexpr Reg kFirstSavedVgpr = isa::vgpr(40);
 constexpr unsigned kSavedVgprRun = 8;
 
@@ -202,14 +204,19 @@ class Allocation {
     return true;
   }
 
-  /// Whole-wave VGPRs must survive calls; otherwise they go above the others, once those are known.
+  /// Whole-wave VGPRs go above the others, once those are known. With calls, lane tables and SGPR slots must
+  /// survive them; other whole-wave values never live that long, and may lie just above the arguments.
   void choose_vgprs() {
     uses_lds_ = !peak_.calls && storage_.lds_room >= 8 * fn_.max_group_size &&
                 peak_.vgprs + kept_vgprs() > fn_.budget.vgprs;
     require(Bank::vgpr, fixed_ends_.vgprs + kept_vgprs());
     usable_.add(isa::vgpr(0), fn_.budget.vgprs - (peak_.calls ? spare_vgprs_ : kept_vgprs()));
+    const unsigned unsaved = std::min(storage_.first_lane_vgpr - storage_.lane_tables, kSavedVgprRun);
     for (unsigned i = 0; peak_.calls && i < wave_vgprs_; ++i) {
-      const Reg reg = kFirstSavedVgpr + (i / kSavedVgprRun * 2 * kSavedVgprRun + i % kSavedVgprRun);
+      const unsigned saved = i - unsaved;
+      const Reg reg =
+          i < unsaved ? kFirstUnsavedVgpr + i
+                      : kFirstSavedVgpr + (saved / kSavedVgprRun * 2 * kSavedVgprRun + saved % kSavedVgprRun);
       require(Bank::vgpr, reg.code - Reg::kFirstVgpr + 1 + spare_vgprs_);
       storage_.wave_vgprs.push_back(reg);
       usable_.remove(reg);

@@ -22,6 +22,7 @@ Assigner::Assigner(mir::Function& fn, const mir::Liveness& live, RegisterFile& f
       file_(file),
       timeline_(fn),
       preferences_(fn, live, timeline_, file),
+      rivals_(fn),
       places_(fn.values.size()) {
   boundaries_.in.resize(fn.blocks.size());
   boundaries_.out.resize(fn.blocks.size());
@@ -64,6 +65,7 @@ void Assigner::find_last_uses(BlockId block) {
   for (const Inst* inst : mir::walk(fn_, fn_[block])) {
     ++time;
     mir::for_each_value(inst->all_operands(), [&](Value value) { places_[value].last_use = time; });
+    if (rivals_.apply()) rivals_.note(*inst);
   }
   for (const Value value : live_.out[block]) places_[value].last_use = kLivesOn;
 }
@@ -141,7 +143,8 @@ Reg Assigner::choose_def(const Inst& inst, const Operand& def) {
   }
   if (const Reg planned = preferences_.home(def.value()); is_worth_clearing(inst, def, planned))
     return make_room(inst, def, planned);
-  return preferences_.choose(def, now_);
+  const Value rival = rivals_.of(def.value());
+  return preferences_.choose(def, now_, rival ? places_[rival].reg : isa::kOff);
 }
 
 bool Assigner::assign_def(Inst& inst, Operand& def) {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "codegen/allocate/preferences.h"
+#include "codegen/allocate/rivals.h"
 #include "mir/liveness.h"
 
 namespace lanewise::codegen {
@@ -92,6 +93,7 @@ class Assigner {
   RegisterFile& file_;
   Timeline timeline_;
   Preferences preferences_;
+  Rivals rivals_;
   IdVector<mir::Value, Place> places_;
   Boundaries boundaries_;
   std::vector<Move> moves_;

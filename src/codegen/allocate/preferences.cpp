@@ -119,9 +119,10 @@ Reg Preferences::lowest(Bank bank, BankMask starts, unsigned dwords) const {
 
 /// An instruction can move up and pair only if its destination was not read lately, and if a neighbour's has
 /// the other parity. A register that the instruction itself reads last costs nothing.
-Reg Preferences::most_rested(const BankMask& open, Segment life) {
+Reg Preferences::most_rested(const BankMask& open, Segment life, Reg rival) {
   constexpr unsigned kRestTime = 32;
   constexpr unsigned kSameParityCost = 8;
+  constexpr unsigned kRivalCost = 24;  // That rules a pair out, where the others only make one less likely.
   constexpr unsigned kMostTried = 16;
   const uint32_t now = life.start;
   unsigned best = BankMask::kSize;
@@ -131,6 +132,7 @@ Reg Preferences::most_rested(const BankMask& open, Segment life) {
     const uint32_t end = vgpr_ends_[number];
     unsigned cost = end != 0 && end < now ? std::max(end + kRestTime, now) - now : 0;
     cost += (number ^ last_rested_) % 2 == 0 ? kSameParityCost : 0;
+    cost += rival.is_vgpr() && (number ^ rival.code) % 2 == 0 ? kRivalCost : 0;
     best = cost < best_cost ? number : best;
     best_cost = std::min(cost, best_cost);
     return ++tried < kMostTried && cost != 0;
@@ -142,13 +144,13 @@ Reg Preferences::most_rested(const BankMask& open, Segment life) {
 }
 
 /// What is wanted last is most likely to be free again in time.
-Reg Preferences::least_wanted(Bank bank, const BankMask& free, unsigned dwords, Segment life) {
+Reg Preferences::least_wanted(Bank bank, const BankMask& free, unsigned dwords, Segment life, Reg rival) {
   // With calls, more registers would cost saves.
   const bool pairs =
       fn_.target.has(Feature::dual_issue) && fn_.target.wave_size == 32 && !fn_.frame.has_pointers();
   if (pairs && bank == Bank::vgpr && dwords == 1) {
     BankMask open = ~reservations_[static_cast<size_t>(bank)].during(life);
-    if (const Reg reg = most_rested(open &= free, life); !reg.is_off()) return reg;
+    if (const Reg reg = most_rested(open &= free, life, rival); !reg.is_off()) return reg;
   }
   const auto unwanted_until = [&](uint32_t end) {
     BankMask open = ~reservations_[static_cast<size_t>(bank)].during({life.start, end});
@@ -169,7 +171,7 @@ uint32_t Preferences::end_of(Value value) const {
   return lifetimes_.knows(value) ? lifetimes_.end(value) : 0;
 }
 
-Reg Preferences::choose(const Operand& def, uint32_t now) {
+Reg Preferences::choose(const Operand& def, uint32_t now, Reg rival) {
   const Bank bank = fn_.bank(def.value());
   const auto fits = [&](Reg first) {
     return file_.free().has_all(first, def.dwords) && file_.admits(bank, first, def.dwords);
@@ -180,18 +182,19 @@ Reg Preferences::choose(const Operand& def, uint32_t now) {
   const BankMask free = file_.free().of(bank);
   uint32_t end = now + 1;
   for (const Value value : def.values()) end = std::max(end, end_of(value));
-  if (!position) return least_wanted(bank, free, def.dwords, {now, end});
+  if (!position) return least_wanted(bank, free, def.dwords, {now, end}, rival);
 
   // A bundle that has no place takes the best that there is now. A single register may change its mind.
   Bundle& bundle = bundles_.all()[position.bundle];
   if (bundle.base.is_off() || bundle.is_chain) {
-    bundle.base = least_wanted(bank, free, bundle.lanes.size(), {now, std::max(end, hull_of(bundle).end)});
+    bundle.base =
+        least_wanted(bank, free, bundle.lanes.size(), {now, std::max(end, hull_of(bundle).end)}, rival);
     if (!bundle.base.is_off()) {
       if (!bundle.is_chain) reserve(bundle, now);
       return bundle.base + position.lane;
     }
   }
-  return least_wanted(bank, free, def.dwords, {now, end});
+  return least_wanted(bank, free, def.dwords, {now, end}, rival);
 }
 
 Reg Preferences::refuge(Value value, uint32_t now, const RegisterSet& excluded) {

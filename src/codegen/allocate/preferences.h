@@ -18,8 +18,8 @@ class Preferences {
   /// Where a tuple wants a value to move for good, or `isa::kOff`.
   isa::Reg destination(mir::Value value);
 
-  /// Free registers for a def at time `now`, or `isa::kOff`.
-  isa::Reg choose(const mir::Operand& def, uint32_t now);
+  /// Free registers for a def at time `now`, or `isa::kOff`. It had better not share the parity of `rival`.
+  isa::Reg choose(const mir::Operand& def, uint32_t now, isa::Reg rival = isa::kOff);
 
   /// A free register for a value that has to leave its own, other than those `excluded`, or `isa::kOff`.
   isa::Reg refuge(mir::Value value, uint32_t now, const RegisterSet& excluded);
@@ -29,8 +29,9 @@ class Preferences {
   void reserve(const Bundle& bundle, uint32_t from);
   isa::Reg register_at(Bundles::Position position);
   isa::Reg lowest(mir::Bank bank, BankMask starts, unsigned dwords) const;
-  isa::Reg least_wanted(mir::Bank bank, const BankMask& free, unsigned dwords, Segment life);
-  isa::Reg most_rested(const BankMask& open, Segment life);
+  isa::Reg least_wanted(mir::Bank bank, const BankMask& free, unsigned dwords, Segment life,
+                        isa::Reg rival = isa::kOff);
+  isa::Reg most_rested(const BankMask& open, Segment life, isa::Reg rival);
   uint32_t end_of(mir::Value value) const;
 
   const mir::Function& fn_;

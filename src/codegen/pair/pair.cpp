@@ -23,7 +23,7 @@ using mir::RegisterRange;
 using Slot = uint32_t;
 
 constexpr unsigned kWindow = 64;    ///< The most slots that an instruction moves up.
-constexpr size_t kMaxWaiting = 12;  ///< The most instructions that wait for a partner.
+constexpr size_t kMaxWaiting = 24;  ///< The most instructions that wait for a partner.
 constexpr unsigned kLoadReach = 2;  ///< The most slots by which a load's first reader moves up.
 
 /// An instruction that can be half of a pair, as written and then commuted.

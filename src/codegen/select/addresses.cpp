@@ -144,7 +144,7 @@ Selector::Address Selector::scalar_load_address(Value address, int32_t extent) {
 /// A flat access finds its aperture before it adds the offset.
 Selector::Address Selector::flat_address(Value address) {
   Displaced displaced = split_displacement(source_, address);
-  if (!fn_.target.has(Feature::global_instructions) || !displaced.base_in_bounds || displaced.offset < 0 ||
+  if (!fn_.target.has(Feature::global_instructions) || !displaced.base_in_aperture || displaced.offset < 0 ||
       !fits_signed(displaced.offset, fn_.target.processor->global_offset_bits)) {
     displaced = {address};
   }

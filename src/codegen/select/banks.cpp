@@ -129,6 +129,7 @@ Displaced split_displacement(const ir::Function& fn, ir::Value address) {
     result.offset = sign_extend(result.offset + *step, bits);
     result.base_in_bounds &=
         is_disjoint_or || inst.flags.has_any({ir::Flag::in_bounds, ir::Flag::no_unsigned_wrap});
+    result.base_in_aperture &= is_disjoint_or || inst.flags.has(ir::Flag::in_bounds);
   }
   return result;
 }

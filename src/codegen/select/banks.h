@@ -16,6 +16,8 @@ struct Displaced {
   int64_t offset = 0;
   bool base_in_bounds =
       true;  ///< Whether `base` is known to be no higher than the address, or in its object.
+  /// The same, even where a sum that does not wrap could start below an aperture.
+  bool base_in_aperture = true;
 };
 
 Displaced split_displacement(const ir::Function& fn, ir::Value address);

@@ -81,9 +81,10 @@ void ballot_of_comparison(Call call) {
 void read_lane(Call call) {
   const Shape shape = shape_of(call.source.getType());
   const Parts dwords = to_dwords(call.out, shape, call.translator.stored(call.argument(0)));
+  // Where lanes disagree on the lane, the first one decides, as in llc's code.
+  const Value lane = call.op == Op::read_lane ? call.out.op(Op::read_first_lane, {call.value(1)}) : Value();
   const Parts read = call.out.generate(dwords.size(), [&](unsigned i) {
-    return call.op == Op::read_lane ? call.out.op(call.op, {dwords[i], call.value(1)})
-                                    : call.out.op(call.op, {dwords[i]});
+    return lane ? call.out.op(call.op, {dwords[i], lane}) : call.out.op(call.op, {dwords[i]});
   });
   call.translator.define_stored(call.source, from_dwords(call.out, shape, read));
 }

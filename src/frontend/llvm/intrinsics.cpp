@@ -201,7 +201,13 @@ Place masked_place(Call call, unsigned pointer, Element element, unsigned lane) 
   if (element.bits % 8 != 0) call.refuse();
   const llvm::Value* address = call.argument(pointer);
   Place place = call.translator.place(address, call.source.getParamAlign(pointer).valueOrOne());
-  if (!address->getType()->isVectorTy()) return offset_place(call.out, place, lane * element.bits / 8);
+  if (!address->getType()->isVectorTy()) {
+    // The lanes before this one may be off, and outside the object.
+    const unsigned bytes = lane * element.bits / 8;
+    place.address = call.out.with_constant(Op::ptr_add, place.address, bytes);
+    place.access.align_log2 = std::min<unsigned>(place.access.align_log2, std::countr_zero(bytes));
+    return place;
+  }
   if (place.resource) call.refuse();
   place.address = call.translator.lane(address, lane).value();
   return place;

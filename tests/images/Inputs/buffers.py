@@ -180,20 +180,13 @@ def check_divergence(folder: Path) -> None:
 
 
 def check_lanes(folder: Path) -> None:
-    """llc reads one lane for the whole wave, so it is no oracle here."""
-    body = """%mine = mul i32 %id, 7
-      %wave = call i32 @.wavefrontsize()
-      %base = sub i32 0, %wave
-      %first = and i32 %id, %base
-      %step = mul i32 %id, %id
-      %within = and i32 %step, 31
-      %half = and i32 %id, 32
-      %lane = or i32 %within, %half
-      %index = sub i32 %lane, %first
+    """Where lanes disagree on the lane to read, the first of the wave decides."""
+    body = """%within = and i32 %id, 31
+      %mine = mul i32 %within, 7
+      %index = xor i32 %within, 5
       %v = call i32 @.readlane(i32 %mine, i32 %index)"""
-    builds = Builds(folder, kernel("read", "i32", body), with_llc=False)
-    out = launch(builds, "read", memory(), memory())[0]
-    expect("read", out.view("i4")[:, 0], 7 * (LANE * LANE % 32 + (LANE & 32)))
+    out = launch(Builds(folder, kernel("read", "i32", body)), "read", memory(), memory())[0]
+    expect("read", out.view("i4")[:, 0], 35)
 
 
 def check_fat_pointers(folder: Path) -> None:

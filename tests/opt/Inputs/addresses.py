@@ -112,9 +112,16 @@ class FlatPointers(unittest.TestCase):
             body = f"""%flat = addrspacecast {start} to ptr
               %below = getelementptr i32, ptr %flat, i32 %x
               %p = getelementptr nuw i8, ptr %below, i64 32
-              %narrow = addrspacecast ptr %p to {start.rsplit(" ", 1)[0]}
-              %r = load volatile i32, {start.rsplit(" ", 1)[0]} %narrow"""
+              %r = load volatile i32, ptr %p"""
             expect(body, LANES - 8, 0, 10 + LANES)
+
+    def test_a_masked_load_starts_outside_its_object(self) -> None:
+        for start in self.objects:
+            body = f"""%flat = addrspacecast {start} to ptr
+              %p = getelementptr i32, ptr %flat, i32 %x
+              %v = call <2 x i32> @llvm.masked.load(ptr align 4 %p, <2 x i1> <i1 0, i1 1>, <2 x i32> poison)
+              %r = extractelement <2 x i32> %v, i32 1"""
+            expect(body, LANES - 1, 0, 10 + LANES)
 
     def test_an_offset_leads_to_the_narrow_null(self) -> None:
         body = f"""%p = getelementptr i8, {LOCAL} inttoptr (i32 8 to {LOCAL}), i32 %x

@@ -67,7 +67,7 @@ for processor in ("gfx90a", "gfx942", "gfx950", "gfx1030"):
         for body, at, expected in CASES:
             if processor == "gfx1030" and "buffer" in body:
                 continue
-            code = lanewise.compile(KERNEL.format(body=body, at=at), processor, [level, "--verify"])
+            code = lanewise.compile(KERNEL.format(body=body, at=at), processor, [level, "--verify", "-mattr=+wavefrontsize64"])
             out = np.zeros(64, "u4")
             lanewise.run(code, "k", words, out, global_size=64, local_size=64)
             if (out != expected).any() or lanewise.check(code):
