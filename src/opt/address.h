@@ -21,7 +21,15 @@ inline Address address_of(const ir::Function& fn, ir::Value value) {
   return {value, 0};
 }
 
-/// What a pointer is an offset from, by steps that each stay in bounds or go a little way forward. Any other
+/// What a pointer is an offset from, looking a bounded way back.
+inline ir::Value before_offsets(const ir::Function& fn, ir::Value pointer) {
+  constexpr unsigned kMaxSteps = 6;
+  for (unsigned step = 0; step < kMaxSteps && fn[pointer].op == ir::Op::ptr_add; ++step)
+    pointer = fn[pointer].operand(0);
+  return pointer;
+}
+
+/// The same, by steps that each stay in bounds or go a little way forward. Any other
 /// step may lead out of an aperture, or to null.
 struct Root {
   ir::Value pointer;
@@ -47,6 +55,13 @@ inline bool is_at_object(const ir::Function& fn, ir::Value pointer) {
   return root.op == ir::Op::slot_address || root.op == ir::Op::global_address ||
          (root.op == ir::Op::tuple && fn[root.operand(1)].op == ir::Op::aperture) ||
          (root.op == ir::Op::constant && root.type == ir::Type::b32 && root.imm <= INT32_MAX);
+}
+
+/// Whether a local or scratch pointer is seen to take a step that may wrap it round, below address 0.
+inline bool may_lie_below_zero(const ir::Function& fn, ir::Value pointer) {
+  const ir::Inst& root = fn[root_of(fn, pointer).pointer];
+  return root.op == ir::Op::ptr_add ||
+         (root.op == ir::Op::constant && root.imm > INT32_MAX && root.imm != UINT32_MAX);
 }
 
 /// The type that a load, store or atomic operation moves.

@@ -93,8 +93,7 @@ class Chainer {
   }
 
   Value base_pointer(Value pointer) const {
-    for (unsigned depth = 0; depth < kMaxCostDepth && fn_[pointer].op == Op::ptr_add; ++depth)
-      pointer = fn_[pointer].operand(0);
+    pointer = before_offsets(fn_, pointer);
     return fn_[pointer].op == Op::constant ? Value() : pointer;
   }
 

@@ -102,10 +102,14 @@ Value expand_integer_to_float(Emitter& e, const Inst& inst) {
   return e.to_half(integer_to_float(e, inst.op, Type::b32, inst.operand(0)));
 }
 
+/// LLVM's optimiser moves offsets from after a cast to before it. So an offset that leads below address 0
+/// leads below the aperture, and one from an object never leads to null.
 Value expand_to_flat(Emitter& e, const Inst& inst) {
   const Value address = inst.operand(0);
-  const Value flat = e.pair(address, e.builder().emit(Op::aperture, Type::b32, {}, inst.imm));
-  if (is_at_object(e.function(), address)) return flat;
+  Value high = e.builder().emit(Op::aperture, Type::b32, {}, inst.imm);
+  if (may_lie_below_zero(e.function(), address)) high = e.add(high, e.sign_mask(address));
+  const Value flat = e.pair(address, high);
+  if (is_at_object(e.function(), before_offsets(e.function(), address))) return flat;
   const Value is_null = e.icmp(IntPredicate::eq, address, e.b32(UINT32_MAX));
   return e.select(is_null, e.integer_like(flat, 0), flat);
 }

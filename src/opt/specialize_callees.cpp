@@ -33,7 +33,9 @@ struct Calls {
 AddressSpace space_of(const Function& fn, Value pointer) {
   const Root root = root_of(fn, pointer);
   const Inst& cast = fn[root.pointer];
-  const bool is_in_aperture = cast.op == Op::to_flat && (root.in_bounds || is_at_object(fn, cast.operand(0)));
+  if (cast.op != Op::to_flat) return AddressSpace::flat;
+  const Value narrow = cast.operand(0);
+  const bool is_in_aperture = root.in_bounds ? !may_lie_below_zero(fn, narrow) : is_at_object(fn, narrow);
   return is_in_aperture ? static_cast<AddressSpace>(cast.imm) : AddressSpace::flat;
 }
 

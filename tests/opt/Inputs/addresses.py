@@ -123,12 +123,29 @@ class FlatPointers(unittest.TestCase):
               %r = extractelement <2 x i32> %v, i32 1"""
             expect(body, LANES - 1, 0, 10 + LANES)
 
-    def test_an_offset_leads_to_the_narrow_null(self) -> None:
-        body = f"""%p = getelementptr i8, {LOCAL} inttoptr (i32 8 to {LOCAL}), i32 %x
-          %flat = addrspacecast {LOCAL} %p to ptr
-          %null = icmp eq ptr %flat, null
-          %r = zext i1 %null to i32"""
-        expect(body, LANES - 9, 0, LANES == 0)
+    def test_an_offset_means_the_same_before_a_cast(self) -> None:
+        """LLVM's optimiser moves it there."""
+        callee = """define internal i32 @at(ptr %base, i32 %offset) noinline {
+          %p = getelementptr i8, ptr %base, i32 %offset
+          %r = load i32, ptr %p
+          ret i32 %r
+        }"""
+        for start in self.objects:
+            for step, first in (("-4096", -4096), ("%x", -4096), ("%x", -1)):
+                body = f"""%below = getelementptr i8, {start}, i32 {step}
+                  %flat = addrspacecast {start.rsplit(" ", 1)[0]} %below to ptr
+                  %r = call i32 @at(ptr %flat, i32 %y)"""
+                expect(body, first, 4 * LANES - first, 10 + LANES, callee)
+
+    def test_an_offset_leads_to_null(self) -> None:
+        body = f"""%flat = addrspacecast {LOCAL} @shared to ptr
+          %bits = ptrtoint ptr %flat to i64
+          %back = sub i64 0, %bits
+          %zero = getelementptr i8, ptr %flat, i64 %back
+          %p = getelementptr i8, ptr %zero, i32 %x
+          %narrow = addrspacecast ptr %p to {PRIVATE}
+          %r = ptrtoint {PRIVATE} %narrow to i32"""
+        expect(body, LANES, 0, np.where(LANES == 0, 2**32 - 1, LANES))
 
 
 if __name__ == "__main__":
