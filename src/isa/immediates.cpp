@@ -149,9 +149,11 @@ std::string_view name_of(std::span<const NamedNumber> names, unsigned number, Ta
   return found == names.end() ? "" : found->name;
 }
 
-unsigned parse_named(std::span<const NamedNumber> names, unsigned largest, Scanner& scanner, Target target) {
+unsigned parse_named(std::string_view prefix, std::span<const NamedNumber> names, unsigned largest,
+                     Scanner& scanner, Target target) {
   for (const NamedNumber& entry : names) {
-    if (entry.exists_on(target) && scanner.accept_word(entry.name)) return entry.number;
+    if (entry.exists_on(target) && scanner.accept_word(std::string(prefix).append(entry.name)))
+      return entry.number;
   }
   return scanner.integer(0, largest);
 }
@@ -171,7 +173,10 @@ unsigned parse_index_mode(Scanner& scanner) {
   unsigned value = 0;
   while (!scanner.accept(")")) {
     if (value != 0) scanner.expect(",");
-    value |= 1 << scanner.one_of(kIndexedOperands);
+    const Scanner before = scanner;
+    const unsigned bit = 1 << scanner.one_of(kIndexedOperands);
+    if ((value & bit) != 0) before.expected("an operand that is not named yet");
+    value |= bit;
   }
   return value;
 }
@@ -206,17 +211,29 @@ std::string print_delay(unsigned value) {
   return text;
 }
 
-unsigned parse_parts(std::span<const Part> parts, unsigned value, Scanner& scanner) {
+/// A bar must come between the fields of a delay. Those of a wait may have an ampersand or a comma.
+bool has_another_part(Immediate kind, Scanner& scanner) {
+  if (kind == Immediate::delay) return scanner.accept("|");
+  return scanner.accept("&") || scanner.accept(",") || !scanner.at_end();
+}
+
+unsigned parse_parts(Immediate kind, std::span<const Part> parts, Scanner& scanner) {
+  unsigned value = kind == Immediate::delay ? 0 : mask_of(parts);
+  unsigned named = 0;
   do {
     const auto part = std::ranges::find(parts, scanner.peek_word(), &Part::name);
     if (part == parts.end()) scanner.expected(fmt::format("a field such as {}", parts.front().name));
+    // Only of two counts for one counter does the later stand.
+    if ((named & part->mask()) != 0 && kind != Immediate::counters)
+      scanner.expected("a field that is not named yet");
+    named |= part->mask();
     scanner.word();
     scanner.expect("(");
     const unsigned field =
         part->value_names.empty() ? scanner.integer(0, part->largest()) : scanner.one_of(part->value_names);
     scanner.expect(")");
     value = (value & ~part->mask()) | part->placed(field);
-  } while (scanner.accept("&") || scanner.accept("|") || scanner.accept(",") || !scanner.at_end());
+  } while (has_another_part(kind, scanner));
   return value;
 }
 
@@ -231,8 +248,10 @@ std::string print_message(unsigned value, Target target) {
 unsigned parse_message(Scanner& scanner, Target target) {
   scanner.expect("sendmsg");
   scanner.expect("(");
-  const unsigned value = parse_named(kMessages, largest_message(target), scanner, target);
-  while (scanner.accept(",")) scanner.integer(0, 0);
+  const bool is_numbered = scanner.at_number();
+  const unsigned value = parse_named("", kMessages, largest_message(target), scanner, target);
+  // The operation and the stream, which no message that has a name here takes.
+  for (unsigned part = 0; is_numbered && part < 2 && scanner.accept(","); ++part) scanner.integer(0, 0);
   scanner.expect(")");
   return value;
 }
@@ -250,8 +269,7 @@ std::string print_hardware_register(unsigned value, Target target) {
 unsigned parse_hardware_register(Scanner& scanner, Target target) {
   scanner.expect("hwreg");
   scanner.expect("(");
-  scanner.accept("HW_REG_");
-  const unsigned reg = parse_named(kHardwareRegisters, 63, scanner, target);
+  const unsigned reg = parse_named("HW_REG_", kHardwareRegisters, 63, scanner, target);
   unsigned first = 0;
   unsigned count = 32;
   if (scanner.accept(",")) {
@@ -311,6 +329,7 @@ std::string print_swizzle(unsigned value, Target target) {
 
 unsigned parse_swizzle_letters(Scanner& scanner) {
   scanner.expect(",");
+  if (scanner.rest().find('"', 1) != kLaneBits + 1) scanner.expected("five letters in quotes");
   scanner.expect("\"");
   const std::string_view letters = scanner.peek_word();
   if (letters.size() != kLaneBits || letters.find_first_not_of("01pi") != std::string_view::npos) {
@@ -391,17 +410,18 @@ std::string print_immediate(Immediate kind, int value, Target target) {
 
 int parse_immediate(Immediate kind, Scanner& scanner, Target target) {
   if (scanner.at_number()) {
-    const int64_t value = scanner.integer(-0x8000, kLargestImmediate);
+    const bool is_unsigned = kind == Immediate::hex || kind == Immediate::optional ||
+                             kind == Immediate::index_mode || kind == Immediate::message ||
+                             kind == Immediate::hardware_register || kind == Immediate::swizzle;
+    const int64_t value =
+        scanner.integer(is_unsigned ? 0 : -0x8000, kind == Immediate::index_mode ? 15 : kLargestImmediate);
     return is_signed(kind) ? sign_extend(value, 16) : value & kLargestImmediate;
   }
   switch (kind) {
-    case Immediate::counters: {
-      const std::array counters = counters_of(target.generation());
-      return parse_parts(counters, mask_of(counters), scanner);
-    }
+    case Immediate::counters: return parse_parts(kind, counters_of(target.generation()), scanner);
     case Immediate::index_mode: return parse_index_mode(scanner);
-    case Immediate::dependencies: return parse_parts(kDependencies, mask_of(kDependencies), scanner);
-    case Immediate::delay: return parse_parts(kDelays, 0, scanner);
+    case Immediate::dependencies: return parse_parts(kind, kDependencies, scanner);
+    case Immediate::delay: return parse_parts(kind, kDelays, scanner);
     case Immediate::message: return parse_message(scanner, target);
     case Immediate::hardware_register: return parse_hardware_register(scanner, target);
     case Immediate::swizzle: return parse_swizzle(scanner);

@@ -1,31 +1,21 @@
 #include <algorithm>
+#include <charconv>
 
 #include "isa/codec.h"
 #include "isa/immediates.h"
 #include "isa/numbers.h"
+#include "isa/parse_modifiers.h"
 #include "isa/request.h"
 #include "isa/rules.h"
 #include "isa/scanner.h"
+#include "isa/spelling.h"
 #include "isa/syntax.h"
-#include "support/bits.h"
 #include "support/error.h"
 
 namespace lanewise::isa {
 namespace {
 
-/// Whether an offset fits its field is for the encoder to say.
-constexpr int64_t kOffsetLimit = INT32_MAX;
 constexpr std::string_view kDualPrefix = "v_dual_";
-
-enum class Length : uint8_t { shortest, short_form, long_form };
-
-struct Mnemonic {
-  Op op;
-  Length length = Length::shortest;
-  bool is_dpp = false;
-  bool is_sdwa = false;
-  bool is_dual = false;
-};
 
 bool strip_suffix(std::string_view& name, std::string_view suffix) {
   if (!name.ends_with(suffix)) return false;
@@ -42,7 +32,8 @@ Op load_into_lds(Op op) {
 Mnemonic read_mnemonic(Scanner& scanner, Target target) {
   const std::string_view written = scanner.word();
   std::string_view name = written;
-  Mnemonic mnemonic{.is_dpp = strip_suffix(name, "_dpp"),
+  Mnemonic mnemonic{.written = written,
+                    .is_dpp = strip_suffix(name, "_dpp"),
                     .is_sdwa = strip_suffix(name, "_sdwa"),
                     .is_dual = name.starts_with(kDualPrefix)};
   if (strip_suffix(name, "_e64")) {
@@ -55,6 +46,7 @@ Mnemonic read_mnemonic(Scanner& scanner, Target target) {
   if (op && scanner.rest().find(" lds") != std::string_view::npos) op = load_into_lds(*op);
   if (!op || (name != written && !is_vector_alu(info(*op).format))) fail("unknown instruction '{}'", written);
   if (!is_available(*op, target)) fail("{} has no instruction '{}'", target.processor->name, written);
+  mnemonic.name = name;
   mnemonic.op = *op;
   return mnemonic;
 }
@@ -64,40 +56,36 @@ class Parser {
  public:
   Parser(Scanner& scanner, Mnemonic mnemonic, Target target)
       : scanner_(scanner),
-        mnemonic_(mnemonic),
+        spelling_{mnemonic},
         row_(info(mnemonic.op, target)),
         target_(target),
         inst_{.op = mnemonic.op} {}
 
-  Inst read() {
+  Inst read(bool is_strict) {
     set_defaults();
     read_operands();
-    while (!at_end()) read_modifier();
+    while (!at_end()) read_modifier(scanner_, inst_, spelling_, target_);
     fill_in_shared_operands();
     choose_form();
     choose_dim();
     check_widths();
+    if (is_strict) check_spelling(spelling_, inst_, target_);
+    settle_numbers();
     return inst_;
   }
 
  private:
   bool at_end() const { return scanner_.at_end() || scanner_.at("::"); }
+  bool at_constant() const { return scanner_.at_number() || scanner_.at("lit("); }
 
   void set_defaults() {
     if (row_.format == Format::mtbuf) inst_.modifiers.buffer_format = kDefaultBufferFormat;
-    if (mnemonic_.is_sdwa) begin_sdwa();
+    if (mnemonic_.is_sdwa) begin_sdwa(inst_);
     if (row_.format == Format::smem && row_.use_count != 0) inst_.uses[1].reg = kNull;
     for (unsigned index = 0; index < row_.use_count; ++index) {
       inst_.uses[index].hi_for_hi = has_hi_for_hi(row_, index) && default_hi_for_hi(row_);
       if (row_.uses[index].type == DataType::lane_mask) inst_.uses[index].reg = kVcc;
     }
-  }
-
-  void begin_sdwa() {
-    if (inst_.form == Form::sdwa) return;
-    inst_.form = Form::sdwa;
-    if (row_.format != Format::vopc && !reads_8_bit_float(inst_.op))
-      inst_.modifiers.dst_unused = Unused::preserve;
   }
 
   bool is_left_out(Field field, size_t most_operands) const {
@@ -137,6 +125,7 @@ class Parser {
       while (index < kMaxUses && scanner_.accept(","));
       scanner_.expect("]");
     } else {
+      spelling_.has_offset_register |= row_.format == Format::smem && index == 1;
       read_use(index);
     }
   }
@@ -144,13 +133,15 @@ class Parser {
   void read_use(unsigned index) {
     Operand& use = inst_.uses[index];
     const bool sext = index < 2 && scanner_.accept("sext(");
-    if (sext) begin_sdwa();
-    if (sext) set_modifier(Field::src0_sext + index, 1);
+    if (sext) begin_sdwa(inst_);
+    if (sext) set_modifier(inst_.modifiers, Field::src0_sext + index, 1);
     const bool neg_call = scanner_.accept("neg(");
     use.neg = neg_call || (!scanner_.at_number() && scanner_.accept("-"));
+    if (use.neg && has_neg_lists(row_)) fail("{} is negated with neg_lo and neg_hi", row_.name);
+    if (use.neg && !neg_call && at_constant()) scanner_.expected("a register, or neg() for the minus sign,");
     const bool abs_call = scanner_.accept("abs(");
     use.abs = abs_call || scanner_.accept("|");
-    if (scanner_.at_number() || scanner_.at("lit(")) {
+    if (at_constant()) {
       read_number(index);
     } else {
       read_tuple(Field::use0 + index, use, row_.uses[index]);
@@ -162,13 +153,14 @@ class Parser {
 
   void read_number(unsigned index) {
     const Scanner before = scanner_;
-    const Number number = parse_number(scanner_, row_.uses[index], target_);
+    const Number number = parse_number(scanner_, inst_.op, index, target_);
     if (number.reg == kLiteral) {
       if (has_literal(inst_) && inst_.literal != number.literal)
         before.expected("the instruction's one literal");
       inst_.literal = number.literal;
     }
     inst_.uses[index].reg = number.reg;
+    spelling_.numbers[index] = number;
   }
 
   /// The codes past the last SGPR have names of their own.
@@ -184,251 +176,18 @@ class Parser {
   }
 
   void read_tuple(Field field, Operand& operand, const OperandInfo& kind) {
+    const Scanner before = scanner_;
     const Tuple tuple = read_own_register();
     operand.reg = tuple.reg;
     written_dwords_[static_cast<size_t>(field)] = tuple.dwords;
     if (!tuple.reg.is_vgpr() || !is_written_as_half(row_, kind, target_)) return;
-    operand.hi = scanner_.accept(".h");
-    if (!operand.hi) scanner_.accept(".l");
-  }
-
-  int64_t read_value(int64_t lowest, int64_t highest) {
-    scanner_.expect(":");
-    return scanner_.integer(lowest, highest);
-  }
-
-  /// Reads `:[...]`, with from `least` to `most` numbers of `width` bits, the first lowest.
-  unsigned read_list(unsigned least, unsigned most, unsigned width = 1) {
-    scanner_.expect(":");
-    scanner_.expect("[");
-    unsigned bits = scanner_.integer(0, low_bits(width));
-    for (unsigned index = 1; index < least || (index < most && scanner_.at(",")); ++index) {
-      scanner_.expect(",");
-      bits |= scanner_.integer(0, low_bits(width)) << index * width;
-    }
-    scanner_.expect("]");
-    return bits;
-  }
-
-  void read_modifier() {
-    if (!read_flag() && !read_offset() && !read_select() && !read_dpp() && !read_sdwa() && !read_hint() &&
-        !read_numbered_modifier() && !read_texel_modifier()) {
-      scanner_.expected("a modifier or the end of the instruction");
-    }
-  }
-
-  void set_modifier(Field wanted, unsigned value) {
-    update_modifiers(inst_.modifiers,
-                     [&](Field field, unsigned old) { return field == wanted ? value : old; });
-  }
-
-  bool read_flag_among(std::span<const NamedModifier> flags) {
-    const auto flag = std::ranges::find(flags, scanner_.peek_word(), &NamedModifier::name);
-    if (flag == flags.end()) return false;
-    scanner_.word();
-    set_modifier(flag->field, 1);
-    return true;
-  }
-
-  bool read_numbered_modifier() {
-    if (writes_blgp_as_neg(inst_.op, target_) && scanner_.accept_word("neg")) {
-      inst_.modifiers.blgp = read_list(3, 3);
-      return true;
-    }
-    for (const NamedModifier& named : kNumberedModifiers) {
-      if (!scanner_.accept_word(named.name)) continue;
-      const Scanner before = scanner_;
-      const unsigned value = read_value(0, 15);
-      set_modifier(named.field, value);
-      if (modifier_value(inst_.modifiers, named.field) != value) before.expected("a smaller number");
-      return true;
-    }
-    return false;
-  }
-
-  bool read_hint() {
-    if (scanner_.accept("scope:")) {
-      inst_.modifiers.scope = static_cast<CacheScope>(scanner_.one_of(kScopeNames));
-      return true;
-    }
-    if (!scanner_.accept("th:")) return false;
-    for (unsigned hint = 0; hint < 8; ++hint) {
-      inst_.modifiers.th = hint;
-      if (scanner_.accept_word(hint_name(row_, hint, CacheScope::cu)) ||
-          scanner_.accept_word(hint_name(row_, hint, CacheScope::system)))
-        return true;
-    }
-    scanner_.expected("a temporal hint for this kind of access");
-  }
-
-  bool read_sdwa() {
-    const std::string_view name = scanner_.peek_word();
-    if (name != "dst_sel" && name != "src0_sel" && name != "src1_sel" && name != "dst_unused") return false;
-    scanner_.word();
-    scanner_.expect(":");
-    begin_sdwa();
-    Modifiers& modifiers = inst_.modifiers;
-    if (name == "dst_unused") {
-      modifiers.dst_unused = static_cast<Unused>(scanner_.one_of(kUnusedNames));
-      return true;
-    }
-    const auto select = static_cast<Select>(scanner_.one_of(kSelectNames));
-    if (name == "dst_sel") modifiers.dst_sel = select;
-    if (name == "src0_sel") modifiers.src0_sel = select;
-    if (name == "src1_sel") modifiers.src1_sel = select;
-    return true;
-  }
-
-  bool read_flag() {
-    if (row_.traits.has(Trait::writes_lds) && scanner_.accept_word("lds")) return true;
-    if (read_flag_among(kAddressFlags) || read_flag_among(cache_flags(row_, target_)) ||
-        read_flag_among(kLastFlags))
-      return true;
-    for (unsigned omod = 1; omod < kOutputModifierNames.size(); ++omod) {
-      if (!scanner_.accept(kOutputModifierNames[omod])) continue;
-      inst_.modifiers.omod = omod;
-      return true;
-    }
-    return false;
-  }
-
-  bool read_offset() {
-    int32_t& offset = inst_.modifiers.offset;
-    const Immediate kind = row_.immediate;
-    if (kind == Immediate::memory_offset && scanner_.accept_word("offset")) {
-      offset = read_value(-kOffsetLimit, kOffsetLimit);
-    } else if (kind == Immediate::truth_table && scanner_.accept_word("bitop3")) {
-      offset = read_value(0, 0xff);
-    } else if (kind == Immediate::swizzle && scanner_.accept("offset:")) {
-      offset = parse_immediate(kind, scanner_, target_);
-    } else if (kind == Immediate::offset_pair && scanner_.accept_word("offset0")) {
-      offset = (offset & ~0xff) | read_value(0, 0xff);
-    } else if (kind == Immediate::offset_pair && scanner_.accept_word("offset1")) {
-      offset = (offset & 0xff) | read_value(0, 0xff) << 8;
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  /// Reads a list with a bit for each use, and gives each to `set(use, index, bit)`.
-  template <typename Set>
-  unsigned read_use_bits(unsigned most, Set set) {
-    const unsigned first = is_mfma(row_) ? kFirstScale : 0;
-    const unsigned bits = read_list(1, most) << first;
-    for (unsigned index = 0; index < row_.use_count; ++index)
-      set(inst_.uses[index], index, (bits >> index & 1) != 0);
-    return bits;
-  }
-
-  void read_op_sel() {
-    if (row_.traits.has(Trait::lane_controls)) {
-      const unsigned controls = read_list(1, 2);
-      inst_.modifiers.fetch_inactive = (controls & 1) != 0;
-      inst_.modifiers.bound_control = (controls & 2) != 0;
-      return;
-    }
-    has_op_sel_ = true;
-    if (row_.traits.has(Trait::raw_op_sel)) {
-      const unsigned entries = raw_op_sel_entries(row_);
-      const unsigned bits = read_list(1, entries);
-      inst_.modifiers.op_sel = entries == 4 ? bits : (bits & 3) | (bits >> 2 << 3);
-      return;
-    }
-    if (row_.traits.has(Trait::selects_byte) && row_.format == Format::vop3) {
-      inst_.modifiers.byte_sel = read_list(1, 4) >> 2;
-      return;
-    }
-    const unsigned bits =
-        read_use_bits(row_.use_count + 1, [](Operand& use, unsigned, bool bit) { use.hi = use.hi || bit; });
-    if (bits >> row_.use_count != 0) inst_.defs[0].hi = true;
-  }
-
-  bool read_select() {
-    if (!is_vector_alu(row_.format)) return false;
-    const unsigned count = row_.use_count;
-    if (scanner_.accept_word("op_sel")) {
-      read_op_sel();
-    } else if (row_.format == Format::vop3p && scanner_.accept_word("op_sel_hi")) {
-      read_use_bits(count, [&](Operand& use, unsigned index, bool bit) {
-        use.hi_for_hi = bit && has_hi_for_hi(row_, index);
-      });
-    } else if (has_neg_lists(row_) && scanner_.accept_word("neg_lo")) {
-      read_use_bits(count, [](Operand& use, unsigned, bool bit) { use.neg = bit; });
-    } else if (has_neg_lists(row_) && scanner_.accept_word("neg_hi")) {
-      read_use_bits(count, [](Operand& use, unsigned, bool bit) { use.neg_hi = bit; });
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  /// None if no control is named here.
-  std::optional<int> read_dpp16_control() {
-    const std::string_view name = scanner_.peek_word();
-    const auto is_named = [&](const DppControls& run) { return dpp_name(run, target_) == name; };
-    const auto* first = std::ranges::find_if(kDppControls, is_named);
-    if (first == kDppControls.end()) return std::nullopt;
-    scanner_.word();
-    if (first->base == 0) return read_list(4, 4, 2);
-    if (first->base == first->last) return first->base;
-    const Scanner before = scanner_;
-    const int number = read_value(0, 31);
-    for (const DppControls& run : kDppControls) {
-      if (is_named(run) && run.base + number >= run.first && run.base + number <= run.last)
-        return run.base + number;
-    }
-    before.expected("a number that this DPP control takes");
-  }
-
-  bool read_dpp() {
-    if (!is_vector_alu(row_.format)) return false;
-    Modifiers& modifiers = inst_.modifiers;
-    if (const std::optional<int> control = read_dpp16_control()) {
-      inst_.form = Form::dpp16;
-      modifiers.offset = *control;
-    } else if (scanner_.accept_word("dpp8")) {
-      inst_.form = Form::dpp8;
-      modifiers.offset = read_list(8, 8, 3);
-    } else if (scanner_.accept_word("row_mask")) {
-      modifiers.row_mask = read_value(0, 0xf);
-    } else if (scanner_.accept_word("bank_mask")) {
-      modifiers.bank_mask = read_value(0, 0xf);
-    } else if (scanner_.accept_word("bound_ctrl")) {
-      modifiers.bound_control = read_value(0, 1) != 0;
-    } else if (scanner_.accept_word("fi")) {
-      modifiers.fetch_inactive = read_value(0, 1) != 0;
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  unsigned read_buffer_format() {
-    if (!scanner_.accept("[")) return scanner_.integer(0, 0x7f);
-    const Generation generation = target_.generation();
-    // Up to gfx9 the two halves of a format are named apart.
-    const bool is_split = generation < Generation::gfx10;
-    if (is_split && scanner_.accept_word("BUF_DATA_FORMAT_8")) scanner_.accept(",");
-    for (unsigned format = 0; format < kBufferFormats; ++format) {
-      const std::string name = buffer_format_name(format, generation);
-      if ((is_split || !name.empty()) && scanner_.accept(name + "]")) return format;
-    }
-    scanner_.expected("a buffer format");
-  }
-
-  bool read_texel_modifier() {
-    if (scanner_.accept("format:")) {
-      inst_.modifiers.buffer_format = read_buffer_format();
-    } else if (scanner_.accept_word("dmask")) {
-      inst_.modifiers.dmask = read_value(0, 0xf);
-    } else if (scanner_.accept("dim:")) {
-      scanner_.accept(kDimPrefix);
-      inst_.modifiers.dim = static_cast<ImageDim>(scanner_.one_of(kDimNames));
-    } else {
-      return false;
-    }
-    return true;
+    // The half is part of the register's name.
+    const std::string_view half = before.rest().substr(text_between(before, scanner_).size(), 2);
+    if (half != ".l" && half != ".h") return;
+    scanner_.expect(".");
+    if (!scanner_.accept_word(half.substr(1))) before.expected("a register's half");
+    operand.hi = half == ".h";
+    spelling_.halves[static_cast<size_t>(field) - static_cast<size_t>(Field::def0)] = half[1];
   }
 
   void fill_in_shared_operands() {
@@ -443,11 +202,42 @@ class Parser {
     }
   }
 
+  /// The short form has no neg and abs, so there they change the constant itself.
+  Inst without_folded_signs() const {
+    Inst plain = inst_;
+    const Number& number = spelling_.numbers[0];
+    const bool has_sign = !number.reg.is_off() && (number.is_float || !is_64_bit(row_.uses[0]));
+    if (has_sign && inst_.form == Form::native && row_.uses[0].float_modifiers && !mnemonic_.is_dual)
+      plain.uses[0].neg = plain.uses[0].abs = false;
+    return plain;
+  }
+
+  /// The assembler chooses an encoding for the numbers as they are written, and only then looks at their
+  /// values again.
+  void settle_numbers() {
+    const Inst plain = is_short(row_, inst_.form) ? without_folded_signs() : inst_;
+    if (plain == inst_ && !has_literal(inst_)) return;
+    if (!is_encodable(plain, target_)) return;
+    if (plain != inst_) {
+      const Number number = with_sign_modifiers(spelling_.numbers[0], inst_.uses[0], row_.uses[0], target_);
+      inst_.uses[0] = {number.reg};
+      inst_.literal = number.literal;
+      return;
+    }
+    for (unsigned index = 0; index < row_.use_count; ++index) {
+      Reg& reg = inst_.uses[index].reg;
+      if (reg != kLiteral || spelling_.numbers[index].is_marked) continue;
+      reg =
+          constant_for_literal(inst_.literal, written_kind(inst_.op, index, target_), target_).value_or(reg);
+    }
+    if (!has_literal(inst_)) inst_.literal = 0;
+  }
+
   void choose_form() {
     if (mnemonic_.is_dpp && !is_dpp(inst_.form)) scanner_.expected("a DPP control");
     if (!is_short_vector(row_.format) || inst_.form == Form::sdwa) return;
-    const bool needs_long =
-        !row_.traits.has(Trait::short_only) && (has_op_sel_ || !fits_short_form(inst_, target_));
+    const bool needs_long = !row_.traits.has(Trait::short_only) &&
+                            (spelling_.has_op_sel || !fits_short_form(without_folded_signs(), target_));
     if (mnemonic_.length == Length::shortest ? !needs_long : mnemonic_.length == Length::short_form) return;
     inst_.form = is_dpp16(inst_.form) ? Form::vop3_dpp16 : is_dpp8(inst_.form) ? Form::vop3_dpp8 : Form::vop3;
   }
@@ -474,13 +264,26 @@ class Parser {
   }
 
   Scanner& scanner_;
-  Mnemonic mnemonic_;
+  Spelling spelling_;
+  const Mnemonic& mnemonic_ = spelling_.mnemonic;
   const InstInfo& row_;
   Target target_;
   Inst inst_;
   std::array<uint16_t, static_cast<size_t>(Field::use7) + 1> written_dwords_{};
-  bool has_op_sel_ = false;
 };
+
+Issue read_issue(std::string_view line, Target target, bool is_strict) {
+  Scanner scanner(line);
+  const Mnemonic first = read_mnemonic(scanner, target);
+  Issue issue{Parser(scanner, first, target).read(is_strict)};
+  if (first.is_dual) {
+    scanner.expect("::");
+    if (!scanner.at(kDualPrefix)) scanner.expected("the second half of the pair");
+    issue.paired = Parser(scanner, read_mnemonic(scanner, target), target).read(is_strict);
+  }
+  if (!scanner.at_end()) scanner.expected("the end of the line");
+  return issue;
+}
 
 }  // namespace
 
@@ -492,25 +295,25 @@ Tuple read_register(Scanner& scanner) {
   const std::string_view prefix = word.substr(0, word.find_first_of("0123456789"));
   const auto* file = std::ranges::find(kRegisterFiles, prefix, &RegisterFile::prefix);
   if (file == kRegisterFiles.end()) scanner.expected("a register");
-  scanner.expect(prefix);
-  const bool is_range = scanner.accept("[");
+  if (word != prefix) {
+    // Only in brackets is the number an integer of any radix.
+    unsigned number = 0;
+    const auto [end, error] = std::from_chars(word.begin() + prefix.size(), word.end(), number);
+    if (error != std::errc{} || end != word.end() || number >= file->size)
+      scanner.expected(fmt::format("a register from 0 to {}", file->size - 1));
+    scanner.word();
+    return {file->first + number, 1};
+  }
+  scanner.word();
+  scanner.expect("[");
   const unsigned first = scanner.integer(0, file->size - 1);
-  const unsigned last = is_range && scanner.accept(":") ? scanner.integer(first, file->size - 1) : first;
-  if (is_range) scanner.expect("]");
+  const unsigned last = scanner.accept(":") ? scanner.integer(first, file->size - 1) : first;
+  scanner.expect("]");
   return {file->first + first, last - first + 1};
 }
 
-Issue parse(std::string_view line, Target target) {
-  Scanner scanner(line);
-  const Mnemonic first = read_mnemonic(scanner, target);
-  Issue issue{Parser(scanner, first, target).read()};
-  if (first.is_dual) {
-    scanner.expect("::");
-    if (!scanner.at(kDualPrefix)) scanner.expected("the second half of the pair");
-    issue.paired = Parser(scanner, read_mnemonic(scanner, target), target).read();
-  }
-  if (!scanner.at_end()) scanner.expected("the end of the line");
-  return issue;
-}
+Issue parse(std::string_view line, Target target) { return read_issue(line, target, false); }
+
+Issue parse_strictly(std::string_view line, Target target) { return read_issue(line, target, true); }
 
 }  // namespace lanewise::isa

@@ -41,22 +41,31 @@ std::string constant_text(Reg reg, const OperandInfo& kind) {
                                                                          : kFloatNames[index]);
 }
 
+std::string float_text(double value) {
+  if (std::isinf(value)) return fmt::format("{}{}", value < 0 ? "-" : "", kInfinityName);
+  return fmt::format("{:.16e}", value);
+}
+
 /// A literal that an assembler would turn into an inline constant is marked.
-std::string literal_text(uint32_t literal, const Operand& operand, const OperandInfo& kind, Target target) {
+std::string literal_text(uint32_t literal, const Operand& operand, Op op, unsigned index, Target target) {
+  const OperandInfo& kind = info(op, target).uses[index];
   if (is_16_bit(kind.type)) literal &= 0xffff;
-  if (kind.accepts == Accept::literal && kind.type == DataType::i32) {
-    if (const std::optional<Reg> constant = inline_constant(literal, kind.type, 1, target))
-      return constant_text(*constant, kind);
+  const std::optional<Reg> as_integer = inline_constant(literal, DataType::i32, 1);
+  if (kind.accepts == Accept::literal && kind.type == DataType::i32 && as_integer &&
+      *as_integer < kFirstFloatConstant)
+    return constant_text(*as_integer, kind);
+  bool could_be_inline = constant_for_literal(literal, written_kind(op, index, target), target).has_value();
+  std::string text = fmt::format("{:#x}", literal);
+  if (kind.type == DataType::f64) {
+    // LLVM's assembler takes neg and abs only on a float, and reads a small integer as the low half.
+    const auto value = std::bit_cast<double>(uint64_t{literal} << 32);
+    if ((operand.neg || operand.abs) && !std::isnan(value)) {
+      text = float_text(value);
+    } else {
+      could_be_inline |= inline_constant(literal, DataType::i64, 2).has_value();
+    }
   }
-  const uint64_t bits = kind.type == DataType::f64 ? uint64_t{literal} << 32 : literal;
-  const bool could_be_inline =
-      kind.accepts.has(Accept::inline_constant) && inline_constant(bits, kind.type, kind.dwords, target);
-  if (could_be_inline) return fmt::format("lit({:#x})", literal);
-  // LLVM's assembler takes neg and abs on an f64 literal only if it is written as a float.
-  const auto value = std::bit_cast<double>(bits);
-  if (kind.type == DataType::f64 && (operand.neg || operand.abs) && std::isfinite(value))
-    return fmt::format("{:.16e}", value);
-  return fmt::format("{:#x}", literal);
+  return could_be_inline ? fmt::format("lit({})", text) : text;
 }
 
 std::string signed_hex(int64_t value) { return fmt::format("{:#x}", value); }
@@ -141,7 +150,6 @@ class Printer {
 
   std::string value_text(const Operand& operand, const OperandInfo& kind, unsigned dwords) const {
     if (operand.reg.is_inline_constant()) return constant_text(operand.reg, kind);
-    if (operand.reg == kLiteral) return literal_text(inst_.literal, operand, kind, target_);
     std::string text = register_text(operand.reg, dwords, target_);
     if (operand.reg.is_vgpr() && is_written_as_half(row_, kind, target_)) text += operand.hi ? ".h" : ".l";
     return text;
@@ -149,10 +157,13 @@ class Printer {
 
   std::string use_text(unsigned index) const {
     const Operand& use = inst_.uses[index];
-    std::string text = value_text(use, row_.uses[index], use_dwords(inst_, index, target_));
+    std::string text = use.reg == kLiteral
+                           ? literal_text(inst_.literal, use, inst_.op, index, target_)
+                           : value_text(use, row_.uses[index], use_dwords(inst_, index, target_));
     if (index < 2 && (index == 0 ? modifiers_.src0_sext : modifiers_.src1_sext))
       text = fmt::format("sext({})", text);
-    if (use.abs) text = fmt::format("|{}|", text);
+    // Between bars, LLVM's assembler loses the mark of a literal.
+    if (use.abs) text = text.starts_with("lit(") ? fmt::format("abs({})", text) : fmt::format("|{}|", text);
     if (!use.neg || has_neg_lists(row_)) return text;
     // A minus sign would read as part of the number.
     const bool is_number = !use.abs && (use.reg.is_inline_constant() || use.reg == kLiteral);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "isa/rules.h"
+#include "isa/spelling.h"
 #include "support/bits.h"
 
 namespace lanewise::isa {
@@ -100,7 +101,7 @@ std::vector<Issue> parse_lines(std::string_view text, Target target) {
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
-    if (!Scanner(line).at_end()) issues.push_back(parse(line, target));
+    if (!Scanner(line).at_end()) issues.push_back(parse_strictly(line, target));
   }
   return issues;
 }
@@ -111,8 +112,9 @@ bool keeps_part_of_result(const Inst& inst) {
   if (!inst.defs[0].reg.is_vgpr() || row.traits.has(last_use_is_def)) return false;
   if (inst.form == Form::sdwa)
     return inst.modifiers.dst_unused == Unused::preserve && inst.modifiers.dst_sel != Select::dword;
-  return is_dpp16(inst.form) || inst.modifiers.tfe || is_16_bit(row.defs[0].type) ||
-         (row.unit == Unit::matrix && is_16_bit(row.uses[2].type)) ||
+  // In wave32, v_permlane64_b32 does nothing.
+  return inst.op == Op::v_permlane64_b32 || is_dpp16(inst.form) || inst.modifiers.tfe ||
+         is_16_bit(row.defs[0].type) || (row.unit == Unit::matrix && is_16_bit(row.uses[2].type)) ||
          row.traits.has_any({writes_low_half, writes_high_half, lane_controls});
 }
 

@@ -15,6 +15,21 @@ bool is_word_letter(char letter) {
          (letter >= 'A' && letter <= 'Z');
 }
 
+/// What follows the minus sign that may be here. Blanks may come between.
+std::string_view after_sign(std::string_view text) {
+  if (!text.starts_with('-')) return text;
+  return text.substr(std::min(text.find_first_not_of(" \t", 1), text.size()));
+}
+
+/// Removes the prefix that names it, as in C.
+int take_radix(std::string_view& digits) {
+  if (digits.size() < 2 || digits[0] != '0') return 10;
+  const bool is_hex = digits[1] == 'x' || digits[1] == 'X';
+  if (!is_hex && digits[1] != 'b' && digits[1] != 'B') return 8;
+  digits.remove_prefix(2);
+  return is_hex ? 16 : 2;
+}
+
 }  // namespace
 
 Scanner::Scanner(std::string_view line)
@@ -27,13 +42,17 @@ void Scanner::advance(size_t count) {
 }
 
 bool Scanner::at_number() const {
-  const size_t first = at("-") ? 1 : 0;
-  return first < rest_.size() && is_digit(rest_[first]);
+  const std::string_view digits = after_sign(rest_);
+  return !digits.empty() && is_digit(digits[0]);
 }
 
 bool Scanner::at_float() const {
-  const size_t end = rest_.find_first_not_of("0123456789", 1);
-  return at_number() && end != std::string_view::npos && (rest_[end] == '.' || rest_[end] == 'e');
+  if (!at_number()) return false;
+  const std::string_view digits = after_sign(rest_);
+  // Any other number that starts with 0 is an integer in some radix.
+  if (digits[0] == '0') return digits.starts_with("0.");
+  const size_t end = digits.find_first_not_of("0123456789");
+  return end != std::string_view::npos && (digits[end] == '.' || digits[end] == 'e');
 }
 
 bool Scanner::accept(std::string_view text) {
@@ -69,11 +88,10 @@ unsigned Scanner::one_of(std::span<const std::string_view> names) {
 }
 
 int64_t Scanner::integer() {
-  std::string_view digits = rest_.substr(at("-") ? 1 : 0);
-  const bool is_hex = digits.starts_with("0x");
-  digits.remove_prefix(is_hex ? 2 : 0);
+  std::string_view digits = after_sign(rest_);
+  const int radix = take_radix(digits);
   uint64_t magnitude = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), magnitude, is_hex ? 16 : 10);
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), magnitude, radix);
   if (error != std::errc{} || (end != digits.end() && is_word_letter(*end))) expected("an integer");
   const uint64_t value = at("-") ? -magnitude : magnitude;
   advance(end - rest_.begin());
@@ -90,8 +108,9 @@ int64_t Scanner::integer(int64_t lowest, int64_t highest) {
 
 double Scanner::floating() {
   double value = 0;
-  const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), value);
-  if (error != std::errc{}) expected("a number");
+  const auto [end, error] = std::from_chars(after_sign(rest_).begin(), rest_.end(), value);
+  if (error != std::errc{} || (end != rest_.end() && is_word_letter(*end))) expected("a number");
+  if (at("-")) value = -value;
   advance(end - rest_.begin());
   return value;
 }

@@ -6,6 +6,7 @@
 
 #include "helpers.h"
 #include "isa/rules.h"
+#include "isa/spelling.h"
 #include "llvm_mc.h"
 #include "sampler.h"
 #include "support/error.h"
@@ -85,7 +86,7 @@ std::string disagreement(const Issue& issue, const std::string& line, const Code
     return "it decodes as something else";
   }
   if (decode(std::span(code).first(code.size() - 1), target)) return "it decodes when cut short";
-  return parse(line, target) == issue ? "" : "it parses as something else";
+  return parse_strictly(line, target) == issue ? "" : "it parses as something else";
 }
 
 void expect_agreement(const Batch& batch, Target target) {
@@ -150,11 +151,7 @@ TEST_P(Agreement, EveryRowInEveryForm) {
   expect_refusal(batch.over_the_bus, target);
 }
 
-INSTANTIATE_TEST_SUITE_P(Targets, Agreement, testing::ValuesIn(every_target()), [](const auto& test) {
-  std::string name = fmt::format("{}_wave{}", test.param.processor->name, test.param.wave_size);
-  std::ranges::replace(name, '-', '_');
-  return name;
-});
+INSTANTIATE_TEST_SUITE_P(Targets, Agreement, testing::ValuesIn(every_target()), kNameOfTest);
 
 void expect_pairs_to_agree(Target target) {
   using enum Op;

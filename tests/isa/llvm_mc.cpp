@@ -38,7 +38,8 @@ Reply read_reply(const std::string& line, size_t mark) {
   return reply;
 }
 
-std::vector<Reply> run(const std::vector<std::string>& lines, std::string_view action, Target target) {
+std::vector<Reply> run(const std::vector<std::string>& lines, std::string_view action, Target target,
+                       Halves halves = Halves::named) {
   const std::string path = fmt::format("{}lanewise-isa-{}", testing::TempDir(), getpid());
   {
     std::ofstream input(path);
@@ -48,7 +49,9 @@ std::vector<Reply> run(const std::vector<std::string>& lines, std::string_view a
       "'{0}' {1} -triple=amdgcn-amd-amdhsa -mcpu={2} -mattr={5}+wavefrontsize{3} -show-encoding "
       "<'{4}' >'{4}.out' 2>'{4}.err'",
       LLVM_MC, action, target.processor->name, target.wave_size, path,
-      target.has(Feature::register_halves) ? "+real-true16," : "");
+      !target.has(Feature::register_halves) ? ""
+      : halves == Halves::named             ? "+real-true16,"
+                                            : "-real-true16,");
   const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
   std::remove(path.c_str());
 
@@ -74,8 +77,8 @@ std::vector<Reply> run(const std::vector<std::string>& lines, std::string_view a
 
 }  // namespace
 
-std::vector<Reply> llvm_assemble(const std::vector<std::string>& lines, Target target) {
-  return run(lines, "-assemble", target);
+std::vector<Reply> llvm_assemble(const std::vector<std::string>& lines, Target target, Halves halves) {
+  return run(lines, "-assemble", target, halves);
 }
 
 std::vector<Reply> llvm_disassemble(const std::vector<Code>& codes, Target target) {

@@ -67,7 +67,7 @@ TEST(Rejection, Registers) {
       {"v_mov_b32 s0, v1", "def 0 cannot be a scalar"},
       {"v_readfirstlane_b32 m0, v1", "cannot be M0"},
       {"v_readlane_b32 s0, v1, 0x1234", "use 1 cannot be a literal"},
-      {"v_cndmask_b32 v0, v1, v2, -1", "use 2 cannot be a literal"},
+      {"v_cndmask_b32 v0, v1, v2, -1", "use 2 cannot be a constant"},
       {"v_mqsad_u32_u8 v[0:3], v[2:3], v4, v[8:11]", "overlaps"},
       {"global_load_b32 v0, v1, null", "cannot be null"},
       {"global_load_b32 v0, off, s[0:1]", "use 0 is missing"},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/codec.h"
 #include "isa/constants.h"
 #include "isa/matrix.h"
 #include "isa/rules.h"
@@ -323,6 +324,13 @@ Inst Sampler::sample(Op op, Form form) {
   share_operands(inst);
   choose_literal(inst);
   return inst;
+}
+
+Inst Sampler::legal_sample(Op op, Form form) {
+  while (true) {
+    const Inst inst = sample(op, form);
+    if (is_encodable(inst, target_)) return inst;
+  }
 }
 
 }  // namespace lanewise::isa

@@ -18,6 +18,8 @@ class Sampler {
   Sampler(Target target, unsigned seed) : target_(target), random_(seed) {}
 
   Inst sample(Op op, Form form);
+  /// Samples until one is legal.
+  Inst legal_sample(Op op, Form form);
 
  private:
   unsigned below(unsigned limit) { return random_() % limit; }

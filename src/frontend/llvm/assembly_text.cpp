@@ -11,15 +11,29 @@ namespace {
 using isa::Trait;
 using llvm::StringRef;
 
-std::string without_block_comments(StringRef text) {
-  std::string out;
-  while (!text.empty()) {
-    const auto [code, rest] = text.split("/*");
-    out += code;
-    out += ' ';
-    text = rest.split("*/").second;
+constexpr StringRef kBlanks = " \t";
+constexpr StringRef kLineEnds = "\r\n";
+
+/// Takes the next line off the text, and gives it without its comments. A block comment is a blank, even
+/// where it spans lines.
+std::string take_line(StringRef& text) {
+  const auto skip_line = [&] { text = text.substr(text.find_first_of(kLineEnds)); };
+  if (text.ltrim(kBlanks).starts_with("#")) skip_line();
+  std::string line;
+  while (!text.empty() && !kLineEnds.contains(text.front())) {
+    if (text.starts_with(";") || text.starts_with("//")) {
+      skip_line();
+    } else if (text.consume_front("/*")) {
+      if (!text.contains("*/")) fail("a comment has no end");
+      text = text.split("*/").second;
+      line += ' ';
+    } else {
+      line += text.front();
+      text = text.drop_front();
+    }
   }
-  return out;
+  text = text.substr(1);
+  return line;
 }
 
 /// Reads what follows a dollar sign: `$`, `N`, `{N}` or `{N:c}`.
@@ -144,10 +158,10 @@ std::string register_name(const isa::Tuple& tuple) {
 
 std::string expand_assembly(std::string_view text, std::span<const std::string> operands) {
   std::string out;
-  const std::string plain = without_block_comments(text);
-  for (const StringRef written : llvm::split(plain, '\n')) {
-    const StringRef line = written.split(';').first.split("//").first.trim();
-    if (!line.empty() && !line.starts_with("#")) append_statement(line, operands, out);
+  for (StringRef rest = text; !rest.empty();) {
+    const std::string written = take_line(rest);
+    const StringRef line = StringRef(written).trim(kBlanks);
+    if (!line.empty()) append_statement(line, operands, out);
   }
   return out;
 }
