@@ -57,7 +57,9 @@ Program generate_for(const Campaign& campaign, uint64_t seed) {
   const std::vector<std::string>& names = campaign.processors;
   const Processor& processor =
       names.empty() ? processors()[seed % processors().size()] : processor_named(names[seed % names.size()]);
-  return generate(seed, {&processor, campaign.caps, campaign.stack});
+  Program program = generate(seed, {&processor, campaign.caps, campaign.stack});
+  program.reassembles = Dice(-seed).percent(campaign.reassemble_percent);
+  return program;
 }
 
 class Totals {

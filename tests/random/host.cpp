@@ -1,33 +1,15 @@
 #include "host.h"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include <cstdlib>
 #include <cstring>
 #include <fstream>
 
+#include "memory_file.h"
 #include "support/error.h"
 
 namespace lanewise::random {
 namespace {
-
-/// A file that has no name in any folder, so that nothing is left behind.
-class MemoryFile {
- public:
-  MemoryFile() : descriptor_(memfd_create("lanewise-random", 0)) {
-    if (descriptor_ < 0) fail("cannot make a temporary file: {}", std::strerror(errno));
-  }
-  ~MemoryFile() { close(descriptor_); }
-  MemoryFile(const MemoryFile&) = delete;
-  MemoryFile& operator=(const MemoryFile&) = delete;
-
-  std::string path() const { return fmt::format("/dev/fd/{}", descriptor_); }
-
- private:
-  int descriptor_;
-};
 
 template <typename T>
 T value_of(const emulator::Argument& argument) {
@@ -42,23 +24,16 @@ Host::Host(std::span<const Program> programs) {
   const MemoryFile source;
   const MemoryFile object;
   const MemoryFile library;
-  const MemoryFile log;
   {
     std::ofstream file(source.path());
     for (size_t i = 0; i < programs.size(); ++i) file << host_text(programs[i], i);
   }
   const std::string command = fmt::format(
-      "exec 2>{3}; llc-22 -O0 -mtriple=x86_64-linux-gnu -mcpu=x86-64-v3 -relocation-model=pic -filetype=obj "
+      "llc-22 -O0 -mtriple=x86_64-linux-gnu -mcpu=x86-64-v3 -relocation-model=pic -filetype=obj "
       "<{0} >{1} && "
       "ld.lld-22 --threads=1 -shared {1} -o - >{2}",
-      source.path(), object.path(), library.path(), log.path());
-  // NOLINTNEXTLINE(bugprone-command-processor): no part of the command comes from outside.
-  if (std::system(command.c_str()) != 0) {
-    std::ifstream errors(log.path());
-    std::string first_line;
-    std::getline(errors, first_line);
-    fail("the x86 build failed: {}", first_line);
-  }
+      source.path(), object.path(), library.path());
+  run_command("the x86 build", command);
   library_ = dlopen(library.path().c_str(), RTLD_NOW);
   if (library_ == nullptr) fail("cannot load the x86 build: {}", dlerror());
 }

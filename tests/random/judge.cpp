@@ -8,6 +8,7 @@
 
 #include "check/check.h"
 #include "host.h"
+#include "reassemble.h"
 #include "support/error.h"
 
 namespace lanewise::random {
@@ -49,6 +50,8 @@ Verdict judge_one(const Program& program, const Host* host, size_t index) {
     stage = Kind::misjudged;
     const std::vector<check::Finding> findings = check::check(object::read_code_object(compiled.output));
     if (!findings.empty()) return failure(stage, to_string(findings.front()));
+    stage = Kind::misprinted;
+    if (program.reassembles) check_assembly_text(device_text(program), program.options);
     stage = Kind::faulted;
     emulator::Launch launch = launch_for(program);
     emulator::Launch reference = launch;

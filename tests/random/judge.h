@@ -8,15 +8,24 @@
 namespace lanewise::random {
 
 struct Verdict {
-  enum class Kind : uint8_t { agrees, differs, refused, misjudged, faulted, crashed, no_reference };
+  enum class Kind : uint8_t {
+    agrees,
+    differs,
+    refused,
+    misjudged,
+    faulted,
+    crashed,
+    no_reference,
+    misprinted
+  };
 
   Kind kind = Kind::agrees;
   std::array<char, 400> message{};
   Events events;
 };
 
-constexpr std::array<std::string_view, 7> kVerdictNames{"agree", "differ", "refused",     "fail the check",
-                                                        "fault", "crash",  "no reference"};
+constexpr std::array<std::string_view, 8> kVerdictNames{"agree", "differ", "refused",      "fail the check",
+                                                        "fault", "crash",  "no reference", "misprinted"};
 
 emulator::Launch launch_for(const Program& program);
 

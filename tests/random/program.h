@@ -45,8 +45,9 @@ struct Program {
   unsigned group_size = 1;
   unsigned work_items = 1;
   bool requires_group_size = false;
-  unsigned window = 0;  ///< Every pointer value is aligned to 16, with this many defined bytes after it.
-  std::string table;    ///< The escaped bytes of a constant.
+  bool reassembles = false;  ///< Its assembly text is checked with llvm-mc too.
+  unsigned window = 0;       ///< Every pointer value is aligned to 16, with this many defined bytes after it.
+  std::string table;         ///< The escaped bytes of a constant.
   std::vector<Function> functions;  ///< The kernel is last.
 };
 
