@@ -66,7 +66,7 @@ class Campaign:
         header = [
             *str(failure).splitlines(),
             f"Made by: {self.generator_command(program)}",
-            "In this folder, these repeat it and leave %out in results/arg2.bin:",
+            "In this folder, these repeat it and leave %out in results/arg0.bin:",
             *self.compiler.commands(program, build),
             "lanewise check kernel.hsaco",
             " ".join([f"lanewise run kernel.hsaco k --global {size} --local {size}", *arguments]),

@@ -44,9 +44,9 @@ def write_lane(b, table, lane=None):
 
 
 def read_table(b, table):
-    wave = b.dice.choice(waves_of(b.lanes, b.wave_size))
-    known = [lane for lane, x in enumerate(wave.read(table)) if x is not None]
-    off = [lane for lane in known if lane not in wave.active]
+    waves = waves_of(b.lanes, b.wave_size)
+    known = [lane for lane, x in enumerate(b.dice.choice(waves).read(table)) if x is not None]
+    off = [lane for lane in known if any(lane not in wave.active for wave in waves)]
     b.require(known)
     lane = b.dice.choice(off if off and b.chance(0.8) else known)
     read_lane(b, table, lane_number(b, lane))

@@ -13,6 +13,7 @@ from .builder import SLOT
 from .integer_math import ones
 
 LDS_LIMIT = 32768
+NO_EXPCNT = 0x70
 SCHED_BARRIER = "call void @llvm.amdgcn.sched.barrier(i32 0)"
 
 
@@ -81,23 +82,30 @@ class Pipeline:
         return [slot >> 8 * skipped & ones(8 * self.size) for slot in slots]
 
     def load_registers(self, count):
-        """Neighbours tempt a compiler to merge them, which would leave the count too high."""
+        """A compiler is tempted to merge neighbours, and to move loads of a buffer that nothing writes."""
         adjacent = count > 1 and self.b.allows("counted-loads-adjacent") and self.b.chance(0.3)
         if adjacent:
             self.features.add("counted-loads-adjacent")
+        base = self.b.one_of("%stream.mine", "%ahead.mine", "%ahead.mine")
         for k in range(count):
             if k == 0 or not adjacent:
                 start, slots = self.new_data()
-            pointer = self.let(f"getelementptr i8, ptr addrspace(1) %stream.mine, i64 {start + 4 * k}")
+            pointer = self.let(f"getelementptr i8, ptr addrspace(1) {base}, i64 {start + 4 * k}")
             column = [slot >> 32 * k & ones(32) for slot in slots]
             self.add_result(f"load i32, ptr addrspace(1) {pointer}", column)
 
     def wait(self, count):
+        """Before a barrier it waits for all LDS accesses too."""
+        drains_lds = self.crosses_waves
         if self.b.chance(0.5):
-            form, text = "assembly", f'call void asm sideeffect "s_waitcnt vmcnt({count})", "~{{memory}}"()'
+            counts = f"vmcnt({count})" + " lgkmcnt(0)" * drains_lds
+            form, text = "assembly", f'call void asm sideeffect "s_waitcnt {counts}", "~{{memory}}"()'
         else:
-            other_counters = 0x3F70 if self.b.processor.is_rdna else 0xF70
-            form, text = "intrinsic", f"call void @llvm.amdgcn.s.waitcnt(i32 {other_counters | count})"
+            lgkmcnt = 0 if drains_lds else 63 if self.b.processor.is_rdna else 15
+            form, text = (
+                "intrinsic",
+                f"call void @llvm.amdgcn.s.waitcnt(i32 {lgkmcnt << 8 | NO_EXPCNT | count})",
+            )
         self.features.add(f"{'counted' if count else 'full'}-wait-{form}")
         self.lines += [SCHED_BARRIER, text, SCHED_BARRIER]
         if self.crosses_waves:

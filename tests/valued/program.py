@@ -151,15 +151,20 @@ class Program:
         return [text for name, text in self.builder.globals.items() if name in used]
 
     def initial_buffers(self):
-        """By the name of the parameter, in order."""
+        """By the name of the parameter, in order. The inputs are there once for each way of loading."""
         inputs = bytes(self.builder.inputs) + bytes(SLOT)
         outputs = bytes(SLOT * self.style.group_size * (self.output_slots + 1))
-        return {"in": inputs, "stream": inputs, "out": outputs} | {x.name: x.initial for x in self.buffers}
+        return {"out": outputs, "in": inputs, "stream": inputs, "ahead": inputs} | {
+            x.name: x.initial for x in self.buffers
+        }
 
     def parameters(self):
         return [
+            f"ptr addrspace(1) {self.aliasing['out']}%out",
             "ptr addrspace(4) %in",
-            *(f"ptr addrspace(1) {self.aliasing[name]}%{name}" for name in ("stream", "out", "first")),
+            f"ptr addrspace(1) {self.aliasing['stream']}%stream",
+            "ptr addrspace(1) noalias readonly %ahead",
+            f"ptr addrspace(1) {self.aliasing['first']}%first",
             "ptr addrspace(1) %second",
             f"{self.builder.roots['table'].ty} noalias readonly %table",
             *(str(value) for value, _ in self.values_passed()),
@@ -178,7 +183,7 @@ class Program:
             ]
         else:
             lines.append("%tid = call i32 @llvm.amdgcn.workitem.id.x()")
-        for name, space in (("in", 4), ("stream", 1), ("out", 1)):
+        for name, space in (("in", 4), ("stream", 1), ("ahead", 1), ("out", 1)):
             if f"%{name}.mine" in used:
                 lines.append(
                     f"%{name}.mine = getelementptr [{SLOT} x i8], ptr addrspace({space}) %{name}, i32 %tid"
