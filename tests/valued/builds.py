@@ -1,10 +1,11 @@
 """The ways in which one program is compiled: the form of its text, its target features and the options."""
 
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 BUILDS_OF_A_PROGRAM = 4
 CALLING_CONVENTION = 32  # The registers of each kind that a cap must leave for it.
+ENOUGH_VGPRS = 64  # For that and for the whole-wave values, which are not spilled.
 
 
 @dataclass
@@ -16,7 +17,9 @@ class Build:
     features_as_option: bool = False
     """They are given with -mattr, not as an attribute."""
     num_vgpr: int | None = None
-    caps: list = field(default_factory=list)
+    max_vgprs: int | None = None
+    max_sgprs: int | None = None
+    spills_to_lds: bool = False
 
     def text(self, program):
         attributes = []
@@ -30,9 +33,21 @@ class Build:
         features += self.target_features * self.features_as_option
         return [f"-mcpu={program.processor.name}", f"-mattr={','.join(features)}"]
 
+    def caps(self):
+        numbers = {"max-vgprs": self.max_vgprs, "max-sgprs": self.max_sgprs}
+        caps = [f"--{name}={number}" for name, number in numbers.items() if number]
+        return caps + ["--spill-to-lds"] * self.spills_to_lds
+
+    def with_more_vgprs(self):
+        """The same with a higher limit on VGPRs, or None if it has no low one."""
+        for name in ("max_vgprs", "num_vgpr"):
+            if (limit := getattr(self, name)) and limit < ENOUGH_VGPRS:
+                return replace(self, **{name: limit + 8})
+        return None
+
     def features(self):
         """What it is an instance of, beside the program's own features."""
-        caps = [cap.split("=")[0].lstrip("-") for cap in self.caps]
+        caps = [cap.split("=")[0].lstrip("-") for cap in self.caps()]
         settings = [*self.target_features, *["amdgpu-num-vgpr"] * bool(self.num_vgpr), *caps]
         return [f"form-{self.form}", f"O{self.level}", *settings]
 
@@ -60,11 +75,13 @@ def varied_build(dice, program):
     build = Build(dice.choice(forms), dice.choice([0, 1, 2, 3, 3]), features_as_option=dice.random() < 0.3)
     build.target_features = sorted({name for name in target_features_for(program) if dice.random() < 0.25})
     reserved = CALLING_CONVENTION * has_calls(program)
-    vgprs = f"--max-vgprs={dice.choice([12, 12, 16, 24]) + reserved}"
-    sgprs = f"--max-sgprs={dice.choice([20, 32]) + reserved}"
-    build.caps = dice.choice([[], [], [vgprs], [vgprs], [sgprs], [vgprs, sgprs], [vgprs, "--spill-to-lds"]])
-    if not build.caps and dice.random() < 0.6:
+    if dice.random() < 0.55:
+        build.max_vgprs = dice.choice([12, 12, 16, 24]) + reserved
+        build.spills_to_lds = dice.random() < 0.25
+    elif dice.random() < 0.4:
         build.num_vgpr = dice.choice([16, 24, 32]) + reserved
+    if dice.random() < 0.3:
+        build.max_sgprs = dice.choice([20, 32]) + reserved
     return build
 
 

@@ -1,11 +1,11 @@
 """Takes one seed through all its builds, and saves a failure with the commands that repeat it."""
 
-from collections import Counter
+from collections import Counter, deque
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from .compilers import source_of
+from .compilers import TOO_FEW_VGPRS, source_of
 from .errors import Failure
 from .judge import judge
 from .program import Program
@@ -29,12 +29,18 @@ class Campaign:
         processor = self.processors[seed % len(self.processors)]
         program = Program(seed, processor, self.without)
         features, failures = program.features(), []
-        for build in self.compiler.builds(program):
+        builds = deque(self.compiler.builds(program))
+        while builds:
+            build = builds.popleft()
             features.update(build.features())
             try:
                 features.update(judge(program, build, self.compiler))
             except Failure as failure:
-                failures.append((build, failure))
+                if failure.kind == TOO_FEW_VGPRS and (roomier := build.with_more_vgprs()):
+                    features["vgpr-limit-raised"] += 1
+                    builds.appendleft(roomier)
+                else:
+                    failures.append((build, failure))
             else:
                 if self.compiler.is_reference:
                     return Outcome(features, None)

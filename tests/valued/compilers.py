@@ -1,5 +1,6 @@
 """lanewise, and llc to test the generator's own expectations with."""
 
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -9,6 +10,8 @@ import lanewise
 
 from .builds import Build, builds_of
 from .errors import Failure
+
+TOO_FEW_VGPRS = "too few VGPRs"
 
 # The heart of -O3. LLVM 22's promote-alloca and infer-address-spaces are wrong about addresses that wrap.
 OPTIMISER_PASSES = (
@@ -47,7 +50,7 @@ class Lanewise:
         return builds_of(program)
 
     def options(self, program, build):
-        return [*build.target_options(program), f"-O{build.level}", *build.caps, "--verify"]
+        return [*build.target_options(program), f"-O{build.level}", *build.caps(), "--verify"]
 
     def commands(self, program, build):
         return [f"lanewise kernel.ll {' '.join(self.options(program, build))} -o kernel.hsaco"]
@@ -58,7 +61,9 @@ class Lanewise:
         except lanewise.InternalError as error:
             raise Failure("internal error", str(error)) from None
         except lanewise.Error as error:
-            raise Failure("refusal", str(error)) from None
+            raise Failure(
+                TOO_FEW_VGPRS if re.search("VGPRs.*budget", str(error)) else "refusal", str(error)
+            ) from None
         kernel = compiled.kernels["k"]
         spills = ["spilled-sgprs"] * bool(kernel.sgpr_spills) + ["spilled-vgprs"] * bool(kernel.vgpr_spills)
         return Code(compiled.output, compiled.assembly, spills)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+from .builds import Build
 from .errors import Failure, Undefined
 from .ir_types import is_pointer
 from .judge import judge
@@ -87,8 +88,9 @@ class Shrinker:
             holder[place] = statement
 
     def simplify_build(self):
-        for change in ({"form": "plain"}, {"target_features": []}, {"num_vgpr": None}, {"caps": []}):
-            before, self.build = self.build, replace(self.build, **change)
+        default = Build("plain", self.build.level)
+        for name, value in vars(default).items():
+            before, self.build = self.build, replace(self.build, **{name: value})
             if self.build != before and not self.still_fails():
                 self.build = before
 
