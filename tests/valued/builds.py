@@ -66,8 +66,12 @@ def target_features_for(program):
 
 
 def survives_optimiser(program):
-    """LLVM 22's instcombine takes a wave's sum of a constant for that constant, and moves counted loads."""
-    return not any(name == "wave-reduce" or name.startswith("counted-") for name in program.features())
+    """LLVM 22's passes take a wave's sum of a constant for that constant, compare flat pointers to LDS and
+    scratch in 32 bits, and move counted loads.
+    """
+    return not any(
+        name.startswith(("wave-reduce", "outside-pointer", "counted-")) for name in program.features()
+    )
 
 
 def varied_build(dice, program):

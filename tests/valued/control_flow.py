@@ -1,5 +1,7 @@
 """Branches and loops, uniform and divergent, with phis of values, pointers and lane tables."""
 
+from dataclasses import replace
+
 from .addresses import element_pointer
 from .integers import binary, comparison, condition, icmp, resize
 from .ir_types import width
@@ -133,8 +135,9 @@ class LoopWriter:
         add_construct(b, loop, "uniform-loop" if uniform else "divergent-loop", loop.leave, loop.repeat)
         if not uniform:  # Lanes leave in different rounds, each with the values of its own last one.
             b.scope.tables = before.tables
-            for value in b.scope.values[len(before.values) :]:
-                value.uniform = False
+            made = b.scope.values[len(before.values) :]
+            b.scope.values = before.values + [replace(value, uniform=False) for value in made]
+            b.scope.operations, b.scope.indices = before.operations, before.indices
         for phi in self.tables:
             offer_table(b, phi.incoming[1])
 

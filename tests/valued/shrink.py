@@ -9,7 +9,7 @@ from .errors import Failure, Undefined
 from .ir_types import is_pointer
 from .judge import judge
 from .operands import spell_input
-from .statements import NAME, Instructions, Listing, Phi
+from .statements import NAME, Branch, Instructions, Listing, Loop, Phi
 
 DEFINITION = re.compile(r"(%[\w.]+) = ")
 
@@ -87,6 +87,29 @@ class Shrinker:
         else:
             holder[place] = statement
 
+    def break_cycle(self, phi):
+        """A loop's phi and its next value keep each other alive."""
+        before, phi.incoming = phi.incoming, [phi.incoming[0]] * 2
+        if before != phi.incoming and not self.still_fails():
+            phi.incoming = before
+
+    def flatten(self, holder, construct):
+        """Puts the statements of a branch or a loop in its place."""
+        before, place = list(holder), holder.index(construct)
+        holder[place : place + 1] = [statement for block in construct.blocks for statement in block]
+        if not self.still_fails():
+            holder[:] = before
+
+    def simplify(self, holder, statement):
+        if isinstance(statement, Instructions):
+            self.replace_by_input(holder, statement)
+        elif isinstance(statement, Loop):
+            for phi in statement.phis:
+                self.break_cycle(phi)
+            self.remove_unused()
+        if isinstance(statement, Branch | Loop) and not statement.phis and statement in holder:
+            self.flatten(holder, statement)
+
     def simplify_build(self):
         default = Build("plain", self.build.level)
         for name, value in vars(default).items():
@@ -97,11 +120,13 @@ class Shrinker:
     def shrink(self):
         self.simplify_build()
         self.remove_unused()
-        for holder, statement in reversed(list(self.program.body.walk())):
-            if isinstance(statement, Instructions) and statement in holder:
-                self.replace_by_input(holder, statement)
-        self.needed.clear()
-        self.remove_unused()
+        for _ in range(2):
+            for _, statement in reversed(list(self.program.body.walk())):
+                holders = [holder for holder, other in self.program.body.walk() if other is statement]
+                if holders:
+                    self.simplify(holders[0], statement)
+            self.needed.clear()
+            self.remove_unused()
         self.simplify_build()
 
 
