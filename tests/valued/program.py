@@ -69,6 +69,10 @@ class Style:
         self.length = dice.choice([10, 30, 60, 200] if self.group_size < 9 else [10, 10, 30, 30, 60])
         self.weights = {write: weight * dice.choice([0, 0, 0.3, 1, 3]) for write, weight in WRITERS.items()}
         self.weights[integers.write_arithmetic] += 0.1
+        if processor.lds_load_sizes and dice.random() < 0.15:
+            # A wait that is too weak shows only in another wave, as a compiler guards a wave's own reads.
+            self.group_size, self.length = self.wave_size + dice.choice([1, 6, 32]), 10
+            self.weights[lds_loads.write_lds_loads] = sum(self.weights.values()) / 4
         self.integers = [*dice.sample(["i8", "i16", "i32", "i32", "i32", "i64", "i64"], 3), "i32"]
         self.floats = dice.sample(["half", "half", "float", "float", "double"], 2)
         self.vectors = dice.sample(VECTORS, 2)
