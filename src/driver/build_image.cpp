@@ -1,12 +1,15 @@
 #include "driver/build_image.h"
 
+#include <set>
+
 #include "support/error.h"
 
 namespace lanewise {
 namespace {
 
 object::Section section_of(const ir::Global& global) {
-  if (global.read_only && global.addresses.empty()) return object::Section::rodata;
+  if (global.read_only && global.addresses.empty())
+    return global.is_enqueue_handle ? object::Section::enqueue_handles : object::Section::rodata;
   return global.bytes.empty() && global.addresses.empty() ? object::Section::bss : object::Section::data;
 }
 
@@ -19,6 +22,7 @@ object::Symbol variable_symbol(const ir::Module& module, ir::Global& global) {
                         .align = global.align,
                         .size = global.size};
   symbol.bytes = std::move(global.bytes);
+  symbol.aliases = global.aliases;
   for (const ir::StoredAddress& address : global.addresses) {
     const size_t index =
         address.function ? module.globals.size() + address.function.index : address.global.index;
@@ -26,6 +30,23 @@ object::Symbol variable_symbol(const ir::Module& module, ir::Global& global) {
         {.offset = address.offset, .symbol = object::SymbolId(index), .addend = address.addend});
   }
   return symbol;
+}
+
+/// A call has survived if the caller's code still holds the callee's address.
+void report_banned_calls(ir::Module& module, const ir::Function& caller, const object::Symbol& code) {
+  if (caller.banned_callees.empty()) return;
+  std::set<ir::FunctionId> unreported(caller.banned_callees.begin(), caller.banned_callees.end());
+  for (const object::Relocation& relocation : code.relocations) {
+    if (relocation.symbol.index < module.globals.size()) continue;
+    const ir::FunctionId id(relocation.symbol.index - module.globals.size());
+    const ir::Function& callee = module.functions[id];
+    if (unreported.erase(id) == 0 || !callee.ban) continue;
+    const std::string message = fmt::format("{}: call to '{}', which is marked dontcall-{}{}{}", caller.name,
+                                            callee.name, callee.ban->is_error ? "error" : "warn",
+                                            callee.ban->message.empty() ? "" : ": ", callee.ban->message);
+    if (callee.ban->is_error) fail("{}", message);
+    module.warnings.push_back(message);
+  }
 }
 
 }  // namespace
@@ -44,6 +65,9 @@ object::Image build_image(ir::Module& module, IdVector<ir::FunctionId, object::S
     object::Symbol& function = functions[id];
     if (source.is_external) function = {.name = source.name, .linkage = source.linkage, .is_external = true};
     function.is_hidden = source.is_hidden;
+    function.align = std::max(function.align, source.align);
+    function.aliases = source.aliases;
+    report_banned_calls(module, source, function);
     symbol_of.add(function.bytes.empty() && !source.is_external ? object::SymbolId()
                                                                 : image.symbols.add(std::move(function)));
   }

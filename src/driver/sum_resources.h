@@ -15,8 +15,8 @@ void sum_resources(const opt::CallGraph& graph, IdVector<ir::FunctionId, object:
 /// any size may call, and a stack of unknown depth.
 object::Resources resources_of_other_objects(Target target);
 
-/// Gives up the AGPRs that were only counted for other objects, as far as the kernel could not launch
-/// otherwise.
+/// Gives up the registers that were only counted for other objects, as far as the kernel could not launch
+/// otherwise. In CU mode that takes their functions to be compiled for it too.
 void fit_launch(object::Resources& total, const object::Kernel& kernel, Target target);
 
 }  // namespace lanewise

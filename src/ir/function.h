@@ -20,6 +20,7 @@ namespace lanewise::ir {
 using Value = Id<struct ValueTag>;
 using BlockId = Id<struct BlockTag>;
 using SlotId = Id<struct SlotTag>;
+using FunctionId = Id<struct FunctionTag>;
 
 struct Inst {
   Op op = Op::undef;
@@ -62,6 +63,19 @@ struct Slot {
   uint32_t align = 4;
 };
 
+/// What `amdgpu-num-sgpr` and `amdgpu-num-vgpr` leave to the allocator.
+struct RegisterCaps {
+  uint32_t sgprs = UINT32_MAX;
+  uint32_t vgprs = UINT32_MAX;
+  uint32_t agprs = UINT32_MAX;
+};
+
+/// What the user is told of a call that reaches the code.
+struct CallBan {
+  bool is_error = false;
+  std::string message;
+};
+
 struct Kernel {
   KernelSignature signature;
   uint32_t lds_bytes = 0;           ///< Set by LDS layout.
@@ -70,7 +84,10 @@ struct Kernel {
   uint32_t max_agprs = UINT32_MAX;  ///< As `amdgpu-agpr-alloc` asks.
   uint32_t preloadable_dwords = 0;  ///< The first dwords of the arguments, which it asks to find in SGPRs.
   uint32_t preloaded_dwords = 0;    ///< Set by opt: those that it does find there.
-  bool flat_scratch = false;        ///< Set by opt: a flat access, its own or a callee's, may reach scratch.
+  uint32_t reserved_lds_bytes = 0;  ///< From address 0, as `amdgpu-lds-size` asks.
+  uint32_t max_lds_bytes = UINT32_MAX;  ///< Likewise.
+  std::optional<uint32_t> id;           ///< What `kernel_id` gives, if not the function's index.
+  bool flat_scratch = false;  ///< Set by opt: a flat access, its own or a callee's, may reach scratch.
 };
 
 constexpr BlockId kEntry{0};
@@ -85,6 +102,11 @@ class Function {
   bool is_external = false;  ///< Another object defines it.
   FloatMode float_mode;
   Modes modes;
+  RegisterCaps caps;  ///< Layout lowers them to those of the kernels that reach it.
+  uint32_t align = 1;
+  std::vector<Alias> aliases;
+  std::optional<CallBan> ban;
+  std::vector<FunctionId> banned_callees;  ///< Set by inlining.
   std::optional<Kernel> kernel;
   std::vector<Type> parameters;
   std::vector<Type> results;

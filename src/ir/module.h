@@ -9,7 +9,6 @@
 namespace lanewise::ir {
 
 using GlobalId = Id<struct GlobalTag>;
-using FunctionId = Id<struct FunctionTag>;
 
 /// A 64-bit address within a global's initial value: of a global or of a function.
 struct StoredAddress {
@@ -31,6 +30,9 @@ struct Global {
   bool is_external = false;
   bool read_only = false;
   bool host_initialized = false;  ///< The host may replace `bytes`, so loads from it cannot be folded.
+  bool is_enqueue_handle = false;
+  std::optional<uint32_t> lds_address;  ///< If the input has placed it.
+  std::vector<Alias> aliases;
 };
 
 /// Inline assembly. Its registers only name values, and code generation chooses others.

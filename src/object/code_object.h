@@ -56,7 +56,7 @@ struct KernelMetadata {
   uint32_t sgpr_spill_count = 0;
   uint32_t vgpr_spill_count = 0;
   bool uses_dynamic_stack = false;
-  bool workgroup_processor_mode = false;
+  std::optional<uint32_t> workgroup_processor_mode;  ///< From gfx10 on.
 
   bool operator==(const KernelMetadata&) const = default;
 };
@@ -98,7 +98,11 @@ struct CodeObject {
   Target target(unsigned wave_size) const {
     return {processor, static_cast<uint8_t>(wave_size), xnack, sramecc};
   }
-  Target target(const LoadedKernel& kernel) const { return target(kernel.descriptor.wave_size()); }
+  Target target(const LoadedKernel& kernel) const {
+    Target own = target(kernel.descriptor.wave_size());
+    own.modes = kernel.descriptor.placement(*processor);
+    return own;
+  }
 };
 
 /// Throws `Error` if `file` is truncated, corrupt, not linked, for another machine or needs a symbol that

@@ -17,7 +17,9 @@ constexpr std::array<uint32_t, 2> kMetadataVersion{1, 2};
 uint32_t place_bytes(RelocationKind kind) { return kind == RelocationKind::abs64 ? 8 : 4; }
 
 void check_symbol(const Image& image, const Symbol& symbol) {
-  if (symbol.name.find('\0') != std::string::npos) fail("a symbol's name holds a null character");
+  for (const Alias& own : names_of(symbol)) {
+    if (own.name.find('\0') != std::string::npos) fail("a symbol's name holds a null character");
+  }
   if (symbol.name.empty() && linkage_of(symbol) != Linkage::internal) {
     fail("a kernel or an exported symbol has no name");
   }
@@ -34,15 +36,20 @@ void check_symbol(const Image& image, const Symbol& symbol) {
 }
 
 void check_descriptor_names(const Image& image) {
-  std::vector<std::string_view> taken;
+  std::vector<std::string> taken;
   for (const Symbol& symbol : image.symbols) {
-    if (symbol.name.ends_with(kDescriptorSuffix)) taken.push_back(symbol.name);
+    for (const Alias& own : names_of(symbol)) {
+      if (own.name.ends_with(kDescriptorSuffix)) taken.push_back(own.name);
+    }
   }
   if (taken.empty()) return;
   std::ranges::sort(taken);
   for (const Symbol& symbol : image.symbols) {
-    if (symbol.kernel && std::ranges::binary_search(taken, std::string_view(descriptor_name(symbol)))) {
-      fail("'{}' is the name that the descriptor of kernel '{}' needs", descriptor_name(symbol), symbol.name);
+    if (!symbol.kernel) continue;
+    for (const Alias& own : names_of(symbol)) {
+      if (std::ranges::binary_search(taken, descriptor_name(own.name)))
+        fail("'{}' is the name that the descriptor of kernel '{}' needs", descriptor_name(own.name),
+             own.name);
     }
   }
 }
@@ -61,11 +68,13 @@ uint32_t prefetched_lines(uint64_t code_bytes, Target target) {
   return 0;
 }
 
-KernelMetadata kernel_metadata(const Symbol& symbol, const Kernel& kernel, Target target) {
+uint32_t wgp_mode(const Kernel& kernel) { return kernel.signature.placement.has(Mode::cu_mode) ? 0 : 1; }
+
+KernelMetadata kernel_metadata(const std::string& name, const Kernel& kernel, Target target) {
   const Resources& used = kernel.resources;
   return {
-      .name = symbol.name,
-      .symbol = descriptor_name(symbol),
+      .name = name,
+      .symbol = descriptor_name(name),
       .signature = kernel.signature,
       .group_segment_fixed_size = used.lds_bytes,
       .private_segment_fixed_size = used.scratch_bytes,
@@ -76,7 +85,8 @@ KernelMetadata kernel_metadata(const Symbol& symbol, const Kernel& kernel, Targe
       .sgpr_spill_count = used.sgpr_spills,
       .vgpr_spill_count = used.vgpr_spills,
       .uses_dynamic_stack = used.uses_dynamic_stack,
-      .workgroup_processor_mode = target.generation() >= Generation::gfx10,
+      .workgroup_processor_mode =
+          target.generation() >= Generation::gfx10 ? std::optional(wgp_mode(kernel)) : std::nullopt,
   };
 }
 
@@ -88,6 +98,7 @@ unsigned total_sgprs(const Kernel& kernel, Target target) {
 }
 
 unsigned occupancy(const Kernel& kernel, Target target, unsigned dynamic_lds_bytes) {
+  target.modes = kernel.signature.placement;
   const Resources& used = kernel.resources;
   unsigned waves = waves_per_simd(target, vector_registers(used, target), used.lds_bytes + dynamic_lds_bytes,
                                   kernel.signature.max_group_size);
@@ -132,6 +143,15 @@ Linkage linkage_of(const Symbol& symbol) {
   return symbol.kernel && symbol.linkage == Linkage::internal ? Linkage::exported : symbol.linkage;
 }
 
+std::vector<Alias> names_of(const Symbol& symbol) {
+  std::vector<Alias> names{{symbol.name, linkage_of(symbol), symbol.is_hidden, 0, symbol.size}};
+  for (const Alias& alias : symbol.aliases) {
+    names.push_back(alias);
+    if (symbol.section == Section::text) names.back().size = symbol.size;
+  }
+  return names;
+}
+
 KernelDescriptor describe_kernel(const Kernel& kernel, uint64_t code_bytes, Target target) {
   const Resources& used = kernel.resources;
   const FloatMode mode = kernel.float_mode;
@@ -140,12 +160,14 @@ KernelDescriptor describe_kernel(const Kernel& kernel, uint64_t code_bytes, Targ
       .private_segment_fixed_size = used.scratch_bytes,
       .kernarg_size = kernel.signature.kernarg_bytes,
       .accum_offset = static_cast<uint32_t>(divide_up(std::max(used.vgprs, 1U), kAccumOffsetUnit) - 1),
+      // Spills may have taken LDS since the kernel was laid out.
+      .tg_split = kernel.signature.placement.has(Mode::tg_split) && used.lds_bytes == 0,
       .inst_pref_size = prefetched_lines(code_bytes, target),
-      .float_denorm_mode_32 = mode.f32_denormals ? kKeepDenormals : 0,
-      .float_denorm_mode_16_64 = mode.f16_f64_denormals ? kKeepDenormals : 0,
+      .float_denorm_mode_32 = mode.f32_denormals ? kKeepDenormals & ~mode.flushed_at_start : 0,
+      .float_denorm_mode_16_64 = mode.f16_f64_denormals ? kKeepDenormals & ~(mode.flushed_at_start >> 2) : 0,
       .dx10_clamp = mode.dx10_clamp,
       .ieee_mode = mode.ieee,
-      .workgroup_processor_mode = 1,
+      .workgroup_processor_mode = wgp_mode(kernel),
       .memory_ordered = 1,
       .forward_progress = 1,
       .enable_private_segment = used.scratch_bytes != 0 || used.uses_dynamic_stack,
@@ -167,7 +189,9 @@ Metadata describe_image(const Image& image) {
                     .target = fmt::format("amdgcn-amd-amdhsa--{}", target_id(image.target)),
                     .version = kMetadataVersion};
   for (const Symbol& symbol : image.symbols) {
-    if (symbol.kernel) metadata.kernels.push_back(kernel_metadata(symbol, *symbol.kernel, image.target));
+    if (!symbol.kernel) continue;
+    for (const Alias& own : names_of(symbol))
+      metadata.kernels.push_back(kernel_metadata(own.name, *symbol.kernel, image.target));
   }
   return metadata;
 }

@@ -41,8 +41,11 @@ uint32_t alignment_of(const Symbol& symbol);
 /// Kernels are exported whatever their linkage, as a runtime finds them by name.
 Linkage linkage_of(const Symbol& symbol);
 
-inline std::string descriptor_name(const Symbol& kernel) {
-  return kernel.name + std::string(kDescriptorSuffix);
+/// The symbol's own name, then its aliases, each with the size that its entry in a symbol table has.
+std::vector<Alias> names_of(const Symbol& symbol);
+
+inline std::string descriptor_name(const std::string& kernel) {
+  return kernel + std::string(kDescriptorSuffix);
 }
 
 /// All but `entry_offset`.

@@ -110,6 +110,13 @@ using Words = std::array<uint32_t, kDescriptorBytes / 4>;
 
 }  // namespace
 
+Modes KernelDescriptor::placement(const Processor& processor) const {
+  Modes modes;
+  modes.set(Mode::cu_mode, processor.generation >= gfx10 && workgroup_processor_mode == 0);
+  modes.set(Mode::tg_split, tg_split != 0);
+  return modes;
+}
+
 unsigned KernelDescriptor::vgpr_block(const Processor& processor) const {
   return wavefront_size32 != 0 || processor.features.has(unified_register_file) ? 8 : 4;
 }

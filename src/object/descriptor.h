@@ -84,6 +84,9 @@ struct KernelDescriptor {
 
   unsigned wave_size() const { return wavefront_size32 != 0 ? 32 : 64; }
 
+  /// As `KernelSignature::placement`.
+  Modes placement(const Processor& processor) const;
+
   /// The unit of `granulated_vgpr_count`, which is not the granule that occupancy moves in.
   unsigned vgpr_block(const Processor& processor) const;
 

@@ -6,6 +6,7 @@
 
 #include "support/bits.h"
 #include "support/error.h"
+#include "target/abi.h"
 
 namespace lanewise::object {
 namespace {
@@ -16,7 +17,7 @@ constexpr uint64_t kPageBytes = 4096;
 constexpr uint32_t kNotLoaded = 0, kRead = PF_R, kExecute = PF_R | PF_X, kWrite = PF_R | PF_W;
 
 struct SectionKind {
-  const char* name;
+  std::string_view name;
   uint32_t type;
   uint32_t access;  ///< A run of sections with the same access is one segment.
   uint64_t entry_bytes = 0;
@@ -32,6 +33,7 @@ constexpr std::array<SectionKind, static_cast<size_t>(count)> kKinds{{
     {".dynstr", SHT_STRTAB, kRead},
     {".rela.dyn", SHT_RELA, kRead, sizeof(Elf64_Rela), dynsym},
     {".rodata", SHT_PROGBITS, kRead},
+    {kEnqueueHandleSection, SHT_PROGBITS, kRead},
     {".text", SHT_PROGBITS, kExecute},
     {".dynamic", SHT_DYNAMIC, kWrite, sizeof(Elf64_Dyn), dynstr},
     {".data", SHT_PROGBITS, kWrite},

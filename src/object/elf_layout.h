@@ -20,6 +20,7 @@ enum class ElfSection : uint8_t {
   dynstr,
   rela,
   rodata,
+  enqueue_handles,
   text,
   dynamic,
   data,

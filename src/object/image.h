@@ -59,7 +59,7 @@ unsigned total_sgprs(const Kernel& kernel, Target target);
 /// The waves that one SIMD can hold, by every kind of register and by LDS.
 unsigned occupancy(const Kernel& kernel, Target target, unsigned dynamic_lds_bytes);
 
-enum class Section : uint8_t { text, rodata, data, bss };
+enum class Section : uint8_t { text, rodata, data, bss, enqueue_handles };
 
 /// The code from `offset` up to the next row comes from `location`.
 struct LineRow {
@@ -80,6 +80,7 @@ struct Symbol {
   std::vector<Relocation> relocations;
   std::vector<LineRow> lines;  ///< Empty, or from offset 0 on.
   std::optional<Kernel> kernel;
+  std::vector<Alias> aliases;  ///< Each alias of a kernel has its own descriptor and metadata.
 };
 
 struct Image {

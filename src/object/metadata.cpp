@@ -52,12 +52,17 @@ void for_each_key(MaybeConst<KernelMetadata> auto& kernel, auto&& key) {
   auto& signature = kernel.signature;
   key(".agpr_count", kernel.agpr_count, if_set);
   key(".args", signature.arguments, customary);
+  key(".device_enqueue_symbol", signature.enqueue_handle, if_set);
   key(".group_segment_fixed_size", kernel.group_segment_fixed_size, required);
   key(".kernarg_segment_align", signature.kernarg_align, required);
   key(".kernarg_segment_size", signature.kernarg_bytes, required);
+  key(".kind", signature.kind, if_set);
   key(".language", signature.language, if_set);
   key(".language_version", signature.language_version, if_set);
   key(".max_flat_workgroup_size", signature.max_group_size, customary);
+  key(".max_num_workgroups_x", signature.max_group_counts[0], if_set);
+  key(".max_num_workgroups_y", signature.max_group_counts[1], if_set);
+  key(".max_num_workgroups_z", signature.max_group_counts[2], if_set);
   key(".name", kernel.name, required);
   key(".private_segment_fixed_size", kernel.private_segment_fixed_size, required);
   key(".reqd_workgroup_size", signature.required_group_size, if_set);
@@ -70,7 +75,7 @@ void for_each_key(MaybeConst<KernelMetadata> auto& kernel, auto&& key) {
   key(".vgpr_count", kernel.vgpr_count, required);
   key(".vgpr_spill_count", kernel.vgpr_spill_count, customary);
   key(".wavefront_size", kernel.wavefront_size, required);
-  key(".workgroup_processor_mode", Bit{kernel.workgroup_processor_mode}, if_set);
+  key(".workgroup_processor_mode", kernel.workgroup_processor_mode, if_set);
   key(".workgroup_size_hint", signature.group_size_hint, if_set);
 }
 

@@ -2,6 +2,7 @@
 #include <bit>
 #include <cctype>
 #include <unordered_set>
+#include <utility>
 
 #include "isa/codec.h"
 #include "object/describe.h"
@@ -13,7 +14,8 @@
 namespace lanewise::object {
 namespace {
 
-constexpr std::array<std::string_view, 4> kSectionNames{".text", ".rodata", ".data", ".bss"};
+constexpr std::array<std::string_view, 5> kSectionNames{".text", ".rodata", ".data", ".bss",
+                                                        kEnqueueHandleSection};
 
 /// The assembler keeps names that start so out of the symbol table.
 constexpr std::string_view kLabelPrefix = ".L";
@@ -51,9 +53,11 @@ std::string quoted_if_odd(std::string_view name) {
 IdVector<SymbolId, std::string> assembly_names(const Image& image) {
   std::unordered_set<std::string> taken;
   for (const Symbol& symbol : image.symbols) {
-    if (linkage_of(symbol) == Linkage::internal) continue;
-    if (is_reserved(symbol.name)) fail("assembly text cannot export a symbol named '{}'", symbol.name);
-    taken.insert(symbol.name);
+    for (const Alias& own : names_of(symbol)) {
+      if (own.linkage == Linkage::internal) continue;
+      if (is_reserved(own.name)) fail("assembly text cannot export a symbol named '{}'", own.name);
+      taken.insert(own.name);
+    }
   }
   IdVector<SymbolId, std::string> names;
   for (const Symbol& symbol : image.symbols) {
@@ -133,9 +137,11 @@ class Printer {
       directive(".fill {}, 4, {:#x}", trailer.bytes / 4, trailer.word);
     }
     for (const Symbol& symbol : image_.symbols) {
-      if (symbol.kernel) print_descriptor(symbol, *symbol.kernel);
+      if (!symbol.kernel) continue;
+      for (const Alias& own : names_of(symbol)) print_descriptor(own, *symbol.kernel);
     }
-    for (const Section section : {Section::rodata, Section::data, Section::bss}) print_section(section);
+    for (const Section section : {Section::rodata, Section::enqueue_handles, Section::data, Section::bss})
+      print_section(section);
     out_ += "\n\t.amdgpu_metadata\n" + metadata_yaml(metadata) + "\t.end_amdgpu_metadata\n";
     return std::move(out_);
   }
@@ -155,7 +161,9 @@ class Printer {
 
   void start_item(Section section, uint32_t alignment) {
     out_ += '\n';
-    if (section != section_) directive(".section {}", kSectionNames[static_cast<size_t>(section)]);
+    if (section != section_)
+      directive(".section {}{}", kSectionNames[static_cast<size_t>(section)],
+                section == Section::enqueue_handles ? ",\"a\"" : "");
     section_ = section;
     directive(".p2align {}", std::countr_zero(alignment));
   }
@@ -166,7 +174,7 @@ class Printer {
       const Symbol& symbol = image_.symbols[id];
       if (section_of(symbol) != section) continue;
       if (symbol.is_external) {
-        print_visibility(symbol, quoted_if_odd(names_[id]));
+        print_visibility(names_of(symbol)[0], quoted_if_odd(names_[id]));
         continue;
       }
       start_symbol(symbol, quoted_if_odd(names_[id]));
@@ -175,17 +183,20 @@ class Printer {
     return section_ == section;
   }
 
-  void print_visibility(const Symbol& symbol, const std::string& name) {
+  void print_visibility(const Alias& symbol, const std::string& name) {
     directive("{} {}", symbol.linkage == Linkage::weak ? ".weak" : ".globl", name);
     directive("{} {}", symbol.is_hidden ? ".hidden" : ".protected", name);
   }
 
   void start_symbol(const Symbol& symbol, const std::string& name) {
     start_item(section_of(symbol), alignment_of(symbol));
-    if (linkage_of(symbol) != Linkage::internal) print_visibility(symbol, name);
-    directive(".type {},@{}", name, symbol.section == Section::text ? "function" : "object");
-    directive(".size {}, {}", name, symbol.size);
-    out_ += name + ":\n";
+    for (bool is_alias = false; const Alias& own : names_of(symbol)) {
+      const std::string label = std::exchange(is_alias, true) ? quoted_if_odd(own.name) : name;
+      if (own.linkage != Linkage::internal) print_visibility(own, label);
+      directive(".type {},@{}", label, symbol.section == Section::text ? "function" : "object");
+      directive(".size {}, {}", label, own.size);
+      out_ += own.offset == 0 ? label + ":\n" : fmt::format("\t.set {}, .+{}\n", label, own.offset);
+    }
   }
 
   /// Always in quotes: bare, a name such as v0 or exec would be read as a register.
@@ -257,11 +268,11 @@ class Printer {
     if (to > stored) directive(".zero {}", to - stored);
   }
 
-  void print_descriptor_as_data(const Symbol& symbol, const KernelDescriptor& descriptor) {
+  void print_descriptor_as_data(const Alias& symbol, const KernelDescriptor& descriptor) {
     const auto bytes = encode_descriptor(descriptor, *image_.target.processor);
-    const Symbol data{.name = descriptor_name(symbol),
+    const Symbol data{.name = descriptor_name(symbol.name),
                       .section = Section::rodata,
-                      .linkage = linkage_of(symbol),
+                      .linkage = symbol.linkage,
                       .align = kDescriptorBytes,
                       .size = kDescriptorBytes,
                       .bytes = {bytes.begin(), bytes.end()}};
@@ -283,7 +294,7 @@ class Printer {
       directive("\t.amdhsa_reserve_flat_scratch {:d}", kernel.inputs.has(KernelInput::flat_scratch_init));
   }
 
-  void print_descriptor(const Symbol& symbol, const Kernel& kernel) {
+  void print_descriptor(const Alias& symbol, const Kernel& kernel) {
     const KernelDescriptor descriptor = describe_kernel(kernel, symbol.size, image_.target);
     // .amdhsa_kernel does not undo the escapes in a name.
     if (std::ranges::any_of(symbol.name, needs_escape)) {

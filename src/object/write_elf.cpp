@@ -43,7 +43,7 @@ struct Fixup {
 };
 
 ElfSection elf_section(Section section) {
-  constexpr std::array kSections{text, rodata, data, bss};
+  constexpr std::array kSections{text, rodata, data, bss, enqueue_handles};
   return kSections[static_cast<size_t>(section)];
 }
 
@@ -120,9 +120,11 @@ class Writer {
 
   void reserve_symbols() {
     for (const Symbol& symbol : image_.symbols) {
-      descriptors_.add(symbol.kernel ? reserve(rodata, kDescriptorBytes, kDescriptorBytes) : Place{});
-      if (symbol.kernel) {
-        add_entry({descriptor_name(symbol), descriptors_.back(), kDescriptorBytes, linkage_of(symbol)});
+      std::vector<Place>& places = descriptors_.emplace_back();
+      if (!symbol.kernel) continue;
+      for (const Alias& own : names_of(symbol)) {
+        places.push_back(reserve(rodata, kDescriptorBytes, kDescriptorBytes));
+        add_entry({descriptor_name(own.name), places.back(), kDescriptorBytes, own.linkage});
       }
     }
     bool has_code = false;
@@ -131,8 +133,15 @@ class Writer {
       const Place place = symbol.is_external
                               ? Place{}
                               : reserve(elf_section(section_of(symbol)), symbol.size, alignment_of(symbol));
-      entry_of_.add(add_entry(
-          {symbol.name, place, symbol.size, linkage_of(symbol), symbol.is_hidden, symbol.is_external}));
+      entry_of_.add(EntryId(entries_.size()));
+      for (const Alias& own : names_of(symbol)) {
+        add_entry({own.name,
+                   {place.section, place.offset + own.offset},
+                   own.size,
+                   own.linkage,
+                   own.is_hidden,
+                   symbol.is_external});
+      }
       has_code |= symbol.section == Section::text && !symbol.is_external;
     }
     code_bytes_ = layout_.header(text).sh_size;
@@ -151,11 +160,13 @@ class Writer {
                          entry_of_[relocation.symbol],
                          relocation.addend});
     }
-    if (!image_.symbols[id].kernel) return;
-    fixups_.push_back({{rodata, descriptors_[id].offset + kEntryOffsetByte},
-                       elf::kRelocationRel64,
-                       entry_of_[id],
-                       kEntryOffsetByte});
+    // The entries of a symbol's aliases follow its own.
+    for (uint32_t entry = entry_of_[id].index; const Place descriptor : descriptors_[id]) {
+      fixups_.push_back({{rodata, descriptor.offset + kEntryOffsetByte},
+                         elf::kRelocationRel64,
+                         EntryId(entry++),
+                         kEntryOffsetByte});
+    }
   }
 
   void reserve_line_table() {
@@ -240,7 +251,8 @@ class Writer {
     put(place_of(id), symbol.bytes);
     if (!symbol.kernel) return;
     const KernelDescriptor descriptor = describe_kernel(*symbol.kernel, symbol.size, image_.target);
-    put(descriptors_[id], encode_descriptor(descriptor, *image_.target.processor));
+    for (const Place place : descriptors_[id])
+      put(place, encode_descriptor(descriptor, *image_.target.processor));
   }
 
   /// The section that passes a fixup on, unless it is filled in here.
@@ -301,7 +313,7 @@ class Writer {
   ElfLayout layout_;
   IdVector<EntryId, TableEntry> entries_;
   IdVector<SymbolId, EntryId> entry_of_;
-  IdVector<SymbolId, Place> descriptors_;
+  IdVector<SymbolId, std::vector<Place>> descriptors_;
   std::vector<EntryId> local_;
   std::vector<EntryId> exported_;
   std::vector<std::pair<ElfSection, std::string>> ready_;

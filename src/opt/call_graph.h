@@ -23,7 +23,7 @@ References find_references(const ir::Function& fn);
 
 /// Whether other objects may call it.
 inline bool is_exported(const ir::Function& fn) {
-  return !fn.kernel && !fn.is_external && fn.linkage != Linkage::internal;
+  return !fn.kernel && !fn.is_external && (fn.linkage != Linkage::internal || !fn.aliases.empty());
 }
 
 /// Who may call whom. One node more than there are functions stands for the target of an indirect call, and

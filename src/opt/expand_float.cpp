@@ -16,6 +16,8 @@ namespace {
 constexpr uint64_t kNativeError = 10;
 constexpr uint64_t kConstantReciprocalError = 15;
 constexpr uint64_t kReciprocalProductError = 25;
+/// Less than any rounding errs by, so it is free to mark a division whose operands are scaled already.
+constexpr uint64_t kScaled = 1;
 
 struct Format {
   int precision;
@@ -78,6 +80,22 @@ Value divide_singles(Emitter& e, const Inst& inst) {
   const Value huge = e.fcmp(ogt, e.op(Op::fabs, divisor), e.float_like(divisor, 0x1p96));
   const Value scale = e.select(huge, e.float_like(divisor, 0x1p-32), e.float_like(divisor, 1));
   return e.fmul(e.fmul(dividend, e.op(Op::native_rcp, e.fmul(divisor, scale))), scale);
+}
+
+/// Selection's exact division needs its residuals, which are down to 2^(-2 * precision) of the dividend.
+/// Where it cannot switch denormals on for them, a tiny dividend is raised, and the divisor with it. If that
+/// one overflows, the quotient rounds to zero anyway.
+Value divide_in_any_mode(Emitter& e, const Inst& inst) {
+  if (!e.function().float_mode.may_flush || inst.imm == kScaled) return {};
+  const Format format = format_of(inst.type);
+  const int raise = 2 * format.precision + 2;
+  const Value limit = e.float_like(inst.operand(0), std::ldexp(1, format.least_exponent + raise));
+  const Value tiny = e.fcmp(olt, e.op(Op::fabs, inst.operand(0)), limit);
+  // Even a scaling by 1 could flush a denormal.
+  const auto raised = [&](Value x) { return e.select(tiny, e.op(Op::fldexp, x, e.b32(raise)), x); };
+  const Value dividend = raised(inst.operand(0));
+  const Value divisor = raised(inst.operand(1));
+  return e.builder().emit(Op::fdiv, inst.type, {dividend, divisor}, kScaled, inst.flags);
 }
 
 /// After one correction the b32 quotient is exact if b32 can hold it, and otherwise within about 2^-24
@@ -193,7 +211,8 @@ Value expand_fdiv(Emitter& e, const Inst& inst) {
     return times_reciprocal(e, inst.operand(0), native_reciprocal(e, inst));
   }
   if (inst.type == Type::b16) return divide_halves(e, inst);
-  return inst.type == Type::b32 ? divide_singles(e, inst) : Value();
+  const Value relaxed = inst.type == Type::b32 ? divide_singles(e, inst) : Value();
+  return relaxed ? relaxed : divide_in_any_mode(e, inst);
 }
 
 Value expand_fsqrt(Emitter& e, const Inst& inst) {

@@ -6,6 +6,7 @@
 #include "ir/builder.h"
 #include "ir/cfg.h"
 #include "opt/call_graph.h"
+#include "opt/inherit_modes.h"
 #include "opt/specialize_callees.h"
 #include "support/error.h"
 
@@ -51,6 +52,7 @@ class Inliner {
         leave(copy);
       }
     }
+    fn.modes |= out_.modes;
     fn.take_body(std::move(out_));
   }
 
@@ -60,6 +62,7 @@ class Inliner {
     Copy& copy = copies_[id];
     if (!copy.source) {
       copy.source = &source;
+      out_.modes |= source.modes & kModesOfCode;
       copy.values.resize(source.insts.size());
       copy.first.resize(source.blocks.size());
       copy.last.resize(source.blocks.size());
@@ -226,11 +229,14 @@ Choices choose_inlinable(const Module& module, const CallGraph& graph, IdVector<
   return inlinable;
 }
 
-/// A kernel of another object would have made no room for this module's LDS variables.
+/// A kernel of another object would have made no room for this module's LDS variables, unless they were
+/// placed before the program was split.
 void keep_lds_users_inside(Module& module, CallGraph::Indirect indirect) {
   const CallGraph graph(module, indirect);
   const auto is_lds_address = [&](const Inst& inst) {
-    return inst.op == Op::global_address && module.globals[GlobalId(inst.imm)].space == AddressSpace::local;
+    if (inst.op != Op::global_address) return false;
+    const Global& global = module.globals[GlobalId(inst.imm)];
+    return global.space == AddressSpace::local && !global.lds_address;
   };
   Choices uses_lds(graph.size());
   for (const CallGraph::Component& component : graph.components()) {
@@ -240,8 +246,10 @@ void keep_lds_users_inside(Module& module, CallGraph::Indirect indirect) {
     });
     for (const FunctionId id : component.members) {
       uses_lds[id] = uses;
-      if (uses && id != graph.any_target() && is_exported(module.functions[id]))
+      if (uses && id != graph.any_target() && is_exported(module.functions[id])) {
         module.functions[id].linkage = Linkage::internal;
+        module.functions[id].aliases.clear();
+      }
     }
   }
 }
@@ -292,6 +300,8 @@ void inline_calls(Module& module) {
     }
     const References references = find_references(fn);
     check_calls(module, fn, references.calls);
+    std::ranges::copy_if(references.calls, std::back_inserter(fn.banned_callees),
+                         [&](FunctionId callee) { return callee && module.functions[callee].ban; });
     std::ranges::for_each(references.calls, need);
     std::ranges::for_each(references.taken, need);
   }

@@ -20,7 +20,7 @@ constexpr size_t kMaxInlinedInstructions = size_t{1} << 20;
 /// Inlines each call whose target is known, within those limits, unless the callee is recursive, is marked
 /// `never_inline` or has a dynamic stack. Refuses calls to kernels and to declarations.
 /// Leaves: bodies only in kernels and in functions that they or variables still name. The copies of a
-///         callee share its slots.
+///         callee share its slots. `Function::banned_callees` is set.
 /// Costs:  linear in the result, since each instruction is copied once, straight to its final place.
 void inline_calls(ir::Module& module);
 

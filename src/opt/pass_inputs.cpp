@@ -106,7 +106,7 @@ class Passer {
       return build_.op(Op::ubfe,
                        {packed_ids_, build_.b32(kWorkItemIdBits * reader.axis), build_.b32(kWorkItemIdBits)});
     }
-    if (reader.op == Op::kernel_id) return build_.b32(id_.index);
+    if (reader.op == Op::kernel_id) return build_.b32(fn_.kernel->id.value_or(id_.index));
     if (reader.op == Op::implicitarg_ptr) return hidden_arguments_address(build_, fn_.kernel->signature);
     return build_.emit(reader.op, type_of_bits(32 * dwords_of(input)), {}, reader.axis);
   }

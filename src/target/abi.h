@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "support/flags.h"
+#include "target/target.h"
 
 namespace lanewise {
 
@@ -16,6 +17,18 @@ enum class AddressSpace : uint8_t { flat, global, local, constant, scratch, buff
 
 /// Who can see a symbol. Only `internal` symbols stay out of the dynamic symbol table.
 enum class Linkage : uint8_t { internal, exported, weak };
+
+/// A further name, which is never internal, for a function or for a part of a variable.
+struct Alias {
+  std::string name;
+  Linkage linkage = Linkage::exported;
+  bool is_hidden = false;
+  uint64_t offset = 0;
+  uint64_t size = 0;  ///< Of the part. A function's alias has the function's size.
+};
+
+/// Of the variables through which one kernel enqueues another. The runtime fills them in.
+inline constexpr std::string_view kEnqueueHandleSection = ".amdgpu.kernel.runtime.handle";
 
 /// One entry of a kernel's `.args` metadata. Strings are spelt as there; empty means absent.
 struct KernelArgument {
@@ -49,6 +62,10 @@ struct KernelSignature {
   std::string language;
   std::array<uint32_t, 2> language_version{};
   bool uniform_group_size = false;
+  std::array<uint32_t, 3> max_group_counts{};  ///< Zero where there is no limit.
+  std::string enqueue_handle;                  ///< The symbol of the kernel's handle, if it has one.
+  std::string kind;  ///< "init" or "fini" if the runtime is to launch it on loading or unloading.
+  Modes placement;   ///< Those that the descriptor holds: `cu_mode` and `tg_split`.
 
   bool operator==(const KernelSignature&) const = default;
 };
@@ -79,6 +96,11 @@ struct FloatMode {
   bool f16_f64_denormals = true;
   bool ieee = true;
   bool dx10_clamp = true;
+  /// Both kinds of denormals are kept above, yet the wave may flush any. The code must be right either way,
+  /// and must not write the mode.
+  bool may_flush = false;
+  /// With `may_flush`: the bits of MODE.FP_DENORM that a kernel starts without.
+  uint8_t flushed_at_start = 0;
 
   bool operator==(const FloatMode&) const = default;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/error.h"
+#include "target/settings.h"
 
 namespace lanewise {
 namespace {
@@ -13,6 +14,30 @@ Setting setting_of(char sign) {
 
 Setting* id_setting(std::string_view name, TargetChoice& choice) {
   return name == "xnack" ? &choice.xnack : name == "sramecc" ? &choice.sramecc : nullptr;
+}
+
+Setting* setting_named(std::string_view name, TargetChoice& choice) {
+  if (name == "flat-for-global") return &choice.flat_for_global;
+  if (name == "trap-handler") return &choice.trap_handler;
+  return name == "enable-flat-scratch" ? &choice.flat_scratch : id_setting(name, choice);
+}
+
+struct ModeFeature {
+  std::string_view name;
+  Setting sign;  ///< That which asks for the mode.
+  Mode mode;
+};
+
+constexpr ModeFeature kModeFeatures[] = {
+    {"cumode", Setting::on, Mode::cu_mode},
+    {"tgsplit", Setting::on, Mode::tg_split},
+    {"precise-memory", Setting::on, Mode::precise_memory},
+    {"packed-fp32-ops", Setting::off, Mode::no_packed_f32},
+};
+
+bool may_refuse(const SettingRow& row, Setting sign) {
+  return row.when == When::switched ||
+         row.when == (sign == Setting::on ? When::switched_on : When::switched_off);
 }
 
 }  // namespace
@@ -36,14 +61,37 @@ TargetChoice read_target_id(std::string_view id) {
 bool read_feature(std::string_view feature, TargetChoice& choice) {
   const Setting sign = feature.empty() ? Setting::any : setting_of(feature.front());
   if (sign == Setting::any) return false;
-  feature.remove_prefix(1);
-  if (feature == "wavefrontsize32" || feature == "wavefrontsize64") {
-    choice.wave_size = feature.ends_with("32") == (sign == Setting::on) ? 32 : 64;
-    return true;
+  const std::string_view name = feature.substr(1);
+  const SettingRow* row = find_setting(SettingKind::feature, name);
+  if (row == nullptr) return false;
+  if (may_refuse(*row, sign)) choice.doubtful.emplace_back(feature);
+  if (Setting* setting = setting_named(name, choice)) *setting = sign;
+  if (row->treatment != Treatment::honoured) return true;
+  if (name.starts_with("wavefrontsize"))
+    choice.wave_size = name.ends_with("32") == (sign == Setting::on) ? 32 : 64;
+  for (const ModeFeature& known : kModeFeatures) {
+    if (known.name != name) continue;
+    choice.modes_on.set(known.mode, sign == known.sign);
+    choice.modes_off.set(known.mode, sign != known.sign);
   }
-  Setting* setting = feature == "flat-for-global" ? &choice.flat_for_global : id_setting(feature, choice);
-  if (setting != nullptr) *setting = sign;
-  return setting != nullptr;
+  return true;
+}
+
+std::string refusal_of(const TargetChoice& choice, const Processor& processor) {
+  for (const std::string_view feature : choice.doubtful) {
+    const SettingRow& row = *find_setting(SettingKind::feature, feature.substr(1));
+    if (row.is_owned_by(processor.name) != feature.starts_with('+'))
+      return fmt::format("on {}, {}", processor.name, refusal(row, feature));
+  }
+  return {};
+}
+
+Modes chosen_modes(const TargetChoice& choice, const Processor& processor, Modes modes) {
+  Modes meaningful = Mode::precise_memory;
+  meaningful.set(Mode::cu_mode, processor.generation >= Generation::gfx10);
+  meaningful.set(Mode::tg_split, processor.features.has(Feature::unified_register_file));
+  meaningful.set(Mode::no_packed_f32, processor.features.has(Feature::packed_f32));
+  return (modes | choice.modes_on).without(choice.modes_off) & meaningful;
 }
 
 unsigned default_wave_size(const Processor& processor) {
@@ -55,8 +103,13 @@ Target settle(const TargetChoice& choice) {
   const unsigned size = choice.wave_size.value_or(default_wave_size(processor));
   if (size != 64 && size != default_wave_size(processor))
     fail_usage("{} has no wave size of {}", processor.name, size);
-  const Target target{&processor, static_cast<uint8_t>(size), choice.xnack, choice.sramecc,
-                      choice.flat_for_global == Setting::off};
+  const Target target{&processor,
+                      static_cast<uint8_t>(size),
+                      choice.xnack,
+                      choice.sramecc,
+                      choice.flat_for_global == Setting::off,
+                      chosen_modes(choice, processor)};
+  if (const std::string why = refusal_of(choice, processor); !why.empty()) fail_usage("{}", why);
   if (target.xnack != Setting::any && !target.has(Feature::xnack))
     fail_usage("{} has no xnack setting", processor.name);
   if (target.sramecc != Setting::any && !target.has(Feature::sramecc))

@@ -9,8 +9,12 @@ namespace {
 
 unsigned file_size(Target target) { return target.processor->wave32_vgprs_per_simd * 32U / target.wave_size; }
 unsigned granule(Target target) { return target.processor->wave32_vgpr_granule * 32U / target.wave_size; }
+unsigned parts_of_wgp(Target target) { return target.modes.has(Mode::cu_mode) ? 2 : 1; }
 
 }  // namespace
+
+unsigned simds_per_group(Target target) { return target.processor->simds_per_group / parts_of_wgp(target); }
+unsigned shared_lds_bytes(Target target) { return target.processor->shared_lds_bytes / parts_of_wgp(target); }
 
 unsigned vector_file_use(Target target, unsigned vgprs, unsigned agprs) {
   return agprs != 0 && target.has(Feature::unified_register_file) ? align_up(vgprs, 4) + agprs
@@ -21,9 +25,9 @@ unsigned waves_per_simd(Target target, unsigned vgprs, unsigned lds_bytes, unsig
   const Processor& processor = *target.processor;
   uint64_t waves = file_size(target) / align_up(std::max(vgprs, 1U), granule(target));
   if (lds_bytes != 0) {
-    const uint64_t groups = processor.shared_lds_bytes / lds_bytes;
+    const uint64_t groups = shared_lds_bytes(target) / lds_bytes;
     const uint64_t group_waves = divide_up(group_size, target.wave_size);
-    waves = std::min(waves, divide_up(groups * group_waves, processor.simds_per_group));
+    waves = std::min(waves, divide_up(groups * group_waves, simds_per_group(target)));
   }
   return std::clamp<unsigned>(waves, 1, processor.max_waves_per_simd);
 }
@@ -54,7 +58,7 @@ unsigned sgprs_for_waves(Target target, unsigned waves) {
 }
 
 unsigned waves_to_launch(Target target, unsigned group_size) {
-  return divide_up(divide_up(group_size, target.wave_size), target.processor->simds_per_group);
+  return divide_up(divide_up(group_size, target.wave_size), simds_per_group(target));
 }
 
 }  // namespace lanewise

@@ -4,6 +4,17 @@
 
 namespace lanewise {
 
+/// The SIMDs over which a work-group's waves spread, and the LDS that the work-groups on them share. CU mode
+/// halves both.
+unsigned simds_per_group(Target target);
+unsigned shared_lds_bytes(Target target);
+
+/// `target` in these modes.
+inline Target with_modes(Target target, Modes modes) {
+  target.modes = modes;
+  return target;
+}
+
 /// The registers that a wave takes from the vector file.
 unsigned vector_file_use(Target target, unsigned vgprs, unsigned agprs);
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace lanewise {
@@ -28,11 +29,24 @@ enum class Treatment : uint8_t {
   refused,
 };
 
+/// Narrows a refusal. Otherwise the setting is harmless.
+enum class When : uint8_t {
+  always,
+  relocatable,   ///< The output will be linked with other objects.
+  switched_off,  ///< A feature is taken from a processor that has it.
+  switched_on,   ///< A feature is given to a processor that lacks it.
+  switched,      ///< Either of those.
+};
+
 struct SettingRow {
   SettingKind kind;
   std::string_view name;  ///< A last `*` stands for any ending.
   Treatment treatment;
   std::string_view reason;  ///< What honours it, why it is harmless, or what the user is told of a refusal.
+  When when = When::always;
+  std::string_view owners;  ///< The processors that have a feature: starts of names, with spaces between.
+
+  bool is_owned_by(std::string_view processor) const;
 };
 
 /// Sorted by kind and name.
@@ -40,6 +54,9 @@ std::span<const SettingRow> settings();
 
 /// The row of exactly this name, or else the longest that matches by its `*`. Null if there is none.
 const SettingRow* find_setting(SettingKind kind, std::string_view name);
+
+/// The message for a setting that is refused. `spelling` is as the input has it.
+std::string refusal(const SettingRow& row, std::string_view spelling);
 
 /// Such as "target feature".
 std::string_view kind_name(SettingKind kind);

@@ -18,6 +18,27 @@ mir::RegisterCount budget_for(Target target, unsigned waves, mir::RegisterCount 
   return budget;
 }
 
+/// A cap that an attribute sets is raised to what the ABI and the widest instructions need.
+void apply_caps(const ir::Function& source, Target target, mir::RegisterCount& budget) {
+  constexpr uint32_t kFewestSgprs = 24;
+  constexpr uint32_t kFewestSgprsWithCalls = 40;
+  constexpr uint32_t kFewestVgprsWithCalls = 48;
+  const ir::RegisterCaps caps = source.caps;
+  if (caps.sgprs >= budget.sgprs && caps.vgprs >= budget.vgprs && caps.agprs >= budget.agprs) return;
+  const bool has_calls = !source.kernel || source.has_dynamic_stack ||
+                         std::ranges::any_of(source.blocks, [&](const ir::Block& block) {
+                           return std::ranges::any_of(block.insts, [&](ir::Value value) {
+                             return source[value].op == ir::Op::call;
+                           });
+                         });
+  const uint32_t vgprs = std::min(budget.vgprs, std::max(caps.vgprs, has_calls ? kFewestVgprsWithCalls : 0));
+  budget.sgprs =
+      std::min(budget.sgprs, std::max(caps.sgprs, has_calls ? kFewestSgprsWithCalls : kFewestSgprs));
+  if (target.has(Feature::unified_register_file)) budget.agprs += (budget.vgprs - vgprs) / 4 * 4;
+  budget.agprs = std::min(budget.agprs, caps.agprs);
+  budget.vgprs = vgprs;
+}
+
 }  // namespace
 
 mir::Function outline_function(const ir::Module& module, const ir::Function& source,
@@ -35,6 +56,7 @@ mir::Function outline_function(const ir::Module& module, const ir::Function& sou
     waves = std::max(waves_to_launch(fn.target, fn.max_group_size), source.kernel->min_waves);
   }
   fn.budget = budget_for(fn.target, waves, caps);
+  apply_caps(source, fn.target, fn.budget);
   if (source.kernel) fn.budget.agprs = std::min(fn.budget.agprs, source.kernel->max_agprs);
   return fn;
 }

@@ -171,7 +171,6 @@ bool is_dynamic_alloca(const llvm::Instruction& instruction) {
 }  // namespace
 
 void Translator::take_parameters() {
-  fn_.never_inline = source_.hasFnAttribute(llvm::Attribute::NoInline);
   const auto make_stack_address = [&] { return out.emit(Op::parameter, Type::b32, {}); };
   Places places(target, make_stack_address);
   llvm::Type* result = source_.getReturnType();
@@ -232,8 +231,10 @@ void Translator::make_call(const llvm::CallInst& source, Value callee) {
       continue;
     }
     const bool in_reg = source.paramHasAttr(index, llvm::Attribute::InReg);
-    to_pieces(out, layout_, argument->getType(), stored(argument),
-              extension(source.getAttributes().getParamAttrs(index)),
+    std::optional<Sign> sign = extension(source.getAttributes().getParamAttrs(index));
+    if (const llvm::Function* known = source.getCalledFunction(); known && !sign)
+      sign = extension(known->getAttributes().getParamAttrs(index));
+    to_pieces(out, layout_, argument->getType(), stored(argument), sign,
               [&](Value piece) { pass_piece(out, places, piece, in_reg); });
   }
 

@@ -1,10 +1,14 @@
 // A function's arguments, control flow and calls.
 
 #include <llvm/IR/CFG.h>
+#include <llvm/IR/IntrinsicsAMDGPU.h>
 
+#include "frontend/llvm/attributes.h"
 #include "frontend/llvm/kernel.h"
+#include "frontend/llvm/screen.h"
 #include "frontend/llvm/translator.h"
 #include "ir/idioms.h"
+#include "isa/register.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -30,12 +34,21 @@ Translator::Translator(const llvm::Function& source, ir::Function& fn, Symbols& 
 Summary Translator::run(size_t size) {
   values_.reserve(size + source_.arg_size());
   fn_.insts.reserve(2 * size);
-  fn_.float_mode = float_mode(source_);
+  screen_function(source_, options.relocatable);
+  const TargetChoice named = named_features(source_);
+  read_attributes(source_, named, target, options, fn_);
+  const Setting asked = options.target.trap_handler;
+  has_trap_handler_ = (asked != Setting::any ? asked : named.trap_handler) != Setting::off;
+  if (source_.isDeclaration()) {
+    // It is banned, so that any call either goes or is an error.
+    out.move_to(out.add_block());
+    take_parameters();
+    out.emit(Op::unreachable, Type::none, {});
+    return {};
+  }
   const std::vector<const llvm::BasicBlock*> order = order_blocks();
   if (is_kernel(source_)) {
-    // A runtime finds a kernel by its name, whatever its linkage.
-    fn_.linkage = symbols_.linkage_of(source_) == Linkage::weak ? Linkage::weak : Linkage::exported;
-    load_kernel_arguments(fn_.kernel.emplace(describe_kernel(source_)).signature);
+    start_kernel();
   } else {
     take_parameters();
   }
@@ -55,6 +68,10 @@ Summary Translator::run(size_t size) {
     summary.needs.set(Need::hidden_arguments);
   if (summary.needs.has(Need::hidden_arguments))
     summary.hidden_words = options.infer_hidden_arguments ? hidden_words_read(source_) : kAllHiddenWords;
+  for (const auto& [code, slot] : named_registers_) {
+    if (code < isa::kVcc.code) summary.needs.set(Need::named_sgprs);
+    if (code >= isa::Reg::kFirstVgpr) summary.needs.set(Need::named_vgprs);
+  }
   return std::move(summary);
 }
 
@@ -85,6 +102,16 @@ std::vector<const llvm::BasicBlock*> Translator::order_blocks() {
   return order;
 }
 
+void Translator::start_kernel() {
+  // A runtime finds a kernel by its name, whatever its linkage.
+  fn_.linkage = symbols_.linkage_of(source_) == Linkage::weak ? Linkage::weak : Linkage::exported;
+  load_kernel_arguments(fn_.kernel.emplace(describe_kernel(source_)).signature);
+  // Once LLVM has lowered LDS, this variable marks the start of what the launch sizes. Callees find it in a
+  // table, so no instruction need name it.
+  const std::string marker = fmt::format("llvm.amdgcn.{}.dynlds", std::string_view(source_.getName()));
+  if (const llvm::GlobalVariable* variable = source_.getParent()->getNamedGlobal(marker)) stored(variable);
+}
+
 void Translator::load_kernel_arguments(const KernelSignature& signature) {
   if (llvm::all_of(source_.args(), [](const llvm::Argument& argument) { return argument.use_empty(); }))
     return;
@@ -93,7 +120,8 @@ void Translator::load_kernel_arguments(const KernelSignature& signature) {
       {.space = AddressSpace::constant, .align_log2 = kKernargAlignLog2, .flags = AccessFlag::invariant}};
   for (const llvm::Argument& argument : source_.args()) {
     if (argument.use_empty()) continue;
-    const uint32_t start = signature.arguments[argument.getArgNo()].offset;
+    if (is_hidden_argument(argument)) summary.needs.set(Need::hidden_arguments);
+    const uint32_t start = argument_offset(argument, signature);
     if (argument.hasByRefAttr()) {
       if (shape_of(argument.getType()).bits() != 64)
         fail("a kernel's byref argument must be in the constant address space");
@@ -166,11 +194,42 @@ void Translator::translate_switch(const llvm::SwitchInst& source) {
 }
 
 void Translator::translate_call(const llvm::CallInst& source) {
+  screen_call(source, options.relocatable);
   if (source.isInlineAsm()) return naming_errors("inline assembly", [&] { translate_assembly(source); });
-  const auto* callee =
-      llvm::dyn_cast<llvm::Function>(source.getCalledOperand()->stripPointerCastsAndAliases());
-  if (callee != nullptr && callee->isIntrinsic()) return translate_intrinsic(*this, source);
+  const llvm::Value* called = source.getCalledOperand()->stripPointerCasts();
+  while (const auto* alias = llvm::dyn_cast<llvm::GlobalAlias>(called))
+    called = symbols_.resolve(*alias)->stripPointerCasts();
+  const auto* callee = llvm::dyn_cast<llvm::Function>(called);
+  if (callee == nullptr || !callee->isIntrinsic()) return call_function(source, callee);
+  if (!translate_by_attributes(source)) translate_intrinsic(*this, source);
+}
 
+/// Gives false unless the call is of an intrinsic whose meaning attributes or metadata have set.
+bool Translator::translate_by_attributes(const llvm::CallInst& source) {
+  namespace id = llvm::Intrinsic;
+  const id::ID intrinsic = source.getIntrinsicID();
+  if (intrinsic == id::amdgcn_lds_kernel_id) {
+    define_stored(source, out.keep(out.emit(Op::kernel_id, Type::b32, {})));
+    return true;
+  }
+  if (intrinsic != id::trap && intrinsic != id::ubsantrap && intrinsic != id::debugtrap) return false;
+  if (const llvm::StringRef name = source.getFnAttr("trap-func-name").getValueAsString(); !name.empty()) {
+    const llvm::Function* handler = source_.getParent()->getFunction(name);
+    if (handler == nullptr)
+      fail("the function '{}' that trap-func-name names is not in the module", std::string_view(name));
+    call_function(source, handler);
+    return true;
+  }
+  if (!has_trap_handler_ && intrinsic != id::debugtrap)
+    fail(
+        "a trap under the target feature '-trap-handler' is not supported: -mattr=+trap-handler overrules "
+        "it");
+  return !has_trap_handler_;
+}
+
+/// `callee` is null for an indirect call.
+void Translator::call_function(const llvm::CallInst& source, const llvm::Function* callee) {
+  if (source.isMustTailCall()) summary.tail_calls.push_back(summary.callees.size());
   const ir::FunctionId id = summary.callees.emplace_back(callee ? symbols_.id(*callee) : ir::FunctionId());
   if (source.getFunctionType()->isVarArg()) fail("variadic calls are not supported");
   if (callee != nullptr && (callee->getFunctionType() != source.getFunctionType() || is_kernel(*callee)))

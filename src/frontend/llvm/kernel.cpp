@@ -1,11 +1,12 @@
 #include "frontend/llvm/kernel.h"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
+#include "frontend/llvm/attributes.h"
+#include "frontend/llvm/symbols.h"
 #include "frontend/llvm/types.h"
 #include "ir/idioms.h"
 #include "support/bits.h"
@@ -59,20 +60,6 @@ constexpr HiddenArgument kHiddenArguments[] = {
 
 /// By LLVM's number.
 constexpr std::string_view kSpaceNames[] = {"generic", "global", "region", "local", "constant", "private"};
-
-llvm::StringRef attribute(const llvm::Function& function, llvm::StringRef name) {
-  return function.getFnAttribute(name).getValueAsString();
-}
-
-/// Of an attribute such as "1, 256". A number that is absent or malformed is 0.
-std::pair<uint32_t, uint32_t> number_pair(const llvm::Function& function, llvm::StringRef name) {
-  const auto number = [](llvm::StringRef text) {
-    uint32_t value = 0;
-    return text.trim().getAsInteger(0, value) ? 0 : value;
-  };
-  const auto [first, second] = attribute(function, name).split(',');
-  return {number(first), number(second)};
-}
 
 llvm::StringRef string_at(const llvm::MDNode* node, unsigned index) {
   if (node == nullptr || index >= node->getNumOperands()) return {};
@@ -170,6 +157,9 @@ void lay_out_arguments(const llvm::Function& kernel, KernelSignature& signature)
   const llvm::DataLayout& layout = kernel.getDataLayout();
   uint64_t end = 0;
   for (const llvm::Argument& source : kernel.args()) {
+    if (is_hidden_argument(source)) continue;
+    if (source.getArgNo() != signature.arguments.size())
+      fail("an amdgpu-hidden-argument comes before an explicit one");
     llvm::Type* type = source.hasByRefAttr() ? source.getParamByRefType() : source.getType();
     const uint64_t size = allocated_bytes(layout, type);
     const llvm::MaybeAlign asked = source.hasByRefAttr() ? source.getParamAlign() : std::nullopt;
@@ -189,59 +179,17 @@ void lay_out_arguments(const llvm::Function& kernel, KernelSignature& signature)
 uint32_t max_group_size(const llvm::Function& kernel, std::array<uint32_t, 3> required) {
   const double product = 1.0 * required[0] * required[1] * required[2];
   if (product > kMaxGroupSize) fail("reqd_work_group_size asks for more than {} work-items", kMaxGroupSize);
-  const auto [least, most] = number_pair(kernel, "amdgpu-flat-work-group-size");
+  const auto [least, most, unused] = numbers(kernel, "amdgpu-flat-work-group-size");
   const auto exact = static_cast<uint32_t>(product);
   if (least >= 1 && least <= most && most <= kMaxGroupSize) return std::max(most, exact);
   return exact != 0 ? exact : kMaxGroupSize;
-}
-
-const Processor& processor_of_module(std::string_view name) {
-  try {
-    return processor_named(name);
-  } catch (const UsageError& error) {
-    // The input is at fault, not an option.
-    fail("{}", error.what());
-  }
-}
-
-TargetChoice named_features(const llvm::Function& kernel) {
-  TargetChoice choice;
-  for (const llvm::StringRef feature : llvm::split(attribute(kernel, "target-features"), ',')) {
-    // A size that is switched off says nothing of one that is switched on.
-    if (!feature.starts_with("-wavefrontsize")) read_feature(feature, choice);
-  }
-  return choice;
-}
-
-void agree(Setting& chosen, Setting named, std::string_view name) {
-  const auto sign = [](Setting setting) { return setting == Setting::on ? '+' : '-'; };
-  if (named == Setting::any) return;
-  if (chosen != Setting::any && chosen != named)
-    fail("it was compiled for {0}{1}, not for {0}{2}", name, sign(named), sign(chosen));
-  chosen = named;
-}
-
-/// As in LLVM, a setting that the processor does not have is ignored.
-void add_features(const TargetChoice& named, TargetChoice& choice) {
-  const Processor& processor = *choice.processor;
-  if (named.wave_size) {
-    if (choice.wave_size && choice.wave_size != named.wave_size)
-      fail("it was compiled for wave{}, not for wave{}", *named.wave_size, *choice.wave_size);
-    if (*named.wave_size < default_wave_size(processor))
-      fail("it was compiled for wave{}, which {} lacks", *named.wave_size, processor.name);
-    choice.wave_size = named.wave_size;
-  }
-  if (processor.features.has(Feature::xnack)) agree(choice.xnack, named.xnack, "xnack");
-  if (processor.features.has(Feature::sramecc)) agree(choice.sramecc, named.sramecc, "sramecc");
-  if (processor.features.has(Feature::buffer_addr64) && choice.flat_for_global == Setting::any)
-    choice.flat_for_global = named.flat_for_global;
 }
 
 /// The second number of `amdgpu-agpr-alloc`. The first is only what the function needs.
 uint32_t max_agprs(const llvm::Function& kernel) {
   constexpr uint32_t kGranule = 4;
   if (!attribute(kernel, "amdgpu-agpr-alloc").contains(',')) return UINT32_MAX;
-  const auto [least, most] = number_pair(kernel, "amdgpu-agpr-alloc");
+  const auto [least, most, unused] = numbers(kernel, "amdgpu-agpr-alloc");
   return std::min<uint64_t>(align_up(std::max(least, most), kGranule), UINT32_MAX);
 }
 
@@ -249,11 +197,31 @@ uint32_t max_agprs(const llvm::Function& kernel) {
 uint32_t preloadable_dwords(const llvm::Function& kernel, const KernelSignature& signature) {
   uint32_t end = 0;
   for (const llvm::Argument& source : kernel.args()) {
-    if (!source.hasInRegAttr() || source.hasByRefAttr()) break;
+    if (!source.hasInRegAttr() || source.hasByRefAttr() || is_hidden_argument(source)) break;
     const KernelArgument& argument = signature.arguments[source.getArgNo()];
     end = argument.offset + argument.size;
   }
   return divide_up(end, 4);
+}
+
+std::string enqueue_handle(const llvm::Function& kernel) {
+  const llvm::MDNode* associated = kernel.getMetadata(llvm::LLVMContext::MD_associated);
+  const auto* handle =
+      associated && associated->getNumOperands() != 0
+          ? llvm::mdconst::dyn_extract_or_null<llvm::GlobalVariable>(associated->getOperand(0))
+          : nullptr;
+  if (handle == nullptr || !is_enqueue_handle(*handle)) return attribute(kernel, "runtime-handle").str();
+  if (!handle->hasName()) fail("its enqueue handle has no name");
+  return symbol_name(*handle, 0);
+}
+
+std::optional<uint32_t> lds_kernel_id(const llvm::Function& kernel) {
+  // Ids index tables.
+  constexpr uint32_t kMaxId = 1 << 20;
+  const llvm::MDNode* node = kernel.getMetadata("llvm.amdgcn.lds.kernel.id");
+  if (node == nullptr) return std::nullopt;
+  if (number_at(node, 0) > kMaxId) fail("its llvm.amdgcn.lds.kernel.id is more than {}", kMaxId);
+  return number_at(node, 0);
 }
 
 bool is_needed(const HiddenArgument& hidden, const llvm::Function& kernel, Target target,
@@ -285,43 +253,17 @@ std::vector<uint64_t> possible_steps(const llvm::User& user, const llvm::DataLay
 
 }  // namespace
 
-Target choose_target(llvm::ArrayRef<llvm::Function*> kernels, const LlvmOptions& options) {
-  TargetChoice choice = options.target;
-  for (const llvm::Function* kernel : kernels) {
-    const std::string_view name = attribute(*kernel, "target-cpu");
-    if (name.empty()) continue;
-    naming_errors(std::string_view(kernel->getName()), [&] {
-      if (choice.processor == nullptr) choice.processor = &processor_of_module(name);
-      if (choice.processor->name != name)
-        fail("it was compiled for {}, not for {}", name, choice.processor->name);
-    });
-  }
-  if (choice.processor == nullptr) fail_usage("the module names no processor: give one with -mcpu");
-  for (const llvm::Function* kernel : kernels)
-    naming_errors(std::string_view(kernel->getName()),
-                  [&] { add_features(named_features(*kernel), choice); });
-  return settle(choice);
-}
-
-FloatMode float_mode(const llvm::Function& function) {
-  const auto keeps_denormals = [&](const llvm::fltSemantics& format) {
-    const llvm::DenormalMode mode = function.getDenormalMode(format);
-    if (mode.inputsAreZero() && !mode.outputsAreZero())
-      fail("flushing denormal inputs but not results (denormal-fp-math) is not supported");
-    // Flushing results is permitted, never demanded.
-    return !mode.inputsAreZero();
-  };
-  return {.f32_denormals = keeps_denormals(llvm::APFloat::IEEEsingle()),
-          .f16_f64_denormals = keeps_denormals(llvm::APFloat::IEEEdouble()),
-          .ieee = attribute(function, "amdgpu-ieee") != "false",
-          .dx10_clamp = attribute(function, "amdgpu-dx10-clamp") != "false"};
-}
-
 ir::Kernel describe_kernel(const llvm::Function& kernel) {
   KernelSignature signature{.required_group_size = three_numbers(kernel.getMetadata("reqd_work_group_size")),
                             .group_size_hint = three_numbers(kernel.getMetadata("work_group_size_hint")),
                             .vec_type_hint = vec_type_hint(kernel.getMetadata("vec_type_hint")),
-                            .uniform_group_size = attribute(kernel, "uniform-work-group-size") == "true"};
+                            .uniform_group_size = attribute(kernel, "uniform-work-group-size") == "true",
+                            .max_group_counts = numbers(kernel, "amdgpu-max-num-workgroups"),
+                            .enqueue_handle = enqueue_handle(kernel),
+                            .kind = kernel.hasFnAttribute("device-init")   ? "init"
+                                    : kernel.hasFnAttribute("device-fini") ? "fini"
+                                                                           : ""};
+  std::ranges::replace(signature.max_group_counts, UINT32_MAX, 0);
   signature.max_group_size = max_group_size(kernel, signature.required_group_size);
   const llvm::NamedMDNode* versions = kernel.getParent()->getNamedMetadata("opencl.ocl.version");
   if (versions != nullptr && versions->getNumOperands() != 0) {
@@ -331,10 +273,23 @@ ir::Kernel describe_kernel(const llvm::Function& kernel) {
   }
   lay_out_arguments(kernel, signature);
   const uint32_t preloadable = preloadable_dwords(kernel, signature);
+  const std::array<uint32_t, 3> lds = numbers(kernel, "amdgpu-lds-size");
   return {.signature = std::move(signature),
-          .min_waves = number_pair(kernel, "amdgpu-waves-per-eu").first,
+          .min_waves = numbers(kernel, "amdgpu-waves-per-eu")[0],
           .max_agprs = max_agprs(kernel),
-          .preloadable_dwords = preloadable};
+          .preloadable_dwords = preloadable,
+          .reserved_lds_bytes = lds[0],
+          .max_lds_bytes = attribute(kernel, "amdgpu-lds-size").contains(',') ? lds[1] : UINT32_MAX,
+          .id = lds_kernel_id(kernel)};
+}
+
+uint32_t argument_offset(const llvm::Argument& argument, const KernelSignature& signature) {
+  if (!is_hidden_argument(argument)) return signature.arguments[argument.getArgNo()].offset;
+  const size_t index = argument.getArgNo() - signature.arguments.size();
+  if (index >= std::size(kHiddenArguments) ||
+      !argument.getType()->isIntegerTy(8 * kHiddenArguments[index].size))
+    fail("its amdgpu-hidden-argument parameters are not the hidden arguments in their order");
+  return align_up(signature.kernarg_bytes, kHiddenAlign) + kHiddenArguments[index].offset;
 }
 
 uint32_t hidden_words_read(const llvm::Function& function) {
@@ -378,7 +333,9 @@ void add_hidden_arguments(const llvm::Function& kernel, Target target, bool reac
     signature.arguments.push_back(
         {.value_kind = std::string(hidden.kind), .offset = start + hidden.offset, .size = hidden.size});
   }
-  signature.kernarg_bytes = start + kHiddenBytes;
+  const uint32_t asked = numbers(kernel, "amdgpu-implicitarg-num-bytes")[0];
+  if (asked > kMaxKernargBytes) fail("the arguments take more than {} bytes", kMaxKernargBytes);
+  signature.kernarg_bytes = start + std::max<uint32_t>(kHiddenBytes, align_up(asked, 4));
   signature.kernarg_align = std::max(signature.kernarg_align, kHiddenAlign);
 }
 

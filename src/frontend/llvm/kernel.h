@@ -9,16 +9,20 @@
 namespace lanewise::frontend {
 
 inline bool is_kernel(const llvm::Function& function) {
-  return function.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL;
+  return function.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL ||
+         function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL;
 }
 
-/// The target that the options and the kernels agree on.
-Target choose_target(llvm::ArrayRef<llvm::Function*> kernels, const LlvmOptions& options);
+/// One that LLVM has added to stand for a hidden argument, so that it can be preloaded.
+inline bool is_hidden_argument(const llvm::Argument& argument) {
+  return argument.hasAttribute("amdgpu-hidden-argument");
+}
 
-FloatMode float_mode(const llvm::Function& function);
-
-/// The kernel with its explicit arguments, one for each of LLVM's.
+/// The kernel with its explicit arguments, one for each of LLVM's that is not hidden.
 ir::Kernel describe_kernel(const llvm::Function& kernel);
+
+/// Where the argument lies in the kernel's segment.
+uint32_t argument_offset(const llvm::Argument& argument, const KernelSignature& signature);
 
 constexpr uint32_t kAllHiddenWords = UINT32_MAX;
 

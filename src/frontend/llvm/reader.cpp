@@ -10,6 +10,7 @@
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/TargetParser/Triple.h>
 
+#include "frontend/llvm/kernel.h"
 #include "support/error.h"
 
 namespace lanewise::frontend {
@@ -31,9 +32,8 @@ std::string first_complaint(llvm::StringRef report) {
   return fmt::format("invalid IR: {} ({})", shortened(complaint), shortened(subject));
 }
 
-/// Nothing reads type-based aliasing, or the attributes on calls of intrinsics that take no pointer.
-/// Verifying them would take a fifth of the verifier's time.
-/// Returns the number of instructions.
+/// Nothing reads type-based aliasing, or the attributes on calls of intrinsics that give a value and take no
+/// pointer. Verifying them would take a fifth of the verifier's time. Returns the number of instructions.
 size_t drop_unread_hints(llvm::Function& function) {
   size_t count = 0;
   const auto is_pointer = [](const llvm::Type* type) { return type->isPtrOrPtrVectorTy(); };
@@ -42,7 +42,8 @@ size_t drop_unread_hints(llvm::Function& function) {
     if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) {
       instruction.setMetadata(llvm::LLVMContext::MD_tbaa, nullptr);
     } else if (auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) {
-      if (llvm::none_of(call->getFunctionType()->params(), is_pointer) && !call->isStrictFP())
+      if (llvm::none_of(call->getFunctionType()->params(), is_pointer) && !call->isStrictFP() &&
+          !call->getType()->isVoidTy())
         call->setAttributes({});
     }
   }
@@ -114,7 +115,7 @@ size_t Reader::load(llvm::Function& function) {
   if (!function.isMaterializable()) return function.getInstructionCount();
   size_t count = 0;
   // Only the names of a kernel's arguments reach the output.
-  context_->setDiscardValueNames(function.getCallingConv() != llvm::CallingConv::AMDGPU_KERNEL);
+  context_->setDiscardValueNames(!is_kernel(function));
   attempt([&] {
     if (llvm::Error error = function.materialize())
       return "invalid bitcode: " + shortened(toString(std::move(error)));

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "frontend/llvm/reader.h"
+#include "frontend/llvm/screen.h"
 #include "frontend/llvm/types.h"
 #include "support/error.h"
 
@@ -14,6 +15,11 @@ namespace {
 
 /// Code reaches data by 32-bit offsets.
 constexpr uint64_t kMaxVariableBytes = uint64_t{1} << 31;
+
+[[noreturn]] void refuse_undefined(const llvm::GlobalValue& symbol) {
+  fail("the {} '{}' is not defined: link its library into the module first",
+       llvm::isa<llvm::Function>(symbol) ? "function" : "variable", std::string_view(symbol.getName()));
+}
 
 /// Writes a constant into a variable's initial value.
 class Initializer {
@@ -89,11 +95,14 @@ class Initializer {
     if (base->isNullValue() || (symbol && symbols_.is_null(*symbol)))
       return llvm::APInt::getZero(bits) + addend;
 
+    const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(base);
+    if (const std::optional<uint32_t> placed = variable ? lds_address(*variable) : std::nullopt)
+      return llvm::APInt::getZero(bits) + *placed + addend;
+
     ir::StoredAddress address{.offset = offset, .addend = static_cast<int64_t>(addend)};
     if (const auto* function = llvm::dyn_cast<llvm::Function>(base))
       address.function = symbols_.escaping_id(*function);
-    if (const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(base))
-      address.global = symbols_.id(*variable);
+    if (variable != nullptr) address.global = symbols_.id(*variable);
     if (bits != 64 || (!address.function && !address.global)) refuse(constant);
     global_.addresses.push_back(address);
     return llvm::APInt::getZero(bits);
@@ -101,7 +110,7 @@ class Initializer {
 
   /// The operand of an alias, a cast or a constant offset, which is added to `addend`. Otherwise null.
   const llvm::Constant* step_inward(const llvm::Constant& constant, uint64_t& addend) const {
-    if (const auto* alias = llvm::dyn_cast<llvm::GlobalAlias>(&constant)) return alias->getAliasee();
+    if (const auto* alias = llvm::dyn_cast<llvm::GlobalAlias>(&constant)) return symbols_.resolve(*alias);
     const auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(&constant);
     if (expression == nullptr) return nullptr;
     if (const auto* step = llvm::dyn_cast<llvm::GEPOperator>(expression)) {
@@ -129,8 +138,8 @@ ir::FunctionId Symbols::id(const llvm::Function& function) {
   const auto [entry, is_new] = ids_.try_emplace(&function, functions.size());
   if (is_new) {
     const std::string_view name = function.getName();
-    if (function.isDeclaration() && !relocatable_)
-      fail("the function '{}' is not defined: link its library into the module first", name);
+    if (function.isDeclaration() && !relocatable_ && !function.hasFnAttribute("dontcall-error"))
+      refuse_undefined(function);
     if (function.isVarArg()) fail("the variadic function '{}' is not supported", name);
     functions.add(const_cast<llvm::Function*>(&function));
   }
@@ -138,6 +147,7 @@ ir::FunctionId Symbols::id(const llvm::Function& function) {
 }
 
 ir::FunctionId Symbols::escaping_id(const llvm::Function& function) {
+  if (function.isDeclaration() && !relocatable_) refuse_undefined(function);
   return escaping.emplace_back(id(function));
 }
 
@@ -145,8 +155,7 @@ ir::GlobalId Symbols::id(const llvm::GlobalVariable& variable) {
   const auto [entry, is_new] = ids_.try_emplace(&variable, variables.size());
   if (is_new) {
     if (variable.isDeclaration() && !relocatable_ && space_of(variable.getType()) != AddressSpace::local)
-      fail("the variable '{}' is not defined: link its library into the module first",
-           std::string_view(variable.getName()));
+      refuse_undefined(variable);
     variables.add(&variable);
   }
   return ir::GlobalId(entry->second);
@@ -156,10 +165,22 @@ bool Symbols::is_null(const llvm::GlobalValue& symbol) const {
   if (relocatable_ && symbol.hasExternalWeakLinkage())
     fail("the weak declaration '{}' is not supported in a relocatable object",
          std::string_view(symbol.getName()));
-  return symbol.hasExternalWeakLinkage();
+  if (!symbol.hasExternalWeakLinkage()) return false;
+  const std::string_view name = symbol.getName();
+  if (name.starts_with("__start_") || name.starts_with("__stop_"))
+    fail("'{}' is not supported: variables are not gathered by their sections", name);
+  return true;
+}
+
+const llvm::Constant* Symbols::resolve(const llvm::GlobalAlias& alias) const {
+  if (relocatable_ && alias.isInterposable())
+    fail("the use of the weak alias '{}' is not supported in a relocatable object",
+         std::string_view(alias.getName()));
+  return alias.getAliasee();
 }
 
 Linkage Symbols::linkage_of(const llvm::GlobalValue& symbol) const {
+  if (is_enqueue_handle(symbol)) return Linkage::exported;
   const bool stays_inside = symbol.hasHiddenVisibility() || symbol.hasAvailableExternallyLinkage();
   if (symbol.hasLocalLinkage() || (stays_inside && !relocatable_)) return Linkage::internal;
   if (is_external(symbol)) return Linkage::exported;
@@ -176,12 +197,34 @@ bool is_dynamic_lds(const llvm::GlobalVariable& variable) {
          allocated_bytes(variable.getDataLayout(), variable.getValueType()) == 0;
 }
 
+std::optional<uint32_t> lds_address(const llvm::GlobalVariable& variable) {
+  const std::optional<llvm::ConstantRange> range = variable.getAbsoluteSymbolRange();
+  if (!range || !range->isSingleElement() || space_of(variable.getType()) != AddressSpace::local)
+    return std::nullopt;
+  return range->getLower().getLimitedValue(UINT32_MAX);
+}
+
+std::pair<const llvm::GlobalObject*, uint64_t> alias_target(const llvm::GlobalAlias& alias) {
+  const llvm::DataLayout& layout = alias.getDataLayout();
+  llvm::APInt offset(layout.getIndexTypeSizeInBits(alias.getType()), 0);
+  const llvm::Value* base = alias.getAliasee()->stripAndAccumulateConstantOffsets(layout, offset, true);
+  const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(base);
+  if (variable ? offset.ugt(allocated_bytes(layout, variable->getValueType()))
+               : !llvm::isa<llvm::Function>(base) || !offset.isZero())
+    fail("the alias '{}' names neither a function nor a part of a variable",
+         std::string_view(alias.getName()));
+  return {llvm::cast<llvm::GlobalObject>(base), offset.getZExtValue()};
+}
+
 ir::Global translate_variable(const llvm::GlobalVariable& variable, Symbols& symbols) {
+  screen_variable(variable, symbols.is_relocatable());
   const llvm::DataLayout& layout = variable.getDataLayout();
   ir::Global global{.name = symbol_name(variable, symbols.id(variable).index),
                     .space = space_of(variable.getType()),
                     .read_only = variable.isConstant(),
-                    .host_initialized = variable.isExternallyInitialized()};
+                    .host_initialized = variable.isExternallyInitialized() || is_enqueue_handle(variable),
+                    .is_enqueue_handle = is_enqueue_handle(variable),
+                    .lds_address = lds_address(variable)};
   if (global.space != AddressSpace::local) symbols.set_linkage(variable, global);
   if (!global.is_external) global.size = allocated_bytes(layout, variable.getValueType());
   const uint64_t align = variable.getAlign() || global.is_external
@@ -189,7 +232,6 @@ ir::Global translate_variable(const llvm::GlobalVariable& variable, Symbols& sym
                              : layout.getPreferredAlign(&variable).value();
   if (std::max(global.size, align) >= kMaxVariableBytes) fail("variables of 2 GiB or more are not supported");
   global.align = align;
-  if (variable.isThreadLocal()) fail("thread-local variables are not supported");
   if (global.space == AddressSpace::scratch) fail("a variable cannot be in the private address space");
   if (global.space == AddressSpace::flat) global.space = AddressSpace::global;
   if (global.is_external) return global;

@@ -8,6 +8,12 @@
 
 namespace lanewise::frontend {
 
+/// A variable through which kernels enqueue a kernel.
+inline bool is_enqueue_handle(const llvm::GlobalValue& symbol) {
+  return llvm::isa<llvm::GlobalVariable>(symbol) &&
+         std::string_view(symbol.getSection()) == kEnqueueHandleSection;
+}
+
 /// Numbers the functions and variables of a module as they are first named. The lists are also the
 /// work that is left: whatever has a number must be translated.
 class Symbols {
@@ -31,10 +37,15 @@ class Symbols {
   template <typename Symbol>
   void set_linkage(const llvm::GlobalValue& source, Symbol& symbol) const {
     symbol.is_external = is_external(source);
-    symbol.is_hidden = relocatable_ && source.hasHiddenVisibility();
+    symbol.is_hidden = relocatable_ && source.hasHiddenVisibility() && !is_enqueue_handle(source);
     symbol.linkage = linkage_of(source);
   }
   Linkage linkage_of(const llvm::GlobalValue& symbol) const;
+
+  bool is_relocatable() const { return relocatable_; }
+
+  /// Throws `Error` for an alias that the linker may replace.
+  const llvm::Constant* resolve(const llvm::GlobalAlias& alias) const;
 
   IdVector<ir::FunctionId, llvm::Function*> functions;
   IdVector<ir::GlobalId, const llvm::GlobalVariable*> variables;
@@ -52,6 +63,13 @@ std::string symbol_name(const llvm::GlobalValue& symbol, uint32_t id);
 
 /// An LDS variable whose size the launch gives.
 bool is_dynamic_lds(const llvm::GlobalVariable& variable);
+
+/// The address that `!absolute_symbol` gives an LDS variable.
+std::optional<uint32_t> lds_address(const llvm::GlobalVariable& variable);
+
+/// What an alias names, and how far into it. Throws `Error` unless that is a variable or the start of a
+/// function.
+std::pair<const llvm::GlobalObject*, uint64_t> alias_target(const llvm::GlobalAlias& alias);
 
 /// Costs: O(bytes of the initial value up to the last that is not zero).
 ir::Global translate_variable(const llvm::GlobalVariable& variable, Symbols& symbols);

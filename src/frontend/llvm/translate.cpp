@@ -1,7 +1,9 @@
 #include "frontend/llvm/translate.h"
 
+#include "frontend/llvm/attributes.h"
 #include "frontend/llvm/kernel.h"
 #include "frontend/llvm/reader.h"
+#include "frontend/llvm/screen.h"
 #include "frontend/llvm/translate_kernels.h"
 #include "frontend/llvm/translator.h"
 #include "support/error.h"
@@ -9,10 +11,13 @@
 namespace lanewise::frontend {
 namespace {
 
+constexpr unsigned kLocalSpace = 3;
+
 unsigned code_object_version(const llvm::Module& source, unsigned by_default) {
-  const auto* flag = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(
-      source.getModuleFlag("amdhsa_code_object_version"));
-  const uint64_t version = flag ? flag->getLimitedValue() / 100 : by_default;
+  std::optional<uint64_t> flag = module_flag(source, "amdhsa_code_object_version");
+  // LLVM renames this one only when it reads every function.
+  if (!flag) flag = module_flag(source, "amdgpu_code_object_version");
+  const uint64_t version = flag ? *flag / 100 : by_default;
   if (version != 5 && version != 6)
     fail("code object version {} is not supported: only 5 and 6 are", version);
   return version;
@@ -32,7 +37,6 @@ std::vector<std::string> printf_formats(const llvm::Module& source) {
 
 /// The host may look these up by name, so they stay even if no kernel reaches them.
 void add_exported_variables(const llvm::Module& source, Symbols& symbols) {
-  constexpr unsigned kLocalSpace = 3;
   for (const llvm::GlobalVariable& variable : source.globals()) {
     if (variable.isDeclaration()) continue;
     const llvm::StringRef name = variable.getName();
@@ -43,6 +47,33 @@ void add_exported_variables(const llvm::Module& source, Symbols& symbols) {
         symbols.linkage_of(variable) != Linkage::internal && !symbols.is_external(variable))
       symbols.id(variable);
   }
+}
+
+struct ExportedAlias {
+  const llvm::GlobalObject* target;
+  Alias alias;
+};
+
+/// As for their targets: those of kernels always, and those of other functions only for other objects.
+std::vector<ExportedAlias> exported_aliases(const llvm::Module& source, const Symbols& symbols) {
+  std::vector<ExportedAlias> found;
+  for (const llvm::GlobalAlias& alias : source.aliases()) {
+    if (alias.hasLocalLinkage() || alias.getAddressSpace() == kLocalSpace || !alias.hasName()) continue;
+    const auto* function = llvm::dyn_cast_or_null<llvm::Function>(alias.getAliaseeObject());
+    const bool of_kernel = function != nullptr && is_kernel(*function);
+    const Linkage linkage = symbols.linkage_of(alias);
+    if (!of_kernel && (linkage == Linkage::internal || (function && !symbols.is_relocatable()))) continue;
+    const auto [target, offset] = alias_target(alias);
+    if (target->getAddressSpace() == kLocalSpace) continue;
+    llvm::Type* type = alias.getValueType();
+    found.push_back({target,
+                     {.name = symbol_name(alias, 0),
+                      .linkage = linkage == Linkage::weak ? linkage : Linkage::exported,
+                      .is_hidden = !of_kernel && alias.hasHiddenVisibility(),
+                      .offset = offset,
+                      .size = type->isSized() ? allocated_bytes(source.getDataLayout(), type) : 0}});
+  }
+  return found;
 }
 
 /// What may be discarded is left to the objects that use it, which have their own copies.
@@ -90,11 +121,46 @@ void spread_needs(IdVector<ir::FunctionId, Summary>& summaries, std::span<const 
   }
 }
 
+/// A tail call takes a frame like any other, so a cycle of `musttail` calls, which promises to take none,
+/// would overflow the stack. Needs: a last summary that calls each function that escapes.
+void refuse_tail_cycles(const ir::Module& module, const IdVector<ir::FunctionId, Summary>& summaries) {
+  const ir::FunctionId any_escaping(summaries.size() - 1);
+  IdVector<ir::FunctionId, std::vector<ir::FunctionId>> callers(summaries.size());
+  IdVector<ir::FunctionId, size_t> open_calls(summaries.size());
+  std::vector<ir::FunctionId> finite;
+  for (const ir::FunctionId id : summaries.ids()) {
+    const Summary& summary = summaries[id];
+    open_calls[id] = id == any_escaping ? summary.callees.size() : summary.tail_calls.size();
+    for (size_t i = 0; i < open_calls[id]; ++i) {
+      const ir::FunctionId callee = summary.callees[id == any_escaping ? i : summary.tail_calls[i]];
+      callers[callee ? callee : any_escaping].push_back(id);
+    }
+    if (open_calls[id] == 0) finite.push_back(id);
+  }
+  for (size_t next = 0; next < finite.size(); ++next) {
+    for (const ir::FunctionId caller : callers[finite[next]]) {
+      if (--open_calls[caller] == 0) finite.push_back(caller);
+    }
+  }
+  for (const ir::FunctionId id : module.functions.ids()) {
+    if (open_calls[id] != 0)
+      fail("{}: recursion through musttail calls is not supported", module.functions[id].name);
+  }
+}
+
+/// Beside assembly that keeps values in registers of its choice, a cap is there to keep the compiler out of
+/// those. Here such values are allocated like any others, so the cap would only spill them.
+void lift_caps(const Summary& summary, ir::RegisterCaps& caps) {
+  if (summary.needs.has(Need::named_sgprs)) caps.sgprs = UINT32_MAX;
+  if (summary.needs.has(Need::named_vgprs)) caps.vgprs = caps.agprs = UINT32_MAX;
+}
+
 }  // namespace
 
 ir::Module translate_llvm(const std::string& input, const LlvmOptions& options) {
   Reader reader(input, options.free_memory);
   llvm::Module& source = reader.module();
+  screen_module(source, options.relocatable);
   Symbols symbols(options.relocatable);
   std::vector<llvm::Function*> roots;
   for (llvm::Function& function : source) {
@@ -103,7 +169,7 @@ ir::Module translate_llvm(const std::string& input, const LlvmOptions& options) 
     if (is_kernel(function)) symbols.id(function);
   }
   const IdRange<ir::FunctionId> kernels = symbols.functions.ids();
-  ir::Module module{.target = choose_target(roots, options),
+  ir::Module module{.target = choose_target(source, roots, options),
                     .code_object_version = code_object_version(source, options.code_object_version),
                     .is_relocatable = options.relocatable,
                     .printf_formats = printf_formats(source)};
@@ -113,6 +179,14 @@ ir::Module translate_llvm(const std::string& input, const LlvmOptions& options) 
 
   IdVector<ir::FunctionId, Summary> summaries = translate_kernels(input, reader, symbols, module, options);
   for (const llvm::Function* function : roots) symbols.id(*function);
+  const std::vector<ExportedAlias> aliases = exported_aliases(source, symbols);
+  for (const ExportedAlias& exported : aliases) {
+    if (const auto* function = llvm::dyn_cast<llvm::Function>(exported.target)) {
+      if (!is_kernel(*function)) symbols.escaping_id(*function);
+    } else {
+      symbols.id(*llvm::cast<llvm::GlobalVariable>(exported.target));
+    }
+  }
   while (module.functions.size() < symbols.functions.size() ||
          module.globals.size() < symbols.variables.size()) {
     if (module.globals.size() < symbols.variables.size()) {
@@ -127,16 +201,27 @@ ir::Module translate_llvm(const std::string& input, const LlvmOptions& options) 
     fn.name = symbol_name(function, id.index);
     Summary& summary = summaries.emplace_back();
     naming_errors(fn.name, [&] {
-      if (symbols.is_external(function)) return;
+      if (symbols.is_external(function)) {
+        fn.ban = call_ban(function);
+        return;
+      }
       const size_t size = reader.load(function);
       summary = Translator(function, fn, symbols, module.target, options).run(size);
     });
     if (options.relocatable && !fn.kernel) share_function(function, id, symbols, fn, summary);
   }
 
+  for (const auto& [target, alias] : aliases) {
+    const auto* function = llvm::dyn_cast<llvm::Function>(target);
+    (function ? module.functions[symbols.id(*function)].aliases
+              : module.globals[symbols.id(*llvm::cast<llvm::GlobalVariable>(target))].aliases)
+        .push_back(alias);
+  }
   module.assemblies = std::move(symbols.assemblies);
   module.sources = std::move(symbols.locations.map);
   spread_needs(summaries, symbols.escaping, options.relocatable);
+  refuse_tail_cycles(module, summaries);
+  for (const ir::FunctionId id : module.functions.ids()) lift_caps(summaries[id], module.functions[id].caps);
   for (const ir::FunctionId id : kernels) {
     std::optional<ir::Kernel>& kernel = module.functions[id].kernel;
     if (kernel && summaries[id].needs.has(Need::hidden_arguments))

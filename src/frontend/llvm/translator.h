@@ -13,13 +13,19 @@
 
 namespace lanewise::frontend {
 
-enum class Need : uint8_t { hidden_arguments, dynamic_lds };
+enum class Need : uint8_t {
+  hidden_arguments,
+  dynamic_lds,
+  named_sgprs,  ///< Assembly keeps values in registers that it names.
+  named_vgprs,
+};
 
 /// What a function asks of the kernels that reach it.
 struct Summary {
   Flags<Need, uint8_t> needs;
   uint32_t hidden_words = 0;            ///< As `hidden_words_read` gives them.
   std::vector<ir::FunctionId> callees;  ///< None stands for an indirect call.
+  std::vector<uint32_t> tail_calls;     ///< The places in `callees` of those that are `musttail`.
 };
 
 /// Translates one verified function. Its members are defined by subject, in the files named below.
@@ -87,10 +93,13 @@ class Translator {
   // function.cpp: arguments, control flow and calls.
   std::vector<const llvm::BasicBlock*> order_blocks();
   ir::BlockId block_for(const llvm::BasicBlock* block) const { return blocks_[block->getNumber()]; }
+  void start_kernel();
   void load_kernel_arguments(const KernelSignature& signature);
   void translate_instruction(const llvm::Instruction& source);
   void translate_switch(const llvm::SwitchInst& source);
   void translate_call(const llvm::CallInst& source);
+  bool translate_by_attributes(const llvm::CallInst& source);
+  void call_function(const llvm::CallInst& source, const llvm::Function* callee);
   void open_phi(const llvm::PHINode& source);
   void close_phis(const llvm::BasicBlock& block);
   Parts stored_at_end(const llvm::Value* value, ir::BlockId block);
@@ -142,6 +151,7 @@ class Translator {
   Value result_address_;  // If the result is returned in memory.
   std::optional<Place> stack_top_;
   bool looked_for_dynamic_allocas_ = false;
+  bool has_trap_handler_ = true;
   std::vector<Type> types_;  // Scratch.
   // By LLVM's block number: where the block starts (none if unreachable), and what one phi takes from it.
   std::vector<ir::BlockId> blocks_;

@@ -58,7 +58,7 @@ void Translator::translate_constant(const llvm::Constant& constant) {
 
 void Translator::translate_symbol(const llvm::GlobalValue& symbol) {
   if (const auto* alias = llvm::dyn_cast<llvm::GlobalAlias>(&symbol))
-    return define_as(symbol, alias->getAliasee());
+    return define_as(symbol, symbols_.resolve(*alias));
   const Type type = shape_of(symbol.getType()).element.type();
   Value address;
   if (symbols_.is_null(symbol) && type == Type::b64) {
