@@ -143,6 +143,10 @@ TEST_F(Errata, AGenericTargetWaitsForItsSlowestMember) {
       8);
 }
 
+TEST_F(Errata, AWideBufferStoreWithAnSgprOffsetKeepsItsData) {
+  EXPECT_EQ(states("gfx942", "buffer_store_b128 off, s[0:3], s4, v[0:3]\n" + writes_vgpr), 2);
+}
+
 TEST_F(Errata, ConversionsIntoOneRegisterStayApart) {
   EXPECT_EQ(states("gfx942", "v0 = v_cvt_pk_fp8_f32 v1, v2\nv0.hi = v_cvt_pk_fp8_f32 v3, v4"), 1);
 }

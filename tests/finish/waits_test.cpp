@@ -51,6 +51,10 @@ TEST(Waits, ALoadIntoLdsFollowsEarlierAccesses) {
             Lines{"s_waitcnt lgkmcnt(0) < global_load_lds_b32"});
 }
 
+TEST(Waits, TheAnswerOfABarrierIsAwaited) {
+  EXPECT_EQ(waits("s_barrier_signal_isfirst -1\ns0 = s_cselect_b32 1, 0", "gfx1201 wave32"), Lines{"s_wait_kmcnt 0x0 < s_cselect_b32"});
+}
+
 TEST(Waits, PreciseMemoryAwaitsEachAccess) {
   EXPECT_EQ(
       waits("global_store_b32 v0, s[0:1], v0\nds_store_b32 v0, v0\ns_nop", "gfx942 wave64 [precise_memory]"),
