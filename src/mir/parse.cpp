@@ -186,7 +186,7 @@ class Parser {
   void header(Line& line) {
     line.expect("function @");
     fn_.name = line.up_to_space();
-    fn_.target.processor = &processor_named(line.word());
+    fn_.target.processor = &processor_named(line.up_to_space());
     fn_.target.wave_size = line.accept("wave32") ? 32 : 64;
     if (fn_.target.wave_size == 64) line.expect("wave64");
     parse_fields(line, fn_, words::function_fields());

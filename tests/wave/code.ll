@@ -24,11 +24,11 @@ define amdgpu_kernel void @messages(ptr addrspace(1) %p, i32 %u) {
 
 ; CHECK-LABEL: absorbed_move:
 ; CHECK-NOT: v_mov_b32_dpp
-; CHECK: v_subrev_nc_u32_dpp {{.*}} row_shr:1
+; CHECK: v_sub_nc_u32_dpp {{.*}} row_shr:1
 define amdgpu_kernel void @absorbed_move(ptr addrspace(1) %p) {
   %id = call i32 @llvm.amdgcn.workitem.id.x()
   %moved = call i32 @llvm.amdgcn.update.dpp(i32 poison, i32 %id, i32 273, i32 15, i32 15, i1 false)
-  %r = sub i32 %id, %moved
+  %r = sub i32 %moved, %id
   store i32 %r, ptr addrspace(1) %p
   ret void
 }

@@ -44,7 +44,7 @@ assert [(entry["line"], entry["leaves_loop"]) for entry in parts["divergent_bran
     (18, False),
     (19, True),
 ]
-assert [(entry["line"], entry["instruction"]) for entry in parts["waterfalls"]] == [(21, "v_readlane_b32")]
+assert [(entry["line"], entry["instruction"]) for entry in parts["waterfalls"]] == [(21, "buffer_load_b32")]
 
 # Three groups of 20,000 bytes fit in gfx942's 64 KiB. Five waves would give some SIMD a second.
 shares = explain("shares", "-mcpu=gfx942")

@@ -67,7 +67,7 @@ def lanes() -> Iterator[Case]:
     yield call("i32", "mov.dpp", "i32 %a, i32 274, i32 15, i32 15, i1 true")
     yield call("i32", "mov.dpp8", "i32 %a, i32 1234567")
     moved = "%m = call i32 @llvm.amdgcn.update.dpp(i32 poison, i32 %a, i32 273, i32 15, i32 15, i1 true)\n"
-    for user in ["add i32 %m, %b", "sub i32 %b, %m", "mul i32 %m, %id", "and i32 %m, %u", "xor i32 %m, %m"]:
+    for user in ["add i32 %m, %b", "sub i32 %m, %b", "mul i32 %m, %id", "and i32 %m, %u", "xor i32 %m, %m"]:
         yield Case("i32", f"{moved}%r = {user}")
     for name in ["permlane16", "permlanex16"]:
         yield call("i32", name, "i32 %a, i32 %b, i32 %u, i32 1985229328, i1 false, i1 false")
