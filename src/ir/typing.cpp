@@ -129,6 +129,8 @@ bool well_typed(const Function& fn, const Inst& inst) {
     case Op::memory_assembly:
       return bits_of(type) % 32 == 0 && inst.operand_count <= 5 &&
              std::ranges::all_of(inst.operands(), [&](Value v) { return bits_of(type_of(v)) % 32 == 0; });
+    case Op::fill_table:
+    case Op::copy_table: return type == none && is_integer(first) && takes({first, b32});
     case Op::call: return type == none && first == b64;
     case Op::set_m0:
     case Op::set_table_lane:
@@ -145,7 +147,6 @@ bool well_typed(const Function& fn, const Inst& inst) {
     case Op::sleep:
     case Op::set_priority:
     case Op::schedule_barrier:
-    case Op::clear_table:
     case Op::barrier_signal:
     case Op::barrier_wait:
     case Op::jump:

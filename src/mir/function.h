@@ -45,11 +45,13 @@ enum class Pseudo : uint8_t {
   call,
   /// Only the kinds of instruction that the mask in `modifiers.offset` names may move across it.
   schedule_barrier,
-  /// These four do as the operations of `ir` with their names, on the lane table `modifiers.offset`.
+  /// The rest do as the operations of `ir` with their names, on the lane table `modifiers.offset`. The last
+  /// two have a temporary lane mask as their def.
   table_value,
   table_lane,
-  clear_table,
   set_table_lane,
+  fill_table,
+  copy_table,
 };
 
 /// An instruction's operands are its row's in the instruction table, in that order. After them may come
@@ -80,6 +82,7 @@ struct Inst {
   Operand& use(unsigned index) const { return operands[def_count + index]; }
 
   bool is_pseudo() const { return pseudo != Pseudo::none; }
+  bool accesses_table() const { return pseudo >= Pseudo::table_value; }
   bool is(isa::Op other) const { return op == other && !is_pseudo(); }
   bool is_branch() const { return target && !is_pseudo(); }
   /// Of a pseudo instruction, s_nop's row.

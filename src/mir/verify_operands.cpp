@@ -239,7 +239,8 @@ void verify_pseudo(const Site& site) {
     case Pseudo::fence: return site.require(inst.def_count + inst.use_count == 0, "a fence has no operands");
     case Pseudo::table_value:
     case Pseudo::table_lane:
-    case Pseudo::clear_table:
+    case Pseudo::fill_table:
+    case Pseudo::copy_table:
     case Pseudo::set_table_lane:
       return site.require(static_cast<uint32_t>(inst.modifiers.offset) < site.fn.storage.lane_tables,
                           "there is no such lane table");

@@ -65,7 +65,9 @@ std::vector<Range> find_ranges(const Function& fn) {
 
 bool has_whole_wave_values(const Function& fn) {
   return std::ranges::any_of(fn.blocks, [&](const Block& block) {
-    return std::ranges::any_of(block.insts, [&](Value value) { return fn[value].op == Op::whole_wave; });
+    return std::ranges::any_of(block.insts, [&](Value value) {
+      return fn[value].op == Op::whole_wave || fn[value].op == Op::write_lane;
+    });
   });
 }
 

@@ -51,6 +51,7 @@ class Allocation {
   explicit Allocation(mir::Function& fn) : fn_(fn), storage_(fn.storage) {}
 
   void run() {
+    number_lane_tables(fn_);
     storage_.first_lane_vgpr = wave_vgprs_ = number_wave_vgprs(fn_) + storage_.lane_tables;
     take_demand(settle_literals(fn_));
     const RegisterSet fixed = find_fixed();

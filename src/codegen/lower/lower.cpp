@@ -4,6 +4,7 @@
 
 #include "codegen/lower/copies.h"
 #include "codegen/lower/join_moves.h"
+#include "codegen/lower/lane_tables.h"
 #include "codegen/lower/lds_limit.h"
 #include "codegen/lower/shorten.h"
 #include "codegen/lower/spill_slots.h"
@@ -43,27 +44,6 @@ void lower_symbol_address(mir::Function& fn, const Inst& address, std::vector<In
   const Operand symbol_high =
       Operand::symbol(Operand::Kind::symbol_high, symbol.symbol_index(), symbol.symbol_addend());
   out.push_back(fn.create(Op::s_addc_u32, {high}, {high, symbol_high}));
-}
-
-void lower_table_access(mir::Function& fn, const Inst& access, std::vector<Inst*>& out) {
-  const mir::Storage& storage = fn.storage;
-  const Operand table =
-      Operand::physical(storage.wave_vgprs[storage.first_lane_vgpr - 1 - access.modifiers.offset]);
-  switch (access.pseudo) {
-    case mir::Pseudo::table_value: return out.push_back(fn.create(Op::v_mov_b32, {access.def()}, {table}));
-    case mir::Pseudo::table_lane:
-      return out.push_back(fn.create(Op::v_readlane_b32, {access.def()}, {table, access.use(0)}));
-    case mir::Pseudo::clear_table:
-      return out.push_back(fn.create(Op::v_mov_b32, {table}, {Operand::constant(0)}));
-    default: break;
-  }
-  Operand lane = access.use(1);
-  // M0 does not count on the constant bus here.
-  if (fn.target.processor->constant_bus_reads == 1) {
-    lane = Operand::physical(isa::kM0);
-    out.push_back(fn.create(Op::s_mov_b32, {lane}, {access.use(1)}));
-  }
-  out.push_back(fn.create(Op::v_writelane_b32, {table}, {access.use(0), lane, table}));
 }
 
 /// An instruction that reads M0 has the value for it as its last use.
@@ -111,7 +91,8 @@ void lower(mir::Function& fn) {
         case mir::Pseudo::reload: slots.lower(*inst, out); break;
         case mir::Pseudo::table_value:
         case mir::Pseudo::table_lane:
-        case mir::Pseudo::clear_table:
+        case mir::Pseudo::fill_table:
+        case mir::Pseudo::copy_table:
         case mir::Pseudo::set_table_lane: lower_table_access(fn, *inst, out); break;
         case mir::Pseudo::start: slots.prepare(out); break;
         case mir::Pseudo::phi: break;

@@ -113,8 +113,8 @@ bool is_constant_move(const Inst& inst) {
 }
 
 bool sees_other_lanes(const Inst& inst) {
-  return inst.verbatim || isa::is_dpp(inst.form) || inst.is(isa::Op::v_readfirstlane_b32) ||
-         inst.info().unit == isa::Unit::matrix ||
+  return inst.verbatim || inst.accesses_table() || isa::is_dpp(inst.form) ||
+         inst.is(isa::Op::v_readfirstlane_b32) || inst.info().unit == isa::Unit::matrix ||
          inst.info().traits.has_any({Trait::cross_lane, Trait::ignores_exec});
 }
 

@@ -250,7 +250,8 @@ void Selector::select(Value value) {
     case Op::set_inactive: return select_whole_wave(value);
     case Op::table_value:
     case Op::table_lane:
-    case Op::clear_table:
+    case Op::fill_table:
+    case Op::copy_table:
     case Op::set_table_lane: return select_table_access(value);
     case Op::lane_bit: return select_lane_bit(value);
     case Op::machine:

@@ -57,22 +57,29 @@ void Selector::select_trap(const ir::Inst& trap) {
 }
 
 void Selector::select_table_access(Value value) {
+  using enum mir::Pseudo;
   const ir::Inst& inst = inst_of(value);
-  const mir::Pseudo pseudo = inst.op == ir::Op::table_value   ? mir::Pseudo::table_value
-                             : inst.op == ir::Op::table_lane  ? mir::Pseudo::table_lane
-                             : inst.op == ir::Op::clear_table ? mir::Pseudo::clear_table
-                                                              : mir::Pseudo::set_table_lane;
-  Pair uses;
-  for (unsigned i = 0; i < inst.operand_count; ++i) uses[i] = for_m0(inst.operand(i));
-  Operand def;
-  if (inst.type != ir::Type::none) {
-    def = fn_.new_values(inst.op == ir::Op::table_lane ? mir::Bank::sgpr : mir::Bank::vgpr);
-    define(value, def);
+  const auto emit = [&](mir::Pseudo pseudo, Operand def, std::initializer_list<Operand> uses) {
+    b_.append(fn_.create(pseudo, {&def, def.is_off() ? 0U : 1U}, uses)).modifiers.offset =
+        static_cast<int32_t>(inst.imm);
+    fn_.storage.lane_tables = std::max<uint32_t>(fn_.storage.lane_tables, inst.imm + 1);
+    if (inst.type != ir::Type::none) define(value, def);
+  };
+  switch (inst.op) {
+    case ir::Op::table_value: return emit(table_value, fn_.new_values(mir::Bank::vgpr), {});
+    case ir::Op::table_lane:
+      return emit(table_lane, fn_.new_values(mir::Bank::sgpr), {for_m0(inst.operand(0))});
+    case ir::Op::set_table_lane:
+      return emit(set_table_lane, {}, {for_m0(inst.operand(0)), for_m0(inst.operand(1))});
+    default: break;
   }
-  mir::Inst* access =
-      fn_.create(pseudo, {&def, def.is_off() ? 0U : 1U}, std::span(uses).first(inst.operand_count));
-  b_.append(access).modifiers.offset = static_cast<int32_t>(inst.imm);
-  fn_.storage.lane_tables = std::max<uint32_t>(fn_.storage.lane_tables, inst.imm + 1);
+  const unsigned dwords = fn_.target.lane_mask_dwords();
+  Pair mask;
+  for (unsigned i = 0; i < dwords; ++i) mask[i] = in_sgpr(dword(inst.operand(0), i));
+  Operand saved = fn_.new_values(mir::Bank::sgpr, dwords);
+  saved.early_clobber = true;
+  emit(inst.op == ir::Op::fill_table ? fill_table : copy_table, saved,
+       {b_.join_in(mir::Bank::sgpr, std::span(mask).first(dwords)), dword(inst.operand(1))});
 }
 
 void Selector::select_wave_operation(Value value) {

@@ -43,4 +43,43 @@ uint32_t number_wave_vgprs(mir::Function& fn) {
   return packing.count;
 }
 
+// A table is in use from its first access to its last, and all through a loop that has only one of those.
+void number_lane_tables(mir::Function& fn) {
+  if (fn.storage.lane_tables == 0) return;
+  struct Use {
+    uint32_t span = 0;
+    uint32_t first_time = 0;
+    mir::BlockId first_block;
+  };
+  const Timeline timeline(fn);
+  Spans spans;
+  std::vector<Use> uses(fn.storage.lane_tables);
+  const auto touch = [&](Use& use, uint32_t time, mir::BlockId block) {
+    if (!use.first_block) use = {spans.open(time), time, block};
+    spans.extend(use.span, timeline.keep_until(use.first_time, time, block) + 1);
+    for (mir::BlockId loop = timeline.loop_of(use.first_block); loop && timeline.latch_of(loop) < block;
+         loop = timeline.outer_loop(loop))
+      spans.extend(use.span, timeline.start(loop));
+  };
+  std::vector<mir::Inst*> accesses;
+  for (const mir::BlockId block : fn.blocks.ids()) {
+    uint32_t time = timeline.start(block);
+    for (mir::Inst* inst : fn[block].insts) {
+      ++time;
+      if (!inst->accesses_table()) continue;
+      touch(uses[inst->modifiers.offset], time, block);
+      if (inst->pseudo == mir::Pseudo::copy_table) touch(uses[inst->use(1).bits()], time, block);
+      accesses.push_back(inst);
+    }
+  }
+  const Spans::Packing packing = spans.pack();
+  const auto place_of = [&](uint64_t table) { return packing.places[uses[table].span]; };
+  for (mir::Inst* inst : accesses) {
+    inst->modifiers.offset = static_cast<int32_t>(place_of(inst->modifiers.offset));
+    if (inst->pseudo == mir::Pseudo::copy_table)
+      inst->use(1) = mir::Operand::constant(place_of(inst->use(1).bits()));
+  }
+  fn.storage.lane_tables = packing.count;
+}
+
 }  // namespace lanewise::codegen

@@ -19,4 +19,7 @@ void spill(mir::Function& fn, const mir::Liveness& live,
 /// spilled.
 uint32_t number_wave_vgprs(mir::Function& fn);
 
+/// Lets lane tables that are not in use together share a number, and sets `storage.lane_tables`.
+void number_lane_tables(mir::Function& fn);
+
 }  // namespace lanewise::codegen
