@@ -51,12 +51,15 @@ class Settings:
     options: tuple[str, ...]
 
 
+def unpacked() -> str:
+    """Triton takes packed operations apart on request, and they must not be formed again."""
+    return ",-packed-fp32-ops" if triton.knobs.amd.scalarize_packed_fops else ""
+
+
 def words_for(options: Any, shared_bytes: int) -> list[str]:
     """What Triton's IR does not say."""
-    # Triton takes packed operations apart on request, and they must not be formed again.
-    unpacked = ",-packed-fp32-ops" if triton.knobs.amd.scalarize_packed_fops else ""
     return [
-        f"-mattr=+wavefrontsize{options.warp_size}{unpacked}",
+        f"-mattr=+wavefrontsize{options.warp_size}{unpacked()}",
         f"-fp-contract={'fast' if options.enable_fp_fusion else 'on'}",
         f"--dynamic-lds={shared_bytes}",
     ]
@@ -133,7 +136,7 @@ def enable(*, strict: bool = False, options: Options = ()) -> None:
     HIPBackend.make_amdgcn = staticmethod(functools.partial(make_amdgcn, settings=settings))
     HIPBackend.make_hsaco = staticmethod(make_hsaco)
     # Strictness is part of the key, as a cached fall-back must not pass for lanewise's work.
-    HIPBackend.hash = lambda self: f"{llvm_hash(self)}-lanewise-{library_digest()}-{settings}"
+    HIPBackend.hash = lambda self: f"{llvm_hash(self)}-lanewise-{library_digest()}-{settings}{unpacked()}"
 
 
 def disable() -> None:

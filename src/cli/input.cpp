@@ -52,7 +52,7 @@ class Clang {
 
   /// Adds the headers that the run read, and the files of the device library.
   void list_files(Paths& files) const {
-    std::istringstream lines(read_file(headers_.path()));
+    std::istringstream lines(headers_.read_all("the list of headers"));
     // Each line is escaped as the inside of a string is.
     for (std::string line; std::getline(lines, line);)
       std::istringstream('"' + line + '"') >> std::quoted(files.emplace_back());

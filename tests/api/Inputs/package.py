@@ -83,6 +83,22 @@ class Compiling(unittest.TestCase):
         self.assertRaisesRegex(lanewise.Error, "ELF", lanewise.check, b"nonsense")
         self.assertRaises(TypeError, lanewise.compile, 5)
 
+    def test_warnings(self) -> None:
+        source = ROOT / "tests/cli/Inputs/warns.ll"
+        with self.assertWarnsRegex(lanewise.CompileWarning, "too slow$") as caught:
+            compiled = lanewise.compile(source, "gfx1100")
+        self.assertEqual((compiled.warnings, caught.filename), ((str(caught.warning),), __file__))
+        self.assertWarnsRegex(lanewise.CompileWarning, "too slow$", lanewise.explain, source, "gfx1100")
+        self.assertEqual(CODE.warnings, ())
+
+    def test_takes_the_options_of_llvm(self) -> None:
+        self.assertEqual(lanewise.compile(SAXPY, "gfx1100", "-global-isel -mllvm -unroll-count=2"), CODE)
+        unfused = lanewise.compile(SAXPY, "gfx1100", "-mllvm -fp-contract=off", assembly=True)
+        self.assertIn("v_mul_f32", str(unfused.assembly))
+        self.assertRaisesRegex(
+            lanewise.UsageError, "not supported", lanewise.compile, SAXPY, None, "-trap-func=f"
+        )
+
     def test_check_finds_a_wait_that_was_taken_out(self) -> None:
         self.assertEqual(lanewise.check(CODE), [])
         wait_for_loads, no_op = bytes.fromhex("f70389bf"), bytes.fromhex("000080bf")
