@@ -7,6 +7,7 @@
 #include <iomanip>
 #include <iterator>
 #include <sstream>
+#include <utility>
 
 #include "cli/commands.h"
 #include "cli/files.h"
