@@ -132,7 +132,6 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
 
   ir::Module module;
   runner.run(kTranslatePass, module, [&] { module = translate(input, options); });
-  if (options.warn) std::ranges::for_each(module.warnings, options.warn);
   for (ir::Function& fn : module.functions)
     if (fn.kernel) choose_preloads(*fn.kernel, options);
   module.avoids_calls = options.max_sgprs.value_or(UINT32_MAX) < mir::kFewestSgprsForCalls;
@@ -196,6 +195,7 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
     result.output = write(image, options.file_type);
     if (options.with_assembly) result.assembly = object::write_assembly(image);
   });
+  if (options.warn) std::ranges::for_each(module.warnings, options.warn);
   result.passes = runner.times();
   return result;
 }
