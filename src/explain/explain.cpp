@@ -69,7 +69,7 @@ void find_limits(Code& code, Target target, unsigned vector_file, unsigned group
   code.next_waves_per_simd = most;
   for (size_t i = 0; i < allows.size(); ++i) {
     Limit& limit = code.limits[i];
-    unsigned used = std::min(limit.used, target.processor->shared_lds_bytes);
+    unsigned used = std::min(limit.used, shared_lds_bytes(target));
     while (used > 0 && allows[i](used) <= code.waves_per_simd) --used;
     if (limit.waves == code.waves_per_simd) limit.for_more_waves = used;
     code.next_waves_per_simd = std::min(code.next_waves_per_simd, allows[i](used));
@@ -89,8 +89,9 @@ Code own_code(const object::Symbol& symbol, const Recorder& recorder, uint32_t d
             used.vgpr_spills,
             used.sgpr_spills,
             code.code_bytes};
-    find_limits(code, target, vector_file_use(target, used.vgprs, used.agprs),
-                symbol.kernel->signature.max_group_size);
+    const KernelSignature& signature = symbol.kernel->signature;
+    find_limits(code, with_modes(target, signature.placement),
+                vector_file_use(target, used.vgprs, used.agprs), signature.max_group_size);
   }
   std::vector<uint32_t> offsets;
   code.instructions = disassemble(symbol.bytes, target, offsets);
