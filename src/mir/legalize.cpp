@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <optional>
 
 #include "isa/constants.h"
@@ -86,6 +87,14 @@ class Legalizer {
            (encoding_ == Encoding::any && has_short_form_for_literal(fn_, op_, uses_, index));
   }
 
+  /// LLVM's assembler takes only 16 bits for v_fma_mix, and neg or abs on an f64 only if it is written as a
+  /// float, which a NaN cannot be.
+  bool has_spelling(uint32_t literal, const Operand& use, const isa::OperandInfo& slot) const {
+    if (row_.traits.has(isa::Trait::mixed_precision)) return literal <= UINT16_MAX;
+    return slot.type != isa::DataType::f64 || !(use.neg || use.abs) ||
+           !std::isnan(std::bit_cast<double>(use.bits()));
+  }
+
   Repair repair_constant(unsigned index) {
     const Operand& use = uses_[index];
     const isa::OperandInfo& slot = row_.uses[index];
@@ -95,7 +104,7 @@ class Legalizer {
     }
     if (may_be_literal(index)) {
       const std::optional<uint32_t> literal = isa::literal_for(use.bits(), slot.type, use.dwords);
-      if (literal && reads_.take_literal(*literal)) return Repair::none;
+      if (literal && has_spelling(*literal, use, slot) && reads_.take_literal(*literal)) return Repair::none;
     }
     return slot.accepts.has(Accept::sgpr) && reads_.take_slot() ? Repair::to_sgpr : Repair::to_vgpr;
   }

@@ -72,23 +72,41 @@ class Renamer {
     return found != registers_.end() ? found->second : registers_.emplace_back(reg, Operand()).second;
   }
 
+  /// SDWA, and DPP before gfx11, have no long encoding to name another lane mask in.
+  bool must_be_vcc(const isa::Inst& inst, const isa::OperandInfo& operand) const {
+    if (operand.type != DataType::lane_mask || !has_own_form(inst)) return false;
+    const Generation generation = fn_.target.generation();
+    const bool is_compare = isa::info(inst.op).format == isa::Format::vopc;
+    return generation < Generation::gfx11 && (!is_compare || generation == Generation::gfx8);
+  }
+
   Operand use_of(const isa::Inst& inst, unsigned index) {
     const isa::InstInfo& row = isa::info(inst.op, fn_.target);
     const Reg reg = inst.uses[index].reg;
     const DataType type = row.uses[index].type;
     const unsigned dwords = isa::use_dwords(inst, index, fn_.target);
-    const unsigned constant_dwords = dwords == 2 ? 2 : 1;
+    const unsigned constant_dwords = dwords == 2 || type == DataType::f64 ? 2 : 1;
     if (reg.is_off()) return {};
     if (reg == isa::kLiteral) return literal_operand(inst, type, dwords);
-    if (reg.is_inline_constant())
-      return Operand::constant(isa::inline_constant_bits(reg, type, constant_dwords), constant_dwords);
+    if (reg.is_inline_constant()) {
+      const uint64_t bits = isa::inline_constant_bits(reg, type, constant_dwords);
+      const Operand constant = Operand::constant(bits, constant_dwords);
+      // Some types' float constants become literals, for which this encoding may have no room.
+      return isa::inline_constant(bits, type, constant_dwords) ? constant : b_.in_bank(Bank::vgpr, constant);
+    }
     if (!holds_value(reg)) return Operand::physical(reg, dwords);
     // A plain dword means the same from any bank, and the builder copies it only if it must.
     const bool is_plain = dwords == 1 && isa::is_vector_alu(row.format) && !has_own_form(inst) &&
                           !reg.is_agpr() && row.unit != isa::Unit::matrix &&
                           (type == DataType::bits || type == DataType::i32 || type == DataType::f32) &&
                           !row.uses[index].halves && !row.traits.has(Trait::short_only);
-    return is_plain ? b_.join({&contents(reg), 1}) : read(reg, dwords);
+    // Without literals in the long encoding, one would need an exchange of operands or no modifiers.
+    const Operand& held = contents(reg);
+    const bool may_not_fit = held.is_constant() && !fn_.target.has(Feature::vop3_literal) &&
+                             !isa::inline_constant(held.bits(), type, 1, fn_.target);
+    if (is_plain && !may_not_fit) return b_.join({&held, 1});
+    const Operand use = read(reg, dwords);
+    return must_be_vcc(inst, row.uses[index]) ? use.fixed_to(isa::kVcc) : use;
   }
 
   Uses uses_of(const isa::Inst& inst) {
@@ -124,6 +142,7 @@ class Renamer {
       defs[count].hi = inst.defs[count].hi;
       for (unsigned i = 0; i < dwords && holds_value(reg); ++i)
         contents(reg + i) = mir::piece_of(defs[count], i);
+      if (must_be_vcc(inst, row.defs[count])) defs[count] = defs[count].fixed_to(isa::kVcc);
     }
     defs[0].early_clobber =
         writes_early(inst.op) && std::ranges::none_of(uses, [](const Operand& use) { return use.tied; });

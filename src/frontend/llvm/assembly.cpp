@@ -5,6 +5,7 @@
 
 #include "frontend/llvm/assembly_block.h"
 #include "frontend/llvm/translator.h"
+#include "isa/constants.h"
 #include "isa/rules.h"
 #include "support/error.h"
 
@@ -31,15 +32,35 @@ bool allows(const Binding& binding, std::string_view letters) {
   });
 }
 
-/// Empty unless the operand is written into the text as a number.
+/// Whether a number of this width, extended with its sign, suits a constraint.
+bool suits(const std::string& code, int64_t value, unsigned width, bool is_float) {
+  const bool is_inline_integer = value >= -16 && value <= 64;
+  if (code == "i" || code == "n") return !is_float;
+  if (code == "I") return is_inline_integer;
+  if (code == "J" || code == "B") return llvm::isIntN(code == "J" ? 16 : 32, value);
+  if (code == "C") return is_inline_integer || width <= 32 || llvm::isUInt<32>(value);
+  using enum isa::DataType;
+  const isa::DataType type = width == 64 ? f64 : width == 32 ? f32 : is_float ? f16 : i16;
+  return code == "A" && isa::inline_constant(value, type, width == 64 ? 2 : 1);
+}
+
+/// Empty unless the operand is written into the text as a number. As in LLVM, a constant that suits no such
+/// constraint goes in a register if it may, and only `i`, `n` and an inline integer keep their sign.
 std::string immediate_of(const Binding& binding) {
   if (binding.input == nullptr || binding.type->isVectorTy() || !allows(binding, "inIJABC")) return {};
-  if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(binding.input);
-      integer && integer->getBitWidth() <= 64)
-    return std::to_string(integer->getBitWidth() == 1 ? int64_t{integer->isOne()} : integer->getSExtValue());
-  const auto* number = llvm::dyn_cast<llvm::ConstantFP>(binding.input);
-  if (number == nullptr || shape_of(binding.type).bits() > 64) return {};
-  return fmt::format("{:#x}", number->getValueAPF().bitcastToAPInt().getZExtValue());
+  const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(binding.input);
+  const auto* real = llvm::dyn_cast<llvm::ConstantFP>(binding.input);
+  if ((integer == nullptr && real == nullptr) || shape_of(binding.type).bits() > 64) return {};
+  const llvm::APInt bits = integer != nullptr ? integer->getValue() : real->getValueAPF().bitcastToAPInt();
+  const int64_t value = bits.getBitWidth() == 1 ? int64_t{bits.isOne()} : bits.getSExtValue();
+  const std::vector<std::string>& codes = binding.constraint->Codes;
+  const auto code = std::ranges::find_if(codes, [&](const std::string& candidate) {
+    return suits(candidate, value, bits.getBitWidth(), real != nullptr);
+  });
+  if (code == codes.end() && allows(binding, "vsra")) return {};
+  const bool is_whole = code != codes.end() && (*code == "i" || *code == "n");
+  if (is_whole || (value >= -16 && real == nullptr)) return std::to_string(value);
+  return fmt::format("{:#x}", bits.getZExtValue());
 }
 
 unsigned dwords_of(const Binding& binding) {
