@@ -21,7 +21,7 @@ bool is_single_or_double(Type type) { return type == Type::b32 || type == Type::
 
 bool may_rewrite_fdiv(const Function& fn, const Inst& inst) {
   return inst.type == Type::b16 || inst.imm != 0 || inst.flags.has(Flag::approximate) ||
-         fn[inst.operand(1)].op == Op::constant;
+         fn[inst.operand(1)].op == Op::constant || fn.float_mode.may_flush;
 }
 
 bool computes_with_halves(const Function& fn, const Inst& inst) {
@@ -30,8 +30,9 @@ bool computes_with_halves(const Function& fn, const Inst& inst) {
 
 /// Selection canonicalizes with a maximum, which before gfx9 keeps denormals whatever the mode.
 bool flushes_in_maximum(const Target& target, const Function& fn, Type type) {
+  const FloatMode mode = fn.float_mode;
   return target.generation() >= Generation::gfx9 ||
-         (type == Type::b32 ? fn.float_mode.f32_denormals : fn.float_mode.f16_f64_denormals);
+         (!mode.may_flush && (type == Type::b32 ? mode.f32_denormals : mode.f16_f64_denormals));
 }
 
 Value canonicalize_by_product(Emitter& e, const Inst& inst) { return e.fmul(inst.operand(0), 1); }

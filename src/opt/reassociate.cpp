@@ -74,7 +74,9 @@ void reassociate(const Module& module, Function& fn) {
       const auto end = block.insts.begin() + static_cast<ptrdiff_t>(position);
       const auto found =
           std::find(end - static_cast<ptrdiff_t>(std::min(position, kMaxDistance)), end, first);
-      if (found == end) continue;
+      if (found == end ||
+          std::any_of(found, end, [&](Value other) { return fn[other].op == Op::schedule_barrier; }))
+        continue;
       std::rotate(found, found + 1, end);
       std::ranges::copy(scalars, inner.operands().begin());
       std::ranges::copy(std::array{vector, first}, outer.operands().begin());
