@@ -18,7 +18,7 @@ GROUPS_OF_64 kernel void parts(global volatile int* p, int uniform) {
   if (ITEM < 5) p[1] = 2;  // 18
   while (p[ITEM] != 0) {   // 19: </script><img src=x onerror="document.title='markup'"><!--
   }
-  p[2] = __builtin_amdgcn_raw_buffer_load_b32(__builtin_amdgcn_make_buffer_rsrc((void*)(p + ITEM), 0, 4, 0), 0, 0, 0);  // 21
+  p[2] = __builtin_amdgcn_raw_buffer_load_b32(__builtin_amdgcn_make_buffer_rsrc((global void*)(p + ITEM), 0, 4, 0), 0, 0, 0);  // 21
 }
 
 GROUPS_OF_64 kernel void shares(global float* p) {
