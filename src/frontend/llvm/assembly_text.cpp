@@ -80,6 +80,12 @@ void check_supported(const isa::Inst& inst, Target target) {
             "changes the flow of control");
   refuse_if(row.traits.has(Trait::writes_exec) || std::ranges::any_of(inst.defs, is_exec), "writes exec");
   refuse_if(row.traits.has_any({Trait::indexed, Trait::writes_m0}), "indexes registers");
+  for (unsigned i = 0; i < row.use_count; ++i) {
+    const isa::Reg reg = inst.uses[i].reg;
+    refuse_if(isa::is_read_only_register(reg) && row.uses[i].dwords == 2 &&
+                  std::ranges::count(inst.uses, reg, &isa::Operand::reg) > 1,
+              "names a 64-bit aperture register twice");
+  }
   refuse_if(isa::is_swap(row), "exchanges registers");
   refuse_if(std::ranges::any_of(inst.defs, is_foreign) || std::ranges::any_of(inst.uses, is_foreign),
             "names SCC, a trap register, flat_scratch or xnack_mask");
