@@ -195,16 +195,17 @@ class Execution : public testing::TestWithParam<Target> {
     }
   }
 
+  /// Its scheduler can crash on many fixed AGPRs.
   std::string compile_with_llc(const std::string& module) const {
     const random::MemoryFile source(module);
     const random::MemoryFile object;
     const random::MemoryFile linked;
     random::run_command(
-        "llc",
-        fmt::format("llc-22 -O1 -mcpu={} -mattr={}+wavefrontsize{} -filetype=obj <{} >{} && "
-                    "ld.lld-22 --threads=1 -shared {} -o - >{}",
-                    target_.processor->name, target_.has(Feature::register_halves) ? "+real-true16," : "",
-                    target_.wave_size, source.path(), object.path(), object.path(), linked.path()));
+        "llc", fmt::format(
+                   "llc-22 -O1 -enable-misched=0 -mcpu={} -mattr={}+wavefrontsize{} -filetype=obj <{} >{} && "
+                   "ld.lld-22 --threads=1 -shared {} -o - >{}",
+                   target_.processor->name, target_.has(Feature::register_halves) ? "+real-true16," : "",
+                   target_.wave_size, source.path(), object.path(), object.path(), linked.path()));
     return linked.contents();
   }
 
@@ -216,6 +217,16 @@ class Execution : public testing::TestWithParam<Target> {
                             .arguments = {buffer, buffer}};
     emulator::run(code, launch);
     return std::move(launch.arguments[0].bytes);
+  }
+
+  void expect_same_results(const std::vector<Kernel>& kernels) {
+    std::string module =
+        std::string(kModuleStart) + "@tile = addrspace(3) global [1024 x i32] poison, align 16\n";
+    for (const Kernel& kernel : kernels) module += kernel.text();
+    const std::string ours = compile(module, options()).output;
+    const std::string reference = compile_with_llc(module);
+    for (const Kernel& kernel : kernels)
+      EXPECT_TRUE(results_of(ours, kernel) == results_of(reference, kernel)) << kernel.call;
   }
 
   Target target_ = GetParam();
@@ -279,7 +290,6 @@ TEST_P(Execution, TextAndConstantsAreReadAsByLlc) {
     std::string_view argument;
   };
   std::vector<Kernel> kernels;
-  std::string module(kModuleStart);
   for (const Case& test : std::initializer_list<Case>{
            {"v_mov_b32 $0, $1", "i", "i16 -17"},
            {"v_mov_b32 $0, $1", "n", "i8 -100"},
@@ -309,12 +319,58 @@ TEST_P(Execution, TextAndConstantsAreReadAsByLlc) {
         fmt::format(R"(call i32 asm "{}", "=v,{}"({}))", test.text, test.constraint, test.argument);
     kernels.push_back({fmt::format("k{}", kernels.size()), call,
                        "%r = " + call + "\nstore i32 %r, ptr addrspace(1) %row\n"});
-    module += kernels.back().text();
   }
-  const std::string ours = compile(module, options()).output;
-  const std::string reference = compile_with_llc(module);
-  for (const Kernel& kernel : kernels)
-    EXPECT_TRUE(results_of(ours, kernel) == results_of(reference, kernel)) << kernel.call;
+  expect_same_results(kernels);
+}
+
+TEST_P(Execution, AccessesKeepTheirOffsetsAndOperands) {
+  // v[40:41] is the lane's row, v42 its place in LDS, v43 the row's offset from s[40:41], and v[44:47] data.
+  constexpr std::string_view kBody = R"(
+    %place = getelementptr [16 x i32], ptr addrspace(3) @tile, i32 %id
+    %old = load <16 x i32>, ptr addrspace(1) %row, align 4
+    store <16 x i32> %old, ptr addrspace(3) %place, align 16
+    %data = shufflevector <16 x i32> %old, <16 x i32> poison, <4 x i32> <i32 4, i32 2, i32 9, i32 7>
+    %offset = mul i32 %id, {1}
+    %r = call <4 x i32> asm sideeffect "{0}", "={{v[44:47]}},0,{{v[40:41]}},{{v42}},{{v43}},{{s[40:41]}},~{{memory}}"(
+        <4 x i32> %data, ptr addrspace(1) %row, ptr addrspace(3) %place, i32 %offset, ptr addrspace(1) %rows)
+    %new = load <16 x i32>, ptr addrspace(3) %place, align 16
+    %second = getelementptr <16 x i32>, ptr addrspace(1) %row, i32 1
+    %third = getelementptr <16 x i32>, ptr addrspace(1) %row, i32 2
+    store <16 x i32> %new, ptr addrspace(1) %second, align 4
+    store <4 x i32> %r, ptr addrspace(1) %third, align 4
+  )";
+  const bool is_gfx12 = target_.has(Feature::split_counters);
+  const std::string_view wait = is_gfx12 ? "s_wait_loadcnt_dscnt 0" : "s_waitcnt 0";
+  const std::string returns = is_gfx12                                 ? " th:TH_ATOMIC_RETURN"
+                              : target_.has(Feature::scope_cache_bits) ? " sc0"
+                                                                       : " glc";
+  std::vector<Kernel> kernels;
+  for (const std::string& line : std::vector<std::string>{
+           "ds_load_2addr_b32 v[44:45], v42 offset0:3 offset1:010",
+           "ds_store_2addr_b64 v42, v[46:47], v[44:45] offset0:1 offset1:5",
+           "ds_load_u16_d16_hi v44, v42 offset:6",
+           "ds_load_i8_d16 v45, v42 offset:9",
+           "ds_store_b8_d16_hi v42, v46 offset:3",
+           "ds_mskor_rtn_b32 v44, v42, v45, v46 offset:8",
+           "ds_swizzle_b32 v44, v45 offset:swizzle(SWAP,4)",
+           "ds_bpermute_b32 v44, v42, v45 offset:12",
+           "flat_load_b64 v[46:47], v[40:41]",
+           "flat_atomic_cmpswap_b32 v47, v[40:41], v[44:45]" + returns,
+           "global_load_b96 v[44:46], v43, s[40:41] offset:20",
+           "global_load_d16_hi_b16 v44, v[40:41], off offset:2",
+           "global_load_d16_u8 v47, v43, s[40:41] offset:7",
+           "global_store_d16_hi_b16 v43, v45, s[40:41] offset:10",
+           "global_atomic_add_u32 v[40:41], v44, off offset:4",
+           "global_atomic_cmpswap_b32 v44, v43, v[44:45], s[40:41] offset:8" + returns,
+       }) {
+    if (!is_available(*op_named(line.substr(0, line.find(' '))), target_)) continue;
+    const std::string limit = target_.has(Feature::lds_needs_m0) ? "s_mov_b32 m0, -1\\0A" : "";
+    const std::string text =
+        fmt::format("{1}\\0A{2}s_nop 7\\0A{0}\\0A{1}", print(parse(line, target_), target_), wait, limit);
+    kernels.push_back(
+        {fmt::format("k{}", kernels.size()), line, fmt::format(kBody, text, 4 * kDwordsPerItem)});
+  }
+  expect_same_results(kernels);
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, Execution, testing::ValuesIn(one_of_each_family()), kNameOfTest);
