@@ -1,5 +1,6 @@
 #include "opt/simplifier.h"
 
+#include <ranges>
 #include <utility>
 
 #include "ir/counted.h"
@@ -44,6 +45,8 @@ bool is_repeatable(const Inst& inst) {
 
 /// A div_scale is one machine instruction with its flag, so the two stay together.
 bool is_tied_to_block(const Inst& inst) { return inst.has(Trait::convergent) || inst.op == Op::div_scale; }
+
+bool only_renames(Op op) { return op == Op::extract || op == Op::trunc || op == Op::anyext; }
 
 bool is_kernel_input(Op op) { return op >= Op::kernarg_ptr && op <= Op::work_item_id; }
 
@@ -108,13 +111,32 @@ Value Simplifier::apply_rules(Expression& e, KnownBits result) {
   return simplify_bits(*this, e);
 }
 
+void Simplifier::hold_block() {
+  held_.resize(fn_.insts.size());
+  for (const Value value : fn_[builder_.block()].insts | std::views::reverse) {
+    const Inst& inst = fn_[value];
+    if (inst.op == Op::schedule_barrier) return;
+    held_[value] = is_foldable(inst.op) && !only_renames(inst.op);
+  }
+}
+
+/// Rules look at most two steps up. An address only sheds constants to its access.
+bool Simplifier::reaches_held(const Expression& e) const {
+  if (e.op == Op::ptr_add || !is_foldable(e.op)) return false;
+  const auto is_held = [&](Value value) { return value.index < held_.size() && held_[value]; };
+  return std::ranges::any_of(e.operands(), [&](Value operand) {
+    const Inst& inst = fn_[operand];
+    return is_held(operand) || (is_foldable(inst.op) && std::ranges::any_of(inst.operands(), is_held));
+  });
+}
+
 Value Simplifier::make(Expression& e, Value original) {
   if (is_foldable(e.op) || e.op == Op::tuple) {
     if (const Value folded = e.op == Op::tuple ? fold_tuple(fn_, e.operands()) : fold(fn_, e)) return folded;
   }
   const Facts known = facts_of(e);
   if (e.type != Type::none && known.bits.is_constant()) return constant(e.type, known.bits.one);
-  if (depth_ < kMaxDepth) {
+  if (depth_ < kMaxDepth && (held_.empty() || !reaches_held(e))) {
     ++depth_;
     const Value better = apply_rules(e, known.bits);
     --depth_;

@@ -69,7 +69,12 @@ class Simplifier {
   ir::Value zext(ir::Value value) { return make(ir::Op::zext, ir::Type::b64, {value}); }
   ir::Value sext(ir::Value value) { return make(ir::Op::sext, ir::Type::b64, {value}); }
 
+  /// From here on, no rule takes apart the arithmetic that the builder's block has so far, as that would move
+  /// its work past the scheduling barrier that comes next.
+  void hold_block();
+
  private:
+  bool reaches_held(const ir::Expression& e) const;
   struct Entry {
     ir::Value value;
     uint32_t hash = 0;
@@ -93,6 +98,7 @@ class Simplifier {
   std::vector<Entry> table_;  // An open hash table, holding the latest of equal values.
   size_t table_count_ = 0;
   unsigned depth_ = 0;
+  IdVector<ir::Value, uint8_t> held_;
 };
 
 // Each set of rules gives a better value for a folded expression, whose known bits are `result`, or

@@ -85,6 +85,7 @@ class Walk {
     if (inst.op == Op::phi) return visit_phi(value);
     if (inst.has(Trait::terminator)) return visit_terminator(value);
     if (inst.op == Op::call) return value;
+    if (inst.op == Op::schedule_barrier) s_.hold_block();
     if (inst.operand_count > Expression::kMaxOperands) {
       if (inst.op == Op::tuple) return s_.make_wide_tuple(value);
       s_.facts(value) = {.bits = KnownBits::unknown(inst.type), .varying = true};

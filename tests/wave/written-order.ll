@@ -30,6 +30,22 @@ define amdgpu_kernel void @nothing_crosses(ptr addrspace(1) noalias %p, ptr addr
   ret void
 }
 
+; The shift and the mask would be one bit-field extract.
+; CHECK-LABEL: not_simplified_across:
+; CHECK:       v_lshrrev_b32
+; CHECK:       s_barrier
+; CHECK:       v_and_b32
+define amdgpu_kernel void @not_simplified_across(ptr addrspace(1) %p) {
+  %a = load volatile i32, ptr addrspace(1) %p
+  %high = lshr i32 %a, 5
+  call void @llvm.amdgcn.sched.barrier(i32 0)
+  call void @llvm.amdgcn.s.barrier()
+  call void @llvm.amdgcn.sched.barrier(i32 0)
+  %field = and i32 %high, 127
+  store i32 %field, ptr addrspace(1) %p
+  ret void
+}
+
 ; The mask 0x20 lets loads pass, and only them.
 ; CHECK-LABEL: masked:
 ; CHECK:       global_load_dword v
