@@ -296,8 +296,12 @@ class Printer {
 
   void print_descriptor(const Alias& symbol, const Kernel& kernel) {
     const KernelDescriptor descriptor = describe_kernel(kernel, symbol.size, image_.target);
-    // .amdhsa_kernel does not undo the escapes in a name.
-    if (std::ranges::any_of(symbol.name, needs_escape)) {
+    // .amdhsa_kernel does not undo the escapes in a name, and on gfx7 counts VCC and flat scratch among the
+    // numbered SGPRs.
+    const Target target = image_.target;
+    const bool has_too_many_sgprs =
+        target.generation() == Generation::gfx7 && total_sgprs(kernel, target) > target.processor->sgprs;
+    if (has_too_many_sgprs || std::ranges::any_of(symbol.name, needs_escape)) {
       print_descriptor_as_data(symbol, descriptor);
       return;
     }
