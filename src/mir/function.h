@@ -46,7 +46,7 @@ enum class Pseudo : uint8_t {
   /// Only the kinds of instruction that the mask in `modifiers.offset` names may move across it.
   schedule_barrier,
   /// The rest do as the operations of `ir` with their names, on the lane table `modifiers.offset`. The last
-  /// two have a temporary lane mask as their def.
+  /// def is a temporary lane mask.
   table_value,
   table_lane,
   set_table_lane,
@@ -120,6 +120,9 @@ struct Storage {
   std::vector<isa::Reg> wave_vgprs;
   uint32_t first_lane_vgpr = 0;  ///< An index into `wave_vgprs`.
   uint32_t lane_tables = 0;
+  /// Lane tables from this one on are in scratch, from `table_base`, and pass through two more registers.
+  uint32_t first_scratch_table = 0;
+  uint32_t table_base = 0;
   uint32_t sgpr_slots = 0;
   uint32_t vgpr_slots = 0;
   /// SGPR slots from this one on are in scratch, and pass through the last of `wave_vgprs`.
@@ -134,6 +137,9 @@ struct Storage {
   /// The SGPR that holds the frame's address; off in a kernel, whose frame starts at 0.
   isa::Reg frame_base;
   isa::Reg spare_sgpr;  ///< No value uses it: it addresses slots that an offset cannot reach.
+
+  bool has_scratch_tables() const { return first_scratch_table < lane_tables; }
+  uint32_t table_vgprs() const { return first_scratch_table + (has_scratch_tables() ? 2 : 0); }
 };
 
 /// What a function asks of the stack.

@@ -6,7 +6,7 @@
 namespace lanewise::opt {
 
 /// What a caller takes over with the code of a function that is inlined into it.
-constexpr Modes kModesOfCode{Mode::precise_memory, Mode::no_packed_f32};
+constexpr Modes kModesOfCode{Mode::precise_memory, Mode::no_packed_f32, Mode::drains_at_barriers};
 
 /// A wave keeps the modes that its kernel starts with, whatever a callee's attributes say. So each function
 /// gets modes and register caps that are right for all of its callers. One that other objects may call is

@@ -33,6 +33,7 @@ constexpr ModeFeature kModeFeatures[] = {
     {"tgsplit", Setting::on, Mode::tg_split},
     {"precise-memory", Setting::on, Mode::precise_memory},
     {"packed-fp32-ops", Setting::off, Mode::no_packed_f32},
+    {"back-off-barrier", Setting::off, Mode::drains_at_barriers},
 };
 
 bool may_refuse(const SettingRow& row, Setting sign) {
@@ -91,6 +92,7 @@ Modes chosen_modes(const TargetChoice& choice, const Processor& processor, Modes
   meaningful.set(Mode::cu_mode, processor.generation >= Generation::gfx10);
   meaningful.set(Mode::tg_split, processor.features.has(Feature::unified_register_file));
   meaningful.set(Mode::no_packed_f32, processor.features.has(Feature::packed_f32));
+  meaningful.set(Mode::drains_at_barriers, processor.features.has(Feature::barrier_backs_off));
   return (modes | choice.modes_on).without(choice.modes_off) & meaningful;
 }
 

@@ -130,6 +130,7 @@ enum class Mode : uint8_t {
   tg_split,        ///< A work-group's waves may run on different compute units.
   precise_memory,  ///< Each access is awaited at once, so that a fault stops the wave at its cause.
   no_packed_f32,
+  drains_at_barriers,  ///< Every access is awaited before a barrier, as on processors that need that.
 };
 using Modes = Flags<Mode, uint8_t>;
 
@@ -140,7 +141,7 @@ struct Target {
   Setting xnack = Setting::any;
   Setting sramecc = Setting::any;
   bool addr64_for_global = false;  ///< Global memory is reached by buffer instructions, not by flat ones.
-  Modes modes;                     ///< A function's own; empty in a module's target.
+  Modes modes;  ///< A function's own; in a module's target, those that the options ask for.
 
   bool has(Feature feature) const { return processor->features.has(feature); }
   Generation generation() const { return processor->generation; }

@@ -52,7 +52,14 @@ TEST(Waits, ALoadIntoLdsFollowsEarlierAccesses) {
 }
 
 TEST(Waits, TheAnswerOfABarrierIsAwaited) {
-  EXPECT_EQ(waits("s_barrier_signal_isfirst -1\ns0 = s_cselect_b32 1, 0", "gfx1201 wave32"), Lines{"s_wait_kmcnt 0x0 < s_cselect_b32"});
+  EXPECT_EQ(waits("s_barrier_signal_isfirst -1\ns0 = s_cselect_b32 1, 0", "gfx1201 wave32"),
+            Lines{"s_wait_kmcnt 0x0 < s_cselect_b32"});
+}
+
+TEST(Waits, ABarrierThatMayNotBackOffAwaitsEverything) {
+  constexpr const char* code = "ds_store_b32 v0, v0\ns_barrier";
+  EXPECT_EQ(waits(code), Lines{});
+  EXPECT_EQ(waits(code, "gfx1100 wave32 [drains_at_barriers]"), Lines{"s_waitcnt lgkmcnt(0) < s_barrier"});
 }
 
 TEST(Waits, PreciseMemoryAwaitsEachAccess) {

@@ -33,6 +33,17 @@ define amdgpu_kernel void @absorbed_move(ptr addrspace(1) %p) {
   ret void
 }
 
+; A barrier to optimisation keeps each lane's value.
+; CHECK-LABEL: passes_through:
+; CHECK-NOT: v_readfirstlane
+; CHECK: s_endpgm
+define amdgpu_kernel void @passes_through(ptr addrspace(1) %p) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %r = call i32 asm sideeffect "", "=r,0"(i32 %id)
+  store i32 %r, ptr addrspace(1) %p
+  ret void
+}
+
 ; CHECK-LABEL: accumulate:
 ; CHECK: v_wmma_f32_16x16x16_f16 [[SUM:v\[[0-9:]+\]]], {{.*}}, 0{{$}}
 ; CHECK-NOT: mov

@@ -51,8 +51,8 @@ class Allocation {
   explicit Allocation(mir::Function& fn) : fn_(fn), storage_(fn.storage) {}
 
   void run() {
-    number_lane_tables(fn_);
-    storage_.first_lane_vgpr = wave_vgprs_ = number_wave_vgprs(fn_) + storage_.lane_tables;
+    place_lane_tables();
+    storage_.first_lane_vgpr = wave_vgprs_ = number_wave_vgprs(fn_) + storage_.table_vgprs();
     take_demand(settle_literals(fn_));
     const RegisterSet fixed = find_fixed();
     if (fn_.target.has(Feature::accumulator_registers)) choose_agprs();
@@ -77,6 +77,17 @@ class Allocation {
   }
 
  private:
+  /// Past a fair share of the VGPRs, they go to scratch.
+  void place_lane_tables() {
+    number_lane_tables(fn_);
+    const unsigned below = fn_.frame.calls ? kFirstSavedVgpr.code - Reg::kFirstVgpr : 0;
+    const unsigned share = std::max((fn_.budget.vgprs - std::min(below, fn_.budget.vgprs)) / 4, 2U);
+    storage_.first_scratch_table = storage_.lane_tables <= share ? storage_.lane_tables : share - 2;
+    if (!storage_.has_scratch_tables()) return;
+    storage_.table_base = align_up(fn_.scratch_bytes, 4);
+    fn_.scratch_bytes = storage_.table_base + 4 * (storage_.lane_tables - storage_.first_scratch_table);
+  }
+
   /// Takes over what the scheduler measured, if it ran.
   void take_demand(bool blocks_changed) {
     if (!fn_.demand) return measure();
@@ -156,7 +167,8 @@ class Allocation {
     }
     if (has_pointers || fn_.scratch_bytes != 0) keep_scratch_resource(fixed);
     constexpr unsigned kLongBranchSgprs = 3;  // An aligned pair.
-    const bool spills = peak_.calls || peak_.sgprs + kLongBranchSgprs > usable(Bank::sgpr) ||
+    const bool spills = peak_.calls || storage_.has_scratch_tables() ||
+                        peak_.sgprs + kLongBranchSgprs > usable(Bank::sgpr) ||
                         peak_.vgprs + kept_vgprs() > fn_.budget.vgprs || peak_.agprs > fn_.budget.agprs;
     if (spills) keep_scratch_resource(fixed);
     // The encoder takes the convention's pair, or else the one above all that is used.
@@ -212,7 +224,7 @@ class Allocation {
                 peak_.vgprs + kept_vgprs() > fn_.budget.vgprs;
     require(Bank::vgpr, fixed_ends_.vgprs + kept_vgprs());
     usable_.add(isa::vgpr(0), fn_.budget.vgprs - (peak_.calls ? spare_vgprs_ : kept_vgprs()));
-    const unsigned unsaved = std::min(storage_.first_lane_vgpr - storage_.lane_tables, kSavedVgprRun);
+    const unsigned unsaved = std::min(storage_.first_lane_vgpr - storage_.table_vgprs(), kSavedVgprRun);
     for (unsigned i = 0; peak_.calls && i < wave_vgprs_; ++i) {
       const unsigned saved = i - unsaved;
       const Reg reg =

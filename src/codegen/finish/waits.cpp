@@ -210,7 +210,8 @@ class WaitInserter {
 
   void add_needs(const mir::Inst& inst, Events events, Wait& wait) const {
     if (mir::leaves_function(inst)) return wait.limit(at_calls_);
-    if (inst.is(isa::Op::s_barrier) && !fn_.target.has(Feature::barrier_backs_off)) {
+    if ((inst.is(isa::Op::s_barrier) || inst.is(isa::Op::s_barrier_signal)) &&
+        (!fn_.target.has(Feature::barrier_backs_off) || fn_.target.modes.has(Mode::drains_at_barriers))) {
       return wait.limit(model_.drain(kAllEvents));
     }
     const bool indexes = inst.has(Trait::indexed) || inst.is(isa::Op::s_set_gpr_idx_on);

@@ -4,7 +4,6 @@
 
 #include "codegen/lower/copies.h"
 #include "codegen/lower/join_moves.h"
-#include "codegen/lower/lane_tables.h"
 #include "codegen/lower/lds_limit.h"
 #include "codegen/lower/shorten.h"
 #include "codegen/lower/spill_slots.h"
@@ -93,7 +92,7 @@ void lower(mir::Function& fn) {
         case mir::Pseudo::table_lane:
         case mir::Pseudo::fill_table:
         case mir::Pseudo::copy_table:
-        case mir::Pseudo::set_table_lane: lower_table_access(fn, *inst, out); break;
+        case mir::Pseudo::set_table_lane: slots.lower_table_access(*inst, out); break;
         case mir::Pseudo::start: slots.prepare(out); break;
         case mir::Pseudo::phi: break;
       }

@@ -11,7 +11,8 @@ namespace lanewise::codegen {
 void append_stack_access(mir::Function& fn, std::vector<mir::Inst*>& out, bool store, isa::Reg vgpr,
                          const mir::Operand& base, uint32_t offset);
 
-/// Turns spills and reloads into instructions, all of which leave SCC and exec as they were.
+/// Turns spills, reloads and accesses to lane tables into instructions, all of which leave SCC and exec as
+/// they were.
 class SpillSlots {
  public:
   /// Adds the slots to the function's scratch and LDS. Throws `Error` if the frame gets too large.
@@ -21,8 +22,12 @@ class SpillSlots {
   void prepare(std::vector<mir::Inst*>& out);
 
   void lower(const mir::Inst& inst, std::vector<mir::Inst*>& out);
+  void lower_table_access(const mir::Inst& access, std::vector<mir::Inst*>& out);
 
  private:
+  // lane_tables.cpp
+  void move_scratch_table(bool store, uint32_t table, const mir::Operand& carrier, const mir::Operand& saved);
+
   void access_scratch(bool store, const mir::Operand& data, uint32_t offset);
   void access_agpr(bool store, const mir::Operand& vgpr, isa::Reg agpr);
   void access_lds(bool store, const mir::Operand& data, uint32_t slot);

@@ -35,17 +35,19 @@ class Renamer {
  public:
   explicit Renamer(mir::Builder& builder) : b_(builder), fn_(builder.function()) {}
 
-  void give(Reg reg, const Operand& piece) {
-    const bool is_vector = piece.is_values() && fn_.bank(piece.value()) != Bank::sgpr;
-    contents(reg) = is_vector && reg.is_scalar() ? b_.op(Op::v_readfirstlane_b32, {piece}) : piece;
-  }
+  /// An input for an SGPR may differ between lanes. It stays so until an operand has to be scalar.
+  void give(Reg reg, const Operand& piece) { contents(reg) = piece; }
 
   /// What the registers hold, in their own bank.
   Operand read(Reg first, unsigned dwords) {
     std::array<Operand, ir::kMaxTupleDwords> pieces;
     for (unsigned i = 0; i < dwords; ++i) {
       Operand& piece = contents(first + i);
-      pieces[i] = piece = b_.join_in(bank_of(first), {&piece, 1});
+      if (first.is_scalar() && is_vector(piece)) {
+        pieces[i] = b_.op(Op::v_readfirstlane_b32, {piece});
+      } else {
+        pieces[i] = piece = b_.join_in(bank_of(first), {&piece, 1});
+      }
     }
     return b_.join_in(bank_of(first), std::span(pieces).first(dwords));
   }
@@ -72,6 +74,19 @@ class Renamer {
     return found != registers_.end() ? found->second : registers_.emplace_back(reg, Operand()).second;
   }
 
+  bool is_vector(const Operand& piece) const {
+    return piece.is_values() && fn_.bank(piece.value()) != Bank::sgpr;
+  }
+
+  /// As in llc's code, the VALU reads such an input in each lane. Off if there is none in these SGPRs.
+  Operand per_lane(Reg first, unsigned dwords) {
+    if (!first.is_scalar() || dwords > 2) return {};
+    const std::array pieces{contents(first), dwords == 2 ? contents(first + 1) : Operand()};
+    return is_vector(pieces[0]) || is_vector(pieces[1])
+               ? b_.join_in(Bank::vgpr, std::span(pieces).first(dwords))
+               : Operand();
+  }
+
   /// SDWA, and DPP before gfx11, have no long encoding to name another lane mask in.
   bool must_be_vcc(const isa::Inst& inst, const isa::OperandInfo& operand) const {
     if (operand.type != DataType::lane_mask || !has_own_form(inst)) return false;
@@ -95,6 +110,8 @@ class Renamer {
       return isa::inline_constant(bits, type, constant_dwords) ? constant : b_.in_bank(Bank::vgpr, constant);
     }
     if (!holds_value(reg)) return Operand::physical(reg, dwords);
+    const bool takes_vgpr = isa::is_vector_alu(row.format) && row.uses[index].accepts.has(isa::Accept::vgpr);
+    if (const Operand lanes = takes_vgpr ? per_lane(reg, dwords) : Operand(); !lanes.is_off()) return lanes;
     // A plain dword means the same from any bank, and the builder copies it only if it must.
     const bool is_plain = dwords == 1 && isa::is_vector_alu(row.format) && !has_own_form(inst) &&
                           !reg.is_agpr() && row.unit != isa::Unit::matrix &&
@@ -104,7 +121,7 @@ class Renamer {
     const Operand& held = contents(reg);
     const bool may_not_fit = held.is_constant() && !fn_.target.has(Feature::vop3_literal) &&
                              !isa::inline_constant(held.bits(), type, 1, fn_.target);
-    if (is_plain && !may_not_fit) return b_.join({&held, 1});
+    if (is_plain && !may_not_fit && !(reg.is_scalar() && is_vector(held))) return b_.join({&held, 1});
     const Operand use = read(reg, dwords);
     return must_be_vcc(inst, row.uses[index]) ? use.fixed_to(isa::kVcc) : use;
   }

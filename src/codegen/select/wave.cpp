@@ -59,11 +59,14 @@ void Selector::select_trap(const ir::Inst& trap) {
 void Selector::select_table_access(Value value) {
   using enum mir::Pseudo;
   const ir::Inst& inst = inst_of(value);
-  const auto emit = [&](mir::Pseudo pseudo, Operand def, std::initializer_list<Operand> uses) {
-    b_.append(fn_.create(pseudo, {&def, def.is_off() ? 0U : 1U}, uses)).modifiers.offset =
-        static_cast<int32_t>(inst.imm);
+  const unsigned dwords = fn_.target.lane_mask_dwords();
+  const auto emit = [&](mir::Pseudo pseudo, Operand result, std::initializer_list<Operand> uses) {
+    Pair defs{result, fn_.new_values(mir::Bank::sgpr, dwords)};
+    defs[1].early_clobber = true;
+    mir::Inst* access = fn_.create(pseudo, std::span(defs).last(result.is_off() ? 1 : 2), uses);
+    b_.append(access).modifiers.offset = static_cast<int32_t>(inst.imm);
     fn_.storage.lane_tables = std::max<uint32_t>(fn_.storage.lane_tables, inst.imm + 1);
-    if (inst.type != ir::Type::none) define(value, def);
+    if (inst.type != ir::Type::none) define(value, result);
   };
   switch (inst.op) {
     case ir::Op::table_value: return emit(table_value, fn_.new_values(mir::Bank::vgpr), {});
@@ -73,12 +76,9 @@ void Selector::select_table_access(Value value) {
       return emit(set_table_lane, {}, {for_m0(inst.operand(0)), for_m0(inst.operand(1))});
     default: break;
   }
-  const unsigned dwords = fn_.target.lane_mask_dwords();
   Pair mask;
   for (unsigned i = 0; i < dwords; ++i) mask[i] = in_sgpr(dword(inst.operand(0), i));
-  Operand saved = fn_.new_values(mir::Bank::sgpr, dwords);
-  saved.early_clobber = true;
-  emit(inst.op == ir::Op::fill_table ? fill_table : copy_table, saved,
+  emit(inst.op == ir::Op::fill_table ? fill_table : copy_table, {},
        {b_.join_in(mir::Bank::sgpr, std::span(mask).first(dwords)), dword(inst.operand(1))});
 }
 

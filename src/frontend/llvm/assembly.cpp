@@ -84,9 +84,10 @@ isa::Tuple fixed_registers(const Binding& binding) {
   return tuple;
 }
 
-isa::Tuple free_registers(const Binding& binding, const Registers& taken, Target target) {
+/// `r` means an SGPR to the text. An operand that the text never names only passes through, lane by lane.
+isa::Tuple free_registers(const Binding& binding, bool is_named, const Registers& taken, Target target) {
   const bool accumulates = allows(binding, "a") && !allows(binding, "v");
-  const bool vector = allows(binding, "va");
+  const bool vector = allows(binding, "va") || (!is_named && allows(binding, "r"));
   if (!vector && !allows(binding, "sr"))
     fail("the constraint '{}' is not supported for this operand", binding.constraint->Codes[0]);
   const unsigned dwords = dwords_of(binding);
@@ -126,6 +127,13 @@ std::string place_operands(std::string_view text, std::span<Binding> bindings, T
   const auto is_long = [](llvm::StringRef line) { return line.size() > kMaxLineLength; };
   if (llvm::any_of(llvm::split(bare, '\n'), is_long)) fail("a line is longer than {} bytes", kMaxLineLength);
   Registers taken = registers_named(bare);
+  const auto is_named = [&](size_t operand) {
+    std::vector<std::string> marked = spellings;
+    for (size_t i = 0; i < bindings.size(); ++i) {
+      if (i == operand || bindings[i].constraint->Codes[0] == std::to_string(operand)) marked[i] = "?";
+    }
+    return expand_assembly(text, marked).size() != expand_assembly(text, spellings).size();
+  };
   for (Binding& binding : bindings) {
     if (is_fixed(binding)) add_registers(taken, binding.registers = fixed_registers(binding));
   }
@@ -137,7 +145,8 @@ std::string place_operands(std::string_view text, std::span<Binding> bindings, T
         fail("operand {} is tied to one of another size", i);
       binding.registers = bindings[tied].registers;
     } else if (!is_fixed(binding)) {
-      add_registers(taken, binding.registers = free_registers(binding, taken, target));
+      add_registers(taken, binding.registers =
+                               free_registers(binding, allows(binding, "r") && is_named(i), taken, target));
     }
     if (binding.registers.reg.is_agpr() && !target.has(Feature::accumulator_registers))
       fail("{} has no AGPRs", target.processor->name);

@@ -218,6 +218,8 @@ def assembly() -> Iterator[Case]:
     yield asm("i32", "V_PERM_B32 $0, 0, $1, $2;", "=v,v,v", "i32 %a, i32 66051")
     yield asm("float", "v_fmac_f32 $0, $1, $2", "=v,s,v,0", "float 3.5, float %f, float %g")
     yield asm("i32", "", "=v,0", "i32 %u")
+    yield asm("i32", "v_add_nc_u32 $0, $1, $2", "=v,r,v", "i32 %a, i32 %b")
+    yield asm("i64", "v_lshlrev_b64 $0, 3, $1", "=v,s", "i64 %long")
     yield asm("i32", "v_add_nc_u32 $0, ${1}, $2 // sum", "=v,i,v", "i32 -1000, i32 %a")
     yield asm("i32", "/* twice */ v_not_b32 $0, $1\n\n\tv_sub_nc_u32 $0, $0, $2", "=&v,v,v", "i32 %a, i32 %b")
     yield asm("i64", "v_lshlrev_b64 $0, 44, 1", "=v", "")
