@@ -37,6 +37,9 @@ struct Global {
 
 /// Inline assembly. Its registers only name values, and code generation chooses others.
 struct Assembly {
+  /// Stands for what M0 holds for a load into LDS whose LDS address is null. No register has this code.
+  static constexpr uint32_t kM0ForNull = UINT16_MAX;
+
   std::string text;     ///< An instruction on each line.
   std::string inputs;   ///< The register that each dword starts in, with spaces between.
   std::string outputs;  ///< Likewise, where each ends.

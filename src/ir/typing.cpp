@@ -132,7 +132,7 @@ bool well_typed(const Function& fn, const Inst& inst) {
     case Op::fill_table:
     case Op::copy_table: return type == none && is_integer(first) && takes({first, b32});
     case Op::call: return type == none && first == b64;
-    case Op::set_m0:
+    case Op::set_register:
     case Op::set_table_lane:
     case Op::raise_stack: return type == none && takes_only(b32);
     case Op::call_result: return is_value(type) && fn[inst.operand(0)].op == Op::call;

@@ -63,7 +63,10 @@ class Line {
 
   std::string_view word() { return take(peek_word().size()); }
 
-  std::string_view up_to_space() { return take(std::min(rest_.find(' '), rest_.size())); }
+  std::string_view up_to_space() {
+    peek();
+    return take(std::min(rest_.find(' '), rest_.size()));
+  }
 
   uint64_t number() {
     const bool negative = accept("-");

@@ -190,8 +190,9 @@ Metadata describe_image(const Image& image) {
                     .version = kMetadataVersion};
   for (const Symbol& symbol : image.symbols) {
     if (!symbol.kernel) continue;
+    const Kernel& kernel = *symbol.kernel;
     for (const Alias& own : names_of(symbol))
-      metadata.kernels.push_back(kernel_metadata(own.name, *symbol.kernel, image.target));
+      metadata.kernels.push_back(kernel_metadata(own.name, kernel, image.target));
   }
   return metadata;
 }

@@ -138,7 +138,8 @@ class Printer {
     }
     for (const Symbol& symbol : image_.symbols) {
       if (!symbol.kernel) continue;
-      for (const Alias& own : names_of(symbol)) print_descriptor(own, *symbol.kernel);
+      const Kernel& kernel = *symbol.kernel;
+      for (const Alias& own : names_of(symbol)) print_descriptor(own, kernel);
     }
     for (const Section section : {Section::rodata, Section::enqueue_handles, Section::data, Section::bss})
       print_section(section);

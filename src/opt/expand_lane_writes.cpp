@@ -89,6 +89,7 @@ class Expander {
     for (const Block& block : fn_.blocks) {
       for (const Value value : block.insts) {
         const Inst& inst = fn_[value];
+        if (inst.op == Op::set_table_lane) tables_ = std::max<uint32_t>(tables_, inst.imm + 1);
         if (inst.op == Op::read_lane) reads_[value] = origin({inst.operand(0)});
         if (inst.op == Op::write_lane) {
           const Dword old = origin({inst.operand(2)});
@@ -123,7 +124,8 @@ class Expander {
       joins_.insert(std::move(node));
     }
     for (auto& [dword, join] : joins_) join.table = tables_++;
-    tables_ += divide_up(joins_.size(), 32U);
+    first_marks_table_ = tables_;
+    tables_ += divide_up(tables_, 32U);
   }
 
   bool is_header(BlockId block) const { return std::ranges::max(fn_[block].predecessors) >= block; }
@@ -355,7 +357,7 @@ class Expander {
   /// The masks of marks lie in the lanes of further tables, a dword in each.
   std::pair<uint32_t, Value> place_of_marks(uint32_t table, unsigned dword) {
     const uint32_t index = table * (wave_size_ / 32) + dword;
-    return {joins_.size() + index / wave_size_, build_.b32(index % wave_size_)};
+    return {first_marks_table_ + index / wave_size_, build_.b32(index % wave_size_)};
   }
 
   Value marks_of(uint32_t table) {
@@ -379,6 +381,7 @@ class Expander {
   unsigned wave_size_;
   size_t steps_left_;
   uint32_t tables_ = 0;
+  uint32_t first_marks_table_ = 0;
   std::map<Value, Write> writes_;
   std::map<Value, Dword> reads_;
   std::map<Dword, Join> joins_;

@@ -9,8 +9,8 @@
 #include "opt/expand.h"
 #include "opt/expand_lane_writes.h"
 #include "opt/find_flat_scratch.h"
-#include "opt/forward_m0.h"
 #include "opt/forward_memory.h"
+#include "opt/forward_registers.h"
 #include "opt/hoist_invariants.h"
 #include "opt/index_slots.h"
 #include "opt/infer_address_spaces.h"
@@ -43,7 +43,7 @@ void promote_indexed_slots(const ir::Module& module, ir::Function& fn) {
 
 constexpr ModulePass kModulePasses[] = {
     {"inline", inline_calls, 0},
-    {"forward-m0", forward_m0, 0},
+    {"forward-registers", forward_registers, 0},
     {"lay-out-kernels", lay_out_kernels, 0},
     {"specialize-callees", specialize_callees, 1},
     {"pass-inputs", pass_inputs, 0},

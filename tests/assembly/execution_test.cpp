@@ -363,7 +363,9 @@ TEST_P(Execution, AccessesKeepTheirOffsetsAndOperands) {
            "global_atomic_add_u32 v[40:41], v44, off offset:4",
            "global_atomic_cmpswap_b32 v44, v43, v[44:45], s[40:41] offset:8" + returns,
        }) {
-    if (!is_available(*op_named(line.substr(0, line.find(' '))), target_)) continue;
+    const auto op = op_named(line.substr(0, line.find(' ')));
+    if (!op) FAIL() << line;
+    if (!is_available(*op, target_)) continue;
     const std::string limit = target_.has(Feature::lds_needs_m0) ? "s_mov_b32 m0, -1\\0A" : "";
     const std::string text =
         fmt::format("{1}\\0A{2}s_nop 7\\0A{0}\\0A{1}", print(parse(line, target_), target_), wait, limit);

@@ -57,6 +57,7 @@ TEST_F(Files, AFailedWriteKeepsTheOldFile) {
 
 TEST_F(Files, ThereMayBeMoreThanCanBeOpen) {
   std::vector<Output> outputs;
+  outputs.reserve(100);
   for (unsigned i = 0; i < 100; ++i) outputs.push_back({path("") + std::to_string(i), std::to_string(i)});
   rlimit before{};
   ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &before), 0);

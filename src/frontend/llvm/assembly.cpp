@@ -246,7 +246,8 @@ void Translator::translate_assembly(const llvm::CallInst& source) {
   for_each_register(wanted & ~flow.given, [&](isa::Reg reg) {
     if (named_registers_.contains(reg.code)) {
       flow.inputs.push_back(reg);
-      flow.values.push_back(out.load(Type::b32, named_register(reg.code), kSlot));
+      flow.values.push_back(reg.is_scalar() ? out.emit(Op::get_register, Type::b32, {}, reg.code)
+                                            : out.load(Type::b32, named_register(reg.code), kSlot));
     } else if (effects.needed[reg.code] || (flow.operands[reg.code] && !effects.written[reg.code])) {
       fail("it reads {}, which neither an operand nor earlier assembly sets", register_name({reg, 1}));
     }
@@ -263,13 +264,20 @@ void Translator::translate_assembly(const llvm::CallInst& source) {
       emit_assembly(out, {op, std::move(text), flow.inputs, flow.values, flow.outputs}, symbols_.assemblies);
   // Where llc knows that M0 changes, it sets M0 again for the next load into LDS.
   if (flow.operands[isa::kM0.code] || clobbers(constraints, "{m0}")) {
-    out.emit(Op::set_m0, Type::none, {out.b32(0)});
+    out.emit(Op::set_register, Type::none, {out.b32(0)}, ir::Assembly::kM0ForNull);
   } else if (const auto m0 = std::ranges::find(flow.outputs, isa::kM0); m0 != flow.outputs.end()) {
-    out.emit(Op::set_m0, Type::none, {dwords[m0 - flow.outputs.begin()]});
+    out.emit(Op::set_register, Type::none, {dwords[m0 - flow.outputs.begin()]}, ir::Assembly::kM0ForNull);
   }
   const Parts left = define_outputs(*this, source, bindings, dwords);
-  for (size_t i = count - left.size(); i < count; ++i)
-    out.store(named_register(flow.outputs[i].code), dwords[i], kSlot);
+  for (size_t i = count - left.size(); i < count; ++i) {
+    const isa::Reg reg = flow.outputs[i];
+    if (reg.is_scalar()) {
+      named_registers_.try_emplace(reg.code);
+      out.emit(Op::set_register, Type::none, {dwords[i]}, reg.code);
+    } else {
+      out.store(named_register(reg.code), dwords[i], kSlot);
+    }
+  }
 }
 
 }  // namespace lanewise::frontend

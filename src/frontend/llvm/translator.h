@@ -113,7 +113,7 @@ class Translator {
 
   // assembly.cpp.
   void translate_assembly(const llvm::CallInst& source);
-  /// Where a register that assembly names keeps its value from one block of assembly to the next.
+  /// Where a vector register that assembly names keeps its value from one block of assembly to the next.
   Value named_register(unsigned code);
 
   // operators.cpp.
@@ -146,7 +146,7 @@ class Translator {
   Symbols& symbols_;
   Provenance provenance_;
   llvm::DenseMap<const llvm::Value*, Entry> values_;
-  llvm::DenseMap<unsigned, ir::SlotId> named_registers_;
+  llvm::DenseMap<unsigned, ir::SlotId> named_registers_;  // Scalar ones have no slot.
   unsigned constant_depth_ = 0;
   Value result_address_;  // If the result is returned in memory.
   std::optional<Place> stack_top_;

@@ -43,6 +43,12 @@ def set_m0(clobbers=""):
     return f'call void asm sideeffect "s_mov_b32 m0, $0\\0As_nop 0", "s{clobbers}"(i32 %address)\n'
 
 
+# The wave has one M0, so lane 0 sees what the others set.
+BRANCH = (
+    "%others = icmp ne i32 %id, 0\nbr i1 %others, label %then, label %end\nthen:\n{}br label %end\nend:\n"
+)
+ASSEMBLY_LOAD = 'call void asm sideeffect "buffer_load_dword $0, $1, 0 offen lds", "v,s"(i32 %bytes, ptr addrspace(8) %buffer)\n'
+
 words = np.arange(4096, dtype="u4") * 0x10003
 CASES = [  # The loads, where in LDS the result is, and what it is.
     (from_global("%far", "@tile"), 0, words[64:128]),
@@ -58,6 +64,8 @@ CASES = [  # The loads, where in LDS the result is, and what it is.
         768,
         words[128:192],
     ),
+    (BRANCH.format(set_m0()) + from_buffer("null"), 512, words[:64]),
+    (BRANCH.format(set_m0()) + ASSEMBLY_LOAD, 512, words[:64]),
     (set_m0() + from_buffer("@tile"), 0, words[:64]),
     (set_m0(",~{m0}") + from_buffer("null"), 0, words[:64]),
 ]
@@ -67,7 +75,9 @@ for processor in ("gfx90a", "gfx942", "gfx950", "gfx1030"):
         for body, at, expected in CASES:
             if processor == "gfx1030" and "buffer" in body:
                 continue
-            code = lanewise.compile(KERNEL.format(body=body, at=at), processor, [level, "--verify", "-mattr=+wavefrontsize64"])
+            code = lanewise.compile(
+                KERNEL.format(body=body, at=at), processor, [level, "--verify", "-mattr=+wavefrontsize64"]
+            )
             out = np.zeros(64, "u4")
             lanewise.run(code, "k", words, out, global_size=64, local_size=64)
             if (out != expected).any() or lanewise.check(code):
