@@ -102,7 +102,8 @@ def lane_writes() -> Iterator[Case]:
     for lane in range(4):
         chain = write("t", "77", f"{lane}", "%a") + write("w", "%u", "%u", "%t")
         yield Case("i32", chain + read("x", "%w", f"{lane}") + read("y", "%w", "5") + "%r = mul i32 %x, %y")
-        text = f"v_writelane_b32 $1, $2, {lane}\\0As_nop 1\\0As_add_u32 $0, $2, 3\\0As_nop 4\\0Av_writelane_b32 $1, $0, 9"
+        text = f"v_writelane_b32 $1, $2, {lane}\\0As_nop 1\\0As_add_u32 $0, $2, 3"
+        text += "\\0As_nop 4\\0Av_writelane_b32 $1, $0, 9"
         text += f"\\0As_nop 1\\0Av_readlane_b32 $0, $1, {lane}"
         both = f'%o = call {{i32, i32}} asm sideeffect "{text}", "=&s,=v,s,1,~{{scc}}"(i32 %u, i32 %a)\n'
         both += "%x = extractvalue {i32, i32} %o, 0\n%t = extractvalue {i32, i32} %o, 1\n"
@@ -112,13 +113,15 @@ def lane_writes() -> Iterator[Case]:
         fill = "br label %before\nbefore:\nbr label %fill\nfill:\n%i = phi i32 [0, %before], [%next, %fill]\n"
         fill += f"%t = phi {type_} [{start}, %before], [%w, %fill]\n%next = add i32 %i, 1\n{value}"
         fill += write("w", "%v", "%i", "%t", type_)
-        fill += "%end.i = add i32 %u, 20\n%more = icmp ult i32 %next, %end.i\nbr i1 %more, label %fill, label %full\nfull:\n"
+        fill += "%end.i = add i32 %u, 20\n%more = icmp ult i32 %next, %end.i\n"
+        fill += "br i1 %more, label %fill, label %full\nfull:\n"
         sums = "".join(
             read(f"x{k}", "%w", f"{k}", type_) + f"%s{k + 1} = add {type_} %s{k}, %x{k}\n" for k in range(12)
         )
         yield Case(type_, f"{fill}%s0 = add {type_} 0, 0\n{sums}%r = xor {type_} %s12, %w")
     # One lane writes for another, which has the value once it is on again.
-    alone = "br label %before\nbefore:\n%first = icmp eq i32 %id, 0\nbr i1 %first, label %one, label %all.on\none:\n"
+    alone = "br label %before\nbefore:\n%first = icmp eq i32 %id, 0\n"
+    alone += "br i1 %first, label %one, label %all.on\none:\n"
     alone += write("w", "%u", "7", "%a") + "br label %all.on\nall.on:\n%r = phi i32 [%a, %before], [%w, %one]"
     yield Case("i32", alone, partial=False)
 

@@ -2,19 +2,22 @@
 
 import sys
 
-import lanewise
 import numpy as np
+
+import lanewise
 
 KERNEL = """
 target triple = "amdgcn-amd-amdhsa"
 @tile = internal addrspace(3) global [4096 x i32] poison, align 16
-define amdgpu_kernel void @k(ptr addrspace(1) %p, ptr addrspace(1) %o) "amdgpu-flat-work-group-size"="64,64" {{
+define amdgpu_kernel void @k(ptr addrspace(1) %p, ptr addrspace(1) %o)
+    "amdgpu-flat-work-group-size"="64,64" {{
   %id = call i32 @llvm.amdgcn.workitem.id.x()
   %bytes = shl i32 %id, 2
   %mine = getelementptr inbounds i8, ptr addrspace(1) %p, i32 %bytes
   %far = getelementptr inbounds i8, ptr addrspace(1) %mine, i32 256
   %odd = getelementptr inbounds i8, ptr addrspace(1) %mine, i32 2
-  %buffer = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1) %p, i16 0, i64 16384, i32 131072)
+  %buffer = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(
+    ptr addrspace(1) %p, i16 0, i64 16384, i32 131072)
   %second = getelementptr i8, ptr addrspace(3) @tile, i32 512
   %address = ptrtoint ptr addrspace(3) %second to i32
   {body}
@@ -36,7 +39,8 @@ def from_global(source, to, offset=0, size=4):
 
 def from_buffer(to, offset=0):
     pointers = f"ptr addrspace(8) %buffer, ptr addrspace(3) {to}"
-    return f"call void @llvm.amdgcn.raw.ptr.buffer.load.lds({pointers}, i32 4, i32 %bytes, i32 0, i32 {offset}, i32 0)\n"
+    rest = f"i32 4, i32 %bytes, i32 0, i32 {offset}, i32 0"
+    return f"call void @llvm.amdgcn.raw.ptr.buffer.load.lds({pointers}, {rest})\n"
 
 
 def set_m0(clobbers=""):
@@ -47,7 +51,10 @@ def set_m0(clobbers=""):
 BRANCH = (
     "%others = icmp ne i32 %id, 0\nbr i1 %others, label %then, label %end\nthen:\n{}br label %end\nend:\n"
 )
-ASSEMBLY_LOAD = 'call void asm sideeffect "buffer_load_dword $0, $1, 0 offen lds", "v,s"(i32 %bytes, ptr addrspace(8) %buffer)\n'
+ASSEMBLY_LOAD = (
+    'call void asm sideeffect "buffer_load_dword $0, $1, 0 offen lds", "v,s"'
+    "(i32 %bytes, ptr addrspace(8) %buffer)\n"
+)
 
 words = np.arange(4096, dtype="u4") * 0x10003
 CASES = [  # The loads, where in LDS the result is, and what it is.
