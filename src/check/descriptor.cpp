@@ -253,11 +253,8 @@ class DescriptorRules {
     const unsigned first_agpr = (descriptor_.accum_offset + 1) * object::kAccumOffsetUnit;
     require(first_agpr <= granted, "AGPRs start at {}, past the {} registers that it grants", first_agpr,
             granted);
-    // A group has the four SIMDs of a WGP or of a GCN compute unit, or in CU mode two of them.
-    const bool is_cu_mode =
-        processor_.generation >= Generation::gfx10 && descriptor_.workgroup_processor_mode == 0;
-    const unsigned waves = divide_up(metadata_.signature.max_group_size, routine_.target.wave_size);
-    const unsigned most = vgprs_for_waves(routine_.target, divide_up(waves, is_cu_mode ? 2 : 4));
+    const unsigned most = vgprs_for_waves(
+        routine_.target, waves_to_launch(routine_.target, metadata_.signature.max_group_size));
     require(granted <= most, "a work-group of {} can have {} vector registers, but it asks for {}",
             metadata_.signature.max_group_size, most, granted);
     if (!has_sgpr_count()) return;

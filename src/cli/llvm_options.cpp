@@ -41,8 +41,7 @@ std::optional<std::string> translate_llvm_option(std::string_view word) {
 
 bool is_honoured(const SettingRow* row, SettingKind kind, std::string_view word) {
   if (row == nullptr) fail_usage("unknown {} '{}'", kind_name(kind), word);
-  if (row->treatment == Treatment::refused)
-    fail_usage("the {} '{}' is not supported: {}", kind_name(kind), word, row->reason);
+  if (row->treatment == Treatment::refused) fail_usage("{}", refusal(*row, word));
   return row->treatment == Treatment::honoured;
 }
 

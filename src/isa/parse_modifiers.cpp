@@ -35,14 +35,12 @@ class ModifierParser {
     scanner_.expect(":");
     scanner_.expect("[");
     unsigned bits = scanner_.integer(0, low_bits(width));
-    unsigned index = 1;
-    for (; index < least || (index < most && scanner_.at(",")); ++index) {
+    for (unsigned index = 1; index < least || (index < most && scanner_.at(",")); ++index) {
       scanner_.expect(",");
       bits |= scanner_.integer(0, low_bits(width)) << index * width;
     }
     scanner_.expect("]");
     spelling_.modifiers.back().list = bits;
-    spelling_.modifiers.back().entries = index;
     return bits;
   }
 

@@ -28,7 +28,6 @@ struct WrittenModifier {
   std::string_view name;
   std::string_view text;  ///< With its value.
   unsigned list = 0;      ///< The entries of a list, the first lowest.
-  unsigned entries = 0;
 };
 
 /// What the text says and the `Inst` does not.

@@ -94,8 +94,7 @@ class Widener {
   [[noreturn]] static void refuse() {
     fail(
         "whole-wave code that spans a change of lanes, touches memory, has 64-bit vector operands or exceeds "
-        "{} "
-        "instructions is not supported",
+        "{} instructions is not supported",
         kMostInstructions);
   }
 

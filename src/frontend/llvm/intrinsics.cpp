@@ -278,8 +278,7 @@ void trap(Call call) {
 /// With no debugger, the trap handler lets the wave go on.
 void debug_trap(Call call) {
   constexpr uint32_t kBreakpoint = 3;
-  const isa::Request request{.op = isa::Op::s_trap, .immediate = kBreakpoint};
-  call.out.emit(Op::machine_ordered, Type::none, {}, std::bit_cast<uint64_t>(request));
+  emit_request(call, {.op = isa::Op::s_trap, .immediate = kBreakpoint}, Type::none, {});
 }
 
 constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
@@ -316,7 +315,7 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::objectsize, unknown_object_size},
     {id::stacksave, save_stack},
     {id::stackrestore, restore_stack},
-    {id::debugtrap, debug_trap},
+    {id::debugtrap, debug_trap, Op::machine_ordered},
     {id::trap, trap},
     {id::ubsantrap, trap},
     {id::read_register, read_register},
