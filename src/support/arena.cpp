@@ -5,6 +5,8 @@
 namespace lanewise {
 
 void Arena::grow(size_t bytes) {
+  // Chunks double from one page to 256 KiB, so that a small function takes little memory and a large one few
+  // allocations. The cap bounds the unused end of the last chunk; its value is arbitrary.
   constexpr size_t kFirstChunk = 4096;
   constexpr size_t kMostDoublings = 6;
   room_ = std::max(bytes, kFirstChunk << std::min(chunks_.size(), kMostDoublings));

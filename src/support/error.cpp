@@ -1,15 +1,17 @@
 #include "support/error.h"
 
+#include "support/format.h"
+
 namespace lanewise {
 
-void throw_error(fmt::string_view format, fmt::format_args args) { throw Error(fmt::vformat(format, args)); }
+void throw_error(fmt::string_view format, fmt::format_args args) { throw Error(vformat_text(format, args)); }
 
 void throw_usage_error(fmt::string_view format, fmt::format_args args) {
-  throw UsageError(fmt::vformat(format, args));
+  throw UsageError(vformat_text(format, args));
 }
 
 void throw_internal_error(fmt::string_view format, fmt::format_args args) {
-  throw InternalError("internal error: " + fmt::vformat(format, args));
+  throw InternalError("internal error: " + vformat_text(format, args));
 }
 
 void throw_failed_assertion(const char* condition, const char* file, int line) {
@@ -22,7 +24,7 @@ void rethrow_about(fmt::string_view subject) {
   } catch (const UsageError& error) {
     fail_usage("{}: {}", subject, error.what());
   } catch (const InternalError& error) {
-    throw InternalError(fmt::format("{}: {}", subject, error.what()));
+    throw InternalError(format_text("{}: {}", subject, error.what()));
   } catch (const Error& error) {
     fail("{}: {}", subject, error.what());
   }

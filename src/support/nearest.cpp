@@ -8,6 +8,7 @@
 namespace lanewise {
 namespace {
 
+/// Levenshtein distance, by the Wagner-Fischer algorithm with one row of its table.
 size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -24,6 +25,7 @@ size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates) {
+  // The word comes from the input, so this arbitrary cap bounds the time that a huge one can take.
   constexpr size_t kComparedLetters = 256;
   std::string_view best;
   size_t least = SIZE_MAX;

@@ -13,8 +13,8 @@
 namespace lanewise {
 namespace {
 
-/// A kernel that packs threads onto few cores leaves a new one waiting behind its maker for milliseconds,
-/// which is all of a small compile. The thread is sent elsewhere, and is then free to move again.
+/// Linux may queue a new thread on its parent's core for milliseconds, which is as long as a small compile
+/// takes. Excluding that core for a moment migrates the thread; its affinity is then restored.
 void start_on_another_core(std::jthread& thread) {
   cpu_set_t allowed;
   const int here = sched_getcpu();
@@ -31,7 +31,7 @@ void for_each_in_parallel(size_t count, unsigned threads, const Work& work,
                           const std::function<Work()>& prepare) {
   std::vector<std::exception_ptr> errors(count);
   std::atomic<size_t> next = 0;
-  // Indices are taken in order, so all those before a failure run to their end.
+  // Indices are handed out in order, so every index below a failed one has started and will finish.
   const auto take_work = [&](const Work& own) {
     for (size_t index = next++; index < count; index = next++) {
       try {
@@ -46,7 +46,7 @@ void for_each_in_parallel(size_t count, unsigned threads, const Work& work,
     try {
       take_work(prepare ? prepare() : work);
     } catch (const std::exception&) {
-      return;  // It could not prepare, and the other threads do its share.
+      return;  // `prepare` failed, so the other threads do this one's share.
     }
   };
   std::vector<std::jthread> helpers;
@@ -54,7 +54,7 @@ void for_each_in_parallel(size_t count, unsigned threads, const Work& work,
     try {
       start_on_another_core(helpers.emplace_back(help));
     } catch (const std::system_error&) {
-      break;  // The threads that the system did give share the work.
+      break;  // The system refused another thread; those already started share the work.
     }
   }
   take_work(work);
