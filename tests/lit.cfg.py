@@ -18,11 +18,14 @@ config.test_exec_root = str(build / "lit")
 # LLVM's own folder has its tools without a version suffix, and FileCheck, not and split-file.
 config.environment["PATH"] = os.pathsep.join([str(build), "/usr/lib/llvm-22/bin", os.environ["PATH"]])
 config.environment["LC_ALL"] = "C"
+config.environment["LANEWISE"] = str(build / "lanewise")
+config.environment["XDG_CACHE_HOME"] = str(build / "cache")
 
 config.substitutions += [
     ("%build", str(build)),
     ("%clang_cl", "clang -x cl --target=amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib -O2 -emit-llvm -c"),
     ("%exits", str(tests / "tools/exits")),
+    ("%harness", str(tests.parent / "scripts/harness")),
     ("%python", "/usr/bin/python3"),
     ("%root", str(tests.parent)),
 ]

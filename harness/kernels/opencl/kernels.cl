@@ -1,4 +1,4 @@
-// The kernels of bench/run-time that need nothing fetched. launches.py gives their inputs.
+// Small kernels of many kinds that need no device library. launches.py gives their inputs.
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 

@@ -1,0 +1,1 @@
+"""Measurements of compile time and of the quality of code."""

@@ -1,0 +1,1 @@
+"""What several commands need: programs, the cache, compilers, launches and reports."""

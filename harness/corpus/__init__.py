@@ -1,0 +1,1 @@
+"""Builders of the modules that the other commands take as input."""

@@ -1,0 +1,1 @@
+"""Kernels written for this project, with their inputs."""

@@ -1,0 +1,1 @@
+"""Small OpenCL kernels that compile for every processor."""

@@ -1,0 +1,1 @@
+"""Triton kernels tuned for one processor each. `built` holds their IR, which build-launches writes."""

@@ -1,0 +1,1 @@
+"""Comparisons of lanewise's results with those of something that was not written here."""
