@@ -19,7 +19,8 @@ include(GNUInstallDirs)
 include(cmake/Folders.cmake)
 include(cmake/Profile.cmake)
 
-foreach(folder support target isa object ir frontend/llvm frontend/spirv opt mir codegen check emulator driver explain cli api)
+foreach(folder support target isa object ir frontend/common frontend/llvm frontend/spirv opt legalize mir codegen
+               check emulator driver explain cli api)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(python)

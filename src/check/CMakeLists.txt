@@ -1,1 +1,1 @@
-lanewise_folder(check USES object)
+lanewise_folder(check USES support target isa object)

@@ -1,6 +1,7 @@
-set(stages structurize select combine schedule spill allocate lower pair finish)
+set(stages select combine schedule spill allocate lower finish encode)
 foreach(stage ${stages})
   add_subdirectory(${stage})
 endforeach()
 
-lanewise_folder(codegen USES ir mir object ${stages})
+list(TRANSFORM stages PREPEND codegen/)
+lanewise_folder(codegen USES support target ir mir object ${stages})

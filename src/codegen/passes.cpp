@@ -5,18 +5,18 @@
 #include "codegen/allocate/allocate.h"
 #include "codegen/combine/combine.h"
 #include "codegen/combine/pack_floats.h"
-#include "codegen/finish/encode.h"
+#include "codegen/encode/encode.h"
 #include "codegen/finish/errata.h"
 #include "codegen/finish/fill_gaps.h"
 #include "codegen/finish/hazards.h"
 #include "codegen/finish/hints.h"
 #include "codegen/finish/memory_model.h"
+#include "codegen/finish/pair.h"
 #include "codegen/finish/waits.h"
 #include "codegen/lower/frame.h"
 #include "codegen/lower/lower.h"
 #include "codegen/lower/repeated_moves.h"
 #include "codegen/lower/tidy_branches.h"
-#include "codegen/pair/pair.h"
 #include "codegen/schedule/schedule.h"
 #include "codegen/select/select.h"
 #include "support/error.h"
@@ -54,6 +54,11 @@ bool has_lds_to_itself(const ir::Kernel& kernel) {
 
 }  // namespace
 
+void make_safe(mir::Function& fn) {
+  work_around_errata(fn);
+  fix_hazards(fn);
+}
+
 mir::Function select(const ir::Module& module, const ir::Function& kernel, const Limits& limits) {
   mir::Function fn = select_instructions(module, kernel, {limits.sgprs, limits.vgprs});
   if (limits.spill_to_lds && kernel.kernel && has_lds_to_itself(*kernel.kernel)) {
@@ -65,7 +70,7 @@ mir::Function select(const ir::Module& module, const ir::Function& kernel, const
 std::span<const Pass> passes() { return kPasses; }
 
 object::Symbol emit(const ir::Function& source, const mir::Function& fn) {
-  object::Symbol symbol = encode_function(fn);
+  object::Symbol symbol = encode_function(fn, make_safe);
   symbol.linkage = source.linkage;
   if (symbol.kernel && source.kernel) symbol.kernel->signature = source.kernel->signature;
   return symbol;

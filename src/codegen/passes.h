@@ -24,10 +24,13 @@ mir::Function select(const ir::Module& module, const ir::Function& kernel, const
 struct Pass {
   std::string_view name;
   void (*run)(mir::Function&);
-  unsigned lowest_level = 0;  ///< The lowest -O level at which it runs.
+  unsigned level = 0;  ///< The lowest -O level at which it runs.
 };
 
 std::span<const Pass> passes();
+
+/// What the encoder runs on the long jumps that it makes: the passes `errata` and `hazards`.
+void make_safe(mir::Function& fn);
 
 /// The code, with its resources in `kernel` even if it is none. A relocation's symbol counts the module's
 /// globals and then its functions.

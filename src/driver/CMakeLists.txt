@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-lanewise_folder(driver USES frontend_llvm frontend_spirv opt codegen)
+lanewise_folder(driver USES support target ir frontend/llvm frontend/spirv opt legalize mir codegen object)
 
 add_executable(lanewise-pass main.cpp)
 target_link_libraries(lanewise-pass PRIVATE lanewise_driver CLI11::CLI11)

@@ -4,14 +4,15 @@
 
 #include "codegen/passes.h"
 #include "driver/build_image.h"
+#include "driver/ir_passes.h"
 #include "driver/pass_runner.h"
 #include "driver/sum_resources.h"
 #include "frontend/llvm/translate.h"
 #include "frontend/spirv/translate.h"
+#include "legalize/normalize/normalize.h"
 #include "mir/convention.h"
 #include "mir/walk.h"
 #include "object/write.h"
-#include "opt/passes.h"
 #include "opt/refine.h"
 #include "support/bits.h"
 #include "support/error.h"
@@ -19,11 +20,6 @@
 
 namespace lanewise {
 namespace {
-
-void check_options(const CompileOptions& options) {
-  for (const std::string& name : options.print_after)
-    if (name != "all") check_pass_name(name);
-}
 
 frontend::LlvmOptions frontend_options(const CompileOptions& options) {
   return {.target = target_choice(options),
@@ -80,7 +76,7 @@ std::vector<ir::FunctionId> largest_first(const ir::Module& module, std::vector<
 using Symbols = IdVector<ir::FunctionId, object::Symbol>;
 
 /// Gives each kernel the resources of its callees too, and takes the descriptors from other functions.
-void settle_resources(const ir::Module& module, const opt::CallGraph& graph, Symbols& symbols) {
+void settle_resources(const ir::Module& module, const ir::CallGraph& graph, Symbols& symbols) {
   IdVector<ir::FunctionId, object::Resources> resources(graph.size());
   for (const ir::FunctionId id : symbols.ids()) {
     if (const std::optional<object::Kernel>& own = symbols[id].kernel) resources[id] = own->resources;
@@ -126,8 +122,7 @@ TargetChoice target_choice(const CompileOptions& options) {
 }
 
 CompileResult compile(const std::string& input, const CompileOptions& options) {
-  check_options(options);
-  const unsigned level = options.optimization_level;
+  check_pass_options(options);
   PassRunner runner(options);
 
   ir::Module module;
@@ -136,10 +131,10 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
     if (fn.kernel) choose_preloads(*fn.kernel, options);
   module.avoids_calls = options.max_sgprs.value_or(UINT32_MAX) < mir::kFewestSgprsForCalls;
   const bool is_raw = frontend::is_spirv(input) || opt::is_unoptimized(module);
-  for (const opt::ModulePass& pass : opt::module_passes())
-    if (level >= pass.level) runner.run(pass.name, module, [&] { pass.run(module); });
+  for (const ModulePass& pass : module_passes())
+    if (is_enabled(pass.name, pass.level, options)) runner.run(pass.name, module, [&] { pass.run(module); });
 
-  const opt::CallGraph graph(module);
+  const ir::CallGraph graph(module);
   std::vector<ir::FunctionId> bodies;
   for (const ir::FunctionId id : module.functions.ids())
     if (!module.functions[id].blocks.empty()) bodies.push_back(id);
@@ -159,17 +154,17 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
     ir::Function& fn = module.functions[id];
     PassRunner& own = kernel_runners[index];
     naming_errors(fn.name, [&] {
-      for (const opt::FunctionPass& pass : opt::function_passes())
-        if (level >= pass.level && (is_raw || pass.input == opt::Input::any))
+      for (const FunctionPass& pass : function_passes())
+        if (is_enabled(pass.name, pass.level, options) && (is_raw || pass.input == Input::any))
           own.run(pass.name, fn, [&] { pass.run(module, fn); });
-      if (options.verify) opt::verify_normal_form(fn);
+      if (options.verify) legalize::verify_normal_form(fn);
 
       if (options.observer) options.observer->start(fn, module.sources);
       mir::Function machine;
       own.run(kSelectPass, machine, [&] { machine = codegen::select(module, fn, limits); });
       fn.free_instructions();
       for (const codegen::Pass& pass : codegen::passes()) {
-        if (level < pass.lowest_level || (!options.dual_issue && pass.name == kPairPass)) continue;
+        if (!is_enabled(pass.name, pass.level, options)) continue;
         if (options.observer) options.observer->before_pass(pass.name, machine);
         own.run(pass.name, machine, [&] { pass.run(machine); });
       }

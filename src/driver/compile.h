@@ -60,6 +60,7 @@ struct CompileOptions {
   bool check_allocation = false;  ///< The part of `verify` that proves the register allocation.
   bool time_passes = true;        ///< Fills `CompileResult::passes`, for a system call a pass and function.
   bool free_memory = true;        ///< A process that is about to exit saves time by setting this to false.
+  std::vector<std::string> disabled_passes;     ///< Names of optional passes, which are then skipped.
   std::vector<std::string> print_after;         ///< Pass names, or "all".
   std::function<void(std::string_view)> print;  ///< Receives what `print_after` asks for.
   std::function<void(std::string_view)> warn;   ///< Receives each warning.
@@ -88,6 +89,9 @@ struct CompileResult {
 
 /// What the options say of the target. Throws `UsageError`.
 TargetChoice target_choice(const CompileOptions& options);
+
+/// The passes that `compile` runs with these options, in order, one on each line.
+std::string pipeline_text(const CompileOptions& options);
 
 /// Compiles LLVM bitcode, text IR or SPIR-V. Throws `UsageError` for a wrong option, and `Error`, naming the
 /// function and the cause, for input that is invalid or not supported.

@@ -5,10 +5,11 @@
 #include <iostream>
 
 #include "codegen/passes.h"
+#include "driver/ir_passes.h"
 #include "driver/pass_runner.h"
 #include "ir/text.h"
+#include "legalize/normalize/normalize.h"
 #include "mir/text.h"
-#include "opt/passes.h"
 #include "support/error.h"
 
 namespace lanewise {
@@ -37,9 +38,9 @@ std::string run_on_mir(PassRunner& runner, mir::Function& fn, std::string_view o
 }
 
 void run_ir_pass(ir::Module& module, std::string_view name) {
-  const auto whole = std::ranges::find(opt::module_passes(), name, &opt::ModulePass::name);
-  if (whole != opt::module_passes().end()) return whole->run(module);
-  const opt::FunctionPass& pass = pass_named(opt::function_passes(), name, "ir");
+  const auto whole = std::ranges::find(module_passes(), name, &ModulePass::name);
+  if (whole != module_passes().end()) return whole->run(module);
+  const FunctionPass& pass = pass_named(function_passes(), name, "ir");
   for (ir::Function& fn : module.functions)
     if (!fn.blocks.empty()) naming_errors(fn.name, [&] { pass.run(module, fn); });
 }
@@ -54,7 +55,7 @@ std::string run_on_ir(PassRunner& runner, ir::Module& module, Names names) {
   for (const ir::Function& kernel : module.functions) {
     if (!kernel.kernel) continue;
     naming_errors(kernel.name, [&] {
-      opt::verify_normal_form(kernel);
+      legalize::verify_normal_form(kernel);
       mir::Function fn = codegen::select(module, kernel, {});
       text += run_on_mir(runner, fn, kSelectPass, {select + 1, names.end()});
     });

@@ -5,35 +5,14 @@
 #include <algorithm>
 #include <ctime>
 
-#include "codegen/passes.h"
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "mir/check_allocation.h"
 #include "mir/text.h"
 #include "mir/verify.h"
-#include "opt/passes.h"
 #include "support/error.h"
 
 namespace lanewise {
-
-std::vector<std::string_view> pass_names() {
-  std::vector<std::string_view> names{kTranslatePass};
-  const auto add = [&](const auto& table) {
-    for (const auto& pass : table)
-      if (std::ranges::find(names, pass.name) == names.end()) names.push_back(pass.name);
-  };
-  add(opt::module_passes());
-  add(opt::function_passes());
-  names.push_back(kSelectPass);
-  add(codegen::passes());
-  return names;
-}
-
-void check_pass_name(std::string_view name) {
-  const std::vector<std::string_view> names = pass_names();
-  if (std::ranges::find(names, name) == names.end())
-    fail_usage("unknown pass '{}'; the passes are {}", name, fmt::join(names, ", "));
-}
 
 double PassRunner::thread_seconds() {
   timespec now{};

@@ -3,31 +3,18 @@
 #include <optional>
 
 #include "driver/compile.h"
+#include "driver/pipeline.h"
 #include "ir/module.h"
 #include "mir/function.h"
 
 namespace lanewise {
 
-// The passes that are in no table.
-constexpr std::string_view kTranslatePass = "translate";
-constexpr std::string_view kSelectPass = "select";
-constexpr std::string_view kEmitPass = "emit";
-constexpr std::string_view kWritePass = "write";
-constexpr std::string_view kCheckAllocationPass = "check-allocation";
-
-// Those of `codegen::passes` that options refer to.
-constexpr std::string_view kAllocatePass = "allocate";
-constexpr std::string_view kPairPass = "pair";
-
-/// The passes that leave IR, each once, in pipeline order.
-std::vector<std::string_view> pass_names();
-/// Throws `UsageError`, listing the known passes, unless `name` is one.
-void check_pass_name(std::string_view name);
-
 /// Times, prints and verifies passes as the options ask. Each thread has its own.
 class PassRunner {
  public:
   explicit PassRunner(const CompileOptions& options) : options_(options) {}
+
+  const CompileOptions& options() const { return options_; }
 
   template <typename Pass>
   void time(std::string_view name, Pass pass) {

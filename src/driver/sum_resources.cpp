@@ -42,8 +42,8 @@ void fit_launch(object::Resources& total, const object::Kernel& kernel, Target t
     fail("its AGPRs leave too few VGPRs for the functions of other objects");
 }
 
-void sum_resources(const opt::CallGraph& graph, IdVector<ir::FunctionId, object::Resources>& resources) {
-  for (const opt::CallGraph::Component& component : graph.components()) {
+void sum_resources(const ir::CallGraph& graph, IdVector<ir::FunctionId, object::Resources>& resources) {
+  for (const ir::CallGraph::Component& component : graph.components()) {
     object::Resources shared{.uses_dynamic_stack = component.recursive};
     uint64_t frames = 0;
     for (const ir::FunctionId id : component.members) {

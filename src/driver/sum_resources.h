@@ -1,7 +1,7 @@
 #pragma once
 
+#include "ir/analysis/call_graph.h"
 #include "object/image.h"
-#include "opt/call_graph.h"
 
 namespace lanewise {
 
@@ -9,7 +9,7 @@ namespace lanewise {
 /// registers, and the deepest stack. Recursion counts once, and makes the stack dynamic.
 /// Needs: an entry for each node of the graph.
 /// Costs: linear in the graph.
-void sum_resources(const opt::CallGraph& graph, IdVector<ir::FunctionId, object::Resources>& resources);
+void sum_resources(const ir::CallGraph& graph, IdVector<ir::FunctionId, object::Resources>& resources);
 
 /// What a function of another object is taken to use: all that LLVM or lanewise gives one that work-groups of
 /// any size may call, and a stack of unknown depth.

@@ -4,8 +4,8 @@
 #include <map>
 #include <ranges>
 
-#include "ir/uniformity.h"
-#include "mir/liveness.h"
+#include "ir/analysis/uniformity.h"
+#include "mir/analysis/liveness.h"
 
 namespace lanewise::explain {
 namespace {

@@ -1,1 +1,1 @@
-lanewise_folder(ir USES isa)
+lanewise_folder(ir USES support target)

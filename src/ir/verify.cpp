@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/dominators.h"
+#include "ir/analysis/dominators.h"
 #include "ir/typing.h"
 #include "support/error.h"
 

@@ -1,1 +1,1 @@
-lanewise_folder(isa USES target)
+lanewise_folder(isa USES support target)

@@ -1,1 +1,1 @@
-lanewise_folder(mir USES isa)
+lanewise_folder(mir USES support target isa)

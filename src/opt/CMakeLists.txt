@@ -1,1 +1,1 @@
-lanewise_folder(opt USES ir)
+lanewise_folder(opt USES support target isa ir legalize)

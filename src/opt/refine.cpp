@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "opt/address.h"
-#include "opt/index_slots.h"
-#include "opt/infer_address_spaces.h"
-#include "opt/promote_slots.h"
-#include "opt/simplify.h"
-#include "opt/unroll_loops.h"
+#include "ir/analysis/address.h"
+#include "opt/loops/unroll_loops.h"
+#include "opt/memory/index_slots.h"
+#include "opt/memory/infer_address_spaces.h"
+#include "opt/memory/promote_slots.h"
+#include "opt/simplify/simplify.h"
 
 namespace lanewise::opt {
 namespace {

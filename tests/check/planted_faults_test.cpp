@@ -7,12 +7,12 @@
 #include <random>
 
 #include "codegen/passes.h"
+#include "driver/ir_passes.h"
 #include "emulator/emulator.h"
 #include "frontend/llvm/translate.h"
 #include "mir/check_allocation.h"
 #include "mir/verify.h"
 #include "object/write.h"
-#include "opt/passes.h"
 #include "support/error.h"
 
 namespace lanewise {
@@ -136,8 +136,8 @@ class Subject {
   explicit Subject(unsigned seed)
       : module_(frontend::translate_llvm(Program(seed).text(),
                                          {.target = {&processor_named("gfx1100"), 32U << seed % 2}})) {
-    for (const auto& pass : opt::module_passes()) pass.run(module_);
-    for (const auto& pass : opt::function_passes()) pass.run(module_, module_.functions.front());
+    for (const auto& pass : module_passes()) pass.run(module_);
+    for (const auto& pass : function_passes()) pass.run(module_, module_.functions.front());
   }
 
   mir::Function allocate() {

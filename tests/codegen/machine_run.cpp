@@ -8,7 +8,7 @@
 #include <random>
 
 #include "check/check.h"
-#include "codegen/finish/encode.h"
+#include "codegen/encode/encode.h"
 #include "codegen/passes.h"
 #include "emulator/emulator.h"
 #include "mir/text.h"
@@ -49,7 +49,7 @@ std::vector<LaneResult> run_kernel(mir::Function& fn, const std::vector<LaneInpu
   for (const Pass* pass = &*std::ranges::find(passes(), "allocate", &Pass::name); pass != &*passes().end();
        ++pass)
     pass->run(fn);
-  object::Symbol symbol = encode_function(fn);
+  object::Symbol symbol = encode_function(fn, make_safe);
   symbol.linkage = Linkage::exported;
   if (symbol.kernel) {
     symbol.kernel->signature = {

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "machine_run.h"
-#include "mir/pressure.h"
+#include "mir/analysis/pressure.h"
 #include "mir/text.h"
 #include "mir/verify.h"
 

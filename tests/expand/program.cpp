@@ -2,7 +2,7 @@
 
 #include "ir/cfg.h"
 #include "ir/verify.h"
-#include "opt/expand.h"
+#include "legalize/expand/expand.h"
 #include "support/bits.h"
 
 namespace lanewise::test {
@@ -29,7 +29,7 @@ void Program::finish(Value result) {
 
 void Program::expand() {
   verify(fn);
-  opt::expand(Module{.target = {&processor_named("gfx1100"), 32}}, fn);
+  legalize::expand(Module{.target = {&processor_named("gfx1100"), 32}}, fn);
   verify(fn);
 }
 

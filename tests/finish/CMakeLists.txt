@@ -1,1 +1,1 @@
-lanewise_unit_test(finish USES finish pair)
+lanewise_unit_test(finish USES codegen)

@@ -1,9 +1,10 @@
-#include "codegen/finish/encode.h"
+#include "codegen/encode/encode.h"
 
 #include <gmock/gmock.h>
 
 #include <cstring>
 
+#include "codegen/passes.h"
 #include "isa/codec.h"
 #include "listing.h"
 #include "support/error.h"
@@ -11,8 +12,10 @@
 namespace lanewise::codegen {
 namespace {
 
+object::Symbol encoded(const mir::Function& fn) { return encode_function(fn, make_safe); }
+
 Lines disassemble(const mir::Function& fn) {
-  const object::Symbol symbol = encode_function(fn);
+  const object::Symbol symbol = encoded(fn);
   std::vector<uint32_t> words(symbol.bytes.size() / sizeof(uint32_t));
   std::memcpy(words.data(), symbol.bytes.data(), symbol.bytes.size());
   Lines lines;
@@ -64,7 +67,7 @@ TEST(Encode, LengthensAForwardBranchOnlyPastItsReach) {
   EXPECT_EQ(disassemble(fn),
             (Lines{"s_cbranch_vccnz 5", "s_getpc_b64 s[4:5]", "s_add_u32 s4, s4, 0x20010",
                    "s_addc_u32 s5, s5, 0", "s_setpc_b64 s[4:5]", "s_mov_b32 s2, 0", "s_endpgm"}));
-  EXPECT_EQ(encode_function(fn).kernel.value_or(object::Kernel()).resources.sgprs, 6);
+  EXPECT_EQ(encoded(fn).kernel.value_or(object::Kernel()).resources.sgprs, 6);
 }
 
 TEST(Encode, LengthensABackwardBranchAndLeavesShortOnes) {
@@ -98,14 +101,14 @@ TEST(Encode, ALongBranchKeepsTheHazardRules) {
 
 TEST(Encode, RefusesALongBranchWithNoFreePair) {
   const mir::Function fn = padded(std::string(kSkip) + "s104 = s_mov_b32 0", 40000);
-  EXPECT_THAT([&] { encode_function(fn); }, testing::ThrowsMessage<Error>(testing::HasSubstr("SGPR pair")));
+  EXPECT_THAT([&] { encoded(fn); }, testing::ThrowsMessage<Error>(testing::HasSubstr("SGPR pair")));
   mir::Function caller = padded(std::string(kSkip) + "s47 = s_mov_b32 0", 40000);
   caller.frame.calls = true;
-  EXPECT_THROW(encode_function(caller), Error);
+  EXPECT_THROW(encoded(caller), Error);
 }
 
 TEST(Encode, RelocatesFromTheProgramCounter) {
-  const object::Symbol symbol = encode_function(allocated(std::string(kSkip) + R"(
+  const object::Symbol symbol = encoded(allocated(std::string(kSkip) + R"(
       s[0:1] = s_getpc_b64
       s_nop
       s0 = s_add_u32 s0, low(7,100)
@@ -121,7 +124,7 @@ TEST(Encode, CountsTouchedAndInputRegisters) {
   const auto resources = [](std::string_view code) {
     const mir::Function fn =
         allocated(code, "gfx1100 wave32 [user_sgprs=4 group_id_x group_id_z lds_bytes=64]");
-    return encode_function(fn).kernel.value_or(object::Kernel()).resources;
+    return encoded(fn).kernel.value_or(object::Kernel()).resources;
   };
   EXPECT_THAT(resources("exec_lo = s_mov_b32 m0"), testing::FieldsAre(6, 1, 0, 64, 0, 0, 0, false, false));
   EXPECT_THAT(resources("v[8:9] = v_div_fmas_f64 s[10:11], 0, 0"),

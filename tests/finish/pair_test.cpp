@@ -1,4 +1,4 @@
-#include "codegen/pair/pair.h"
+#include "codegen/finish/pair.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>

@@ -4,9 +4,9 @@
 
 #include <random>
 
+#include "ir/analysis/dominators.h"
+#include "ir/analysis/loops.h"
 #include "ir/cfg.h"
-#include "ir/dominators.h"
-#include "ir/loops.h"
 
 namespace lanewise::ir {
 namespace {

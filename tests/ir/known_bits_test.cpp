@@ -1,4 +1,4 @@
-#include "ir/known_bits.h"
+#include "ir/analysis/known_bits.h"
 
 #include <gtest/gtest.h>
 

@@ -1,11 +1,10 @@
 // What each pass gains. That it keeps the meaning is for random_test.cpp.
 
-#include "opt/passes.h"
-
 #include <gmock/gmock.h>
 
 #include <algorithm>
 
+#include "driver/ir_passes.h"
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "support/error.h"

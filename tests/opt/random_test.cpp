@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
+#include "driver/ir_passes.h"
 #include "interpreter.h"
 #include "ir/cfg.h"
 #include "ir/text.h"
+#include "ir/transform/demote_values.h"
+#include "ir/transform/make_reducible.h"
+#include "ir/transform/simplify_cfg.h"
 #include "ir/verify.h"
-#include "opt/clean_cfg.h"
-#include "opt/demote_values.h"
-#include "opt/make_reducible.h"
-#include "opt/passes.h"
-#include "opt/promote_slots.h"
+#include "opt/memory/promote_slots.h"
 #include "random_program.h"
 
 namespace lanewise::test {
@@ -39,13 +39,13 @@ unsigned check_program(ir::Module module, unsigned level) {
     }
   };
   ir::Function& kernel = module.functions.front();
-  for (const opt::ModulePass& pass : opt::module_passes()) check_pass(pass.name, [&] { pass.run(module); });
-  for (const opt::FunctionPass& pass : opt::function_passes()) {
+  for (const ModulePass& pass : module_passes()) check_pass(pass.name, [&] { pass.run(module); });
+  for (const FunctionPass& pass : function_passes()) {
     // Expansions have tests of their own. Promotion always runs, since it is what makes the phis.
     if (pass.name != "expand" && (pass.level <= level || pass.name == "promote-slots"))
       check_pass(pass.name, [&] { pass.run(module, kernel); });
   }
-  check_pass("the end", [&] { opt::verify_normal_form(kernel); });
+  check_pass("the end", [&] { legalize::verify_normal_form(kernel); });
   return std::ranges::count_if(expected, [](const auto& writes) { return writes.has_value(); });
 }
 
@@ -81,17 +81,17 @@ TEST(RandomPrograms, LastResorts) {
     if (!expected) continue;
     ir::Function& fn = module.functions.front();
     opt::promote_slots(module, fn);
-    opt::clean_cfg(fn);
+    simplify_cfg(fn);
     const size_t slots = fn.slots.size();
     if (seed % 3 == 0) {
-      opt::bound_live_ranges(fn, seed % 40);
+      bound_live_ranges(fn, seed % 40);
     } else {
-      opt::make_reducible(fn, seed % 2);
+      make_reducible(fn, seed % 2);
     }
     (seed % 3 == 0 ? demoted : flattened) += fn.slots.size() > slots;
     ir::sort_blocks(fn);
     ASSERT_NO_THROW(ir::verify(module)) << ir::print(module);
-    ASSERT_TRUE(seed % 3 == 0 || opt::is_reducible(fn));
+    ASSERT_TRUE(seed % 3 == 0 || is_reducible(fn));
     ASSERT_TRUE(interpret(module, 0, Promises::ignored) == expected) << ir::print(module);
   }
   EXPECT_GT(demoted, 10);
@@ -101,7 +101,7 @@ TEST(RandomPrograms, LastResorts) {
 TEST(RandomPrograms, PrintAndParseBack) {
   for (uint64_t seed = 0; seed < 30; ++seed) {
     ir::Module module = random_program(seed, {.blocks = 8, .calls = 1});
-    for (const opt::FunctionPass& pass : opt::function_passes()) {
+    for (const FunctionPass& pass : function_passes()) {
       if (pass.name == "promote-slots") pass.run(module, module.functions.back());
     }
     const std::string text = ir::print(module);

@@ -4,7 +4,7 @@
 
 #include "codegen/allocate/preferences.h"
 #include "codegen/allocate/rivals.h"
-#include "mir/liveness.h"
+#include "mir/analysis/liveness.h"
 
 namespace lanewise::codegen {
 
@@ -91,7 +91,7 @@ class Assigner {
   mir::Function& fn_;
   const mir::Liveness& live_;
   RegisterFile& file_;
-  Timeline timeline_;
+  mir::Timeline timeline_;
   Preferences preferences_;
   Rivals rivals_;
   IdVector<mir::Value, Place> places_;

@@ -83,7 +83,7 @@ bool has_two_address_form(const Inst& inst) {
 
 }  // namespace
 
-Bundles::Bundles(const mir::Function& fn, const Lifetimes& lifetimes, const Timeline& timeline)
+Bundles::Bundles(const mir::Function& fn, const Lifetimes& lifetimes, const mir::Timeline& timeline)
     : fn_(fn), lifetimes_(lifetimes), members_(fn.values.size()) {
   using enum Affinity::Kind;
   const auto is_allocated = [&](const Operand& operand) {

@@ -32,7 +32,7 @@ class Bundles {
     explicit operator bool() const { return bundle != Bundle::kNone; }
   };
 
-  Bundles(const mir::Function& fn, const Lifetimes& lifetimes, const Timeline& timeline);
+  Bundles(const mir::Function& fn, const Lifetimes& lifetimes, const mir::Timeline& timeline);
 
   /// Where a value is defined. None if it is in no bundle.
   Position home(mir::Value value) { return resolve(members_[value].home); }

@@ -1,11 +1,11 @@
 // The last resort at one instruction: lay its operands out from the bottom of the file, and fit everything
-// else around them. This succeeds whenever the demand of mir/pressure.h is within the file.
+// else around them. This succeeds whenever the demand of mir/analysis/pressure.h is within the file.
 
 #include <algorithm>
 
 #include "codegen/allocate/assigner.h"
+#include "mir/analysis/pressure.h"
 #include "mir/builder.h"
-#include "mir/pressure.h"
 #include "support/error.h"
 
 namespace lanewise::codegen {

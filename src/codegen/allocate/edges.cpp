@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codegen/spill/timeline.h"
+#include "mir/analysis/timeline.h"
 #include "mir/blocks.h"
 
 namespace lanewise::codegen {
@@ -201,7 +201,7 @@ class Connector {
   mir::Function& fn_;
   const mir::Liveness& live_;
   const Boundaries& boundaries_;
-  Timeline timeline_;
+  mir::Timeline timeline_;
   IdVector<mir::Value, Reg> places_;
   mir::Links wave_links_;
   mir::Links lane_links_;

@@ -9,7 +9,7 @@ namespace lanewise::codegen {
 using mir::Operand;
 using mir::Value;
 
-Lifetimes::Lifetimes(const mir::Function& fn, const mir::Liveness& live, const Timeline& timeline)
+Lifetimes::Lifetimes(const mir::Function& fn, const mir::Liveness& live, const mir::Timeline& timeline)
     : lives_(fn.values.size()) {
   const auto define = [&](const mir::Inst& inst, uint32_t time) {
     for (const Operand& def : inst.defs()) {

@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "codegen/spill/timeline.h"
-#include "mir/liveness.h"
+#include "mir/analysis/liveness.h"
+#include "mir/analysis/timeline.h"
 
 namespace lanewise::codegen {
 
-/// A half-open run of `Timeline` times. A value leaves its register at the time of its last use.
+/// A half-open run of `mir::Timeline` times. A value leaves its register at the time of its last use.
 struct Segment {
   uint32_t start = 0;
   uint32_t end = 0;
@@ -18,7 +18,7 @@ struct Segment {
 /// When each value is in a register. Costs: linear in the operands and in `live`.
 class Lifetimes {
  public:
-  Lifetimes(const mir::Function& fn, const mir::Liveness& live, const Timeline& timeline);
+  Lifetimes(const mir::Function& fn, const mir::Liveness& live, const mir::Timeline& timeline);
 
   /// In order.
   std::vector<Segment> segments(mir::Value value) const;

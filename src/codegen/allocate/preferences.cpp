@@ -30,7 +30,7 @@ BankMask runs_in(BankMask open, unsigned dwords) {
 
 }  // namespace
 
-Preferences::Preferences(const mir::Function& fn, const mir::Liveness& live, const Timeline& timeline,
+Preferences::Preferences(const mir::Function& fn, const mir::Liveness& live, const mir::Timeline& timeline,
                          const RegisterFile& file)
     : fn_(fn), file_(file), lifetimes_(fn, live, timeline), bundles_(fn, lifetimes_, timeline) {
   for (const Bank bank : RegisterFile::kBanks)

@@ -10,7 +10,7 @@ namespace lanewise::codegen {
 /// nothing here affects correctness.
 class Preferences {
  public:
-  Preferences(const mir::Function& fn, const mir::Liveness& live, const Timeline& timeline,
+  Preferences(const mir::Function& fn, const mir::Liveness& live, const mir::Timeline& timeline,
               const RegisterFile& file);
 
   /// Where the plan has a value defined, or `isa::kOff`.

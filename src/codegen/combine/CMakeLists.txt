@@ -1,1 +1,1 @@
-lanewise_folder(combine USES mir)
+lanewise_folder(codegen_combine USES support target isa mir)

@@ -184,7 +184,7 @@ bool use_sdwa(Rewriter& rewriter, Inst& inst) {
 
 /// The 16-bit load that only this operand reads, in any block.
 Inst* sole_load(const Rewriter& rewriter, const Operand& use) {
-  const Definition& definition = rewriter.definition(use.value());
+  const mir::Definition& definition = rewriter.definition(use.value());
   const NarrowAccess* access = definition.uses == 1 ? narrow_access(*definition.inst) : nullptr;
   const mir::Function& fn = rewriter.fn;
   if (access == nullptr || !fn.has(access->high) || fn.target.may_correct_sram()) return nullptr;

@@ -69,7 +69,7 @@ uint32_t Rewriter::most_uses(const Operand& use) const {
 
 Inst* Rewriter::near_def(const Operand& use) const {
   if (!use.is_values()) return nullptr;
-  const Definition& definition = definitions_[use.value()];
+  const mir::Definition& definition = definitions_[use.value()];
   const bool is_near = definition.position >= stretch_start_ && !definition.inst->is_pseudo();
   return is_near && mir::same_source(definition.inst->def(), use) ? definition.inst : nullptr;
 }
@@ -170,7 +170,7 @@ void Rewriter::release(std::span<const Operand> uses) {
   };
   push(uses);
   while (!released_.empty()) {
-    Definition& definition = definitions_[released_.back()];
+    mir::Definition& definition = definitions_[released_.back()];
     released_.pop_back();
     const Inst& def = *definition.inst;
     if (--definition.uses == 0 && !has_effects(def) && def.def_count == 1 && most_uses(def.def()) == 0 &&

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "codegen/combine/dead_code.h"
+#include "mir/analysis/dead_code.h"
 #include "mir/builder.h"
 
 namespace lanewise::codegen {
@@ -34,7 +34,7 @@ class Rewriter {
 
   /// Of the instruction being visited, in the whole function.
   uint32_t position() const { return position_; }
-  const Definition& definition(mir::Value value) const { return definitions_[value]; }
+  const mir::Definition& definition(mir::Value value) const { return definitions_[value]; }
 
   /// Whether the walk has passed a v_cvt_f32_f16, or DPP, without which some folds need not look.
   bool has_kept_widening() const { return has_kept_widening_; }
@@ -78,7 +78,7 @@ class Rewriter {
   void note_defs(mir::Inst& inst);
   void release(std::span<const mir::Operand> uses);
 
-  Definitions definitions_;
+  mir::Definitions definitions_;
   mir::Builder builder_;
   std::vector<mir::Inst*> entered_;
   std::vector<mir::Value> released_;

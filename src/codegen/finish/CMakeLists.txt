@@ -1,1 +1,1 @@
-lanewise_folder(finish USES mir object)
+lanewise_folder(codegen_finish USES support target isa mir)

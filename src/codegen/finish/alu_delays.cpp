@@ -1,7 +1,7 @@
 #include "codegen/finish/alu_delays.h"
 
 #include "codegen/finish/dependency_wait.h"
-#include "codegen/finish/flow.h"
+#include "mir/analysis/forward_flow.h"
 #include "mir/machine.h"
 
 namespace lanewise::codegen {
@@ -130,7 +130,7 @@ class DelayInserter {
   }
 
   mir::Function& fn_;
-  InstList out_;
+  mir::InstList out_;
   std::array<Write, isa::Reg::kEnd> writes_{};
   std::array<uint32_t, pipe_count> issued_{};
   std::array<uint32_t, pipe_count> done_{};

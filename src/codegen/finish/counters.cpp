@@ -134,7 +134,7 @@ bool CounterModel::read(const mir::Inst& inst, Wait& wait) const {
   return asked.has_value();
 }
 
-void CounterModel::append(mir::Function& fn, Wait wait, InstList& out) const {
+void CounterModel::append(mir::Function& fn, Wait wait, mir::InstList& out) const {
   for (const WaitInstruction& instruction : isa::wait_instructions(generation)) {
     if (!suits(instruction, wait)) continue;
     unsigned immediate = instruction.other_bits;

@@ -5,8 +5,8 @@
 #include <array>
 #include <cstdint>
 
-#include "codegen/finish/flow.h"
 #include "isa/waits.h"
+#include "mir/analysis/forward_flow.h"
 #include "mir/function.h"
 #include "support/flags.h"
 
@@ -58,7 +58,7 @@ struct CounterModel {
   bool read(const mir::Inst& inst, Wait& wait) const;
 
   /// Appends the fewest instructions that wait so.
-  void append(mir::Function& fn, Wait wait, InstList& out) const;
+  void append(mir::Function& fn, Wait wait, mir::InstList& out) const;
 };
 
 const CounterModel& counter_model(Target target);

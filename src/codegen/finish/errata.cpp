@@ -4,7 +4,7 @@
 
 #include "codegen/finish/counters.h"
 #include "codegen/finish/kinds.h"
-#include "codegen/finish/resources.h"
+#include "mir/analysis/register_usage.h"
 #include "mir/convention.h"
 #include "mir/walk.h"
 
@@ -107,8 +107,8 @@ class Errata {
 
   mir::Function& fn_;
   Generation generation_;
-  std::optional<RegisterBits> touched_;
-  InstList out_;
+  std::optional<mir::RegisterBits> touched_;
+  mir::InstList out_;
 };
 
 }  // namespace

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "codegen/finish/flow.h"
 #include "codegen/finish/kinds.h"
 #include "codegen/finish/recent_past.h"
+#include "mir/analysis/forward_flow.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -45,8 +45,8 @@ class Footprint {
   }
 
   Target target_;
-  RegisterBits read_;
-  RegisterBits written_;
+  mir::RegisterBits read_;
+  mir::RegisterBits written_;
 };
 
 class GapFiller {
@@ -54,7 +54,7 @@ class GapFiller {
   explicit GapFiller(Target target) : target_(target), past_(target) {}
 
   void run(mir::Block& block) {
-    InstList& insts = block.insts;
+    mir::InstList& insts = block.insts;
     past_.enter({});
     placed_.clear();
     for (size_t next = 0; next < insts.size(); ++next) {

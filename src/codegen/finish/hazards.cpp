@@ -1,10 +1,10 @@
 #include "codegen/finish/hazards.h"
 
 #include "codegen/finish/dependency_wait.h"
-#include "codegen/finish/flow.h"
 #include "codegen/finish/kinds.h"
 #include "codegen/finish/sgpr_hazards.h"
 #include "codegen/finish/wait_states.h"
+#include "mir/analysis/forward_flow.h"
 #include "mir/convention.h"
 #include "mir/machine.h"
 
@@ -79,7 +79,7 @@ class HazardFixer {
     return changed || into.overflowed;
   }
 
-  const State& run(mir::BlockId block, const State& entry, InstList& out) {
+  const State& run(mir::BlockId block, const State& entry, mir::InstList& out) {
     state_ = entry;
     out_ = &out;
     if (block.index == 0 && fn_.frame.returns) arrive();
@@ -241,7 +241,7 @@ class HazardFixer {
   SgprHazards sgprs_;
   State state_;
   std::vector<Record> fresh_;
-  InstList* out_ = nullptr;
+  mir::InstList* out_ = nullptr;
 };
 
 }  // namespace

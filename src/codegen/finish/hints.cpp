@@ -3,7 +3,7 @@
 #include "codegen/finish/alu_delays.h"
 #include "codegen/finish/counters.h"
 #include "codegen/finish/kinds.h"
-#include "codegen/finish/resources.h"
+#include "mir/analysis/register_usage.h"
 #include "mir/machine.h"
 #include "mir/walk.h"
 #include "target/occupancy.h"
@@ -44,9 +44,9 @@ bool continues_clause(const mir::Inst& first, const mir::Inst& next, Target targ
 }
 
 void insert_clauses(mir::Function& fn) {
-  InstList out;
+  mir::InstList out;
   for (mir::Block& block : fn.blocks) {
-    const InstList& insts = block.insts;
+    const mir::InstList& insts = block.insts;
     if (!mir::any_in(fn, block, [&](const mir::Inst* inst) { return can_start_clause(*inst, fn.target); }))
       continue;
     out.clear();
@@ -77,7 +77,7 @@ class VgprReleaser {
     return grows;
   }
 
-  const State& run(mir::BlockId block, const State& entry, InstList& out) {
+  const State& run(mir::BlockId block, const State& entry, mir::InstList& out) {
     pending_ = entry;
     for (mir::Inst* inst : mir::walk(fn_, fn_[block])) {
       if (inst->is(Op::s_endpgm) && pending_ == Store::global) {
@@ -110,7 +110,7 @@ class VgprReleaser {
 
 bool vgprs_limit_occupancy(const mir::Function& fn) {
   const unsigned free = vgprs_for_waves(fn.target, fn.target.processor->max_waves_per_simd);
-  return fn.budget.vgprs > free && count_resources(fn).vgprs > free;
+  return fn.budget.vgprs > free && count_registers(fn).vgprs > free;
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ bool shifts_result(const mir::Inst& inst) {
   return inst.modifiers.byte_sel != 0 || (inst.use_count != 0 && inst.use(0).hi_for_hi);
 }
 
-Memories memories_of(const mir::Inst& inst) {
+SharedMemories memories_of(const mir::Inst& inst) {
   if (inst.is_pseudo()) {
     const AddressSpace space = inst.access.space;
     return {.global = space != AddressSpace::local,

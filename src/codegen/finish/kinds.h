@@ -44,13 +44,13 @@ bool is_permlane(const mir::Inst& inst);
 bool shifts_result(const mir::Inst& inst);
 
 /// The memories that other waves can see.
-struct Memories {
+struct SharedMemories {
   bool global = false;
   bool local = false;
 };
 
 /// Those that a memory instruction may reach through its address, or that a fence orders.
-Memories memories_of(const mir::Inst& inst);
+SharedMemories memories_of(const mir::Inst& inst);
 
 inline bool loads_into_lds(const mir::Inst& inst) { return isa::loads_to_lds(inst.op, inst.modifiers); }
 

@@ -59,7 +59,7 @@ class MemoryModel {
     const Access& access = inst.access;
     if (access.scope < Scope::group) return;
     const ScopeRules& scope = rules_[access.scope];
-    const Memories ordered = memories_of(inst);
+    const SharedMemories ordered = memories_of(inst);
     if (releases(access.ordering)) {
       release(ordered, scope, access);
     } else {
@@ -86,11 +86,12 @@ class MemoryModel {
 
   void atomic_access(mir::Inst& inst) {
     const Access& access = inst.access;
-    const Memories own = memories_of(inst);
+    const SharedMemories own = memories_of(inst);
     if (access.scope < Scope::group || !(own.global || own.local)) return out_.push_back(&inst);
     // Nothing outside the work-group can see its LDS.
     const ScopeRules& scope = rules_[own.global ? access.scope : Scope::group];
-    const Memories ordered = access.flags.has(AccessFlag::one_address_space) ? own : Memories{true, true};
+    const SharedMemories ordered =
+        access.flags.has(AccessFlag::one_address_space) ? own : SharedMemories{true, true};
     const bool loads = inst.has(Trait::loads);
     const bool stores = inst.has(Trait::stores);
     if (stores && releases(access.ordering)) release(ordered, scope, access);
@@ -113,13 +114,13 @@ class MemoryModel {
 
   /// All waves see LDS accesses in one order, so those need a wait only to be ordered with global ones.
   /// Waves that share their first cache likewise see global accesses in one order.
-  static Events earlier_events(Memories ordered, const ScopeRules& scope, const Access& access) {
+  static Events earlier_events(SharedMemories ordered, const ScopeRules& scope, const Access& access) {
     Events events = ordered.global && scope.spans_caches ? kGlobalEvents : Events();
     events.set(Event::lds, ordered.local && !access.flags.has(AccessFlag::one_address_space));
     return events;
   }
 
-  void release(Memories ordered, const ScopeRules& scope, const Access& access) {
+  void release(SharedMemories ordered, const ScopeRules& scope, const Access& access) {
     if (ordered.global) append({&scope.write_back, 1});
     Events events = earlier_events(ordered, scope, access);
     if (ordered.local && has_loads_into_lds()) events.set(Event::vector_load);
@@ -149,7 +150,7 @@ class MemoryModel {
   const CounterModel& model_;
   const CacheRules& rules_;
   std::optional<bool> has_loads_into_lds_;
-  InstList out_;
+  mir::InstList out_;
 };
 
 }  // namespace

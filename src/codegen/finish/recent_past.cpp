@@ -162,7 +162,7 @@ void RecentPast::mark_memory(const Inst& inst) {
 void RecentPast::extend(Clause& clause, const Inst& inst) const {
   if (clause.last == nullptr) clause = {};
   clause.last = &inst;
-  const auto add_to = [](RegisterBits& bits) {
+  const auto add_to = [](mir::RegisterBits& bits) {
     return [&bits](RegisterRange range) {
       for (unsigned code = range.first; code < range.end; ++code) bits.set(code);
     };

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "codegen/finish/resources.h"
+#include "mir/analysis/register_usage.h"
 #include "mir/machine.h"
 
 namespace lanewise::codegen {
@@ -65,8 +65,8 @@ class RecentPast {
   /// of it may overwrite what any of it reads.
   struct Clause {
     const mir::Inst* last = nullptr;
-    RegisterBits read;
-    RegisterBits written;
+    mir::RegisterBits read;
+    mir::RegisterBits written;
   };
 
   void age(unsigned states);

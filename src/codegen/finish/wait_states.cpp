@@ -1,8 +1,8 @@
 #include "codegen/finish/wait_states.h"
 
-#include "codegen/finish/destinations.h"
-#include "codegen/finish/flow.h"
 #include "codegen/finish/recent_past.h"
+#include "mir/analysis/destinations.h"
+#include "mir/analysis/forward_flow.h"
 #include "mir/convention.h"
 
 namespace lanewise::codegen {
@@ -42,8 +42,8 @@ class NopInserter {
     return changed;
   }
 
-  const State& run(mir::BlockId id, const State& entry, InstList& out) {
-    const InstList& insts = fn_[id].insts;
+  const State& run(mir::BlockId id, const State& entry, mir::InstList& out) {
+    const mir::InstList& insts = fn_[id].insts;
     past_.enter(entry.marks);
     idle(entry.padding, out);
     for (mir::Inst* inst : insts) {
@@ -72,7 +72,7 @@ class NopInserter {
     return longest;
   }
 
-  void idle(unsigned states, InstList& out) {
+  void idle(unsigned states, mir::InstList& out) {
     while (states != 0) {
       const unsigned part = std::min(states, kLongestNop);
       out.push_back(create_with_immediate(fn_, isa::Op::s_nop, static_cast<int32_t>(part - 1)));

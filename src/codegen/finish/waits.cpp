@@ -75,7 +75,7 @@ class WaitInserter {
     return true;
   }
 
-  const State& run(mir::BlockId id, const State& entry, InstList& out) {
+  const State& run(mir::BlockId id, const State& entry, mir::InstList& out) {
     const mir::Block& block = fn_[id];
     enter(entry);
     if (id.index == 0 && fn_.frame.returns) {
@@ -112,7 +112,7 @@ class WaitInserter {
 
   /// Gives false if the instruction is no wait. One that a pass asked for joins `requested`, and may be
   /// dropped. A written one stays as it is.
-  bool take_wait(mir::Inst& inst, Wait& requested, InstList& out) {
+  bool take_wait(mir::Inst& inst, Wait& requested, mir::InstList& out) {
     if (!inst.verbatim) return model_.read(inst, requested);
     Wait written;
     if (!model_.read(inst, written)) return false;
@@ -269,7 +269,7 @@ class WaitInserter {
     }
   }
 
-  void perform(const Wait& wait, InstList& out) { model_.append(fn_, complete(wait), out); }
+  void perform(const Wait& wait, mir::InstList& out) { model_.append(fn_, complete(wait), out); }
 
   /// Takes a wait as done, and gives it without the counters that were 0 already.
   Wait complete(Wait wait) {

@@ -1,1 +1,1 @@
-lanewise_folder(lower USES mir)
+lanewise_folder(codegen_lower USES support target isa mir)

@@ -1,1 +1,1 @@
-lanewise_folder(schedule USES mir combine)
+lanewise_folder(codegen_schedule USES support target isa mir)

@@ -87,7 +87,7 @@ void LatencyScheduler::start(Room room) {
     spare_sgprs_[node.index] = static_cast<int16_t>(std::clamp(spare.sgprs, 0, kPlenty));
     spare_vgprs_[node.index] = static_cast<int16_t>(std::clamp(std::max(spare.vgprs, in_flight), 0, kPlenty));
     State& state = states_[node];
-    const Effects effects = region.nodes[node].effects;
+    const mir::Effects effects = region.nodes[node].effects;
     state.timing = effects.uses_slots && effects.is_load
                        ? kVectorLoad
                        : timing_of(*region.nodes[node].insts.back(), target_);
@@ -218,7 +218,7 @@ NodeId LatencyScheduler::find_filler() {
     for (uint64_t bits = ready_[word]; bits != 0; bits &= bits - 1) {
       const NodeId node(word * 64 + std::countr_zero(bits));
       if (node.index >= end || ++tried > kMostFillersTried) return {};
-      const Effects effects = region_->nodes[node].effects;
+      const mir::Effects effects = region_->nodes[node].effects;
       if (states_[node].earliest > now_ || (!effects.is_pure() && !effects.is_store)) continue;
       if (is_full && !counter_.growth(node).fits({})) continue;
       group_.assign(1, node);

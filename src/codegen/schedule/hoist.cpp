@@ -37,7 +37,7 @@ bool is_plain_arithmetic(const mir::Function& fn, const Inst& inst) {
 
 class Hoister {
  public:
-  Hoister(mir::Function& fn, const Flow& flow)
+  Hoister(mir::Function& fn, const mir::Dominators& flow)
       : fn_(fn), flow_(flow), values_(fn.values.size()), rooms_(fn.blocks.size()) {}
 
   bool run(const IdVector<BlockId, Registers>& peaks, Registers limit) {
@@ -83,7 +83,7 @@ class Hoister {
       values_[phi->def().value()].home = block;
       mir::for_each_value(phi->uses(), [&](Value value) { values_[value].stays = true; });
     }
-    ModeTracker mode(fn_);
+    mir::ModeTracker mode(fn_);
     for (const Inst* inst : mir::walk(fn_, fn_[block])) {
       mode.step(*inst);
       if (inst->pseudo == mir::Pseudo::schedule_barrier) barriers_.push_back(block);
@@ -125,7 +125,7 @@ class Hoister {
   }
 
   mir::Function& fn_;
-  const Flow& flow_;
+  const mir::Dominators& flow_;
   IdVector<Value, State> values_;
   IdVector<BlockId, Registers> rooms_;  // By header.
   std::vector<BlockId> barriers_;       // The block of each scheduling barrier, in order.
@@ -133,8 +133,8 @@ class Hoister {
 
 }  // namespace
 
-bool hoist_from_loops(mir::Function& fn, const Flow& flow, const IdVector<BlockId, Registers>& peaks,
-                      Registers limit) {
+bool hoist_from_loops(mir::Function& fn, const mir::Dominators& flow,
+                      const IdVector<BlockId, Registers>& peaks, Registers limit) {
   const auto is_in_loop = [](const mir::Block& block) { return block.loop_depth != 0; };
   return std::ranges::any_of(fn.blocks, is_in_loop) && Hoister(fn, flow).run(peaks, limit);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codegen/schedule/flow.h"
 #include "codegen/schedule/region.h"
+#include "mir/analysis/dominators.h"
 
 namespace lanewise::codegen {
 
@@ -10,7 +10,7 @@ namespace lanewise::codegen {
 /// that selection has added. Returns whether anything moved.
 /// Needs: SSA form, and blocks that all start in the usual float mode.
 /// Costs: linear; an instruction leaves only its innermost loop.
-bool hoist_from_loops(mir::Function& fn, const Flow& flow, const IdVector<mir::BlockId, Registers>& peaks,
-                      Registers limit);
+bool hoist_from_loops(mir::Function& fn, const mir::Dominators& flow,
+                      const IdVector<mir::BlockId, Registers>& peaks, Registers limit);
 
 }  // namespace lanewise::codegen

@@ -54,7 +54,7 @@ void ReaderRaiser::offer(NodeId node) {
   State& state = states_[node];
   if (state.waiting != 0 || state.queued) return;
   // Loads have been placed by their readers, and what orders memory would only let others up too early.
-  const Effects effects = region_->nodes[node].effects;
+  const mir::Effects effects = region_->nodes[node].effects;
   if (!effects.is_pure() && !effects.is_store) return;
   if (!state.starts_chain && !counter_.growth(node).fits({})) return;
   state.queued = true;

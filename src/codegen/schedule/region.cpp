@@ -234,8 +234,8 @@ void RegionWalker::add_node(std::span<Inst* const> insts, bool has_written_order
   node.use_count = region_.all_uses.size() - node.first_use;
 }
 
-void RegionWalker::order_access(const Inst& inst, Effects effects, ItemId token) {
-  for (const Memory memory : kMemories) {
+void RegionWalker::order_access(const Inst& inst, mir::Effects effects, ItemId token) {
+  for (const mir::Memory memory : mir::kMemories) {
     auto& [writers, open_loads] = chains_[static_cast<size_t>(memory)];
     const Access access{&inst, token, static_cast<uint32_t>(writers.size())};
     if (effects.reads.has(memory)) {

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "codegen/schedule/effects.h"
 #include "codegen/schedule/written_order.h"
+#include "mir/analysis/effects.h"
 #include "mir/function.h"
 
 namespace lanewise::codegen {
@@ -58,7 +58,7 @@ struct Node {
   Registers defined;
   Registers kept;   ///< Of `defined`, what something reads.
   Registers apart;  ///< Of `defined`, what cannot take the registers of its uses.
-  Effects effects;
+  mir::Effects effects;
 };
 
 struct Region {
@@ -148,7 +148,7 @@ class RegionWalker {
   void add_node(std::span<mir::Inst* const> insts, bool has_written_order);
   ItemId add_item(mir::Value value, NodeId def);
   void add_use(ItemId item);
-  void order_access(const mir::Inst& inst, Effects effects, ItemId token);
+  void order_access(const mir::Inst& inst, mir::Effects effects, ItemId token);
   void order_slot_access(const mir::Inst& inst, ItemId token);
   void link_users();
 
@@ -162,7 +162,7 @@ class RegionWalker {
   Registers live_;
   std::vector<std::span<mir::Inst*>> units_;  // Of the region to come, last first.
   Region region_;
-  std::array<Chain, kMemories.size()> chains_;
+  std::array<Chain, mir::kMemories.size()> chains_;
   std::vector<Slot> slots_;  // Those of SGPRs and VGPRs in turn.
   std::vector<mir::Inst*> reordered_;
 };

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "codegen/combine/dead_code.h"
-#include "mir/liveness.h"
+#include "mir/analysis/dead_code.h"
+#include "mir/analysis/liveness.h"
 #include "mir/machine.h"
 #include "mir/walk.h"
 
@@ -26,7 +26,8 @@ constexpr uint32_t kMostCopiesForOccupancy = 2;
 
 class Rematerializer {
  public:
-  Rematerializer(mir::Function& fn, const Flow& flow) : fn_(fn), flow_(flow), values_(fn.values.size()) {}
+  Rematerializer(mir::Function& fn, const mir::Dominators& flow)
+      : fn_(fn), flow_(flow), values_(fn.values.size()) {}
 
   bool run(const IdVector<BlockId, Registers>& peaks, int32_t limit, bool partly) {
     for (const BlockId block : peaks.ids()) {
@@ -209,7 +210,7 @@ class Rematerializer {
   }
 
   mir::Function& fn_;
-  const Flow& flow_;
+  const mir::Dominators& flow_;
   IdVector<Value, State> values_;
   std::vector<Value> candidates_;
   std::vector<Crowded> crowded_;
@@ -218,7 +219,7 @@ class Rematerializer {
 
 }  // namespace
 
-bool rematerialize(mir::Function& fn, const Flow& flow, const IdVector<BlockId, Registers>& peaks,
+bool rematerialize(mir::Function& fn, const mir::Dominators& flow, const IdVector<BlockId, Registers>& peaks,
                    int32_t limit, bool partly) {
   return Rematerializer(fn, flow).run(peaks, limit, partly);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codegen/schedule/flow.h"
 #include "codegen/schedule/region.h"
+#include "mir/analysis/dominators.h"
 
 namespace lanewise::codegen {
 
@@ -11,7 +11,7 @@ namespace lanewise::codegen {
 /// Needs:  SSA form.
 /// Leaves: SSA form with no dead instructions.
 /// Costs:  linear; only the 64 most crowded blocks are looked after.
-bool rematerialize(mir::Function& fn, const Flow& flow, const IdVector<mir::BlockId, Registers>& peaks,
-                   int32_t limit, bool partly);
+bool rematerialize(mir::Function& fn, const mir::Dominators& flow,
+                   const IdVector<mir::BlockId, Registers>& peaks, int32_t limit, bool partly);
 
 }  // namespace lanewise::codegen

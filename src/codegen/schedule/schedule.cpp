@@ -8,7 +8,7 @@
 #include "codegen/schedule/rematerialize.h"
 #include "codegen/schedule/share_descriptors.h"
 #include "codegen/schedule/sink.h"
-#include "mir/pressure.h"
+#include "mir/analysis/pressure.h"
 #include "mir/walk.h"
 #include "target/occupancy.h"
 
@@ -58,7 +58,7 @@ class Scheduler {
   explicit Scheduler(mir::Function& fn) : fn_(fn), walker_(fn), saved_(fn.blocks.size()) {}
 
   void run() {
-    const Flow flow(fn_);
+    const mir::Dominators flow(fn_);
     share_descriptors(fn_, flow);
     measure();
     Registers limit = limit_for({});
@@ -109,7 +109,7 @@ class Scheduler {
   }
 
   bool blocks_end_in_usual_mode() const {
-    ModeTracker mode(fn_);
+    mir::ModeTracker mode(fn_);
     return std::ranges::all_of(fn_.blocks, [&](const mir::Block& block) {
       for (const mir::Inst* inst : mir::walk(fn_, block)) mode.step(*inst);
       return mode.is_usual();
@@ -151,7 +151,7 @@ class Scheduler {
     });
   }
 
-  bool rematerialize_vgprs(const Flow& flow) {
+  bool rematerialize_vgprs(const mir::Dominators& flow) {
     if (spills()) return rematerialize(fn_, flow, peaks_, limit_for(peak_).vgprs - kSlack.vgprs, true);
     const auto better = static_cast<int32_t>(vgprs_for_waves(fn_.target, waves_for(peak_) + 1));
     return waves_for({peak_.sgprs, better - kept_vgprs(peak_)}) > waves_for(peak_) &&

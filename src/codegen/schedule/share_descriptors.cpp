@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "codegen/combine/dead_code.h"
+#include "mir/analysis/dead_code.h"
 #include "mir/blocks.h"
 #include "mir/walk.h"
 
@@ -33,7 +33,7 @@ struct Descriptor {
 
 using Descriptors = std::map<Words, Descriptor>;
 
-Descriptors find_descriptors(const mir::Function& fn, const Flow& flow) {
+Descriptors find_descriptors(const mir::Function& fn, const mir::Dominators& flow) {
   Descriptors found;
   IdVector<Value, uint64_t> constants(fn.values.size());
   for (const BlockId block : fn.blocks.ids()) {
@@ -60,7 +60,7 @@ Descriptors find_descriptors(const mir::Function& fn, const Flow& flow) {
   return found;
 }
 
-void share(mir::Function& fn, const Flow& flow, const Words& words, const Descriptor& descriptor) {
+void share(mir::Function& fn, const mir::Dominators& flow, const Words& words, const Descriptor& descriptor) {
   BlockId home = descriptor.home;
   while (flow.loop_of(home) && flow.loop_of(home) != BlockId(0)) home = flow.dominator(flow.loop_of(home));
   std::vector<Inst*>& insts = fn[home].insts;
@@ -79,7 +79,7 @@ void share(mir::Function& fn, const Flow& flow, const Words& words, const Descri
 
 }  // namespace
 
-void share_descriptors(mir::Function& fn, const Flow& flow) {
+void share_descriptors(mir::Function& fn, const mir::Dominators& flow) {
   if (fn.blocks.size() == 1 || fn.frame.calls) return;
   const Descriptors descriptors = find_descriptors(fn, flow);
   std::vector<const Descriptors::value_type*> repeated;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codegen/schedule/flow.h"
+#include "mir/analysis/dominators.h"
 
 namespace lanewise::codegen {
 
@@ -10,6 +10,6 @@ namespace lanewise::codegen {
 /// Needs:  SSA form.
 /// Leaves: SSA form with no dead instructions.
 /// Costs:  O(n log n) in the uses of descriptors; at most 16 SGPRs are taken.
-void share_descriptors(mir::Function& fn, const Flow& flow);
+void share_descriptors(mir::Function& fn, const mir::Dominators& flow);
 
 }  // namespace lanewise::codegen

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "mir/analysis/liveness.h"
 #include "mir/blocks.h"
-#include "mir/liveness.h"
 #include "mir/machine.h"
 #include "mir/walk.h"
 
@@ -31,8 +31,8 @@ bool is_vector_load(const Inst& inst) {
 
 class Sinker {
  public:
-  Sinker(mir::Function& fn, const Flow& flow, const IdVector<BlockId, Registers>& peaks, Registers limit,
-         bool spills)
+  Sinker(mir::Function& fn, const mir::Dominators& flow, const IdVector<BlockId, Registers>& peaks,
+         Registers limit, bool spills)
       : fn_(fn), flow_(flow), spills_(spills), values_(fn.values.size()), arrivals_(fn.blocks.size()) {
     Registers peak;
     crowded_before_.push_back(0);
@@ -95,7 +95,7 @@ class Sinker {
 
   void count_uses() {
     BlockId last_load(0);
-    ModeTracker mode(fn_);
+    mir::ModeTracker mode(fn_);
     for (const BlockId block : fn_.blocks.ids()) {
       for (const Inst* phi : fn_[block].phis) values_[phi->def().value()].home = block;
       for (const Inst* inst : mir::walk(fn_, fn_[block])) {
@@ -217,15 +217,15 @@ class Sinker {
         inst.defs(), [&](Value value) { target = flow_.common_dominator(target, values_[value].needed_in); });
     if (!target || target <= home || !can_move(inst)) return home;
     BlockId furthest = is_constant_move(inst) ? target : std::min(target, next_barrier_);
-    const Memories reads = effects_of(inst).reads;
-    for (const Memory memory : kMemories) {
+    const mir::Memories reads = effects_of(inst).reads;
+    for (const mir::Memory memory : mir::kMemories) {
       if (reads.has(memory)) furthest = std::min(furthest, next_writer_[static_cast<size_t>(memory)]);
     }
     const auto suits = [&](BlockId block) {
       return block <= furthest && flow_.loop_of(block) == flow_.loop_of(home) &&
              !fn_[block].lane_predecessors.empty();
     };
-    for (unsigned steps = 0; steps < Flow::kMostSteps && target > home && !suits(target); ++steps)
+    for (unsigned steps = 0; steps < mir::Dominators::kMostSteps && target > home && !suits(target); ++steps)
       target = flow_.dominator(target);
     if (target <= home || !suits(target) || !flow_.dominates(home, target)) return home;
     if (crowded_before_[target.index + 1] != crowded_before_[home.index]) {
@@ -246,9 +246,10 @@ class Sinker {
         arrivals_[target].push_back(inst);
         insts[index] = nullptr;
       }
-      const Memories writes =
-          inst->pseudo == mir::Pseudo::lane_edge || inst->is_branch() ? Memories() : effects_of(*inst).writes;
-      for (const Memory memory : kMemories) {
+      const mir::Memories writes = inst->pseudo == mir::Pseudo::lane_edge || inst->is_branch()
+                                       ? mir::Memories()
+                                       : effects_of(*inst).writes;
+      for (const mir::Memory memory : mir::kMemories) {
         if (writes.has(memory)) next_writer_[static_cast<size_t>(memory)] = block;
       }
       if (inst->pseudo == mir::Pseudo::schedule_barrier) next_barrier_ = block;
@@ -257,7 +258,7 @@ class Sinker {
   }
 
   mir::Function& fn_;
-  const Flow& flow_;
+  const mir::Dominators& flow_;
   bool spills_;
   float vector_weight_ = 0;
   float scalar_weight_ = 0;
@@ -267,14 +268,14 @@ class Sinker {
   IdVector<BlockId, BlockId> last_load_;  // The last block up to it with a vector load.
   IdVector<Value, State> values_;
   IdVector<BlockId, std::vector<Inst*>> arrivals_;  // Last first.
-  std::array<BlockId, kMemories.size()> next_writer_;
+  std::array<BlockId, mir::kMemories.size()> next_writer_;
   BlockId next_barrier_;
 };
 
 }  // namespace
 
-bool sink_across_blocks(mir::Function& fn, const Flow& flow, const IdVector<BlockId, Registers>& peaks,
-                        Registers limit, bool spills) {
+bool sink_across_blocks(mir::Function& fn, const mir::Dominators& flow,
+                        const IdVector<BlockId, Registers>& peaks, Registers limit, bool spills) {
   return Sinker(fn, flow, peaks, limit, spills).run();
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codegen/schedule/flow.h"
 #include "codegen/schedule/region.h"
+#include "mir/analysis/dominators.h"
 
 namespace lanewise::codegen {
 
@@ -14,7 +14,7 @@ namespace lanewise::codegen {
 /// Returns whether anything moved.
 /// Needs: SSA form, and blocks that all start in the usual float mode.
 /// Costs: linear.
-bool sink_across_blocks(mir::Function& fn, const Flow& flow, const IdVector<mir::BlockId, Registers>& peaks,
-                        Registers limit, bool spills);
+bool sink_across_blocks(mir::Function& fn, const mir::Dominators& flow,
+                        const IdVector<mir::BlockId, Registers>& peaks, Registers limit, bool spills);
 
 }  // namespace lanewise::codegen

@@ -1,1 +1,1 @@
-lanewise_folder(select USES structurize)
+lanewise_folder(codegen_select USES support target isa ir mir)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codegen/structurize/plan.h"
+#include "codegen/select/structurize/plan.h"
 #include "target/target.h"
 
 namespace lanewise::codegen {

@@ -6,7 +6,7 @@
 
 #include "codegen/select/banks.h"
 #include "codegen/select/forms.h"
-#include "codegen/structurize/wave_walk.h"
+#include "codegen/select/structurize/wave_walk.h"
 #include "ir/module.h"
 
 namespace lanewise::codegen {

@@ -1,1 +1,1 @@
-lanewise_folder(spill USES mir)
+lanewise_folder(codegen_spill USES support target isa mir)

@@ -7,7 +7,8 @@
 
 namespace lanewise::codegen {
 
-NextUse::NextUse(const mir::Function& fn, mir::Bank bank, const Timeline& timeline, const mir::Links& links)
+NextUse::NextUse(const mir::Function& fn, mir::Bank bank, const mir::Timeline& timeline,
+                 const mir::Links& links)
     : timeline_(timeline), first_(fn.values.size() + 2) {
   const auto for_each_use = [&](auto visit) {
     const auto visit_operand = [&](const mir::Operand& use, uint32_t time) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codegen/spill/timeline.h"
-#include "mir/liveness.h"
+#include "mir/analysis/liveness.h"
+#include "mir/analysis/timeline.h"
 
 namespace lanewise::codegen {
 
@@ -11,13 +11,13 @@ class NextUse {
   /// Added to the time of a use outside the current loop.
   static constexpr uint32_t kAfterLoop = 1U << 29;
 
-  NextUse(const mir::Function& fn, mir::Bank bank, const Timeline& timeline, const mir::Links& links);
+  NextUse(const mir::Function& fn, mir::Bank bank, const mir::Timeline& timeline, const mir::Links& links);
 
   /// Costs: logarithmic in the value's uses.
   uint32_t after(mir::Value value, uint32_t now, mir::BlockId block) const;
 
  private:
-  const Timeline& timeline_;
+  const mir::Timeline& timeline_;
   std::vector<uint32_t> first_;  // By value, into `times_`.
   std::vector<uint32_t> times_;
 };

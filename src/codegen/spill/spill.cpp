@@ -17,7 +17,7 @@ void spill(mir::Function& fn, const mir::Liveness& live,
 uint32_t number_wave_vgprs(mir::Function& fn) {
   if (std::ranges::find(fn.values, mir::Bank::wave_vgpr, &mir::ValueInfo::bank) == fn.values.end()) return 0;
   constexpr uint32_t kNone = UINT32_MAX;
-  const Timeline timeline(fn);
+  const mir::Timeline timeline(fn);
   Spans spans;
   IdVector<mir::Value, uint32_t> span_of(fn.values.size(), kNone);
   std::vector<mir::Operand*> operands;
@@ -51,7 +51,7 @@ void number_lane_tables(mir::Function& fn) {
     uint32_t first_time = 0;
     mir::BlockId first_block;
   };
-  const Timeline timeline(fn);
+  const mir::Timeline timeline(fn);
   Spans spans;
   std::vector<Use> uses(fn.storage.lane_tables);
   const auto touch = [&](Use& use, uint32_t time, mir::BlockId block) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mir/pressure.h"
+#include "mir/analysis/pressure.h"
 
 namespace lanewise::codegen {
 

@@ -2,7 +2,7 @@
 
 #include "codegen/spill/next_use.h"
 #include "codegen/spill/spans.h"
-#include "mir/pressure.h"
+#include "mir/analysis/pressure.h"
 
 namespace lanewise::codegen {
 
@@ -98,7 +98,7 @@ class Spiller {
   const mir::Liveness& live_;
   mir::Bank bank_;
   unsigned limit_;
-  Timeline timeline_;
+  mir::Timeline timeline_;
   mir::Links links_;
   NextUse next_use_;
   IdVector<mir::BlockId, mir::Pressure> loop_pressure_;  // By header.

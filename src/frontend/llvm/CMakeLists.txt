@@ -7,5 +7,5 @@ find_library(LANEWISE_ZSTD libzstd.a REQUIRED)
 set(archives BitReader AsmParser Core Remarks BitstreamReader BinaryFormat TargetParser Support Demangle)
 list(TRANSFORM archives REPLACE ".+" "${LLVM_LIBRARY_DIR}/libLLVM\\0.a")
 
-lanewise_folder(frontend_llvm USES ir LINKS ${archives} ${LANEWISE_ZLIB} ${LANEWISE_ZSTD})
+lanewise_folder(frontend_llvm USES support target isa ir frontend/common LINKS ${archives} ${LANEWISE_ZLIB} ${LANEWISE_ZSTD})
 target_include_directories(lanewise_frontend_llvm SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "frontend/common/emitter.h"
 #include "frontend/llvm/assembly_text.h"
-#include "ir/emitter.h"
 #include "ir/module.h"
 
 namespace lanewise::frontend {

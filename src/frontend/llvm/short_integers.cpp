@@ -1,6 +1,6 @@
 #include "frontend/llvm/short_integers.h"
 
-#include "ir/emit_floats.h"
+#include "frontend/common/emit_floats.h"
 
 namespace lanewise::frontend {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "ir/emit_packing.h"
+#include "frontend/common/emit_packing.h"
 
 namespace lanewise::frontend {
 

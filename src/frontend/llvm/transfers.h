@@ -2,7 +2,7 @@
 
 // Loads, stores, copies and fills of any number of bytes.
 
-#include "ir/emit_packing.h"
+#include "frontend/common/emit_packing.h"
 
 namespace lanewise::frontend {
 

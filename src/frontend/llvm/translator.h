@@ -4,12 +4,12 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Operator.h>
 
+#include "frontend/common/emit_floats.h"
 #include "frontend/llvm/provenance.h"
 #include "frontend/llvm/symbols.h"
 #include "frontend/llvm/transfers.h"
 #include "frontend/llvm/translate.h"
 #include "frontend/llvm/types.h"
-#include "ir/emit_floats.h"
 
 namespace lanewise::frontend {
 

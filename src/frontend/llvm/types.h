@@ -5,7 +5,7 @@
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/DerivedTypes.h>
 
-#include "ir/emit_packing.h"
+#include "frontend/common/emit_packing.h"
 
 namespace lanewise::frontend {
 

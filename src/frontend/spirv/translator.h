@@ -7,10 +7,10 @@
 #include <map>
 #include <optional>
 
+#include "frontend/common/emit_floats.h"
+#include "frontend/common/emit_packing.h"
 #include "frontend/spirv/binary.h"
 #include "frontend/spirv/translate.h"
-#include "ir/emit_floats.h"
-#include "ir/emit_packing.h"
 #include "isa/request.h"
 #include "support/error.h"
 

@@ -1,0 +1,1 @@
+lanewise_folder(codegen_encode USES support target isa mir object)

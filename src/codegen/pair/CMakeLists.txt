@@ -1,1 +1,0 @@
-lanewise_folder(pair USES finish)

@@ -1,1 +1,0 @@
-lanewise_folder(structurize USES ir mir)

@@ -1,0 +1,75 @@
+#include "driver/pipeline.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "codegen/passes.h"
+#include "driver/ir_passes.h"
+#include "support/error.h"
+
+namespace lanewise {
+namespace {
+
+struct Step {
+  std::string_view name;
+  unsigned level = 0;
+  Input input = Input::any;
+};
+
+/// Every run of a pass that leaves IR, in order.
+std::vector<Step> all_steps() {
+  std::vector<Step> steps{{kTranslatePass}};
+  for (const ModulePass& pass : module_passes()) steps.push_back({pass.name, pass.level});
+  for (const FunctionPass& pass : function_passes()) steps.push_back({pass.name, pass.level, pass.input});
+  steps.push_back({kSelectPass});
+  for (const codegen::Pass& pass : codegen::passes()) steps.push_back({pass.name, pass.level});
+  return steps;
+}
+
+}  // namespace
+
+std::vector<std::string_view> pass_names() {
+  std::vector<std::string_view> names;
+  for (const Step& step : all_steps())
+    if (std::ranges::find(names, step.name) == names.end()) names.push_back(step.name);
+  return names;
+}
+
+void check_pass_name(std::string_view name) {
+  const std::vector<std::string_view> names = pass_names();
+  if (std::ranges::find(names, name) == names.end())
+    fail_usage("unknown pass '{}'; the passes are {}", name, fmt::join(names, ", "));
+}
+
+void check_pass_options(const CompileOptions& options) {
+  for (const std::string& name : options.print_after)
+    if (name != "all") check_pass_name(name);
+  for (const std::string& name : options.disabled_passes) {
+    check_pass_name(name);
+    if (std::ranges::none_of(all_steps(),
+                             [&](const Step& step) { return step.name == name && step.level != 0; }))
+      fail_usage("the pass '{}' is required, so it cannot be disabled", name);
+  }
+}
+
+bool is_enabled(std::string_view name, unsigned level, const CompileOptions& options) {
+  if (level == 0) return true;
+  return level <= options.optimization_level && (options.dual_issue || name != kPairPass) &&
+         std::ranges::find(options.disabled_passes, name) == options.disabled_passes.end();
+}
+
+std::string pipeline_text(const CompileOptions& options) {
+  check_pass_options(options);
+  std::string text;
+  for (const Step& step : all_steps()) {
+    if (!is_enabled(step.name, step.level, options)) continue;
+    text += fmt::format("{}{}\n", step.name,
+                        step.input == Input::raw ? " (optional, for unoptimised input)"
+                        : step.level != 0        ? " (optional)"
+                                                 : "");
+  }
+  return text;
+}
+
+}  // namespace lanewise

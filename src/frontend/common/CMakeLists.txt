@@ -1,0 +1,1 @@
+lanewise_folder(frontend_common USES support target isa ir)

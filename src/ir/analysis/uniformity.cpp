@@ -1,0 +1,179 @@
+#include "ir/analysis/uniformity.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "ir/cfg.h"
+#include "support/error.h"
+
+namespace lanewise::ir {
+namespace {
+
+/// Sorted positions.
+using Positions = std::vector<uint32_t>;
+
+void insert(Positions& set, uint32_t position) {
+  const auto place = std::ranges::lower_bound(set, position);
+  if (place == set.end() || *place != position) set.insert(place, position);
+}
+
+void unite(Positions& set, std::span<const uint32_t> more) {
+  if (std::ranges::includes(set, more)) return;
+  Positions both;
+  both.reserve(set.size() + more.size());
+  std::ranges::set_union(set, more, std::back_inserter(both));
+  set = std::move(both);
+}
+
+/// Each lane has its own scratch, and a flat address may point there.
+bool reads_private_memory(const Inst& inst) {
+  if (inst.op != Op::load) return false;
+  return inst.access().space == AddressSpace::scratch || inst.access().space == AddressSpace::flat;
+}
+
+class Analysis {
+ public:
+  Analysis(const Function& fn, const LoopForest& forest, const BlockOrder& order)
+      : fn_(fn),
+        forest_(forest),
+        order_(order),
+        waiting_(order.end() + 1),
+        staggered_(order.end() + 1),
+        exits_(forest.loops.size()) {
+    result_.divergent.resize(fn.insts.size());
+    result_.gathers.resize(order.end() + 1);
+    result_.first_waiting.resize(order.end() + 1, Uniformity::kNobodyWaits);
+    result_.waiting_exits.resize(forest.loops.size());
+    for (const BlockId block : order.blocks) {
+      for (const BlockId next : fn[block].successors) {
+        for_loops_left(block, order.position[next],
+                       [&](LoopId loop) { exits_[loop].push_back(order.position[next]); });
+      }
+    }
+  }
+
+  Uniformity run() && {
+    for (uint32_t first = 0; first < order_.end();) {
+      const LoopId loop = forest_.innermost[order_.blocks[first]];
+      const uint32_t last = loop ? order_.latch_position[loop] : first;
+      settle(first, last);
+      first = last + 1;
+    }
+    return std::move(result_);
+  }
+
+ private:
+  static constexpr unsigned kPreciseWalks = 8;
+  /// Each such place has a lane mask, which costs time in every block that it lives through.
+  static constexpr size_t kMostWaiting = 4096;
+
+  template <typename Visit>
+  void for_loops_left(BlockId from, uint32_t to, Visit visit) const {
+    for (LoopId loop = forest_.innermost[from]; loop && to > order_.latch_position[loop];
+         loop = forest_.loops[loop].parent) {
+      visit(loop);
+    }
+  }
+
+  void settle(uint32_t first, uint32_t last) {
+    for (unsigned walks = 0; walks <= kPreciseWalks; ++walks) {
+      again_ = false;
+      for (uint32_t position = first; position <= last; ++position) visit(position, walks == kPreciseWalks);
+      if (!again_) return;
+    }
+  }
+
+  void make_divergent(LoopId loop) {
+    Positions& exits = result_.waiting_exits[loop];
+    if (!exits.empty() || exits_[loop].empty()) return;
+    exits = std::move(exits_[loop]);
+    std::ranges::sort(exits);
+    exits.erase(std::ranges::unique(exits).begin(), exits.end());
+    for (const uint32_t exit : exits) result_.gathers[exit] = true;
+    again_ = true;
+  }
+
+  bool diverges(const Inst& inst) const {
+    if (inst.has(Trait::uniform)) return inst.op == Op::read_lane && result_.divergent[inst.operand(1)];
+    if (inst.has(Trait::divergent) || reads_private_memory(inst)) return true;
+    return std::ranges::any_of(inst.operands(), [&](Value operand) { return result_.divergent[operand]; });
+  }
+
+  void visit(uint32_t position, bool assume_worst) {
+    const BlockId block = order_.blocks[position];
+    Positions& waiting = waiting_[position];
+    if (const LoopId loop = forest_.innermost[block]; loop && forest_.loops[loop].header == block) {
+      if (assume_worst) {
+        make_divergent(loop);
+        staggered_[position] = true;
+      }
+      unite(waiting, result_.waiting_exits[loop]);
+    }
+    if (waiting.size() > kMostWaiting)
+      fail("divergent control flow nests so that lanes wait at more than {} places at once", kMostWaiting);
+    if (!waiting.empty()) {
+      result_.first_waiting[position] = waiting.front();
+      go_on(waiting);  // No lanes may have come here.
+    }
+    for (const Value value : fn_[block].insts) {
+      const Inst& inst = fn_[value];
+      if (diverges(inst) || (inst.op == Op::phi && staggered_[position])) result_.divergent[value] = true;
+    }
+    leave(block, waiting);
+  }
+
+  void leave(BlockId block, const Positions& waiting) {
+    const uint32_t position = order_.position[block];
+    const std::vector<BlockId>& successors = fn_[block].successors;
+    const bool splits = successors.size() == 2 && result_.divergent[fn_[block].terminator()];
+    after_ = waiting;
+    if (successors.empty()) {
+      insert(after_, order_.end());
+      go_on(after_);
+    }
+    for (const BlockId next : successors) {
+      const uint32_t target = order_.position[next];
+      if (target <= position) {
+        revisit_header(next);
+        continue;
+      }
+      if (std::ranges::binary_search(waiting, target)) staggered_[target] = true;
+      for_loops_left(block, target, [&](LoopId loop) {
+        if (splits || (!waiting.empty() && waiting.front() <= order_.latch_position[loop]))
+          make_divergent(loop);
+      });
+      if (!splits) after_ = waiting;
+      insert(after_, target);
+      if (!splits) go_on(after_);
+    }
+    if (splits) go_on(after_);
+  }
+
+  void revisit_header(BlockId header) {
+    for (const Value phi : phis(fn_, header)) again_ |= !result_.divergent[phi] && diverges(fn_[phi]);
+  }
+
+  /// The wave goes to the first of these places, and lanes go on waiting at the others.
+  void go_on(std::span<const uint32_t> places) {
+    for (const uint32_t place : places.subspan(1)) result_.gathers[place] = true;
+    unite(waiting_[places.front()], places.subspan(1));
+  }
+
+  const Function& fn_;
+  const LoopForest& forest_;
+  const BlockOrder& order_;
+  Uniformity result_;
+  std::vector<Positions> waiting_;
+  std::vector<uint8_t> staggered_;  // Whether lanes may arrive while others wait.
+  IdVector<LoopId, Positions> exits_;
+  Positions after_;
+  bool again_ = false;
+};
+
+}  // namespace
+
+Uniformity analyze_uniformity(const Function& fn, const LoopForest& forest, const BlockOrder& order) {
+  return Analysis(fn, forest, order).run();
+}
+
+}  // namespace lanewise::ir

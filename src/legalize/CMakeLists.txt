@@ -1,0 +1,1 @@
+lanewise_folder(legalize USES support target isa ir)

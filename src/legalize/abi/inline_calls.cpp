@@ -1,0 +1,315 @@
+#include "legalize/abi/inline_calls.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/analysis/call_graph.h"
+#include "ir/builder.h"
+#include "ir/cfg.h"
+#include "legalize/abi/inherit_modes.h"
+#include "support/error.h"
+
+namespace lanewise::legalize {
+namespace {
+
+using namespace ir;
+
+using Choices = IdVector<FunctionId, uint8_t>;
+
+/// The copying of one function. Each function has at most one in progress.
+struct Copy {
+  const Function* source = nullptr;
+  bool active = false;
+  Location call_site;  // Stands in where the source, like a library's function, has no locations.
+  uint32_t first_slot = 0;
+  IdVector<Value, Value> values;
+  IdVector<BlockId, BlockId> first;  // Calls split a block, so its copy begins and ends in different ones.
+  IdVector<BlockId, BlockId> last;
+  BlockId block;  // Where the copying has got to.
+  size_t position = 0;
+  std::vector<Value> arguments;
+  Value kept_call;             // The call that it made last, unless that was inlined.
+  std::vector<Value> results;  // Of the call that it made last.
+  std::vector<BlockId> returns;
+};
+
+class Inliner {
+ public:
+  Inliner(const Module& module, const Choices& inlinable)
+      : module_(module), inlinable_(inlinable), builder_(out_), copies_(module.functions.size()) {}
+
+  /// Replaces the body of `fn`, which is the module's function `id`.
+  void run(FunctionId id, Function& fn, size_t expected_size) {
+    out_.insts.reserve(std::min<size_t>(expected_size, kMaxInlinedInstructions));
+    out_.blocks.add({});
+    enter(id);
+    while (!stack_.empty()) {
+      Copy& copy = *stack_.back();
+      if (copy.block.index < copy.source->blocks.size()) {
+        copy_next(copy);
+      } else {
+        leave(copy);
+      }
+    }
+    fn.modes |= out_.modes;
+    fn.take_body(std::move(out_));
+  }
+
+ private:
+  Copy& enter(FunctionId id) {
+    const Function& source = module_.functions[id];
+    Copy& copy = copies_[id];
+    if (!copy.source) {
+      copy.source = &source;
+      out_.modes |= source.modes & kModesOfCode;
+      copy.values.resize(source.insts.size());
+      copy.first.resize(source.blocks.size());
+      copy.last.resize(source.blocks.size());
+      copy.first_slot = out_.slots.size();
+      out_.slots.insert(out_.slots.end(), source.slots.begin(), source.slots.end());
+    }
+    for (const BlockId block : source.blocks.ids())
+      copy.first[block] = block == kEntry ? builder_.block() : out_.blocks.add({});
+    copy.active = true;
+    copy.call_site = out_.location;
+    copy.block = kEntry;
+    copy.position = 0;
+    copy.returns.clear();
+    stack_.push_back(&copy);
+    return copy;
+  }
+
+  Value mapped(Copy& copy, Value value) {
+    const Inst& inst = (*copy.source)[value];
+    Value& result = copy.values[value];
+    if (!result)
+      result = inst.op == Op::constant ? out_.constant(inst.type, inst.imm) : out_.undef(inst.type);
+    return result;
+  }
+
+  void copy_next(Copy& copy) {
+    ++copied_;
+    if (copy.position == 0) builder_.move_to(copy.first[copy.block]);
+    const Value value = (*copy.source)[copy.block].insts[copy.position++];
+    const Inst& inst = (*copy.source)[value];
+    out_.location = inst.location ? inst.location : copy.call_site;
+    operands_.clear();
+    if (inst.op != Op::phi && inst.op != Op::call_result) {
+      for (const Value operand : inst.operands()) operands_.push_back(mapped(copy, operand));
+    }
+
+    if (inst.op == Op::parameter && stack_.size() > 1) {
+      copy.values[value] = copy.arguments[inst.imm];
+    } else if (inst.op == Op::call) {
+      call(copy, inst);
+    } else if (inst.op == Op::call_result && copy.kept_call) {
+      copy.values[value] = builder_.emit(inst.op, inst.type, {copy.kept_call}, inst.imm);
+    } else if (inst.op == Op::call_result) {
+      // A call through a pointer may expect other results than its callee gives, which is undefined.
+      const bool given = inst.imm < copy.results.size() && out_[copy.results[inst.imm]].type == inst.type;
+      copy.values[value] = given ? copy.results[inst.imm] : out_.undef(inst.type);
+    } else if (inst.op == Op::ret && stack_.size() > 1) {
+      copy.returns.push_back(copy.block);
+    } else {
+      const bool names_slot =
+          inst.op == Op::slot_address || inst.op == Op::slot_start || inst.op == Op::slot_end;
+      const uint64_t imm = names_slot ? copy.first_slot + inst.imm : inst.imm;
+      copy.values[value] = builder_.emit(inst.op, inst.type, operands_, imm, inst.flags);
+    }
+
+    if (inst.has(Trait::terminator)) {
+      copy.last[copy.block] = builder_.block();
+      copy.block = BlockId(copy.block.index + 1);
+      copy.position = 0;
+    }
+  }
+
+  void call(Copy& caller, const Inst& inst) {
+    const Inst& target = out_[operands_[0]];
+    const FunctionId id = target.op == Op::function_address ? FunctionId(target.imm) : FunctionId();
+    const auto arguments = std::span(operands_).subspan(1);
+    const auto type_of = [&](Value value) { return out_[value].type; };
+    if (id && inlinable_[id] && !copies_[id].active && copied_ < kMaxInlinedInstructions &&
+        std::ranges::equal(arguments, module_.functions[id].parameters, {}, type_of)) {
+      caller.kept_call = {};
+      enter(id).arguments.assign(arguments.begin(), arguments.end());
+    } else {
+      caller.kept_call = builder_.emit(Op::call, Type::none, operands_, inst.imm);
+    }
+  }
+
+  void leave(Copy& copy) {
+    const Function& source = *copy.source;
+    for (const BlockId block : source.blocks.ids()) {
+      for (const BlockId from : source[block].predecessors)
+        out_[copy.first[block]].predecessors.push_back(copy.last[from]);
+      for (const BlockId to : source[block].successors)
+        out_[copy.last[block]].successors.push_back(copy.first[to]);
+      for (const Value phi : phis(source, block)) {
+        operands_.clear();
+        for (const Value operand : source[phi].operands()) operands_.push_back(mapped(copy, operand));
+        out_.set_operands(copy.values[phi], operands_);
+      }
+    }
+    copy.active = false;
+    stack_.pop_back();
+    if (!stack_.empty()) join_returns(copy, stack_.back()->results);
+  }
+
+  /// Leaves the builder where the caller goes on.
+  void join_returns(Copy& copy, std::vector<Value>& results) {
+    const Function& source = *copy.source;
+    const bool single = copy.returns.size() == 1;
+    const BlockId join = single ? copy.last[copy.returns[0]] : out_.blocks.add({});
+    if (!single) {
+      for (const BlockId block : copy.returns) {
+        builder_.move_to(copy.last[block]);
+        builder_.jump(join);
+      }
+    }
+    builder_.move_to(join);
+    results.clear();
+    for (const Type type : source.results) {
+      operands_.clear();
+      for (const BlockId block : copy.returns)
+        operands_.push_back(mapped(copy, source[source[block].terminator()].operand(results.size())));
+      results.push_back(single ? operands_[0] : builder_.emit(Op::phi, type, operands_));
+    }
+  }
+
+  const Module& module_;
+  const Choices& inlinable_;
+  Function out_;
+  Builder builder_;
+  IdVector<FunctionId, Copy> copies_;
+  std::vector<Copy*> stack_;
+  std::vector<Value> operands_;
+  size_t copied_ = 0;
+};
+
+struct CallCount {
+  size_t all = 0;
+  size_t final = 0;  ///< Those that a kernel ends with.
+};
+
+bool is_worth_copying(size_t size, CallCount calls) {
+  if (calls.all <= 1 || size <= kMaxSmallInstructions) return true;
+  if (calls.final == calls.all) return size * (calls.all - 1) <= kMaxFinalGrowth;
+  return size <= kMaxDuplicatedInstructions && calls.all <= kMaxCopies;
+}
+
+/// Of the function, once the chosen calls in it are inlined.
+size_t size_with_callees(const Function& fn, std::span<const FunctionId> callees,
+                         const IdVector<FunctionId, size_t>& sizes) {
+  size_t size = fn.insts.size();
+  for (const FunctionId callee : callees) size += sizes[callee];
+  return size;
+}
+
+/// `sizes` gets those of the chosen functions.
+Choices choose_inlinable(const Module& module, const CallGraph& graph, IdVector<FunctionId, size_t>& sizes) {
+  IdVector<FunctionId, CallCount> call_counts(graph.size());
+  for (const FunctionId id : module.functions.ids()) {
+    for (const FunctionId callee : graph.callees(id)) ++call_counts[callee].all;
+    const Function& fn = module.functions[id];
+    if (const Value last = final_call(fn); last && callee_of(fn, fn[last]))
+      ++call_counts[callee_of(fn, fn[last])].final;
+  }
+  Choices inlinable(graph.size());
+  for (const CallGraph::Component& component : graph.components()) {
+    const FunctionId id = component.members[0];
+    if (component.recursive || id == graph.any_target()) continue;
+    const Function& fn = module.functions[id];
+    const size_t size = size_with_callees(fn, graph.callees(id), sizes);
+    inlinable[id] = !fn.kernel && !fn.blocks.empty() && !fn.never_inline && !fn.has_dynamic_stack &&
+                    (module.avoids_calls || is_worth_copying(size, call_counts[id]));
+    if (inlinable[id]) sizes[id] = size;
+  }
+  return inlinable;
+}
+
+/// A kernel of another object would have made no room for this module's LDS variables, unless they were
+/// placed before the program was split.
+void keep_lds_users_inside(Module& module, CallGraph::Indirect indirect) {
+  const CallGraph graph(module, indirect);
+  const auto is_lds_address = [&](const Inst& inst) {
+    if (inst.op != Op::global_address) return false;
+    const Global& global = module.globals[GlobalId(inst.imm)];
+    return global.space == AddressSpace::local && !global.lds_address;
+  };
+  Choices uses_lds(graph.size());
+  for (const CallGraph::Component& component : graph.components()) {
+    const bool uses = std::ranges::any_of(component.members, [&](FunctionId id) {
+      return (id != graph.any_target() && std::ranges::any_of(module.functions[id].insts, is_lds_address)) ||
+             std::ranges::any_of(graph.callees(id), [&](FunctionId callee) { return uses_lds[callee]; });
+    });
+    for (const FunctionId id : component.members) {
+      uses_lds[id] = uses;
+      if (uses && id != graph.any_target() && is_exported(module.functions[id])) {
+        module.functions[id].linkage = Linkage::internal;
+        module.functions[id].aliases.clear();
+      }
+    }
+  }
+}
+
+void check_calls(const Module& module, const Function& caller, std::span<const FunctionId> callees) {
+  for (const FunctionId id : callees) {
+    if (!id) continue;
+    const Function& callee = module.functions[id];
+    if (callee.blocks.empty() && !callee.is_external)
+      fail("{}: call to '{}', which the module does not define", caller.name, callee.name);
+    if (callee.kernel) fail("{}: call to the kernel '{}' is not supported", caller.name, callee.name);
+  }
+}
+
+}  // namespace
+
+void inline_calls(Module& module) {
+  for (Function& fn : module.functions)
+    if (!fn.blocks.empty()) sort_blocks(fn);
+  if (module.is_relocatable) {
+    // The first round takes the direct users out of what an indirect call may reach.
+    keep_lds_users_inside(module, CallGraph::Indirect::ignored);
+    keep_lds_users_inside(module, CallGraph::Indirect::followed);
+  }
+  const CallGraph graph(module, CallGraph::Indirect::ignored);
+  IdVector<FunctionId, size_t> sizes(graph.size());
+  const Choices inlinable = choose_inlinable(module, graph, sizes);
+
+  Choices needed(module.functions.size());
+  std::vector<FunctionId> work;
+  const auto need = [&](FunctionId id) {
+    if (id && !std::exchange(needed[id], true)) work.push_back(id);
+  };
+  for (const FunctionId id : module.functions.ids()) {
+    if (module.functions[id].kernel || is_exported(module.functions[id])) need(id);
+  }
+  for (const Global& global : module.globals) {
+    for (const StoredAddress& address : global.addresses) need(address.function);
+  }
+  while (!work.empty()) {
+    const FunctionId id = work.back();
+    work.pop_back();
+    Function& fn = module.functions[id];
+    if (fn.is_external) continue;
+    if (std::ranges::any_of(graph.callees(id), [&](FunctionId callee) { return inlinable[callee]; })) {
+      Inliner(module, inlinable).run(id, fn, size_with_callees(fn, graph.callees(id), sizes));
+      if (inlinable[id]) sort_blocks(fn);  // It may yet be copied itself.
+    }
+    const References references = find_references(fn);
+    check_calls(module, fn, references.calls);
+    std::ranges::copy_if(references.calls, std::back_inserter(fn.banned_callees),
+                         [&](FunctionId callee) { return callee && module.functions[callee].ban; });
+    std::ranges::for_each(references.calls, need);
+    std::ranges::for_each(references.taken, need);
+  }
+  for (const FunctionId id : module.functions.ids()) {
+    if (needed[id]) continue;
+    module.functions[id].blocks.clear();
+    module.functions[id].free_instructions();
+    module.functions[id].is_external = false;
+  }
+}
+
+}  // namespace lanewise::legalize

@@ -1,0 +1,134 @@
+#include "legalize/abi/share_slots.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "ir/rewrite.h"
+#include "support/bits.h"
+
+namespace lanewise::legalize {
+namespace {
+
+using namespace ir;
+
+constexpr size_t kMostShared = 64;
+constexpr uint64_t kMostSharedBytes = 1 << 24;
+
+/// A bit for each member.
+using Set = uint64_t;
+
+bool is_marker(const Inst& inst) { return inst.op == Op::slot_start || inst.op == Op::slot_end; }
+
+class Sharer {
+ public:
+  explicit Sharer(Function& fn) : fn_(fn), markers_(fn.blocks.size()), bits_(fn.slots.size()) {}
+
+  void run() {
+    take_markers();
+    if (members_.size() < 2) return;
+    std::ranges::sort(members_, {}, [&](SlotId slot) { return std::pair(~fn_.slots[slot].bytes, slot); });
+    members_.resize(std::min(members_.size(), kMostShared));
+    std::ranges::fill(bits_, 0);
+    for (size_t i = 0; i < members_.size(); ++i) bits_[members_[i]] = Set{1} << i;
+    find_conflicts();
+    rewrite(place());
+  }
+
+ private:
+  struct Marker {
+    SlotId slot;
+    bool starts;
+  };
+
+  void take_markers() {
+    for (const BlockId block : fn_.blocks.ids()) {
+      std::erase_if(fn_[block].insts, [&](Value value) {
+        if (!is_marker(fn_[value])) return false;
+        const Marker marker{SlotId(fn_[value].imm), fn_[value].op == Op::slot_start};
+        const Slot& slot = fn_.slots[marker.slot];
+        if (slot.bytes == 0 || std::max(slot.bytes, slot.align) > kMostSharedBytes) return true;
+        markers_[block].push_back(marker);
+        if (marker.starts && std::exchange(bits_[marker.slot], 1) == 0) members_.push_back(marker.slot);
+        return true;
+      });
+    }
+  }
+
+  /// Two slots conflict if one starts where the other may have started and not ended.
+  void find_conflicts() {
+    IdVector<BlockId, Set> live_in(fn_.blocks.size());
+    std::vector<BlockId> work;
+    for (const BlockId block : fn_.blocks.ids())
+      if (!markers_[block].empty()) work.push_back(block);
+    while (!work.empty()) {
+      const BlockId block = work.back();
+      work.pop_back();
+      Set live = live_in[block];
+      for (const Marker marker : markers_[block]) {
+        const Set bit = bits_[marker.slot];
+        if (marker.starts && bit != 0) live_at_start_[std::countr_zero(bit)] |= live;
+        live = marker.starts ? live | bit : live & ~bit;
+      }
+      for (const BlockId next : fn_[block].successors) {
+        if ((live & ~live_in[next]) != 0) work.push_back(next);
+        live_in[next] |= live;
+      }
+    }
+  }
+
+  bool conflict(size_t one, size_t other) const {
+    return ((live_at_start_[one] >> other | live_at_start_[other] >> one) & 1) != 0;
+  }
+
+  /// Largest first, each at the lowest offset that is free of those it conflicts with.
+  Slot place() {
+    Slot whole;
+    std::vector<size_t> by_offset;
+    for (size_t i = 0; i < members_.size(); ++i) {
+      const Slot& slot = fn_.slots[members_[i]];
+      uint32_t offset = 0;
+      for (const size_t other : by_offset) {
+        const uint32_t end = offsets_[other] + fn_.slots[members_[other]].bytes;
+        if (conflict(i, other) && offsets_[other] < offset + slot.bytes && offset < end)
+          offset = align_up(end, slot.align);
+      }
+      offsets_[i] = offset;
+      by_offset.insert(std::ranges::upper_bound(by_offset, offset, {}, [&](size_t k) { return offsets_[k]; }),
+                       i);
+      whole = {std::max(whole.bytes, offset + slot.bytes), std::max(whole.align, slot.align)};
+    }
+    return whole;
+  }
+
+  void rewrite(Slot whole) {
+    const SlotId shared = fn_.slots.add(whole);
+    for (const SlotId slot : members_) fn_.slots[slot].bytes = 0;
+    Rewriter rewriter(fn_);
+    Builder& build = rewriter.builder();
+    rewriter.run([&](Value value) {
+      const Set bit = fn_[value].op == Op::slot_address ? bits_[SlotId(fn_[value].imm)] : 0;
+      if (bit == 0) return value;
+      return build.op(Op::ptr_add,
+                      {build.emit(Op::slot_address, Type::b32, {}, shared.index),
+                       build.b32(offsets_[std::countr_zero(bit)])},
+                      {Flag::in_bounds, Flag::no_unsigned_wrap});
+    });
+  }
+
+  Function& fn_;
+  IdVector<BlockId, std::vector<Marker>> markers_;
+  IdVector<SlotId, Set> bits_;
+  std::vector<SlotId> members_;
+  std::array<Set, kMostShared> live_at_start_{};
+  std::array<uint32_t, kMostShared> offsets_{};
+};
+
+}  // namespace
+
+void share_slots(const Module& /*module*/, Function& fn) {
+  if (!fn.slots.empty()) Sharer(fn).run();
+}
+
+}  // namespace lanewise::legalize

@@ -1,0 +1,97 @@
+#include "opt/memory/combine_atomics.h"
+
+#include <algorithm>
+#include <array>
+
+#include "ir/analysis/varying.h"
+#include "ir/cfg.h"
+#include "ir/rewrite.h"
+#include "legalize/expand/expand_emitter.h"
+
+namespace lanewise::opt {
+namespace {
+
+using namespace ir;
+using namespace legalize;
+
+using Marks = IdVector<Value, uint8_t>;
+
+/// By `AtomicOp`, from add to umax.
+constexpr std::array kOperations{Op::add,  Op::sub,  Op::bit_and, Op::bit_or, Op::bit_xor,
+                                 Op::smin, Op::smax, Op::umin,    Op::umax};
+
+bool is_combinable(const Inst& inst) {
+  const Access access = inst.access();
+  return inst.op == Op::atomic && inst.type >= Type::b32 && access.atomic >= AtomicOp::add &&
+         access.atomic <= AtomicOp::umax && !access.flags.has(AccessFlag::is_volatile) &&
+         (access.space == AddressSpace::global || access.space == AddressSpace::local);
+}
+
+/// A guess, for judging profit only: the block is reached by a test such as `id == 0`.
+bool has_one_lane(const Function& fn, const Marks& varies, BlockId block) {
+  constexpr unsigned kMaxSteps = 4;
+  for (unsigned step = 0; step < kMaxSteps && fn[block].predecessors.size() == 1; ++step) {
+    const BlockId from = fn[block].predecessors[0];
+    const Inst& branch = fn[fn[from].terminator()];
+    if (branch.op == Op::branch && varies[branch.operand(0)]) {
+      const Inst& test = fn[branch.operand(0)];
+      const IntPredicate equal = fn[from].successors[0] == block ? IntPredicate::eq : IntPredicate::ne;
+      if (test.op == Op::icmp && static_cast<IntPredicate>(test.imm) == equal) return true;
+    }
+    block = from;
+  }
+  return false;
+}
+
+/// The operand that does what `count` updates would.
+Value repeated(Emitter& e, Op op, Value operand, Value count) {
+  if (op != Op::add && op != Op::sub && op != Op::bit_xor) return operand;
+  if (op == Op::bit_xor) count = e.op(Op::bit_and, count, e.b32(1));
+  return e.mul(e.type_of(operand) == Type::b64 ? e.convert(Op::zext, Type::b64, count) : count, operand);
+}
+
+Value combine(Emitter& e, const Inst& inst) {
+  Builder& build = e.builder();
+  const Op op = kOperations[static_cast<size_t>(inst.access().atomic) - static_cast<size_t>(AtomicOp::add)];
+  const Value operand = inst.operand(1);
+  const Value lanes = build.emit(Op::ballot, Type::b64, {build.constant(Type::b1, 1)});
+  Value before = e.op(Op::count_lanes_low, e.low(lanes), e.b32(0));
+  Value count = e.op(Op::popcount, e.low(lanes));
+  if (e.target().wave_size == 64) {
+    before = e.op(Op::count_lanes_high, e.high(lanes), before);
+    count = e.add(count, e.op(Op::popcount, e.high(lanes)));
+  }
+  const Value is_first = e.icmp(IntPredicate::eq, before, e.b32(0));
+  const BlockId update = e.new_block();
+  const BlockId join = e.new_block();
+  build.branch(is_first, update, join);
+  build.move_to(update);
+  const Value found =
+      build.emit(Op::atomic, inst.type, {inst.operand(0), repeated(e, op, operand, count)}, inst.imm);
+  build.jump(join);
+  build.move_to(join);
+  const Value old = from_first_lane(
+      build, add_phi(e.function(), join, inst.type, std::array{e.function().undef(inst.type), found}));
+  const Value own = repeated(e, op, operand, before);
+  return own == operand ? e.select(is_first, old, e.op(op, old, operand)) : e.op(op, old, own);
+}
+
+}  // namespace
+
+void combine_atomics(const Module& module, Function& fn) {
+  if (std::ranges::none_of(fn.insts, is_combinable)) return;
+  Rewriter rewriter(fn);
+  const Marks varies = find_varying(fn);
+  Marks chosen(fn.insts.size());
+  for (const BlockId block : fn.blocks.ids()) {
+    for (const Value value : fn[block].insts) {
+      const Inst& inst = fn[value];
+      chosen[value] = is_combinable(inst) && !varies[inst.operand(0)] && !varies[inst.operand(1)] &&
+                      !has_one_lane(fn, varies, block);
+    }
+  }
+  Emitter emitter(module.target, rewriter.builder());
+  rewriter.run([&](Value value) { return chosen[value] ? combine(emitter, Inst(fn[value])) : value; });
+}
+
+}  // namespace lanewise::opt

@@ -1,0 +1,132 @@
+#include "opt/memory/infer_address_spaces.h"
+
+#include <algorithm>
+
+#include "ir/rewrite.h"
+#include "ir/transform/dead_code.h"
+
+namespace lanewise::opt {
+namespace {
+
+using namespace ir;
+
+constexpr unsigned kMaxSweeps = 8;
+
+/// None while nothing is known; flat for a pointer that may be into any space.
+using Origin = std::optional<AddressSpace>;
+using Origins = IdVector<Value, Origin>;
+
+bool is_flat_access(const Inst& inst) {
+  return inst.op >= Op::load && inst.op <= Op::compare_swap && inst.access().space == AddressSpace::flat;
+}
+
+bool is_narrow(Origin origin) { return origin && address_type(*origin) == Type::b32; }
+
+/// The operands whose space is that of the result.
+std::span<Value> sources(const Inst& inst) {
+  switch (inst.op) {
+    case Op::ptr_add: return inst.operands().first(1);
+    case Op::select: return inst.operands().subspan(1);
+    case Op::phi: return inst.operands();
+    default: return {};
+  }
+}
+
+Origin origin_of(const Function& fn, const Origins& origins, const Inst& inst) {
+  if (inst.op == Op::to_flat) return static_cast<AddressSpace>(inst.imm);
+  if (inst.op == Op::global_address || inst.op == Op::kernarg_ptr || inst.op == Op::dispatch_ptr ||
+      (inst.op == Op::load && inst.access().space == AddressSpace::constant))
+    return AddressSpace::global;
+  if (sources(inst).empty()) return AddressSpace::flat;
+  Origin result;
+  for (const Value source : sources(inst)) {
+    const Origin origin = fn[source].op == Op::constant ? AddressSpace::flat : origins[source];
+    if (origin) result = result && result != origin ? AddressSpace::flat : origin;
+  }
+  return result;
+}
+
+bool find_origins(const Function& fn, Origins& origins) {
+  std::vector<Value> pointers;
+  for (const Block& block : fn.blocks) {
+    for (const Value value : block.insts) {
+      if (fn[value].type == Type::b64) pointers.push_back(value);
+    }
+  }
+  for (unsigned sweep = 0; sweep < kMaxSweeps; ++sweep) {
+    bool changed = false;
+    for (const Value value : pointers) {
+      const Origin origin = origin_of(fn, origins, fn[value]);
+      changed |= origin != origins[value];
+      origins[value] = origin;
+    }
+    if (!changed) return true;
+  }
+  return false;
+}
+
+/// Makes a b32 twin of each flat pointer into the local or scratch space. Unused ones are left dead.
+class Narrower {
+ public:
+  Narrower(Function& fn, Rewriter& rewriter, const Origins& origins)
+      : fn_(fn), build_(rewriter.builder()), origins_(origins), twins_(origins.size()) {}
+
+  Value visit(Value value) {
+    const Inst inst = fn_[value];
+    if (is_narrow(origins_[value])) twins_[value] = make_twin(inst, value);
+    if (inst.op == Op::from_flat && origin(inst.operand(0)) == static_cast<AddressSpace>(inst.imm))
+      return twin(inst.operand(0));
+    if (!is_flat_access(inst)) return value;
+    Value& address = inst.operands()[0];
+    Access access = inst.access();
+    access.space = origin(address).value_or(AddressSpace::flat);
+    if (is_narrow(access.space)) address = twin(address);
+    fn_[value].imm = std::bit_cast<uint64_t>(access);
+    return value;
+  }
+
+  void finish_phis() {
+    for (const Value phi : phis_) {
+      for (Value& operand : fn_[twins_[phi]].operands()) operand = twin(operand);
+    }
+  }
+
+ private:
+  Origin origin(Value value) const { return value.index < origins_.size() ? origins_[value] : Origin(); }
+  Value twin(Value value) { return twins_[value] ? twins_[value] : fn_.undef(Type::b32); }
+
+  Value make_twin(const Inst& inst, Value value) {
+    switch (inst.op) {
+      case Op::to_flat: return inst.operand(0);
+      case Op::select: return build_.select(inst.operand(0), twin(inst.operand(1)), twin(inst.operand(2)));
+      case Op::ptr_add:
+        // From below its object, the twin may wrap where the flat pointer does not.
+        return build_.op(Op::ptr_add, {twin(inst.operand(0)), build_.extract(inst.operand(1), 0)},
+                         inst.flags.has(Flag::in_bounds) ? inst.flags : InstFlags());
+      default: phis_.push_back(value); return build_.emit(Op::phi, Type::b32, inst.operands());
+    }
+  }
+
+  Function& fn_;
+  Builder& build_;
+  const Origins& origins_;
+  IdVector<Value, Value> twins_;
+  std::vector<Value> phis_;
+};
+
+}  // namespace
+
+void infer_address_spaces(const Module& /*module*/, Function& fn) {
+  if (std::ranges::none_of(fn.insts,
+                           [](const Inst& inst) { return is_flat_access(inst) || inst.op == Op::from_flat; }))
+    return;
+  Rewriter rewriter(fn);
+  Origins origins(fn.insts.size());
+  if (!find_origins(fn, origins)) return;
+  Narrower narrower(fn, rewriter, origins);
+  rewriter.run([&](Value value) { return narrower.visit(value); });
+  narrower.finish_phis();
+  remove_dead_code(fn);
+}
+
+}  // namespace lanewise::opt

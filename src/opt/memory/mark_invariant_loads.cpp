@@ -1,0 +1,125 @@
+#include "opt/memory/mark_invariant_loads.h"
+
+#include "ir/analysis/address.h"
+#include "ir/counted.h"
+
+namespace lanewise::opt {
+namespace {
+
+using namespace ir;
+
+/// Global memory, as one bit for each class of alias scopes.
+using Memory = uint64_t;
+constexpr Memory kAll = UINT64_MAX;
+
+Memory touched(Access access) {
+  if (access.space == AddressSpace::local || access.space == AddressSpace::scratch) return 0;
+  return access.alias_scope == 0 ? kAll : Memory{1} << (access.alias_scope % 64);
+}
+
+Memory written(const Inst& inst) {
+  if (inst.op == Op::call || inst.op == Op::memory_assembly || inst.op == Op::machine_ordered) return kAll;
+  // A loop that sleeps is waiting for another wave's write.
+  if (inst.op == Op::sleep) return kAll;
+  if (inst.op >= Op::image_store && inst.op <= Op::buffer_atomic && inst.has(Trait::writes_memory))
+    return kAll;
+  return inst.op >= Op::store && inst.op <= Op::compare_swap ? touched(inst.access()) : 0;
+}
+
+Memory acquired(const Inst& inst, Memory published) {
+  if (inst.op == Op::barrier || inst.op == Op::barrier_wait) return published;
+  if (inst.op < Op::load || inst.op > Op::fence) return 0;
+  const Access access = inst.access();
+  if (access.ordering < Ordering::acquire || access.ordering == Ordering::release) return 0;
+  const bool own_space_only = inst.op == Op::fence || access.flags.has(AccessFlag::one_address_space);
+  if (own_space_only && access.space == AddressSpace::local) return 0;
+  return access.scope <= Scope::group ? published : kAll;
+}
+
+/// Whether another wave could learn from it that this one's earlier writes are done.
+bool may_publish(const Inst& inst) {
+  if (inst.op == Op::load || inst.op == Op::store) return !is_plain(inst.access());
+  return inst.has_effects();
+}
+
+using Accesses = IdVector<BlockId, std::vector<Value>>;
+
+/// What may have been changed when each block starts, if `changed_by` says what each access changes.
+IdVector<BlockId, Memory> find_changes(const Function& fn, const Accesses& accesses, auto&& changed_by) {
+  IdVector<BlockId, Memory> changed_before(fn.blocks.size(), fn.kernel ? 0 : kAll);
+  IdVector<BlockId, Memory> changed_within(fn.blocks.size());
+  std::vector<BlockId> work;
+  for (const BlockId block : fn.blocks.ids()) {
+    for (const Value value : accesses[block]) changed_within[block] |= changed_by(value);
+    if (changed_within[block] != 0) work.push_back(block);
+  }
+  while (!work.empty()) {
+    const BlockId block = work.back();
+    work.pop_back();
+    const Memory changed = changed_before[block] | changed_within[block];
+    for (const BlockId successor : fn[block].successors) {
+      if ((changed & ~changed_before[successor]) != 0) work.push_back(successor);
+      changed_before[successor] |= changed;
+    }
+  }
+  return changed_before;
+}
+
+/// What other waves of the group may have written before they meet this one.
+Memory find_published(const Function& fn, const Accesses& accesses) {
+  const auto written_by = [&](Value value) { return written(fn[value]); };
+  const IdVector<BlockId, Memory> written_before = find_changes(fn, accesses, written_by);
+  Memory published = 0;
+  for (const BlockId block : fn.blocks.ids()) {
+    Memory so_far = written_before[block];
+    for (const Value value : accesses[block]) {
+      so_far |= written_by(value);
+      if (may_publish(fn[value])) published |= so_far;
+    }
+  }
+  return published;
+}
+
+}  // namespace
+
+void mark_invariant_loads(const Module& /*module*/, Function& fn) {
+  Accesses accesses(fn.blocks.size());
+  bool acquires = false;
+  bool has_counted = false;
+  for (const BlockId block : fn.blocks.ids()) {
+    for (const Value value : fn[block].insts) {
+      const Inst& inst = fn[value];
+      if (!info(inst.op).traits.has_any({Trait::reads_memory, Trait::writes_memory}) && inst.op != Op::sleep)
+        continue;
+      has_counted |= is_counted(inst);
+      accesses[block].push_back(value);
+      acquires |= acquired(fn[value], kAll) != 0;
+    }
+  }
+  const Memory published = acquires ? find_published(fn, accesses) : 0;
+  const auto changed_by = [&](Value value) { return written(fn[value]) | acquired(fn[value], published); };
+  const IdVector<BlockId, Memory> changed_before = find_changes(fn, accesses, changed_by);
+  // A scalar load is on another counter. That is harmless only while no write is under way to be waited for.
+  const auto any_write = [&](Value value) { return fn[value].has(Trait::writes_memory) ? kAll : 0; };
+  IdVector<BlockId, Memory> follows_write;
+  if (has_counted) follows_write = find_changes(fn, accesses, any_write);
+
+  for (const BlockId block : fn.blocks.ids()) {
+    Memory changed = changed_before[block];
+    Memory pending = has_counted ? follows_write[block] : 0;
+    for (const Value value : accesses[block]) {
+      changed |= changed_by(value);
+      pending |= any_write(value);
+      Access access = fn[value].access();
+      if (fn[value].op != Op::load || !is_plain(access)) continue;
+      if (access.space == AddressSpace::constant ||
+          (access.space == AddressSpace::global &&
+           (touched(access) & (access.counted ? changed | pending : changed)) == 0)) {
+        access.flags |= AccessFlag::invariant;
+        fn[value].imm = std::bit_cast<uint64_t>(access);
+      }
+    }
+  }
+}
+
+}  // namespace lanewise::opt

@@ -1,0 +1,259 @@
+#include "opt/simplify/simplifier.h"
+
+#include <ranges>
+#include <utility>
+
+#include "ir/counted.h"
+
+namespace lanewise::opt {
+
+using namespace ir;
+
+namespace {
+
+/// How deep rules may call on rules. Past it, values are only folded and numbered.
+constexpr unsigned kMaxDepth = 8;
+constexpr size_t kMaxHoistedFrom = 32;      // Instructions in the block.
+constexpr uint32_t kMaxHoistDistance = 16;  // In blocks: the value holds a register all that way.
+constexpr uint64_t kKernargAlign = 16;
+constexpr uint64_t kDispatchPacketAlign = 4;
+constexpr unsigned kScratchAddressBits = 24;
+
+uint32_t hash_of(const Inst& inst) {
+  constexpr uint64_t kGolden = 0x9e3779b97f4a7c15;
+  uint64_t hash = (inst.imm * kGolden >> 16) + (static_cast<uint64_t>(inst.op) << 12) + bits_of(inst.type);
+  if (inst.has(Trait::commutes)) {
+    const uint64_t left = inst.operand(0).index;
+    const uint64_t right = inst.operand(1).index;
+    return ((hash * kGolden + std::min(left, right)) * kGolden + std::max(left, right)) * kGolden >> 32;
+  }
+  for (const Value operand : inst.operands()) hash = hash * kGolden + operand.index;
+  return hash * kGolden >> 32;
+}
+
+bool same(const Inst& a, const Inst& b) {
+  if (a.op != b.op || a.type != b.type || a.imm != b.imm) return false;
+  return std::ranges::equal(a.operands(), b.operands()) ||
+         (a.has(Trait::commutes) && a.operand(0) == b.operand(1) && a.operand(1) == b.operand(0));
+}
+
+bool is_repeatable(const Inst& inst) {
+  if (inst.has_effects() || is_counted(inst)) return false;
+  if (inst.op == Op::load) return inst.access().flags.has(AccessFlag::invariant);
+  return !inst.has(Trait::reads_memory);
+}
+
+/// A div_scale is one machine instruction with its flag, so the two stay together.
+bool is_tied_to_block(const Inst& inst) { return inst.has(Trait::convergent) || inst.op == Op::div_scale; }
+
+bool only_renames(Op op) { return op == Op::extract || op == Op::trunc || op == Op::anyext; }
+
+bool is_kernel_input(Op op) { return op >= Op::kernarg_ptr && op <= Op::work_item_id; }
+
+KnownBits aligned(unsigned bits, uint64_t alignment) {
+  return {low_bits(bits) & ~(std::max<uint64_t>(alignment, 1) - 1), 0};
+}
+
+}  // namespace
+
+Simplifier::Simplifier(const Module& module, Builder& builder)
+    : module_(module),
+      builder_(builder),
+      fn_(builder.function()),
+      dominators_(fn_),
+      facts_(fn_.insts.size() + fn_.insts.size() / 4) {
+  size_t count = 64;
+  for (const Block& block : fn_.blocks) count += block.insts.size();
+  table_.resize(std::bit_ceil(count));
+}
+
+KnownBits Simplifier::leaf_bits(const Expression& e) const {
+  switch (e.op) {
+    case Op::kernarg_ptr: return aligned(64, kKernargAlign);
+    case Op::dispatch_ptr: return aligned(64, kDispatchPacketAlign);
+    case Op::global_address: return aligned(bits_of(e.type), module_.globals[GlobalId(e.imm)].align);
+    case Op::slot_address: return aligned(kScratchAddressBits, fn_.slots[SlotId(e.imm)].align);
+    case Op::work_item_id: {
+      if (!fn_.kernel) return KnownBits::at_most(KernelSignature().max_group_size - 1);
+      const KernelSignature& signature = fn_.kernel->signature;
+      const uint32_t required = signature.required_group_size[e.imm];
+      return KnownBits::at_most((required != 0 ? required : signature.max_group_size) - 1);
+    }
+    default: return KnownBits::unknown(e.type);
+  }
+}
+
+Facts Simplifier::facts_of(const Expression& e) const {
+  const Traits traits = info(e.op).traits;
+  Facts result{.varying = traits.has(Trait::divergent)};
+  if (e.count == 0) {
+    result.bits = leaf_bits(e);
+    return result;
+  }
+  std::array<KnownBits, Expression::kMaxOperands> operands;
+  for (unsigned i = 0; i < e.count; ++i) {
+    operands[i] = bits(e.operand[i]);
+    result.varying |= varying(e.operand[i]) && !traits.has(Trait::uniform);
+  }
+  result.bits =
+      known_bits(e.op, e.type, type_of(e.operand[0]), std::span(operands).first<3>(), e.imm, e.flags);
+  return result;
+}
+
+Value Simplifier::apply_rules(Expression& e, KnownBits result) {
+  if (e.op >= Op::load) return e.op <= Op::compare_swap ? simplify_access(*this, e) : Value();
+  if (e.count == 0) return {};
+  if (e.op == Op::ptr_add) return simplify_pointer(*this, e);
+  if (e.type == Type::b64 || type_of(e.operand[0]) == Type::b64) {
+    if (const Value narrow = simplify_wide(*this, e, result)) return narrow;
+  }
+  if (const Value simpler = simplify_algebra(*this, e)) return simpler;
+  return simplify_bits(*this, e);
+}
+
+void Simplifier::hold_block() {
+  held_.resize(fn_.insts.size());
+  for (const Value value : fn_[builder_.block()].insts | std::views::reverse) {
+    const Inst& inst = fn_[value];
+    if (inst.op == Op::schedule_barrier) return;
+    held_[value] = is_foldable(inst.op) && !only_renames(inst.op);
+  }
+}
+
+/// Rules look at most two steps up. An address only sheds constants to its access.
+bool Simplifier::reaches_held(const Expression& e) const {
+  if (e.op == Op::ptr_add || !is_foldable(e.op)) return false;
+  const auto is_held = [&](Value value) { return value.index < held_.size() && held_[value]; };
+  return std::ranges::any_of(e.operands(), [&](Value operand) {
+    const Inst& inst = fn_[operand];
+    return is_held(operand) || (is_foldable(inst.op) && std::ranges::any_of(inst.operands(), is_held));
+  });
+}
+
+Value Simplifier::make(Expression& e, Value original) {
+  if (is_foldable(e.op) || e.op == Op::tuple) {
+    if (const Value folded = e.op == Op::tuple ? fold_tuple(fn_, e.operands()) : fold(fn_, e)) return folded;
+  }
+  const Facts known = facts_of(e);
+  if (e.type != Type::none && known.bits.is_constant()) return constant(e.type, known.bits.one);
+  if (depth_ < kMaxDepth && (held_.empty() || !reaches_held(e))) {
+    ++depth_;
+    const Value better = apply_rules(e, known.bits);
+    --depth_;
+    if (better) return better;
+  }
+  const Inst inst{.op = e.op,
+                  .type = e.type,
+                  .flags = e.flags,
+                  .operand_count = e.count,
+                  .first_operand = e.operand.data(),
+                  .imm = e.imm};
+  return is_repeatable(inst) ? number(inst, original, known) : place(inst, original, known);
+}
+
+Value Simplifier::make_wide_tuple(Value original) {
+  const Inst inst = fn_[original];
+  if (const Value folded = fold_tuple(fn_, inst.operands())) return folded;
+  return number(inst, original, {.varying = varying(inst.operand(0))});
+}
+
+Simplifier::Entry& Simplifier::entry_for(const Inst& inst, uint32_t hash) {
+  const size_t mask = table_.size() - 1;
+  for (size_t slot = hash & mask;; slot = (slot + 1) & mask) {
+    Entry& entry = table_[slot];
+    if (!entry.value || (entry.hash == hash && same(fn_[entry.value], inst))) return entry;
+  }
+}
+
+void Simplifier::grow_table() {
+  for (const Entry old : std::exchange(table_, std::vector<Entry>(2 * table_.size()))) {
+    if (old.value) entry_for(fn_[old.value], old.hash) = old;
+  }
+}
+
+/// Moves integer arithmetic out of a short side of an `if`, when the other side needs it too or, if there is
+/// none, the code after it.
+bool Simplifier::hoist(Value value) {
+  Inst& inst = fn_[value];
+  Block& side = fn_[inst.block];
+  if (inst.op < Op::ptr_add || inst.op >= Op::fneg || inst.has(Trait::expanded) || inst.type == Type::b1)
+    return false;
+  if (side.predecessors.size() != 1 || side.successors.size() != 1 || side.insts.size() > kMaxHoistedFrom ||
+      builder_.block().index - inst.block.index > kMaxHoistDistance)
+    return false;
+  if (std::ranges::any_of(side.insts, [&](Value other) { return fn_[other].op == Op::schedule_barrier; }))
+    return false;
+  const BlockId head = side.predecessors[0];
+  const std::vector<BlockId>& ways = fn_[head].successors;
+  const bool in_other_side = std::ranges::count(ways, builder_.block()) != 0;
+  if (ways.size() != 2 || (!in_other_side && std::ranges::count(ways, side.successors[0]) == 0)) return false;
+  const auto is_ready = [&](Value operand) {
+    return !fn_[operand].block || dominators_.dominates(fn_[operand].block, head);
+  };
+  if (!dominators_.dominates(head, builder_.block()) || !std::ranges::all_of(inst.operands(), is_ready))
+    return false;
+  std::erase(side.insts, value);
+  fn_[head].insts.insert(fn_[head].insts.end() - 1, value);
+  inst.block = head;
+  return true;
+}
+
+/// Whether the builder's block can take an earlier value that equals `inst`.
+bool Simplifier::reuse(Value value, const Inst& inst, const Facts& known) {
+  Inst& earlier = fn_[value];
+  const BlockId here = builder_.block();
+  if (earlier.block != here &&
+      (is_tied_to_block(inst) || (!dominators_.dominates(earlier.block, here) && !hoist(value))))
+    return false;
+  // What followed from the earlier one's promises need not hold for this one's users.
+  earlier.flags = earlier.flags & inst.flags;
+  facts_[value].bits = facts_[value].bits.either(known.bits);
+  return true;
+}
+
+Value Simplifier::number(const Inst& inst, Value original, Facts known) {
+  Value newest;
+  for (const Value operand : inst.operands()) {
+    if (fn_[operand].block && (!newest || operand > newest)) newest = operand;
+  }
+  if (newest) {
+    const Value first = facts(newest).first_reader;
+    if (!first || same(fn_[first], inst)) {
+      if (first && reuse(first, inst, known)) return first;
+      const Value value = place(inst, original, known);
+      return facts_[newest].first_reader = value;
+    }
+  }
+  if (3 * table_count_ > 2 * table_.size()) grow_table();
+  const uint32_t hash = hash_of(inst);
+  Entry& entry = entry_for(inst, hash);
+  if (entry.value && reuse(entry.value, inst, known)) return entry.value;
+  table_count_ += !entry.value;
+  entry = {place(inst, original, known), hash};
+  return entry.value;
+}
+
+Value Simplifier::place(const Inst& inst, Value original, Facts known) {
+  // In the entry block, one copy of an input serves every use, and no loop holds it.
+  const bool hoisted = is_kernel_input(inst.op) && builder_.block() != kEntry;
+  Value value = original;
+  if (original && !hoisted && fn_[original].operand_count >= inst.operand_count) {
+    Value* storage = fn_[original].first_operand;
+    for (unsigned i = 0; i < inst.operand_count; ++i) storage[i] = inst.operand(i);
+    Inst& kept = fn_[original];
+    kept.op = inst.op;
+    kept.type = inst.type;
+    kept.flags = inst.flags;
+    kept.operand_count = inst.operand_count;
+    kept.imm = inst.imm;
+  } else {
+    value = fn_.create(inst.op, inst.type, inst.operands(), inst.imm, inst.flags);
+    std::vector<Value>& list = fn_[hoisted ? kEntry : builder_.block()].insts;
+    list.insert(list.end() - hoisted, value);
+  }
+  fn_[value].block = hoisted ? kEntry : builder_.block();
+  facts(value) = known;
+  return value;
+}
+
+}  // namespace lanewise::opt
