@@ -13,6 +13,7 @@
 #include "cli/stats.h"
 #include "result.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::api {
 namespace {
@@ -86,7 +87,7 @@ void check_into(lanewise_result& result, std::string_view code_object, std::span
 void run_into(lanewise_result& result, std::string_view code_object, emulator::Launch launch,
               std::span<const lanewise_argument> arguments) {
   for (size_t i = 0; i < arguments.size(); ++i)
-    naming_errors(fmt::format("argument {}", i),
+    naming_errors(format_text("argument {}", i),
                   [&] { launch.arguments.push_back(read_argument(arguments[i])); });
   launch.print = [&output = result.parts["output"], &log = result.parts["log"]](emulator::Stream stream,
                                                                                 std::string_view text) {
@@ -94,7 +95,7 @@ void run_into(lanewise_result& result, std::string_view code_object, emulator::L
   };
   const emulator::Statistics counts = emulator::run(code_object, launch);
   result.parts["stats"] =
-      fmt::format(R"({{"waves": {}, "instructions": {}}})", counts.waves, counts.instructions);
+      format_text(R"({{"waves": {}, "instructions": {}}})", counts.waves, counts.instructions);
   for (size_t i = 0; i < arguments.size(); ++i) {
     const emulator::Argument& argument = launch.arguments[i];
     if (argument.kind == Kind::image)

@@ -1,10 +1,9 @@
 #include "check/check.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "check/rules.h"
+#include "support/format.h"
 
 namespace lanewise::check {
 
@@ -35,7 +34,7 @@ std::vector<Finding> check(const object::CodeObject& object) {
 std::string to_string(const Finding& finding) {
   std::string name = finding.routine;
   std::ranges::replace_if(name, [](unsigned char c) { return c < ' '; }, '?');
-  return fmt::format("{}: {:#x}: {}: {}", name, finding.address, finding.instruction, finding.cause);
+  return format_text("{}: {:#x}: {}: {}", name, finding.address, finding.instruction, finding.cause);
 }
 
 }  // namespace lanewise::check

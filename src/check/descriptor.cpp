@@ -5,6 +5,7 @@
 #include "check/flow.h"
 #include "check/rules.h"
 #include "support/bits.h"
+#include "support/format.h"
 #include "target/occupancy.h"
 
 namespace lanewise::check {
@@ -228,7 +229,7 @@ class DescriptorRules {
         for (unsigned code = read.first; code < read.end(); ++code) {
           if (!is_missing(code)) continue;
           report([&] {
-            return fmt::format("descriptor: reads an input in {} that is not enabled", register_name(code));
+            return format_text("descriptor: reads an input in {} that is not enabled", register_name(code));
           });
         }
       }
@@ -306,12 +307,12 @@ class DescriptorRules {
   void require(bool holds, fmt::format_string<Args...> format, Args&&... args) {
     if (holds) return;
     routine_.findings.push_back({routine_.name, routine_.kernel->descriptor_address, metadata_.symbol,
-                                 "descriptor: " + fmt::format(format, std::forward<Args>(args)...)});
+                                 "descriptor: " + format_text(format, std::forward<Args>(args)...)});
   }
 
   void limit(Peak peak, unsigned declared, std::string_view what, std::string_view where) {
     if (peak.amount > declared)
-      routine_.report(*peak.step, fmt::format("descriptor: needs {} {}, but the {} has {}", peak.amount, what,
+      routine_.report(*peak.step, format_text("descriptor: needs {} {}, but the {} has {}", peak.amount, what,
                                               where, declared));
   }
 

@@ -1,11 +1,10 @@
 // Faults of the hardware that one instruction, or one dual-issue pair, sets off. docs/errata.md has their
 // sources. Those that take a sequence are rules of waits.cpp and wait_states.cpp.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "check/rules.h"
+#include "support/format.h"
 
 namespace lanewise::check {
 namespace {
@@ -20,7 +19,7 @@ std::string parity_clash(const Step& step, Target target) {
   for (unsigned port = 0; port < 2; ++port) {
     const isa::Reg x = step.code.inst.uses[port].reg, y = step.code.paired->uses[port].reg;
     if (x.is_vgpr() && y.is_vgpr() && x.code % 2 == y.code % 2) {
-      return fmt::format("src{} reads {} and {}; one must be even and one odd, or a read may be stale", port,
+      return format_text("src{} reads {} and {}; one must be even and one odd, or a read may be stale", port,
                          register_name(x.code), register_name(y.code));
     }
   }
@@ -31,7 +30,7 @@ std::string overwritten_source(const Step& step, Target target) {
   if (!step.code.paired || target.generation() != gfx12) return "";
   const isa::Reg result = step.code.inst.defs[0].reg;
   if (std::ranges::count(step.code.paired->uses, result, &isa::Operand::reg) == 0) return "";
-  return fmt::format("the first half writes {}, which the second reads", register_name(result.code));
+  return format_text("the first half writes {}, which the second reads", register_name(result.code));
 }
 
 /// Whether DPP16 masks some lanes, or has a shift or a broadcast that gives some no source.
@@ -105,7 +104,7 @@ void check_errata(Routine& routine) {
     if (!step.has(vector_alu)) continue;
     for (const Erratum& erratum : kErrata) {
       const std::string fault = erratum.fault(step, routine.target);
-      if (!fault.empty()) routine.report(step, fmt::format("{} erratum: {}", erratum.name, fault));
+      if (!fault.empty()) routine.report(step, format_text("{} erratum: {}", erratum.name, fault));
     }
   }
 }

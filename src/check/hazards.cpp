@@ -5,6 +5,7 @@
 
 #include "check/flow.h"
 #include "check/rules.h"
+#include "support/format.h"
 
 namespace lanewise::check {
 namespace {
@@ -122,7 +123,7 @@ class HazardRules {
       const StageRule& rule = rule_of(open);
       if (rule.completes != nullptr && rule.completes(step, open, target_)) {
         report([&] {
-          return fmt::format(fmt::runtime(rule.cause), register_name(open.reg), open.address,
+          return format_text(fmt::runtime(rule.cause), register_name(open.reg), open.address,
                              register_name(open.other));
         });
         continue;

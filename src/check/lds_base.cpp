@@ -1,12 +1,11 @@
 // A load into LDS ignores M0's two lowest bits and its highest. The state is the scalar registers that, on
 // some path, hold a constant or a sum with one that has such a bit.
 
-#include <fmt/core.h>
-
 #include <tuple>
 
 #include "check/flow.h"
 #include "check/rules.h"
+#include "support/format.h"
 
 namespace lanewise::check {
 namespace {
@@ -71,7 +70,7 @@ void check_lds_base(Routine& routine) {
       if (!step.has(Fact::fills_lds)) break;
       if (value.reg != isa::kM0.code || !loses_bits(value, step, routine.target)) continue;
       report([&] {
-        return fmt::format("M0 erratum: m0 is {}{:#x} from {:#x}, but only the bits {:#x} count",
+        return format_text("M0 erratum: m0 is {}{:#x} from {:#x}, but only the bits {:#x} count",
                            value.is_sum ? "a sum with " : "", value.constant, value.address,
                            used_bits(step, routine.target));
       });

@@ -1,8 +1,7 @@
 // After a page fault, a run of scalar or of vector memory instructions is issued again from its start.
 
-#include <fmt/core.h>
-
 #include "check/rules.h"
+#include "support/format.h"
 
 namespace lanewise::check {
 namespace {
@@ -39,7 +38,7 @@ void check_replay(Routine& routine) {
     const std::string_view fault = run.extend(step);
     if (fault.empty()) continue;
     routine.report(step,
-                   fmt::format("replay hazard: the clause from {:#x} {}; needs another instruction before it",
+                   format_text("replay hazard: the clause from {:#x} {}; needs another instruction before it",
                                run.start, fault));
     run = {kind, step.address};
     run.extend(step);

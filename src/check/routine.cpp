@@ -1,12 +1,12 @@
 #include "check/routine.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 #include <map>
 #include <set>
 #include <utility>
+
+#include "support/format.h"
 
 namespace lanewise::check {
 namespace {
@@ -106,7 +106,7 @@ class Explorer {
       mark(step.address).jump = target;
       start_block(target);
     } else if (target != end()) {
-      routine_.report(step, fmt::format("branches to {:#x}, outside its own code", target));
+      routine_.report(step, format_text("branches to {:#x}, outside its own code", target));
     }
   }
 
@@ -138,8 +138,8 @@ class Explorer {
           isa::decode(std::span(words_).subspan(index_of(address)), routine_.target);
       if (!code || code->inst.op == s_code_end) {
         routine_.findings.push_back(
-            {routine_.name, address, fmt::format(".long {:#010x}", words_[index_of(address)]),
-             fmt::format("is no {} instruction in wave{}", routine_.target.processor->name,
+            {routine_.name, address, format_text(".long {:#010x}", words_[index_of(address)]),
+             format_text("is no {} instruction in wave{}", routine_.target.processor->name,
                          routine_.target.wave_size)});
         return;
       }
@@ -236,7 +236,7 @@ class Recovery {
   void add_function(uint64_t address, Target target) {
     if (!seen_.insert(address).second) return;
     const auto symbol = symbols_.find(address);
-    explore({.name = symbol != symbols_.end() ? symbol->second->name : fmt::format("function_{:x}", address),
+    explore({.name = symbol != symbols_.end() ? symbol->second->name : format_text("function_{:x}", address),
              .address = address,
              .target = target});
   }

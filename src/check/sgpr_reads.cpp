@@ -1,9 +1,8 @@
 // Once gfx12's vector ALU has read a pair of SGPRs, later writes of that pair are no longer interlocked.
 
-#include <fmt/core.h>
-
 #include "check/flow.h"
 #include "check/rules.h"
+#include "support/format.h"
 
 namespace lanewise::check {
 namespace {
@@ -59,7 +58,7 @@ bool settles_all(const Step& step) {
 std::string describe(const Sgprs& unsettled, const Path& path) {
   unsigned code = 0;
   while (!unsettled[code]) ++code;
-  return fmt::format("SGPR read hazard: {} was read by the vector ALU and rewritten; needs depctr_{}(0)",
+  return format_text("SGPR read hazard: {} was read by the vector ALU and rewritten; needs depctr_{}(0)",
                      register_name(code), path.name);
 }
 

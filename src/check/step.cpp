@@ -1,8 +1,8 @@
 #include "check/step.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include "support/format.h"
 
 namespace lanewise::check {
 namespace {
@@ -168,13 +168,13 @@ MatrixCore slowest_matrix_core(Target target) {
 }
 
 std::string register_name(unsigned code) {
-  if (code >= isa::Reg::kFirstAgpr) return fmt::format("a{}", code - isa::Reg::kFirstAgpr);
-  if (code >= isa::Reg::kFirstVgpr) return fmt::format("v{}", code - isa::Reg::kFirstVgpr);
+  if (code >= isa::Reg::kFirstAgpr) return format_text("a{}", code - isa::Reg::kFirstAgpr);
+  if (code >= isa::Reg::kFirstVgpr) return format_text("v{}", code - isa::Reg::kFirstVgpr);
   if (code == isa::kM0.code) return "m0";
   if (kExecPair.has(code)) return code == kExecPair.first ? "exec_lo" : "exec_hi";
   if (kVccPair.has(code)) return code == kVccPair.first ? "vcc_lo" : "vcc_hi";
-  if (code >= isa::kFirstTrapRegister.code) return fmt::format("ttmp{}", code - isa::kFirstTrapRegister.code);
-  return fmt::format("s{}", code);
+  if (code >= isa::kFirstTrapRegister.code) return format_text("ttmp{}", code - isa::kFirstTrapRegister.code);
+  return format_text("s{}", code);
 }
 
 bool Step::frees_vgprs(Target target) const {

@@ -1,13 +1,12 @@
 // Pairs of instructions that need others, or s_nop, between them. The state is the instructions that issued
 // in the last few wait states on some path, and each is set against the next one.
 
-#include <fmt/core.h>
-
 #include <tuple>
 
 #include "check/flow.h"
 #include "check/matrix_states.h"
 #include "check/rules.h"
+#include "support/format.h"
 
 namespace lanewise::check {
 namespace {
@@ -252,7 +251,7 @@ class WaitStateRules {
  private:
   std::string describe(const Recent& recent, Distance needed) const {
     const bool is_for_member = recent.step->is_mfma() && core_ != target_.processor->matrix_core;
-    return fmt::format("{}{}: needs {} wait state{} after {:#x}{}, but has {}", needed.hazard,
+    return format_text("{}{}: needs {} wait state{} after {:#x}{}, but has {}", needed.hazard,
                        needed.hazard.ends_with("erratum") ? "" : " hazard", needed.states,
                        needed.states == 1 ? "" : "s", recent.step->address,
                        is_for_member ? " on gfx950, which this generic target covers" : "", recent.age);

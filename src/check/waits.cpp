@@ -1,11 +1,10 @@
 // An access is known to be over after a wait for at most N, if N or more accesses that complete after it
 // have issued on the same counter. Accesses of other kinds only make such a wait longer.
 
-#include <fmt/core.h>
-
 #include "check/counters.h"
 #include "check/flow.h"
 #include "check/rules.h"
+#include "support/format.h"
 
 namespace lanewise::check {
 namespace {
@@ -261,12 +260,12 @@ class WaitRules {
 
   std::string describe(const Pending& pending, std::string_view action, bool names_register = true) const {
     const KindRule& rule = rule_of(pending.kind);
-    return fmt::format("missing wait for {}({}): {}{} while {} may be under way",
+    return format_text("missing wait for {}({}): {}{} while {} may be under way",
                        counter_name(rule.counter, target_),
                        std::min<unsigned>(pending.age, greatest_count(rule.counter, target_)), action,
                        names_register && pending.place < kLdsMemory ? " " + register_name(pending.place) : "",
                        pending.address == 0 ? "a caller's access"
-                                            : fmt::format("the {} at {:#x}", rule.name, pending.address));
+                                            : format_text("the {} at {:#x}", rule.name, pending.address));
   }
 
   /// An access that is reported counts as over, so that one missing wait gives few findings.
@@ -286,7 +285,7 @@ class WaitRules {
       const std::string_view erratum = erratum_of(step, pending);
       if (erratum.empty()) return false;
       report(
-          [&] { return fmt::format("{} erratum: {}", erratum, describe(pending, "writes memory", false)); });
+          [&] { return format_text("{} erratum: {}", erratum, describe(pending, "writes memory", false)); });
       return true;
     });
   }

@@ -14,8 +14,6 @@ target_link_options(lanewise PRIVATE -Wl,--gc-sections ${lanewise_lto_link})
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/lanewise)
 file(CREATE_LINK ../../lanewise ${PROJECT_BINARY_DIR}/libexec/lanewise/lld SYMBOLIC)
 
-# Loading and relocating shared libraries takes longer than compiling a small kernel.
-option(LANEWISE_STATIC "Link the program statically; sanitizers need this off" ON)
 if(LANEWISE_STATIC)
   target_link_options(lanewise PRIVATE -static)
   target_sources(lanewise PRIVATE heap/heap.cpp heap/runs.cpp)

@@ -17,6 +17,7 @@
 #include <tuple>
 
 #include "cli/descriptor.h"
+#include "support/format.h"
 
 namespace lanewise::cli {
 namespace {
@@ -95,7 +96,7 @@ class HiddenFile {
   template <typename Make>
   int create(unsigned& serial, Make make) {
     while (true) {
-      std::string name = directory_of(destination_) / fmt::format(".lanewise-{}-{}", getpid(), serial++);
+      std::string name = directory_of(destination_) / format_text(".lanewise-{}-{}", getpid(), serial++);
       const int result = make(name.c_str());
       if (result >= 0) name_ = std::move(name);
       if (result >= 0 || errno != EEXIST) return result;
@@ -234,7 +235,7 @@ std::string one_line(std::string_view message) {
 }
 
 void print_diagnostic(std::string_view kind, std::string_view message) {
-  std::fputs(fmt::format("lanewise: {}: {}\n", kind, one_line(message)).c_str(), stderr);
+  std::fputs(format_text("lanewise: {}: {}\n", kind, one_line(message)).c_str(), stderr);
 }
 
 }  // namespace lanewise::cli

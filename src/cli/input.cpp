@@ -7,6 +7,7 @@
 
 #include "cli/join.h"
 #include "cli/process.h"
+#include "support/format.h"
 
 namespace lanewise::cli {
 namespace {
@@ -74,13 +75,13 @@ class Clang {
                                    "-emit-llvm",
                                    "-o",
                                    "-",
-                                   fmt::format("-O{}", options.optimization_level),
+                                   format_text("-O{}", options.optimization_level),
                                    "-fdebug-compilation-dir=."};
     if (is_hip_) {
       // HIP's headers before version 7 need the macro, which clang no longer defines.
       words.insert(words.end(), {"-xhip", "--offload-device-only", "--no-gpu-bundle-output",
                                  "-fuse-cuid=none", "--offload-arch=" + target_id(target),
-                                 fmt::format("-D__AMDGCN_WAVEFRONT_SIZE={}", target.wave_size)});
+                                 format_text("-D__AMDGCN_WAVEFRONT_SIZE={}", target.wave_size)});
       if (has_file(rocm_ / kHipHeader)) words.push_back("--rocm-path=" + rocm_.string());
     } else {
       words.insert(words.end(), {"-xcl", "--target=amdgcn-amd-amdhsa", "-mcpu=" + target_id(target)});
@@ -95,7 +96,7 @@ class Clang {
     }
     words.insert(words.end(), {"-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file", "-Xclang",
                                headers_.path()});
-    words.push_back(fmt::format("-mcode-object-version={}", options.code_object_version));
+    words.push_back(format_text("-mcode-object-version={}", options.code_object_version));
     if (input_.line_tables) words.emplace_back("-gline-tables-only");
     words.insert(words.end(), input_.clang_options.begin(), input_.clang_options.end());
     const bool looks_like_option = input_.path.starts_with('-') || input_.path.starts_with('@');
@@ -144,7 +145,7 @@ Paths with_input(const Input& input, const CompileOptions& options,
 void print_warning(const Input& input, std::string_view message) {
   const bool is_joined = !input.linker_words.empty();
   print_diagnostic("warning",
-                   is_joined ? std::string(message) : fmt::format("{}: {}", input_name(input.path), message));
+                   is_joined ? std::string(message) : format_text("{}: {}", input_name(input.path), message));
 }
 
 }  // namespace lanewise::cli

@@ -8,6 +8,7 @@
 
 #include "cli/process.h"
 #include "support/bits.h"
+#include "support/format.h"
 
 namespace lanewise::cli {
 namespace {
@@ -95,7 +96,7 @@ Paths check_joinable(const std::string& path, std::string_view file) {
     } else {
       name = name.substr(0, name.find('/'));
     }
-    const std::string subject = fmt::format("{}({})", path, name);
+    const std::string subject = format_text("{}({})", path, name);
     if (file.starts_with(kArchive)) {
       refuse_machine_code(subject, bytes);
     } else {

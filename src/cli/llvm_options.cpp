@@ -1,6 +1,7 @@
 #include "cli/llvm_options.h"
 
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::cli {
 namespace {
@@ -24,7 +25,7 @@ Word split(std::string_view word) {
 const SettingRow* find_llvm_option(std::string_view word) {
   if (!word.starts_with('-')) return nullptr;
   const auto [name, value] = split(word);
-  const std::string with_value = fmt::format("{}={}", name, value);
+  const std::string with_value = format_text("{}={}", name, value);
   const SettingRow* row = find_setting(SettingKind::mllvm_option, with_value);
   return row != nullptr && row->name == with_value ? row : find_setting(SettingKind::mllvm_option, name);
 }
@@ -35,8 +36,8 @@ std::optional<std::string> translate_llvm_option(std::string_view word) {
   if (name == "verify-machineinstrs") return "--verify";
   if (name == "amdgpu-enable-vopd") return "--no-dual-issue";
   if (name == "amdgpu-kernarg-preload") return "--no-preload";
-  if (name == "amdgpu-kernarg-preload-count") return fmt::format("--preload-arguments={}", value);
-  return fmt::format("-{}={}", name, value);
+  if (name == "amdgpu-kernarg-preload-count") return format_text("--preload-arguments={}", value);
+  return format_text("-{}={}", name, value);
 }
 
 bool is_honoured(const SettingRow* row, SettingKind kind, std::string_view word) {

@@ -8,6 +8,7 @@
 #include "cli/numbers.h"
 #include "cli/parser.h"
 #include "support/error.h"
+#include "support/format.h"
 #include "target/choice.h"
 
 namespace lanewise::cli {
@@ -95,10 +96,10 @@ std::string version_text() {
 }
 
 std::string targets_text() {
-  std::string text = fmt::format("{:<17}{:<12}{}\n", "processor", "wave sizes", "target id settings");
+  std::string text = format_text("{:<17}{:<12}{}\n", "processor", "wave sizes", "target id settings");
   for (const Processor& processor : processors()) {
     std::string line =
-        fmt::format("{:<17}{:<11}", processor.name, default_wave_size(processor) == 32 ? "32 64" : "64");
+        format_text("{:<17}{:<11}", processor.name, default_wave_size(processor) == 32 ? "32 64" : "64");
     if (processor.features.has(Feature::sramecc)) line += " sramecc";
     if (processor.features.has(Feature::xnack)) line += " xnack";
     text.append(line, 0, line.find_last_not_of(' ') + 1) += '\n';
@@ -234,7 +235,7 @@ std::string default_output(const CompileCommand& command) {
 void add_report_option(Parser& parser, const char* option, std::string_view what, StatsFormat& format) {
   parser.app()
       .add_flag(option)
-      ->description(fmt::format("Print {}; also {}=json", what, option))
+      ->description(format_text("Print {}; also {}=json", what, option))
       ->each([option, &format](const std::string& name) {
         // CLI11 gives a flag with no value the value "true".
         format = name == "true" ? StatsFormat::text : choose(kStatsFormats, name, option);

@@ -7,6 +7,7 @@
 #include "cli/files.h"
 #include "cli/kernel_argument.h"
 #include "cli/stats.h"
+#include "support/format.h"
 
 namespace lanewise::cli {
 namespace {
@@ -23,14 +24,14 @@ std::vector<Output> result_files(const std::filesystem::path& directory,
   std::vector<std::string> names;
   std::map<std::string, unsigned> counts;
   for (const emulator::Argument& argument : arguments) {
-    std::string name = argument.name.empty() ? fmt::format("arg{}", names.size()) : argument.name;
+    std::string name = argument.name.empty() ? format_text("arg{}", names.size()) : argument.name;
     std::ranges::replace(name, '/', '_');
     ++counts[names.emplace_back(std::move(name))];
   }
   std::vector<Output> files;
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (!is_written_back(arguments[i])) continue;
-    const std::string name = counts[names[i]] > 1 ? fmt::format("{}.{}", names[i], i) : names[i];
+    const std::string name = counts[names[i]] > 1 ? format_text("{}.{}", names[i], i) : names[i];
     files.push_back(
         {directory / (name + (npy_headers[i].empty() ? ".bin" : ".npy")), std::move(npy_headers[i])});
   }

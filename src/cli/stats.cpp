@@ -1,8 +1,8 @@
 #include "cli/stats.h"
 
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
+
+#include "support/format.h"
 
 namespace lanewise::cli {
 namespace {
@@ -72,7 +72,7 @@ std::string kernel_table(const std::vector<KernelStats>& kernels) {
   text += "kernel\n";
   for (const KernelStats& kernel : kernels) {
     for (const Figure& figure : figures_of(kernel)) {
-      text += fmt::format("{:>{}}  ", figure.value, figure.name.size());
+      text += format_text("{:>{}}  ", figure.value, figure.name.size());
     }
     text += kernel.name + '\n';
   }
@@ -84,7 +84,7 @@ std::string pass_table(const std::vector<PassTime>& passes) {
   for (const PassTime& pass : passes) total += pass.seconds;
   const auto row = [total](const PassTime& pass) {
     const double share = total > 0 ? pass.seconds / total : 0;
-    return fmt::format("{:>12.3f}  {:>5.1f}%  {}\n", 1e3 * pass.seconds, 100 * share, pass.name);
+    return format_text("{:>12.3f}  {:>5.1f}%  {}\n", 1e3 * pass.seconds, 100 * share, pass.name);
   };
   std::string text = "milliseconds   share  pass\n";
   for (const PassTime& pass : passes) text += row(pass);
@@ -118,9 +118,9 @@ std::string stats_json(const CompileResult& result) {
 std::string profile_text(const emulator::Profile& profile, uint64_t waves) {
   std::string text;
   for (const Figure& figure : figures_of(profile, waves))
-    text += fmt::format("{:>12}  {}\n", figure.value, figure.name);
+    text += format_text("{:>12}  {}\n", figure.value, figure.name);
   for (size_t i = 0; i < profile.cycles.size(); ++i) {
-    text += fmt::format("{:>12}  estimated cycles at a memory latency of {}\n", profile.cycles[i],
+    text += format_text("{:>12}  estimated cycles at a memory latency of {}\n", profile.cycles[i],
                         emulator::kMemoryLatencies[i]);
   }
   return text;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise {
 namespace {
@@ -41,7 +42,7 @@ void report_banned_calls(ir::Module& module, const ir::Function& caller, const o
     const ir::FunctionId id(relocation.symbol.index - module.globals.size());
     const ir::Function& callee = module.functions[id];
     if (unreported.erase(id) == 0 || !callee.ban) continue;
-    const std::string message = fmt::format("{}: call to '{}', which is marked dontcall-{}{}{}", caller.name,
+    const std::string message = format_text("{}: call to '{}', which is marked dontcall-{}{}{}", caller.name,
                                             callee.name, callee.ban->is_error ? "error" : "warn",
                                             callee.ban->message.empty() ? "" : ": ", callee.ban->message);
     if (callee.ban->is_error) fail("{}", message);

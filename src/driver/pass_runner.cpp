@@ -11,6 +11,7 @@
 #include "mir/text.h"
 #include "mir/verify.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise {
 
@@ -33,9 +34,9 @@ template <typename Unit>
 void PassRunner::inspect(std::string_view name, const Unit& unit) const {
   const auto names_this = [&](std::string_view wanted) { return wanted == name || wanted == "all"; };
   if (options_.print && std::ranges::any_of(options_.print_after, names_this))
-    options_.print(fmt::format("; after {}\n{}\n", name, print(unit)));
+    options_.print(format_text("; after {}\n{}\n", name, print(unit)));
   if (!options_.verify) return;
-  naming_errors(fmt::format("after {}", name), [&] { verify(unit); });
+  naming_errors(format_text("after {}", name), [&] { verify(unit); });
 }
 
 void PassRunner::check_allocation(const mir::Function& fn) {

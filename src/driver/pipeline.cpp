@@ -7,6 +7,7 @@
 #include "codegen/passes.h"
 #include "driver/ir_passes.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise {
 namespace {
@@ -64,7 +65,7 @@ std::string pipeline_text(const CompileOptions& options) {
   std::string text;
   for (const Step& step : all_steps()) {
     if (!is_enabled(step.name, step.level, options)) continue;
-    text += fmt::format("{}{}\n", step.name,
+    text += format_text("{}{}\n", step.name,
                         step.input == Input::raw ? " (optional, for unoptimised input)"
                         : step.level != 0        ? " (optional)"
                                                  : "");

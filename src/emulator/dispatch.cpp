@@ -7,6 +7,7 @@
 #include "emulator/scratch.h"
 #include "emulator/semantics.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::emulator {
 namespace {
@@ -37,7 +38,7 @@ void put(std::span<u8> bytes, size_t offset, size_t size, u64 value) {
 }
 
 std::string spell(const std::array<u32, 3>& size) {
-  return fmt::format("{},{},{}", size[0], size[1], size[2]);
+  return format_text("{},{},{}", size[0], size[1], size[2]);
 }
 
 struct ArgumentKind {
@@ -56,8 +57,8 @@ constexpr std::array<ArgumentKind, 6> kArgumentKinds{{
 }};
 
 std::string label(size_t index, const KernelArgument& slot) {
-  return slot.name.empty() ? fmt::format("argument {}", index)
-                           : fmt::format("argument {} ({})", index, slot.name);
+  return slot.name.empty() ? format_text("argument {}", index)
+                           : format_text("argument {} ({})", index, slot.name);
 }
 
 void check_argument(const Argument& argument, size_t index, const KernelArgument& slot,

@@ -5,6 +5,7 @@
 #include "emulator/program.h"
 #include "emulator/trace.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::emulator {
 namespace {
@@ -83,7 +84,7 @@ class Scheduler {
       const auto absent = std::ranges::find_if(
           waves(), [](const Wave& wave) { return wave.barrier != Wave::Barrier::signalled; });
       if (!launch_.ended_waves_leave_barriers) {
-        report(*waiting, fmt::format("the barrier can never complete: wave {} has ended without reaching it",
+        report(*waiting, format_text("the barrier can never complete: wave {} has ended without reaching it",
                                      absent->index));
       }
       complete_barrier(group_);

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::emulator {
 
@@ -66,10 +67,10 @@ void Program::run_indexed(Wave& wave) {
 
 std::string Program::describe(u64 address) const {
   const u64 in_file = address - load_base_;
-  std::string text = fmt::format("{:#x}", in_file);
+  std::string text = format_text("{:#x}", in_file);
   for (const object::LoadedSymbol& symbol : code_object_.symbols) {
     if (!symbol.is_function || in_file - symbol.address >= symbol.size) continue;
-    text += fmt::format(" <{}+{:#x}>", symbol.name, in_file - symbol.address);
+    text += format_text(" <{}+{:#x}>", symbol.name, in_file - symbol.address);
     break;
   }
   if (const std::optional<isa::Decoded> decoded = decode(address)) {

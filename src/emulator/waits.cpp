@@ -5,6 +5,7 @@
 
 #include "support/bits.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::emulator {
 namespace {
@@ -14,10 +15,10 @@ constexpr std::array kSharedCounters{"vmcnt", "lgkmcnt", "vmcnt", "lgkmcnt", "vs
 constexpr std::array kSplitCounters{"loadcnt", "dscnt", "samplecnt", "kmcnt", "storecnt"};
 
 std::string name_of(isa::Reg reg) {
-  if (reg.is_vgpr()) return fmt::format("v{}", reg.code - isa::Reg::kFirstVgpr);
-  if (reg.is_agpr()) return fmt::format("a{}", reg.code - isa::Reg::kFirstAgpr);
+  if (reg.is_vgpr()) return format_text("v{}", reg.code - isa::Reg::kFirstVgpr);
+  if (reg.is_agpr()) return format_text("a{}", reg.code - isa::Reg::kFirstAgpr);
   if (reg == isa::kVcc || reg == isa::kVccHi) return reg == isa::kVcc ? "vcc_lo" : "vcc_hi";
-  return fmt::format("s{}", reg.code);
+  return format_text("s{}", reg.code);
 }
 
 }  // namespace
@@ -138,8 +139,8 @@ void Waits::check_arrived(isa::Reg reg, const char* use) const {
     const auto is_later = [&](uint64_t ticket) { return ticket > pending.tickets[index]; };
     const auto count =
         queue == Queue::scalar ? 0 : std::ranges::count_if(queues_[index].ordered_tickets, is_later);
-    needed += split ? fmt::format(" s_wait_{} {}", counter_name(queue), count)
-                    : fmt::format(" {}({})", counter_name(queue), count);
+    needed += split ? format_text(" s_wait_{} {}", counter_name(queue), count)
+                    : format_text(" {}({})", counter_name(queue), count);
   }
   fail("{} is {} before its wait: the load at {:#x} needs{}", name_of(reg), use, pending.instruction, needed);
 }

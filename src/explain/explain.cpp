@@ -13,6 +13,7 @@
 #include "object/code_object.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "support/format.h"
 #include "support/nearest.h"
 #include "target/occupancy.h"
 
@@ -36,7 +37,7 @@ std::vector<Instruction> disassemble(std::span<const uint8_t> bytes, Target targ
   for (uint32_t word = 0; word < words.size();) {
     const std::optional<isa::Decoded> issue = isa::decode(std::span(words).subspan(word), target);
     offsets.push_back(4 * word);
-    code.push_back({issue ? isa::print(*issue, target) : fmt::format(".long {:#x}", words[word])});
+    code.push_back({issue ? isa::print(*issue, target) : format_text(".long {:#x}", words[word])});
     word += issue ? issue->dwords : 1;
     if (issue && isa::info(issue->inst.op).immediate == isa::Immediate::branch)
       branches.emplace_back(code.size() - 1, 4 * (word + sign_extend(issue->inst.modifiers.offset, 16)));
@@ -44,7 +45,7 @@ std::vector<Instruction> disassemble(std::span<const uint8_t> bytes, Target targ
   for (const auto& [from, offset] : branches) {
     const auto found = std::ranges::lower_bound(offsets, offset);
     if (found == offsets.end() || *found != offset) continue;
-    const std::string& label = code[found - offsets.begin()].label = fmt::format(".L{:x}", offset);
+    const std::string& label = code[found - offsets.begin()].label = format_text(".L{:x}", offset);
     code[from].text.replace(code[from].text.rfind(' ') + 1, std::string::npos, label);
   }
   return code;

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "explain/explain.h"
+#include "support/format.h"
 
 namespace lanewise::explain {
 namespace {
@@ -14,13 +15,13 @@ constexpr size_t kMaxRows = 10;
 constexpr size_t kMaxQuotedBytes = 64;
 
 std::string counted(size_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
+  return format_text("{} {}", count, count == 1 ? one : many);
 }
 
 std::string where(const Report& report, const Function& function, Place place) {
   if (place.line == 0) return {};
-  return place.file == function.file ? fmt::format("line {}", place.line)
-                                     : fmt::format("{}:{}", report.files[place.file].name, place.line);
+  return place.file == function.file ? format_text("line {}", place.line)
+                                     : format_text("{}:{}", report.files[place.file].name, place.line);
 }
 
 std::string at(const Report& report, const Function& function, Place place) {
@@ -34,27 +35,27 @@ std::string_view unit_of(const Limit& limit, const Code& code) {
 
 std::string occupancy(const Report& report, const Code& code) {
   if (code.next_waves_per_simd == 0)
-    return fmt::format("Occupancy is full: {} waves per SIMD.", code.waves_per_simd);
+    return format_text("Occupancy is full: {} waves per SIMD.", code.waves_per_simd);
   std::string limits, savings;
   for (const Limit& limit : code.limits) {
     if (!limit.for_more_waves) continue;
     const char* joint = limits.empty() ? "" : " and ";
-    limits += fmt::format("{}{} {}", joint, limit.used, unit_of(limit, code));
-    savings += fmt::format("{}{} fewer {} ({})", joint, limit.used - *limit.for_more_waves,
+    limits += format_text("{}{} {}", joint, limit.used, unit_of(limit, code));
+    savings += format_text("{}{} fewer {} ({})", joint, limit.used - *limit.for_more_waves,
                            unit_of(limit, code), *limit.for_more_waves);
   }
-  return fmt::format("Occupancy is {} of {} waves per SIMD, limited by {}. {} would give {}.",
+  return format_text("Occupancy is {} of {} waves per SIMD, limited by {}. {} would give {}.",
                      code.waves_per_simd, report.max_waves_per_simd, limits, savings,
                      code.next_waves_per_simd);
 }
 
 std::string peak(const Report& report, const Function& function) {
   const Peak& peak = function.vgpr_peak;
-  std::string text = fmt::format("Demand peaks at {}{}", counted(peak.registers, "VGPR", "VGPRs"),
+  std::string text = format_text("Demand peaks at {}{}", counted(peak.registers, "VGPR", "VGPRs"),
                                  at(report, function, peak.place));
   if (peak.live.empty() || peak.live[0].registers < 2) return text + '.';
   const LiveGroup& most = peak.live[0];
-  return fmt::format("{}; {} of them come from {}.", text, most.registers,
+  return format_text("{}; {} of them come from {}.", text, most.registers,
                      most.place.line != 0 ? where(report, function, most.place) : most.made_by);
 }
 
@@ -65,16 +66,16 @@ std::string spills(const Report& report, const Function& function) {
   const Spills& moved = worst.spills;
   if (moved.all() == 0) {
     if (function.code.scratch_bytes == 0) return {};
-    return fmt::format(
+    return format_text(
         "Nothing is spilled here, but private arrays or calls take {} bytes of scratch for each lane.",
         function.code.scratch_bytes);
   }
   if (moved.in_scratch() == 0)
     return "Registers are spilled, but only to other registers or to LDS, which is cheap.";
   if (worst.depth == 0) return "Registers are spilled to scratch, but not within a loop.";
-  return fmt::format(
+  return format_text(
       "The loop{} spills to scratch: it stores {} and reloads {}.",
-      worst.place.line != 0 ? at(report, function, worst.place) : fmt::format(" of depth {}", worst.depth),
+      worst.place.line != 0 ? at(report, function, worst.place) : format_text(" of depth {}", worst.depth),
       counted(moved.scratch_stores, "register", "registers"), moved.scratch_reloads);
 }
 
@@ -97,18 +98,18 @@ class Printer {
     table("Spills by loop: registers stored/reloaded in scratch, and on the chip", loops,
           [&](const Loop& loop) {
             const Spills& moved = loop.spills;
-            return fmt::format("{:>4}/{:<5}{:>4}/{:<5}{:<15}{}", moved.scratch_stores, moved.scratch_reloads,
+            return format_text("{:>4}/{:<5}{:>4}/{:<5}{:<15}{}", moved.scratch_stores, moved.scratch_reloads,
                                moved.on_chip_stores, moved.on_chip_reloads, depth(loop.depth),
                                quote(loop.place));
           });
     std::vector<Branch> branches = function_.divergent_branches;
     std::ranges::stable_sort(branches, std::greater(), &Branch::loop_depth);
     table("Divergent branches", branches, [&](const Branch& branch) {
-      return fmt::format("{:<11}{:<15}{}", branch.leaves_loop ? "loop exit" : "branch",
+      return format_text("{:<11}{:<15}{}", branch.leaves_loop ? "loop exit" : "branch",
                          depth(branch.loop_depth), quote(branch.place));
     });
     table("Waterfall loops", function_.waterfalls, [&](const Waterfall& loop) {
-      return fmt::format("{:<26}{}", loop.instruction, quote(loop.place));
+      return format_text("{:<26}{}", loop.instruction, quote(loop.place));
     });
   }
 
@@ -116,7 +117,7 @@ class Printer {
   /// Names and source come from the input, and must not drive the terminal.
   template <typename... Args>
   void line(fmt::format_string<Args...> format, Args&&... args) {
-    std::string text = fmt::format(format, std::forward<Args>(args)...);
+    std::string text = format_text(format, std::forward<Args>(args)...);
     std::ranges::replace_if(text, [](unsigned char c) { return std::iscntrl(c); }, ' ');
     out_.append(text, 0, text.find_last_not_of(' ') + 1) += '\n';
   }
@@ -131,7 +132,7 @@ class Printer {
   }
 
   static std::string depth(uint32_t loops) {
-    return loops == 0 ? "outside loops" : fmt::format("loop depth {}", loops);
+    return loops == 0 ? "outside loops" : format_text("loop depth {}", loops);
   }
 
   std::string quote(Place place) const {
@@ -142,7 +143,7 @@ class Printer {
     text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
     size_t end = std::min(text.size(), kMaxQuotedBytes);
     while (end != 0 && end < text.size() && (text[end] & 0xc0) == 0x80) --end;  // Within a character.
-    return fmt::format("{}:{}  {}{}", file.name.substr(file.name.rfind('/') + 1), place.line,
+    return format_text("{}:{}  {}{}", file.name.substr(file.name.rfind('/') + 1), place.line,
                        text.substr(0, end), end < text.size() ? "..." : "");
   }
 
@@ -158,10 +159,10 @@ class Printer {
   }
 
   void print_peak(std::string_view registers, const Peak& peak) {
-    table(fmt::format("{} live at the peak of {}{}", registers, peak.registers,
+    table(format_text("{} live at the peak of {}{}", registers, peak.registers,
                       at(report_, function_, peak.place)),
           peak.live, [&](const LiveGroup& group) {
-            return fmt::format("{:>4}  {:<27} {}", group.registers, group.made_by, quote(group.place));
+            return format_text("{:>4}  {:<27} {}", group.registers, group.made_by, quote(group.place));
           });
   }
 
@@ -179,13 +180,13 @@ std::vector<std::string> summarize(const Report& report, const Function& functio
   if (std::string text = spills(report, function); !text.empty()) sentences.push_back(std::move(text));
   if (const std::vector<Branch>& branches = function.divergent_branches; !branches.empty()) {
     const size_t inside = branches.size() - std::ranges::count(branches, 0U, &Branch::loop_depth);
-    sentences.push_back(fmt::format("Lanes may part at {}, {} in a loop; the wave then runs both sides.",
+    sentences.push_back(format_text("Lanes may part at {}, {} in a loop; the wave then runs both sides.",
                                     counted(branches.size(), "branch", "branches"),
                                     inside == 0 ? "none" : std::to_string(inside)));
   }
   if (!function.waterfalls.empty()) {
     sentences.push_back(
-        fmt::format("{} once for each distinct value of an operand that must be the same in all lanes.",
+        format_text("{} once for each distinct value of an operand that must be the same in all lanes.",
                     counted(function.waterfalls.size(), "waterfall loop runs", "waterfall loops run")));
   }
   if (!function.file)

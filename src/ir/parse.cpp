@@ -6,6 +6,7 @@
 #include "ir/text.h"
 #include "ir/text_fields.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::ir {
 namespace {
@@ -36,7 +37,7 @@ class Tokens {
   }
 
   void expect(std::string_view token) {
-    if (!accept(token)) reject(fmt::format("'{}'", token));
+    if (!accept(token)) reject(format_text("'{}'", token));
   }
 
   bool at_line_end() const { return token_.empty() || token_ == "\n"; }
@@ -102,7 +103,7 @@ template <typename Scalar>
 void read(Tokens& tokens, Scalar& value) {
   if constexpr (std::is_enum_v<Scalar>) {
     const std::optional<Scalar> member = accept_name<Scalar>(tokens);
-    if (!member) tokens.reject(fmt::format("a name such as '{}'", name_of(Scalar())));
+    if (!member) tokens.reject(format_text("a name such as '{}'", name_of(Scalar())));
     value = *member;
   } else {
     const std::optional<uint64_t> number = number_in(tokens.peek());

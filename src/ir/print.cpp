@@ -1,10 +1,10 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
 
 #include "ir/text.h"
 #include "ir/text_fields.h"
+#include "support/format.h"
 
 namespace lanewise::ir {
 namespace {
@@ -13,7 +13,7 @@ std::string spell(const std::string& text) {
   std::string out = "\"";
   for (const unsigned char c : text) {
     const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\';
-    out += plain ? std::string(1, c) : fmt::format("\\{:02x}", c);
+    out += plain ? std::string(1, c) : format_text("\\{:02x}", c);
   }
   return out + '"';
 }
@@ -21,8 +21,8 @@ std::string spell(const std::string& text) {
 std::string spell(const std::vector<uint8_t>& bytes) {
   return spell(std::string(bytes.begin(), bytes.end()));
 }
-std::string spell(Type type) { return fmt::format("b{}", bits_of(type)); }
-std::string spell(BlockId block) { return fmt::format("bb{}", block.index); }
+std::string spell(Type type) { return format_text("b{}", bits_of(type)); }
+std::string spell(BlockId block) { return format_text("bb{}", block.index); }
 
 template <typename Scalar>
   requires std::is_scalar_v<Scalar>
@@ -49,7 +49,7 @@ std::string spell(const std::array<uint32_t, kSize>& numbers) {
 std::string spell_fields(const auto& record) {
   std::string out;
   visit_fields(record, [&](std::string_view key, const auto& value, const auto& usual) {
-    if (value != usual) out += fmt::format(" {}={}", key, spell(value));
+    if (value != usual) out += format_text(" {}={}", key, spell(value));
   });
   return out;
 }
@@ -70,7 +70,7 @@ std::string spell_immediate(const Inst& inst) {
     case Immediate::space: return ' ' + spell(static_cast<AddressSpace>(inst.imm));
     case Immediate::access: {
       const Access access = inst.access();
-      return fmt::format(" {} align={}{}{}{}", name_of(access.space), access.align(),
+      return format_text(" {} align={}{}{}{}", name_of(access.space), access.align(),
                          access.counted ? " counted" : "", spell_fields(access), spell_flags(access.flags));
     }
     case Immediate::number: break;
@@ -107,12 +107,12 @@ class BodyPrinter {
       return number_[value] == kUnlisted ? "%unlisted" : '%' + spell(number_[value]);
     const std::string type = inst.type == implied ? "" : spell(inst.type) + ' ';
     if (inst.op == Op::undef) return type + "undef";
-    return type + (inst.imm < 4096 ? spell(inst.imm) : fmt::format("{:#x}", inst.imm));
+    return type + (inst.imm < 4096 ? spell(inst.imm) : format_text("{:#x}", inst.imm));
   }
 
   void print_inst(Value value, const Block& block) {
     const Inst& inst = fn_[value];
-    out_ += number_[value] == kUnlisted ? "  " : fmt::format("  %{} = ", number_[value]);
+    out_ += number_[value] == kUnlisted ? "  " : format_text("  %{} = ", number_[value]);
     out_ += info(inst.op).name;
     if (inst.type != Type::none) out_ += ' ' + spell(inst.type);
 
@@ -142,7 +142,7 @@ class BodyPrinter {
 
 std::string print(const Function& fn) {
   std::string out =
-      fmt::format("{} {}({})", fn.kernel ? "kernel" : "function", spell(fn.name), spell_list(fn.parameters));
+      format_text("{} {}({})", fn.kernel ? "kernel" : "function", spell(fn.name), spell_list(fn.parameters));
   if (!fn.results.empty()) out += " -> (" + spell_list(fn.results) + ')';
   out += spell_fields(fn) + " {\n";
   if (fn.kernel) {
@@ -157,18 +157,18 @@ std::string print(const Function& fn) {
 std::string print(const Module& module) {
   std::string out;
   if (module.target.processor)
-    out += fmt::format("target {} {}{}\n", module.target.processor->name, module.target.wave_size,
+    out += format_text("target {} {}{}\n", module.target.processor->name, module.target.wave_size,
                        spell_fields(module));
   for (const std::string& format : module.printf_formats) out += "printf " + spell(format) + '\n';
   for (const auto& [text, inputs, outputs] : module.assemblies)
-    out += fmt::format("assembly {} {} {}\n", spell(text), spell(inputs), spell(outputs));
+    out += format_text("assembly {} {} {}\n", spell(text), spell(inputs), spell(outputs));
   for (const GlobalId id : module.globals.ids()) {
     const Global& global = module.globals[id];
-    out += fmt::format("global {}{}  ; {}\n", spell(global.name), spell_fields(global), id.index);
+    out += format_text("global {}{}  ; {}\n", spell(global.name), spell_fields(global), id.index);
     for (const StoredAddress& address : global.addresses) out += "  address" + spell_fields(address) + '\n';
   }
   for (const FunctionId id : module.functions.ids())
-    out += fmt::format("\n; {}\n{}", id.index, print(module.functions[id]));
+    out += format_text("\n; {}\n{}", id.index, print(module.functions[id]));
   return out;
 }
 

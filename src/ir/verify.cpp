@@ -6,6 +6,7 @@
 #include "ir/analysis/dominators.h"
 #include "ir/typing.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::ir {
 namespace {
@@ -36,12 +37,12 @@ class Verifier {
 
   [[noreturn]] void reject(Value value, std::string_view fault) const {
     const Inst& inst = fn_[value];
-    reject(inst.block, fmt::format("instruction {} ({}) {}", position_[value], info(inst.op).name, fault));
+    reject(inst.block, format_text("instruction {} ({}) {}", position_[value], info(inst.op).name, fault));
   }
 
   std::string types(Value value) const {
-    std::string text = fmt::format("b{} from", bits_of(fn_[value].type));
-    for (const Value operand : fn_[value].operands()) text += fmt::format(" b{}", bits_of(fn_[operand].type));
+    std::string text = format_text("b{} from", bits_of(fn_[value].type));
+    for (const Value operand : fn_[value].operands()) text += format_text(" b{}", bits_of(fn_[operand].type));
     return text;
   }
 
@@ -78,7 +79,7 @@ class Verifier {
       if (value.index >= fn_.insts.size()) reject(id, "lists an instruction that does not exist");
       const Inst& inst = fn_[value];
       if (inst.block != id || inst.op == Op::constant || inst.op == Op::undef)
-        reject(id, fmt::format("lists a {} that is not its own", info(inst.op).name));
+        reject(id, format_text("lists a {} that is not its own", info(inst.op).name));
       if (std::exchange(position_[value], i) != kUnlisted) reject(value, "is listed twice");
       if (inst.has(Trait::terminator) != (i + 1 == block.insts.size()))
         reject(id, "does not have exactly one terminator, at its end");
@@ -86,7 +87,7 @@ class Verifier {
         reject(value, "follows an instruction that is no phi");
       const size_t count = inst.op == Op::phi ? block.predecessors.size() : info(inst.op).operands;
       if (inst.operand_count != count && (inst.op == Op::phi || count != OpInfo::kAny))
-        reject(value, fmt::format("has {} operands, not {}", inst.operand_count, count));
+        reject(value, format_text("has {} operands, not {}", inst.operand_count, count));
     }
     if (block.successors.size() != successor_count(fn_[block.terminator()]))
       reject(block.terminator(), "has the wrong number of successors");
@@ -106,11 +107,11 @@ class Verifier {
       const BlockId user = inst.op == Op::phi ? fn_[inst.block].predecessors[i] : inst.block;
       if (!dominators.reachable(user)) continue;
       if (position_[operand] == kUnlisted)
-        reject(value, fmt::format("uses a {} that no block lists", info(definition.op).name));
+        reject(value, format_text("uses a {} that no block lists", info(definition.op).name));
       const bool too_early =
           inst.op != Op::phi && definition.block == user && position_[operand] >= position_[value];
       if (too_early || !dominators.dominates(definition.block, user))
-        reject(value, fmt::format("is not dominated by its operand {}", i));
+        reject(value, format_text("is not dominated by its operand {}", i));
     }
   }
 

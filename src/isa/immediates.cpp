@@ -1,12 +1,11 @@
 #include "isa/immediates.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 
 #include "isa/rules.h"
 #include "support/bits.h"
+#include "support/format.h"
 
 namespace lanewise::isa {
 namespace {
@@ -159,13 +158,13 @@ unsigned parse_named(std::string_view prefix, std::span<const NamedNumber> names
 }
 
 std::string print_index_mode(unsigned value) {
-  if (value >> kIndexedOperands.size() != 0) return fmt::format("{:#x}", value);
+  if (value >> kIndexedOperands.size() != 0) return format_text("{:#x}", value);
   std::string names;
   for (unsigned index = 0; index < kIndexedOperands.size(); ++index) {
     if ((value >> index & 1) != 0)
-      names += fmt::format("{}{}", names.empty() ? "" : ",", kIndexedOperands[index]);
+      names += format_text("{}{}", names.empty() ? "" : ",", kIndexedOperands[index]);
   }
-  return fmt::format("gpr_idx({})", names);
+  return format_text("gpr_idx({})", names);
 }
 
 unsigned parse_index_mode(Scanner& scanner) {
@@ -189,11 +188,11 @@ unsigned mask_of(std::span<const Part> parts) {
 
 /// A counter at its largest waits for nothing, and is written only if all are.
 std::string print_waits(std::span<const Part> parts, unsigned value) {
-  if ((value & ~mask_of(parts)) != 0) return fmt::format("{:#x}", value);
+  if ((value & ~mask_of(parts)) != 0) return format_text("{:#x}", value);
   std::string text;
   for (const Part& part : parts) {
     if (part.of(value) == part.largest() && value != mask_of(parts)) continue;
-    text += fmt::format("{}{}({})", text.empty() ? "" : " ", part.name, part.of(value));
+    text += format_text("{}{}({})", text.empty() ? "" : " ", part.name, part.of(value));
   }
   return text;
 }
@@ -206,7 +205,7 @@ std::string print_delay(unsigned value) {
   std::string text;
   for (const Part& part : kDelays) {
     if (part.of(value) == 0) continue;
-    text += fmt::format("{}{}({})", text.empty() ? "" : " | ", part.name, part.value_names[part.of(value)]);
+    text += format_text("{}{}({})", text.empty() ? "" : " | ", part.name, part.value_names[part.of(value)]);
   }
   return text;
 }
@@ -222,7 +221,7 @@ unsigned parse_parts(Immediate kind, std::span<const Part> parts, Scanner& scann
   unsigned named = 0;
   do {
     const auto part = std::ranges::find(parts, scanner.peek_word(), &Part::name);
-    if (part == parts.end()) scanner.expected(fmt::format("a field such as {}", parts.front().name));
+    if (part == parts.end()) scanner.expected(format_text("a field such as {}", parts.front().name));
     // Only of two counts for one counter does the later stand.
     if ((named & part->mask()) != 0 && kind != Immediate::counters)
       scanner.expected("a field that is not named yet");
@@ -241,8 +240,8 @@ unsigned largest_message(Target target) { return target.generation() < gfx11 ? 0
 
 std::string print_message(unsigned value, Target target) {
   const std::string_view name = name_of(kMessages, value, target);
-  if (!name.empty()) return fmt::format("sendmsg({})", name);
-  return value <= largest_message(target) ? fmt::format("sendmsg({}, 0, 0)", value) : std::to_string(value);
+  if (!name.empty()) return format_text("sendmsg({})", name);
+  return value <= largest_message(target) ? format_text("sendmsg({}, 0, 0)", value) : std::to_string(value);
 }
 
 unsigned parse_message(Scanner& scanner, Target target) {
@@ -259,11 +258,11 @@ unsigned parse_message(Scanner& scanner, Target target) {
 /// The register, the first bit, and the count of bits less one.
 std::string print_hardware_register(unsigned value, Target target) {
   const std::string_view name = name_of(kHardwareRegisters, value & 63, target);
-  const std::string reg = name.empty() ? std::to_string(value & 63) : fmt::format("HW_REG_{}", name);
+  const std::string reg = name.empty() ? std::to_string(value & 63) : format_text("HW_REG_{}", name);
   const unsigned first = value >> 6 & 31;
   const unsigned count = (value >> 11) + 1;
-  return first == 0 && count == 32 ? fmt::format("hwreg({})", reg)
-                                   : fmt::format("hwreg({}, {}, {})", reg, first, count);
+  return first == 0 && count == 32 ? format_text("hwreg({})", reg)
+                                   : format_text("hwreg({}, {}, {})", reg, first, count);
 }
 
 unsigned parse_hardware_register(Scanner& scanner, Target target) {
@@ -297,12 +296,12 @@ std::string print_bitmask_swizzle(unsigned value) {
   const unsigned set = value >> kLaneBits & kAllLanes;
   const unsigned flip = value >> 2 * kLaneBits;
   if (keep == kAllLanes && set == 0) {
-    if (std::has_single_bit(flip)) return fmt::format("swizzle(SWAP,{})", flip);
-    if (flip != 0 && std::has_single_bit(flip + 1)) return fmt::format("swizzle(REVERSE,{})", flip + 1);
+    if (std::has_single_bit(flip)) return format_text("swizzle(SWAP,{})", flip);
+    if (flip != 0 && std::has_single_bit(flip + 1)) return format_text("swizzle(REVERSE,{})", flip + 1);
   }
   const unsigned group = kAllLanes + 1 - keep;
   if (group > 1 && std::has_single_bit(group) && set < group && flip == 0) {
-    return fmt::format("swizzle(BROADCAST,{},{})", group, set);
+    return format_text("swizzle(BROADCAST,{},{})", group, set);
   }
   // The letters cannot tell apart the values that have one effect.
   if ((keep & set) != 0 || (flip & ~keep) != 0) return std::to_string(value);
@@ -310,20 +309,20 @@ std::string print_bitmask_swizzle(unsigned value) {
   for (unsigned bit = 1 << (kLaneBits - 1); bit != 0; bit >>= 1) {
     letters += (keep & bit) != 0 ? "pi"[(flip & bit) != 0] : "01"[(set & bit) != 0];
   }
-  return fmt::format("swizzle(BITMASK_PERM,\"{}\")", letters);
+  return format_text("swizzle(BITMASK_PERM,\"{}\")", letters);
 }
 
 std::string print_swizzle(unsigned value, Target target) {
   if (value < kQuadSwizzle) return print_bitmask_swizzle(value);
   if ((value & ~0xffU) == kQuadSwizzle) {
-    return fmt::format("swizzle(QUAD_PERM,{},{},{},{})", value & 3, value >> 2 & 3, value >> 4 & 3,
+    return format_text("swizzle(QUAD_PERM,{},{},{},{})", value & 3, value >> 2 & 3, value >> 4 & 3,
                        value >> 6 & 3);
   }
   if (target.generation() < gfx9) return std::to_string(value);
   if ((value & ~0x7e0U) == kRotateSwizzle) {
-    return fmt::format("swizzle(ROTATE,{},{})", value >> 10 & 1, value >> 5 & kAllLanes);
+    return format_text("swizzle(ROTATE,{},{})", value >> 10 & 1, value >> 5 & kAllLanes);
   }
-  if ((value & ~kAllLanes) == kFftSwizzle) return fmt::format("swizzle(FFT,{})", value & kAllLanes);
+  if ((value & ~kAllLanes) == kFftSwizzle) return format_text("swizzle(FFT,{})", value & kAllLanes);
   return std::to_string(value);
 }
 
@@ -392,12 +391,12 @@ std::string print_immediate(Immediate kind, int value, Target target) {
   const unsigned bits = value & kLargestImmediate;
   switch (kind) {
     case Immediate::signed_number:
-    case Immediate::number: return bits <= 64 ? std::to_string(bits) : fmt::format("{:#x}", bits);
+    case Immediate::number: return bits <= 64 ? std::to_string(bits) : format_text("{:#x}", bits);
 
-    case Immediate::truth_table: return bits <= 10 ? std::to_string(bits) : fmt::format("{:#x}", bits);
+    case Immediate::truth_table: return bits <= 10 ? std::to_string(bits) : format_text("{:#x}", bits);
     case Immediate::index_mode: return print_index_mode(bits);
     case Immediate::hex:
-    case Immediate::signed_hex: return fmt::format("{:#x}", bits);
+    case Immediate::signed_hex: return format_text("{:#x}", bits);
     case Immediate::counters: return print_waits(counters_of(target.generation()), bits);
     case Immediate::dependencies: return print_waits(kDependencies, bits);
     case Immediate::delay: return print_delay(bits);

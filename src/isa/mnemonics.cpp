@@ -1,13 +1,12 @@
 // What each generation calls the rows.
 
-#include <fmt/core.h>
-
 #include <array>
 #include <string>
 
 #include "isa/matrix.h"
 #include "isa/opcodes.h"
 #include "isa/rules.h"
+#include "support/format.h"
 
 namespace lanewise::isa {
 namespace {
@@ -129,7 +128,7 @@ std::string early_mfma_name(Op op, Target target) {
   const MatrixShape shape = matrix_shape(op);
   const bool is_1k =
       shape.a == MatrixElement::bf16 && opcode_on(op, *target.processor).extension == Extension::cdna2;
-  return fmt::format("{}{}{}", name.substr(0, name.find('_', name.find('x'))),
+  return format_text("{}{}{}", name.substr(0, name.find('_', name.find('x'))),
                      name.substr(name.rfind('_') + 1), is_1k ? "_1k" : "");
 }
 

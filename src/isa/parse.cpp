@@ -11,6 +11,7 @@
 #include "isa/spelling.h"
 #include "isa/syntax.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::isa {
 namespace {
@@ -300,7 +301,7 @@ Tuple read_register(Scanner& scanner) {
     unsigned number = 0;
     const auto [end, error] = std::from_chars(word.begin() + prefix.size(), word.end(), number);
     if (error != std::errc{} || end != word.end() || number >= file->size)
-      scanner.expected(fmt::format("a register from 0 to {}", file->size - 1));
+      scanner.expected(format_text("a register from 0 to {}", file->size - 1));
     scanner.word();
     return {file->first + number, 1};
   }

@@ -12,6 +12,7 @@
 #include "isa/rules.h"
 #include "isa/syntax.h"
 #include "support/bits.h"
+#include "support/format.h"
 
 namespace lanewise::isa {
 namespace {
@@ -27,10 +28,10 @@ std::string register_text(Reg reg, unsigned dwords, Target target) {
   for (const RegisterFile& file : kRegisterFiles) {
     if (reg < file.first || reg >= file.first + file.size) continue;
     const unsigned first = reg.code - file.first.code;
-    if (dwords <= 1) return fmt::format("{}{}", file.prefix, first);
-    return fmt::format("{}[{}:{}]", file.prefix, first, first + dwords - 1);
+    if (dwords <= 1) return format_text("{}{}", file.prefix, first);
+    return format_text("{}[{}:{}]", file.prefix, first, first + dwords - 1);
   }
-  return fmt::format("<register {}>", reg.code);
+  return format_text("<register {}>", reg.code);
 }
 
 std::string constant_text(Reg reg, const OperandInfo& kind) {
@@ -42,8 +43,8 @@ std::string constant_text(Reg reg, const OperandInfo& kind) {
 }
 
 std::string float_text(double value) {
-  if (std::isinf(value)) return fmt::format("{}{}", value < 0 ? "-" : "", kInfinityName);
-  return fmt::format("{:.16e}", value);
+  if (std::isinf(value)) return format_text("{}{}", value < 0 ? "-" : "", kInfinityName);
+  return format_text("{:.16e}", value);
 }
 
 /// A literal that an assembler would turn into an inline constant is marked.
@@ -55,7 +56,7 @@ std::string literal_text(uint32_t literal, const Operand& operand, Op op, unsign
       *as_integer < kFirstFloatConstant)
     return constant_text(*as_integer, kind);
   bool could_be_inline = constant_for_literal(literal, written_kind(op, index, target), target).has_value();
-  std::string text = fmt::format("{:#x}", literal);
+  std::string text = format_text("{:#x}", literal);
   if (kind.type == DataType::f64) {
     // LLVM's assembler takes neg and abs only on a float, and reads a small integer as the low half.
     const auto value = std::bit_cast<double>(uint64_t{literal} << 32);
@@ -65,10 +66,10 @@ std::string literal_text(uint32_t literal, const Operand& operand, Op op, unsign
       could_be_inline |= inline_constant(literal, DataType::i64, 2).has_value();
     }
   }
-  return could_be_inline ? fmt::format("lit({})", text) : text;
+  return could_be_inline ? format_text("lit({})", text) : text;
 }
 
-std::string signed_hex(int64_t value) { return fmt::format("{:#x}", value); }
+std::string signed_hex(int64_t value) { return format_text("{:#x}", value); }
 
 template <typename Enum>
 std::string_view name_in(std::span<const std::string_view> names, Enum value) {
@@ -161,13 +162,13 @@ class Printer {
                            ? literal_text(inst_.literal, use, inst_.op, index, target_)
                            : value_text(use, row_.uses[index], use_dwords(inst_, index, target_));
     if (index < 2 && (index == 0 ? modifiers_.src0_sext : modifiers_.src1_sext))
-      text = fmt::format("sext({})", text);
+      text = format_text("sext({})", text);
     // Between bars, LLVM's assembler loses the mark of a literal.
-    if (use.abs) text = text.starts_with("lit(") ? fmt::format("abs({})", text) : fmt::format("|{}|", text);
+    if (use.abs) text = text.starts_with("lit(") ? format_text("abs({})", text) : format_text("|{}|", text);
     if (!use.neg || has_neg_lists(row_)) return text;
     // A minus sign would read as part of the number.
     const bool is_number = !use.abs && (use.reg.is_inline_constant() || use.reg == kLiteral);
-    return is_number ? fmt::format("neg({})", text) : "-" + text;
+    return is_number ? format_text("neg({})", text) : "-" + text;
   }
 
   std::string scalar_offset_text() const {
@@ -176,7 +177,7 @@ class Printer {
     if (inst_.uses[1].reg == kNull && (modifiers_.offset != 0 || !writes_null))
       return signed_hex(modifiers_.offset / scalar_offset_unit(target_));
     if (modifiers_.offset == 0 && generation != Generation::gfx12) return use_text(1);
-    return fmt::format("{} offset:{}", use_text(1), signed_hex(modifiers_.offset));
+    return format_text("{} offset:{}", use_text(1), signed_hex(modifiers_.offset));
   }
 
   std::string image_address_text() const {
@@ -185,7 +186,7 @@ class Printer {
     for (unsigned index = kFirstImageAddress + 1; index < kMaxUses; ++index) {
       if (!inst_.uses[index].reg.is_off()) text += ", " + use_text(index);
     }
-    return fmt::format("[{}]", text);
+    return format_text("[{}]", text);
   }
 
   void add_flags(std::span<const NamedModifier> names) {

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::isa {
 namespace {
@@ -62,7 +63,7 @@ bool Scanner::accept(std::string_view text) {
 }
 
 void Scanner::expect(std::string_view text) {
-  if (!accept(text)) expected(fmt::format("'{}'", text));
+  if (!accept(text)) expected(format_text("'{}'", text));
 }
 
 std::string_view Scanner::peek_word() const {
@@ -84,7 +85,7 @@ unsigned Scanner::one_of(std::span<const std::string_view> names) {
   for (unsigned index = 0; index < names.size(); ++index) {
     if (accept_word(names[index])) return index;
   }
-  expected(fmt::format("a name such as {}", names.back()));
+  expected(format_text("a name such as {}", names.back()));
 }
 
 int64_t Scanner::integer() {
@@ -102,7 +103,7 @@ int64_t Scanner::integer(int64_t lowest, int64_t highest) {
   const Scanner before = *this;
   const int64_t value = integer();
   if (value < lowest || value > highest)
-    before.expected(fmt::format("an integer from {} to {}", lowest, highest));
+    before.expected(format_text("an integer from {} to {}", lowest, highest));
   return value;
 }
 

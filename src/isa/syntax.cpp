@@ -1,10 +1,9 @@
 #include "isa/syntax.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "isa/matrix.h"
+#include "support/format.h"
 
 namespace lanewise::isa {
 namespace {
@@ -71,13 +70,13 @@ std::string split_format_name(unsigned format, Generation generation) {
   const unsigned number = format >> 4;
   std::string name;
   if (data != kDefaultBufferFormat) {
-    name = fmt::format("BUF_DATA_FORMAT_{}", data == 0                    ? "INVALID"
+    name = format_text("BUF_DATA_FORMAT_{}", data == 0                    ? "INVALID"
                                              : data > kDataFormats.size() ? "RESERVED_15"
                                                                           : kDataFormats[data - 1].name);
   }
   if (number == 0) return name;
   const std::string_view sixth = generation == Generation::gfx7 ? "SNORM_OGL" : "RESERVED_6";
-  return fmt::format("{}{}BUF_NUM_FORMAT_{}", name, name.empty() ? "" : ",",
+  return format_text("{}{}BUF_NUM_FORMAT_{}", name, name.empty() ? "" : ",",
                      number == 6 ? sixth : kNumberFormats[std::min(number, 6U)]);
 }
 
@@ -125,7 +124,7 @@ void WrittenOperands::add_use(const InstInfo& row, unsigned index) {
 
 std::string describe(Field field) {
   if (is_def(field) || is_use(field))
-    return fmt::format("{} {}", is_def(field) ? "def" : "use", operand_index(field));
+    return format_text("{} {}", is_def(field) ? "def" : "use", operand_index(field));
   for (const auto names : std::initializer_list<std::span<const NamedModifier>>{
            kAddressFlags, kCacheFlags, kLastFlags, kNumberedModifiers, kOtherFieldNames}) {
     const auto named = std::ranges::find(names, field, &NamedModifier::field);
@@ -150,7 +149,7 @@ std::string hint_name(const InstInfo& row, unsigned hint, CacheScope scope) {
   std::string_view name = (is_atomic(row) ? kAtomic : stores ? kStore : kLoad)[hint];
   if (!is_atomic(row) && hint == 3 && scope == CacheScope::system) name = "BYPASS";
   return name.empty() ? ""
-                      : fmt::format("TH_{}_{}",
+                      : format_text("TH_{}_{}",
                                     is_atomic(row) ? "ATOMIC"
                                     : stores       ? "STORE"
                                                    : "LOAD",
@@ -178,7 +177,7 @@ std::string buffer_format_name(unsigned format, Generation generation) {
     const unsigned present = data.number_formats | (generation == Generation::gfx10 ? data.dropped : 0);
     for (unsigned index = 0; index < kNumberFormats.size(); ++index) {
       if ((present >> index & 1) != 0 && ++number == format) {
-        return fmt::format("BUF_FMT_{}_{}", data.name, kNumberFormats[index]);
+        return format_text("BUF_FMT_{}_{}", data.name, kNumberFormats[index]);
       }
     }
   }

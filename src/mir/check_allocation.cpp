@@ -5,14 +5,13 @@
 
 #include "mir/check_allocation.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <optional>
 #include <set>
 
 #include "mir/contents.h"
 #include "mir/verify_parts.h"
+#include "support/format.h"
 
 namespace lanewise::mir {
 namespace {
@@ -25,11 +24,11 @@ constexpr Place kFirstSlot = isa::Reg::kEnd;
 using Facts = std::vector<std::pair<Place, Content>>;
 
 std::string describe(Place place) {
-  if (place >= kFirstSlot) return fmt::format("slot {}", place - kFirstSlot);
-  if (place >= isa::Reg::kFirstAgpr) return fmt::format("a{}", place - isa::Reg::kFirstAgpr);
-  if (place >= isa::Reg::kFirstVgpr) return fmt::format("v{}", place - isa::Reg::kFirstVgpr);
+  if (place >= kFirstSlot) return format_text("slot {}", place - kFirstSlot);
+  if (place >= isa::Reg::kFirstAgpr) return format_text("a{}", place - isa::Reg::kFirstAgpr);
+  if (place >= isa::Reg::kFirstVgpr) return format_text("v{}", place - isa::Reg::kFirstVgpr);
   if (place == isa::kVcc.code || place == isa::kVccHi.code) return place % 2 == 0 ? "vcc_lo" : "vcc_hi";
-  return fmt::format("s{}", place);
+  return format_text("s{}", place);
 }
 
 Facts::const_iterator find(const Facts& facts, Place place) {
@@ -137,8 +136,8 @@ class Flow {
   static void expect(const Site& site, const Facts& facts, Place place, Content wanted, BlockId from = {}) {
     const Content held = content_at(facts, place);
     if (wanted == kAnything || (held == wanted && held != kNothing)) return;
-    site.reject(fmt::format("{} should hold {}{}, but holds {}", describe(place), Contents::describe(wanted),
-                            from ? fmt::format(" on the edge from b{}", from.index) : "",
+    site.reject(format_text("{} should hold {}{}, but holds {}", describe(place), Contents::describe(wanted),
+                            from ? format_text(" on the edge from b{}", from.index) : "",
                             Contents::describe(held)));
   }
 

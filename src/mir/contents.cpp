@@ -4,6 +4,7 @@
 
 #include "mir/verify_parts.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::mir {
 namespace {
@@ -125,8 +126,8 @@ Content Contents::left_by(const Inst& inst, unsigned index, unsigned piece) cons
 
 std::string Contents::describe(Content content) {
   if (content >= kAnything) return "nothing certain";
-  if (is_value(content)) return fmt::format("value {}", content);
-  return fmt::format("the constant {:#x}", static_cast<uint32_t>(content));
+  if (is_value(content)) return format_text("value {}", content);
+  return format_text("the constant {:#x}", static_cast<uint32_t>(content));
 }
 
 }  // namespace lanewise::mir

@@ -6,6 +6,7 @@
 #include "mir/text_words.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::mir {
 namespace {
@@ -44,7 +45,7 @@ class Line {
   bool accept(std::string_view prefix) { return peek() != 0 && accept_attached(prefix); }
 
   void expect(std::string_view prefix) {
-    if (!accept(prefix)) reject(fmt::format("expected '{}'", prefix));
+    if (!accept(prefix)) reject(format_text("expected '{}'", prefix));
   }
 
   char letter() {
@@ -80,7 +81,7 @@ class Line {
 
   unsigned number_in(unsigned lowest, unsigned highest) {
     const uint64_t value = number();
-    if (value < lowest || value > highest) reject(fmt::format("expected {} to {}", lowest, highest));
+    if (value < lowest || value > highest) reject(format_text("expected {} to {}", lowest, highest));
     return value;
   }
 
@@ -114,12 +115,12 @@ void parse_fields(Line& line, Owner& owner, std::span<const words::Field<Owner>>
     if (!field->values.empty()) {
       line.expect("=");
       value = std::ranges::find(field->values, line.word()) - field->values.begin();
-      if (value == std::ssize(field->values)) line.reject(fmt::format("unknown {}", field->name));
+      if (value == std::ssize(field->values)) line.reject(format_text("unknown {}", field->name));
     } else if (line.accept("=")) {
       value = line.number();
     }
     field->set(owner, value);
-    if (field->get(owner) != value) line.reject(fmt::format("{} is out of range", field->name));
+    if (field->get(owner) != value) line.reject(format_text("{} is out of range", field->name));
   }
 }
 

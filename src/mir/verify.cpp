@@ -7,6 +7,7 @@
 #include "mir/text.h"
 #include "mir/verify_parts.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::mir {
 namespace {
@@ -32,7 +33,7 @@ void verify_edges(const Function& fn, Edges successors, Edges predecessors, std:
                                         sorted_edges(fn, predecessors, true), std::back_inserter(unmatched));
   if (unmatched.empty()) return;
   const auto [from, to] = unmatched.front();
-  Site{fn, from}.reject(fmt::format("the {} edge to b{} is listed at one end only", graph, to.index));
+  Site{fn, from}.reject(format_text("the {} edge to b{} is listed at one end only", graph, to.index));
 }
 
 void verify_branches(const Function& fn, BlockId id) {

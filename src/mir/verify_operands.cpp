@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
@@ -7,6 +6,7 @@
 #include "mir/machine.h"
 #include "mir/verify_parts.h"
 #include "mir/waterfall.h"
+#include "support/format.h"
 
 namespace lanewise::mir {
 namespace {
@@ -79,7 +79,7 @@ void verify_place(const Site& site, const Operand& operand, const isa::OperandIn
                    (is_in(fn, operand, Bank::agpr) && place.accepts.has(Accept::agpr)),
                "an operand is in the wrong bank");
   if (operand.dwords != dwords && !is_null(operand) && !site.inst->has(Trait::indexed)) {
-    site.reject(fmt::format("an operand has {} dwords instead of {}", operand.dwords, dwords));
+    site.reject(format_text("an operand has {} dwords instead of {}", operand.dwords, dwords));
   }
 }
 

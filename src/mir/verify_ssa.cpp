@@ -1,6 +1,6 @@
-#include <fmt/core.h>
 
 #include "mir/verify_parts.h"
+#include "support/format.h"
 
 namespace lanewise::mir {
 namespace {
@@ -104,7 +104,7 @@ IdVector<Value, Point> find_defs(const Function& fn) {
   for_each_site(fn, [&](const Site& site) {
     for (const Operand& def : site.inst->defs()) {
       for (const Value value : def.values()) {
-        if (defs[value].block) site.reject(fmt::format("value {} is defined twice", value.index));
+        if (defs[value].block) site.reject(format_text("value {} is defined twice", value.index));
         defs[value] = {site.block, position};
       }
     }
@@ -121,12 +121,12 @@ void verify_ssa(const Function& fn) {
   const Dominance lane(fn, &Block::lane_successors, &Block::lane_predecessors);
   const auto verify_use = [&](const Site& site, Value value, Point use) {
     const Point def = defs[value];
-    if (!def.block) site.reject(fmt::format("value {} has no def", value.index));
+    if (!def.block) site.reject(format_text("value {} has no def", value.index));
     const bool on_lanes = lives_on_lane_graph(fn.bank(value));
     const bool dominates = def.block == use.block ? def.position < use.position
                                                   : (on_lanes ? lane : wave).dominates(def.block, use.block);
     if (dominates) return;
-    site.reject(fmt::format("the def of value {} in b{} does not dominate this use on the {} graph",
+    site.reject(format_text("the def of value {} in b{} does not dominate this use on the {} graph",
                             value.index, def.block.index, on_lanes ? "lane" : "wave"));
   };
   uint32_t position = 0;

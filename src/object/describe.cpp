@@ -6,6 +6,7 @@
 #include "object/elf_constants.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "support/format.h"
 #include "target/occupancy.h"
 
 namespace lanewise::object {
@@ -186,7 +187,7 @@ KernelDescriptor describe_kernel(const Kernel& kernel, uint64_t code_bytes, Targ
 
 Metadata describe_image(const Image& image) {
   Metadata metadata{.printf_formats = image.printf_formats,
-                    .target = fmt::format("amdgcn-amd-amdhsa--{}", target_id(image.target)),
+                    .target = format_text("amdgcn-amd-amdhsa--{}", target_id(image.target)),
                     .version = kMetadataVersion};
   for (const Symbol& symbol : image.symbols) {
     if (!symbol.kernel) continue;

@@ -8,6 +8,7 @@
 #include <msgpack/unpack.hpp>
 
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::object {
 namespace {
@@ -208,7 +209,7 @@ struct YamlPrinter {
   std::string out;
   unsigned indent = 0;
 
-  void write(uint32_t number) { out += fmt::format(" {}\n", number); }
+  void write(uint32_t number) { out += format_text(" {}\n", number); }
   void write(std::optional<uint32_t> number) { write(number.value_or(0)); }
   void write(bool flag) { out += flag ? " true\n" : " false\n"; }
   void write(Bit<const bool> bit) { write(uint32_t{bit.on}); }
@@ -217,7 +218,7 @@ struct YamlPrinter {
   /// sees the text first, so its comment characters are escaped as well.
   void write(const std::string& text) {
     if (is_plain_word(text)) {
-      out += fmt::format(" {}\n", text);
+      out += format_text(" {}\n", text);
       return;
     }
     out += " !str \"";
@@ -225,7 +226,7 @@ struct YamlPrinter {
       const auto code = static_cast<unsigned char>(c);
       const bool special =
           std::iscntrl(code) || std::string_view("\"\\;#/").find(c) != std::string_view::npos;
-      out += special ? fmt::format("\\x{:02x}", code) : std::string(1, c);
+      out += special ? format_text("\\x{:02x}", code) : std::string(1, c);
     }
     out += "\"\n";
   }

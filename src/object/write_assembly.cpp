@@ -9,6 +9,7 @@
 #include "object/write.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "support/format.h"
 #include "target/occupancy.h"
 
 namespace lanewise::object {
@@ -37,7 +38,7 @@ std::string quoted(std::string_view name) {
 std::string string_literal(std::string_view bytes) {
   std::string text = "\"";
   for (const unsigned char c : bytes)
-    text += std::iscntrl(c) || needs_escape(static_cast<char>(c)) ? fmt::format("\\{:03o}", c)
+    text += std::iscntrl(c) || needs_escape(static_cast<char>(c)) ? format_text("\\{:03o}", c)
                                                                   : std::string(1, static_cast<char>(c));
   return text + '"';
 }
@@ -64,7 +65,7 @@ IdVector<SymbolId, std::string> assembly_names(const Image& image) {
     std::string name = symbol.name;
     if (linkage_of(symbol) == Linkage::internal) {
       while (is_reserved(name) || !taken.insert(name).second)
-        name = fmt::format("_{}_{}", names.size(), name);
+        name = format_text("_{}_{}", names.size(), name);
     }
     names.add(std::move(name));
   }
@@ -150,7 +151,7 @@ class Printer {
  private:
   template <typename... Args>
   void directive(fmt::format_string<Args...> format, Args&&... args) {
-    out_.append("\t").append(fmt::format(format, std::forward<Args>(args)...)) += '\n';
+    out_.append("\t").append(format_text(format, std::forward<Args>(args)...)) += '\n';
   }
 
   void print_source_files() {
@@ -196,14 +197,14 @@ class Printer {
       if (own.linkage != Linkage::internal) print_visibility(own, label);
       directive(".type {},@{}", label, symbol.section == Section::text ? "function" : "object");
       directive(".size {}, {}", label, own.size);
-      out_ += own.offset == 0 ? label + ":\n" : fmt::format("\t.set {}, .+{}\n", label, own.offset);
+      out_ += own.offset == 0 ? label + ":\n" : format_text("\t.set {}, .+{}\n", label, own.offset);
     }
   }
 
   /// Always in quotes: bare, a name such as v0 or exec would be read as a register.
   std::string expression(const Relocation& relocation) const {
     constexpr std::array<std::string_view, 3> kModifiers{"@rel32@lo", "@rel32@hi", ""};
-    return fmt::format("{}{}{:+}", quoted(names_[relocation.symbol]),
+    return format_text("{}{}{:+}", quoted(names_[relocation.symbol]),
                        kModifiers[static_cast<size_t>(relocation.kind)], relocation.addend);
   }
 
@@ -211,7 +212,7 @@ class Printer {
     constexpr uint32_t kMarker = 0x7a5e1d0c;
     issue.inst.literal = kMarker;
     std::string text = isa::print(issue, image_.target);
-    const std::string marker = fmt::format("{:#x}", kMarker);
+    const std::string marker = format_text("{:#x}", kMarker);
     const size_t place = text.find(marker);
     LW_ASSERT(place != std::string::npos && !issue.paired);
     return text.replace(place, marker.size(), expression(relocation));
@@ -230,7 +231,7 @@ class Printer {
     std::vector<Line> lines = decode_function(function, image_.target);
     label_branch_targets(lines);
     const auto label = [id](const Line& line) {
-      return fmt::format("{}BB{}_{}", kLabelPrefix, id.index, line.label.value_or(0));
+      return format_text("{}BB{}_{}", kLabelPrefix, id.index, line.label.value_or(0));
     };
     const std::vector<Relocation> relocations = sorted_relocations(function);
     auto relocation = relocations.begin();
@@ -263,7 +264,7 @@ class Printer {
     const uint64_t stored = std::clamp<uint64_t>(variable.bytes.size(), from, to);
     for (uint64_t i = from; i < stored; ++i) {
       const uint64_t column = (i - from) % kBytesPerLine;
-      out_ += fmt::format("{}{:#04x}", column == 0 ? "\t.byte " : ", ", variable.bytes[i]);
+      out_ += format_text("{}{:#04x}", column == 0 ? "\t.byte " : ", ", variable.bytes[i]);
       if (column + 1 == kBytesPerLine || i + 1 == stored) out_ += '\n';
     }
     if (to > stored) directive(".zero {}", to - stored);

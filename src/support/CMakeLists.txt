@@ -1,7 +1,11 @@
 find_package(Threads REQUIRED)
 
-lanewise_folder(support LINKS Threads::Threads)
+# Loading and relocating shared libraries takes longer than compiling a small kernel.
+option(LANEWISE_STATIC "Link the program statically; sanitizers need this off" ON)
 
-# Debian ships fmt only as a shared library, and the program links statically to start quickly.
-target_include_directories(lanewise_support SYSTEM PUBLIC
-  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+# Debian has no static library of fmt. The header-only mode is slower to compile, so only static builds use it.
+add_library(lanewise_fmt INTERFACE)
+target_link_libraries(lanewise_fmt INTERFACE $<IF:$<BOOL:${LANEWISE_STATIC}>,fmt::fmt-header-only,fmt::fmt>)
+
+lanewise_folder(support LINKS Threads::Threads)
+target_link_libraries(lanewise_support PUBLIC lanewise_fmt)

@@ -18,7 +18,7 @@ class Arena {
     return {first, count};
   }
 
-  /// Lists are mostly of two or three, for which a loop is quicker than a call of memmove.
+  /// Concatenates two lists. Most have two or three elements, for which a loop is quicker than memmove.
   template <typename T>
   std::span<T> copy(std::span<const T> source, std::span<const T> more = {}) {
     T* const first = reserve<T>(source.size() + more.size());
@@ -28,7 +28,7 @@ class Arena {
     return {first, next};
   }
 
-  /// Room in which the caller constructs the objects.
+  /// Uninitialised storage, in which the caller constructs the objects.
   template <typename T>
   T* reserve(size_t count) {
     static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= kAlignment);
@@ -41,7 +41,7 @@ class Arena {
   }
 
  private:
-  static constexpr size_t kAlignment = 8;
+  static constexpr size_t kAlignment = 8;  // Enough for pointers and 64-bit numbers.
 
   void grow(size_t bytes);
 

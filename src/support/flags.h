@@ -5,7 +5,7 @@
 
 namespace lanewise {
 
-/// A set of an enumeration's members, which must number bits from 0.
+/// A bit set of an enumeration's members. Each member's value is its bit position.
 template <typename Enum, typename Storage>
 class Flags {
  public:

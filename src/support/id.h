@@ -7,7 +7,7 @@
 
 namespace lanewise {
 
-/// A 32-bit index that only mixes with its own kind. The default value is "none".
+/// A 32-bit index whose tag keeps it apart from other kinds of index. The default value is "none".
 template <typename Tag>
 struct Id {
   static constexpr uint32_t kNone = UINT32_MAX;
@@ -33,7 +33,7 @@ struct IdRange {
   Iterator end() const { return {count}; }
 };
 
-/// A dense array indexed by one kind of id. For flags use `uint8_t` elements.
+/// A dense array indexed by one kind of id. For flags use `uint8_t`: std::vector<bool> gives no references.
 template <typename Key, typename T>
 class IdVector : public std::vector<T> {
  public:

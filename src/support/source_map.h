@@ -1,6 +1,6 @@
 #pragma once
 
-// Where instructions came from. An instruction holds only an index, in what would be padding.
+// Debug locations. An instruction holds only an index into the module's `SourceMap`.
 
 #include <string>
 
@@ -12,7 +12,7 @@ using Location = Id<struct LocationTag>;
 using SourceFileId = Id<struct SourceFileTag>;
 
 struct SourceFile {
-  std::string directory;  ///< What a relative name starts from.
+  std::string directory;  ///< The base of a relative `name`.
   std::string name;
 };
 
@@ -20,7 +20,7 @@ struct SourcePlace {
   SourceFileId file;
   uint32_t line = 0;    ///< From 1.
   uint32_t column = 0;  ///< From 1, or 0 if unknown.
-  Location inlined_at;  ///< The call that the code was copied to. It has a lower index.
+  Location inlined_at;  ///< The call site that the code was inlined into. It has a lower index.
 };
 
 /// Empty for a module without debug information.

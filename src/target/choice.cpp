@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/error.h"
+#include "support/format.h"
 #include "target/settings.h"
 
 namespace lanewise {
@@ -82,7 +83,7 @@ std::string refusal_of(const TargetChoice& choice, const Processor& processor) {
   for (const std::string_view feature : choice.doubtful) {
     const SettingRow& row = *find_setting(SettingKind::feature, feature.substr(1));
     if (row.is_owned_by(processor.name) != feature.starts_with('+'))
-      return fmt::format("on {}, {}", processor.name, refusal(row, feature));
+      return format_text("on {}, {}", processor.name, refusal(row, feature));
   }
   return {};
 }

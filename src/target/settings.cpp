@@ -1,10 +1,10 @@
 #include "target/settings.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <utility>
+
+#include "support/format.h"
 
 namespace lanewise {
 namespace {
@@ -92,7 +92,7 @@ const SettingRow* find_setting(SettingKind kind, std::string_view name) {
 }
 
 std::string refusal(const SettingRow& row, std::string_view spelling) {
-  return fmt::format("the {} '{}' is not supported{}: {}", kind_name(row.kind), spelling,
+  return format_text("the {} '{}' is not supported{}: {}", kind_name(row.kind), spelling,
                      row.when == When::relocatable ? " in a relocatable object" : "", row.reason);
 }
 

@@ -16,6 +16,7 @@
 #include "respeller.h"
 #include "sampler.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::isa {
 namespace {
@@ -56,7 +57,7 @@ void move_to_shared_registers(Operand& operand) {
 
 std::string name_of(Reg reg) {
   if (reg == kVcc || reg == kVccHi) return reg == kVcc ? "vcc_lo" : "vcc_hi";
-  return fmt::format("{}{}", reg.is_agpr() ? 'a' : reg.is_vgpr() ? 'v' : 's', reg.code % Reg::kFirstVgpr);
+  return format_text("{}{}", reg.is_agpr() ? 'a' : reg.is_vgpr() ? 'v' : 's', reg.code % Reg::kFirstVgpr);
 }
 
 struct Kernel {
@@ -65,7 +66,7 @@ struct Kernel {
   std::string body;  ///< It has the lane's `%id` and `%row`, and `%uniform`.
 
   std::string text() const {
-    return fmt::format(
+    return format_text(
         "define amdgpu_kernel void @{0}(ptr addrspace(1) %rows, ptr addrspace(4) %uniform) "
         "\"amdgpu-flat-work-group-size\"=\"{1},{1}\" {{\n%id = call i32 @llvm.amdgcn.workitem.id.x()\n"
         "%row = getelementptr [{2} x i32], ptr addrspace(1) %rows, i32 %id\n{3}ret void\n}}\n",
@@ -84,7 +85,7 @@ class BodyWriter {
     if (row.traits.has(Trait::reads_vcc)) add(inputs_, kVcc, target.lane_mask_dwords());
     if (row.traits.has_any({Trait::reads_scc, Trait::writes_scc})) {
       assembly_ =
-          fmt::format("s_bitcmp1_b32 {0}, 0\\0A{1}\\0As_cselect_b32 {0}, 1, 0", name_of(kSccCopy), line);
+          format_text("s_bitcmp1_b32 {0}, 0\\0A{1}\\0As_cselect_b32 {0}, 1, 0", name_of(kSccCopy), line);
       outputs_.insert(kSccCopy);
     }
     if (outputs_.empty()) fail("it has no result");
@@ -109,7 +110,7 @@ class BodyWriter {
     // llc fails if a scalar and a vector register are given one value.
     const size_t edge = (2 * random() + (reg.is_scalar() == has_odd_scalars_ ? 1 : 0)) % kEdgeValues.size();
     if (kind == 0) return std::to_string(static_cast<int32_t>(kEdgeValues[edge]));
-    body_ += fmt::format("%{0}.at = getelementptr i32, {1}, i32 {2}\n%{0} = load i32, {3} %{0}.at\n",
+    body_ += format_text("%{0}.at = getelementptr i32, {1}, i32 {2}\n%{0} = load i32, {3} %{0}.at\n",
                          name_of(reg), kind == 1 ? "ptr addrspace(4) %uniform" : "ptr addrspace(1) %row",
                          loads_++, kind == 1 ? "ptr addrspace(4)" : "ptr addrspace(1)");
     return "%" + name_of(reg);
@@ -122,23 +123,23 @@ class BodyWriter {
     std::string arguments;
     for (const Reg reg : outputs_) {
       type += type.empty() ? "i32" : ", i32";
-      constraints += fmt::format("={{{}}},", name_of(reg));
+      constraints += format_text("={{{}}},", name_of(reg));
     }
     if (outputs_.size() > 1) type = "{" + type + "}";
     for (const Reg reg : inputs_) {
-      constraints += fmt::format("{{{}}},", name_of(reg));
+      constraints += format_text("{{{}}},", name_of(reg));
       arguments += (arguments.empty() ? "i32 " : ", i32 ") + input(reg, random);
     }
     // llc does not look into assembly for hazards.
     constexpr std::string_view kPause = "s_nop 7\\0As_nop 7\\0As_nop 7";
-    call_ = fmt::format("{} ({})", assembly_, arguments);
-    body_ += fmt::format("%all = call {0} asm sideeffect \"{1}\\0A{2}\\0A{1}\", \"{3}~{{scc}}\"({4})\n", type,
+    call_ = format_text("{} ({})", assembly_, arguments);
+    body_ += format_text("%all = call {0} asm sideeffect \"{1}\\0A{2}\\0A{1}\", \"{3}~{{scc}}\"({4})\n", type,
                          kPause, assembly_, constraints, arguments);
     for (unsigned i = 0; i < outputs_.size(); ++i) {
-      body_ += fmt::format(
+      body_ += format_text(
           "%out{} = {}\n", i,
-          outputs_.size() > 1 ? fmt::format("extractvalue {} %all, {}", type, i) : "add i32 %all, 0");
-      body_ += fmt::format(
+          outputs_.size() > 1 ? format_text("extractvalue {} %all, {}", type, i) : "add i32 %all, 0");
+      body_ += format_text(
           "%to{0} = getelementptr i32, ptr addrspace(1) %row, i32 {0}\nstore i32 %out{0}, ptr addrspace(1) "
           "%to{0}\n",
           i);
@@ -201,7 +202,7 @@ class Execution : public testing::TestWithParam<Target> {
     const random::MemoryFile object;
     const random::MemoryFile linked;
     random::run_command(
-        "llc", fmt::format(
+        "llc", format_text(
                    "llc-22 -O1 -enable-misched=0 -mcpu={} -mattr={}+wavefrontsize{} -filetype=obj <{} >{} && "
                    "ld.lld-22 --threads=1 -shared {} -o - >{}",
                    target_.processor->name, target_.has(Feature::register_halves) ? "+real-true16," : "",
@@ -248,7 +249,7 @@ TEST_P(Execution, OneInstructionGivesWhatItGivesInLlcsCode) {
       const std::string line = any_line();
       encoded(parse_lines(line, target_).at(0), target_);
       const BodyWriter writer(line, target_, random_);
-      kernels.push_back({fmt::format("k{}", kernels.size()), writer.call(), writer.body()});
+      kernels.push_back({format_text("k{}", kernels.size()), writer.call(), writer.body()});
     } catch (const Error&) {
       continue;
     }
@@ -316,8 +317,8 @@ TEST_P(Execution, TextAndConstantsAreReadAsByLlc) {
        }) {
     if (test.argument.starts_with("i16") && !target_.has(Feature::arithmetic_16_bit)) continue;
     const std::string call =
-        fmt::format(R"(call i32 asm "{}", "=v,{}"({}))", test.text, test.constraint, test.argument);
-    kernels.push_back({fmt::format("k{}", kernels.size()), call,
+        format_text(R"(call i32 asm "{}", "=v,{}"({}))", test.text, test.constraint, test.argument);
+    kernels.push_back({format_text("k{}", kernels.size()), call,
                        "%r = " + call + "\nstore i32 %r, ptr addrspace(1) %row\n"});
   }
   expect_same_results(kernels);
@@ -368,9 +369,9 @@ TEST_P(Execution, AccessesKeepTheirOffsetsAndOperands) {
     if (!is_available(*op, target_)) continue;
     const std::string limit = target_.has(Feature::lds_needs_m0) ? "s_mov_b32 m0, -1\\0A" : "";
     const std::string text =
-        fmt::format("{1}\\0A{2}s_nop 7\\0A{0}\\0A{1}", print(parse(line, target_), target_), wait, limit);
+        format_text("{1}\\0A{2}s_nop 7\\0A{0}\\0A{1}", print(parse(line, target_), target_), wait, limit);
     kernels.push_back(
-        {fmt::format("k{}", kernels.size()), line, fmt::format(kBody, text, 4 * kDwordsPerItem)});
+        {format_text("k{}", kernels.size()), line, format_text(kBody, text, 4 * kDwordsPerItem)});
   }
   expect_same_results(kernels);
 }

@@ -3,6 +3,7 @@
 #include "mir/check_allocation.h"
 #include "mir/text.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::mir {
 namespace {
@@ -12,7 +13,7 @@ using testing::HasSubstr;
 /// Some lanes go through b1, while the others wait at b2.
 Function diamond(std::string_view before_branch, std::string_view after_branch,
                  std::string_view before_restore) {
-  return parse(fmt::format(R"(function @f gfx1100 wave32 [allocated max_sgprs=106 max_vgprs=256]
+  return parse(format_text(R"(function @f gfx1100 wave32 [allocated max_sgprs=106 max_vgprs=256]
 b0: wave_to(b1,b2) lane_to(b1,b2)
   %v0@v0.fixed = start
   %s1@s0 = v_cmp_eq_u32 %v0@v0, 0
@@ -36,7 +37,7 @@ b2: wave_from(b0,b1) lane_from(b0,b1)
 
 Function straight(std::string_view body) {
   Function fn =
-      parse(fmt::format("function @f gfx1100 wave32 [allocated max_sgprs=106 max_vgprs=256]\n"
+      parse(format_text("function @f gfx1100 wave32 [allocated max_sgprs=106 max_vgprs=256]\n"
                         "b0:\n%v0@v0.fixed = start\n{}\ns_endpgm\n",
                         body));
   fn.storage.vgpr_slots = 2;
@@ -65,7 +66,7 @@ TEST(Allocation, KnowsWhichLanesACopyMoves) {
 TEST(Allocation, SlotsOutliveACallButRegistersDoNot) {
   const auto reloading = [](std::string_view reload) {
     Function fn =
-        straight(fmt::format("spill %v0@v0 [offset=1]\ncall\n{}\n%v2@v1 = v_not_b32 %v1@v0", reload));
+        straight(format_text("spill %v0@v0 [offset=1]\ncall\n{}\n%v2@v1 = v_not_b32 %v1@v0", reload));
     fn.values[Value(1)].origin = Value(0);
     return verdict(fn);
   };
@@ -76,7 +77,7 @@ TEST(Allocation, SlotsOutliveACallButRegistersDoNot) {
 
 TEST(Allocation, ARemadeConstantEqualsItsOrigin) {
   for (const int constant : {5, 6}) {
-    Function fn = straight(fmt::format("%v1@v1 = v_mov_b32 5\n%v2@v2 = v_mov_b32 {}", constant));
+    Function fn = straight(format_text("%v1@v1 = v_mov_b32 5\n%v2@v2 = v_mov_b32 {}", constant));
     fn.values[Value(2)].origin = Value(1);
     EXPECT_THAT(verdict(fn), HasSubstr(constant == 5 ? "right" : "differs from its origin"));
   }

@@ -14,6 +14,7 @@
 #include "mir/verify.h"
 #include "object/write.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise {
 namespace {
@@ -31,13 +32,13 @@ class Program {
         "define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %uniform) {\n"
         "%varying = call i32 @llvm.amdgcn.workitem.id.x()\n";
     for (unsigned i = 0; i < kVariables; ++i) {
-      text_ += fmt::format("%x{} = alloca i32, addrspace(5)\n", i);
-      store(i, emit(fmt::format("mul i32 {}, {}", i % 2 != 0 ? "%varying" : "%uniform", random_() / 2)));
+      text_ += format_text("%x{} = alloca i32, addrspace(5)\n", i);
+      store(i, emit(format_text("mul i32 {}, {}", i % 2 != 0 ? "%varying" : "%uniform", random_() / 2)));
     }
     for (unsigned i = 0; i < 6; ++i) nest();
     std::string sum = "0";
     for (unsigned i = 0; i < kVariables; ++i) sum = mix(sum, load(i));
-    text_ += fmt::format(
+    text_ += format_text(
         "%at = getelementptr i32, ptr addrspace(1) %out, i32 %varying\n"
         "store i32 {}, ptr addrspace(1) %at\nret void\n}}\n",
         sum);
@@ -47,15 +48,15 @@ class Program {
 
  private:
   std::string emit(const std::string& operation) {
-    text_ += fmt::format("%t{} = {}\n", ++names_, operation);
-    return fmt::format("%t{}", names_);
+    text_ += format_text("%t{} = {}\n", ++names_, operation);
+    return format_text("%t{}", names_);
   }
-  std::string load(unsigned index) { return emit(fmt::format("load i32, ptr addrspace(5) %x{}", index)); }
+  std::string load(unsigned index) { return emit(format_text("load i32, ptr addrspace(5) %x{}", index)); }
   void store(unsigned index, const std::string& value) {
-    text_ += fmt::format("store i32 {}, ptr addrspace(5) %x{}\n", value, index);
+    text_ += format_text("store i32 {}, ptr addrspace(5) %x{}\n", value, index);
   }
   std::string mix(const std::string& left, const std::string& right) {
-    return emit(fmt::format("add i32 {}, {}", emit(fmt::format("mul i32 {}, 77777", left)), right));
+    return emit(format_text("add i32 {}, {}", emit(format_text("mul i32 {}, 77777", left)), right));
   }
 
   void assign(bool divergent) {
@@ -72,16 +73,16 @@ class Program {
   /// A loop around an if. Either may diverge.
   void nest() {
     const unsigned id = ++names_, bound = random_() % kVariables, test = random_() % kVariables;
-    const std::string trips = emit(fmt::format("lshr i32 {}, 30", load(bound)));
-    text_ += fmt::format(
+    const std::string trips = emit(format_text("lshr i32 {}, 30", load(bound)));
+    text_ += format_text(
         "br label %pre{0}\npre{0}:\nbr label %top{0}\ntop{0}:\n"
         "%i{0} = phi i32 [0, %pre{0}], [%next{0}, %join{0}]\n",
         id);
     assign(bound % 2 != 0);
-    text_ += fmt::format("br i1 {1}, label %then{0}, label %join{0}\nthen{0}:\n", id,
-                         emit(fmt::format("icmp slt i32 {}, 0", load(test))));
+    text_ += format_text("br i1 {1}, label %then{0}, label %join{0}\nthen{0}:\n", id,
+                         emit(format_text("icmp slt i32 {}, 0", load(test))));
     assign((bound | test) % 2 != 0);
-    text_ += fmt::format(
+    text_ += format_text(
         "store volatile i32 0, ptr addrspace(1) %out\nbr label %join{0}\njoin{0}:\n"
         "%next{0} = add i32 %i{0}, 1\n%more{0} = icmp ult i32 %i{0}, {1}\n"
         "br i1 %more{0}, label %top{0}, label %end{0}\nend{0}:\n",

@@ -10,6 +10,8 @@
 #include <filesystem>
 #include <thread>
 
+#include "support/format.h"
+
 namespace lanewise::cli {
 namespace {
 
@@ -97,7 +99,7 @@ TEST_F(Files, APipeCarriesMoreThanItsBuffer) {
 
 TEST_F(Files, AnOpenDescriptorSeesWhatIsWrittenToItsName) {
   const int descriptor = open(path("file").c_str(), O_RDONLY);
-  write_file(fmt::format("/dev/fd/{}", descriptor), "new");
+  write_file(format_text("/dev/fd/{}", descriptor), "new");
   std::string seen(3, '\0');
   EXPECT_EQ(read(descriptor, seen.data(), seen.size()), 3);
   EXPECT_EQ(seen, "new");

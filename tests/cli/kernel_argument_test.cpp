@@ -4,6 +4,7 @@
 
 #include "cli/npy.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::cli {
 namespace {
@@ -13,7 +14,7 @@ using testing::ThrowsMessage;
 
 std::string hex_of(std::string_view word) {
   std::string digits;
-  for (const uint8_t byte : parse_kernel_argument(word).argument.bytes) digits += fmt::format("{:02x}", byte);
+  for (const uint8_t byte : parse_kernel_argument(word).argument.bytes) digits += format_text("{:02x}", byte);
   return digits;
 }
 
@@ -73,8 +74,8 @@ TEST(KernelArgument, RefusalsQuoteTheWord) {
 std::string npy(std::string_view type, std::string_view shape, size_t bytes,
                 std::string_view fortran = "False") {
   const std::string header =
-      fmt::format("{{'descr': {}, 'fortran_order': {}, 'shape': {}, }}\n", type, fortran, shape);
-  return fmt::format("\x93NUMPY\1{0}{1}{0}{2}", '\0', static_cast<char>(header.size()), header) +
+      format_text("{{'descr': {}, 'fortran_order': {}, 'shape': {}, }}\n", type, fortran, shape);
+  return format_text("\x93NUMPY\1{0}{1}{0}{2}", '\0', static_cast<char>(header.size()), header) +
          std::string(bytes, 'x');
 }
 

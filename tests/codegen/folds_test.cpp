@@ -1,6 +1,5 @@
 // Runs a few lines with and without combine, and looks at what they became.
 
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <bit>
@@ -8,6 +7,7 @@
 #include "codegen/combine/combine.h"
 #include "machine_run.h"
 #include "mir/text.h"
+#include "support/format.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -25,7 +25,7 @@ void expect(std::initializer_list<Case> cases, const std::vector<LaneInputs>& in
     for (std::string_view rest = test.processors; !rest.empty();) {
       const std::string_view processor = rest.substr(0, rest.find(' '));
       rest.remove_prefix(std::min(rest.size(), processor.size() + 1));
-      const std::string body = fmt::format("{}\n%v99 = v_mov_b32 0", test.body);
+      const std::string body = format_text("{}\n%v99 = v_mov_b32 0", test.body);
       mir::Function before = machine_kernel(processor, body, test.fields);
       mir::Function after = machine_kernel(processor, body, test.fields);
       combine(after);
@@ -157,7 +157,7 @@ TEST(Folds, ReadPartsInPlace) {
 
 TEST(Folds, LoadHalvesInPlace) {
   const auto halves = [](const char* first, const char* second) {
-    return fmt::format(R"(ds_store_b64 %v3, {{%v10,%v11}} [space=local]
+    return format_text(R"(ds_store_b64 %v3, {{%v10,%v11}} [space=local]
         %v40 = ds_load_u16 %v3 [space=local offset=6]
         ds_store_b16 %v3, %v12 [space=local offset=6]
         %v41 = ds_load_u16 %v3 [space=local offset=6]
@@ -173,7 +173,7 @@ TEST(Folds, LoadHalvesInPlace) {
 
 TEST(Folds, PairLdsAccesses) {
   const auto around = [](const char* between) {
-    return fmt::format(R"(ds_store_b32 %v3, %v10 [space=local align_log2=2]
+    return format_text(R"(ds_store_b32 %v3, %v10 [space=local align_log2=2]
         ds_store_b32 %v3, %v11 [space=local align_log2=2 offset=4096]
         %v30 = v_or_b32 0, %v3
         %v40 = ds_load_b32 %v3 [space=local align_log2=2 offset=4096]

@@ -1,6 +1,5 @@
 #include "machine_run.h"
 
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -14,6 +13,7 @@
 #include "mir/text.h"
 #include "mir/verify.h"
 #include "object/write.h"
+#include "support/format.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -37,7 +37,7 @@ constexpr std::string_view kPrologue = R"(b0:
 }  // namespace
 
 mir::Function machine_kernel(std::string_view processor, std::string_view body, std::string_view fields) {
-  return mir::parse(fmt::format(
+  return mir::parse(format_text(
       "function @k {} wave64 [kernarg_ptr work_item_id_x user_sgprs=2 lds_bytes=8192 max_group_size=64 "
       "max_sgprs=96 max_vgprs=256 {}]\n{}{}\n"
       "  flat_store_b64 {{%v22,%v5}}, off, {{%v98,%v99}}\n  s_endpgm\n",

@@ -2,7 +2,6 @@
 
 #include "codegen/combine/rules.h"
 
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 
 #include "codegen/combine/combine.h"
 #include "machine_run.h"
+#include "support/format.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -27,19 +27,19 @@ class Spelling {
  public:
   explicit Spelling(const Rule& rule) : rule_(rule), root_(isa::info(rule.match.nodes[0].op)) {
     for (unsigned i = 0; is_scalar() && i < Pattern::kVariables; ++i)
-      text_ += fmt::format("%s{} = v_readfirstlane_b32 %v{}\n", 30 + i, 10 + 2 * i);
+      text_ += format_text("%s{} = v_readfirstlane_b32 %v{}\n", 30 + i, 10 + 2 * i);
     const unsigned result = spell_inst();
     const char* mask = isa::is_16_bit(root_.defs[0].type) ? "0xffff" : "-1";
-    text_ += fmt::format("%v97 = v_mov_b32 %{}{}\n%v98 = v_and_b32 {}, %v97\n", bank(), result, mask);
+    text_ += format_text("%v97 = v_mov_b32 %{}{}\n%v98 = v_and_b32 {}, %v97\n", bank(), result, mask);
     text_ +=
-        root_.defs[0].dwords == 2 ? fmt::format("%v99 = v_mov_b32 %v{}", result + 1) : "%v99 = v_mov_b32 0";
+        root_.defs[0].dwords == 2 ? format_text("%v99 = v_mov_b32 %v{}", result + 1) : "%v99 = v_mov_b32 0";
   }
 
   const std::string& text() const { return text_; }
 
   /// The start of the root's line, were it this instruction.
   std::string root_as(isa::Op op) const {
-    return fmt::format("{} = {} ", value(next_value_, root_.defs[0].dwords), isa::info(op).name);
+    return format_text("{} = {} ", value(next_value_, root_.defs[0].dwords), isa::info(op).name);
   }
 
  private:
@@ -47,8 +47,8 @@ class Spelling {
   char bank() const { return is_scalar() ? 's' : 'v'; }
 
   std::string value(unsigned number, unsigned dwords) const {
-    return dwords == 2 ? fmt::format("{{%v{},%v{}}}", number, number + 1)
-                       : fmt::format("%{}{}", bank(), number);
+    return dwords == 2 ? format_text("{{%v{},%v{}}}", number, number + 1)
+                       : format_text("%{}{}", bank(), number);
   }
 
   unsigned spell_inst() {
@@ -60,7 +60,7 @@ class Spelling {
     const char* flags = rule_.needs == Needs::contraction ? "[may_contract]"
                         : rule_.needs == Needs::no_nans   ? "[no_nans]"
                                                           : "";
-    text_ += fmt::format("{} = {} {} {}\n", value(next_value_, row.defs[0].dwords), row.name, uses, flags);
+    text_ += format_text("{} = {} {} {}\n", value(next_value_, row.defs[0].dwords), row.name, uses, flags);
     return next_value_;
   }
 
@@ -121,7 +121,7 @@ TEST(Rules, BothSidesAgreeWhereverTheProcessorHasThem) {
     const char* mode = rule.needs == Needs::flushed_f32 ? "f32_denormals=0" : "";
     unsigned fired = 0;
     for (const char* processor : {"gfx700", "gfx803", "gfx906", "gfx942", "gfx1030", "gfx1100", "gfx1201"}) {
-      SCOPED_TRACE(fmt::format("{}\n{}", processor, body));
+      SCOPED_TRACE(format_text("{}\n{}", processor, body));
       mir::Function left = machine_kernel(processor, body, mode);
       const auto is_missing = [&](const PatternNode& node) {
         return node.kind == Kind::instruction && !left.has(node.op);

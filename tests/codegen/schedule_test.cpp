@@ -9,6 +9,7 @@
 #include "mir/analysis/pressure.h"
 #include "mir/text.h"
 #include "mir/verify.h"
+#include "support/format.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -18,14 +19,14 @@ namespace {
 std::string repeat(unsigned count, std::string_view line) {
   std::string text;
   for (unsigned i = 0; i < count; ++i)
-    text += fmt::format(fmt::runtime(line), i, 1000 + i, 2000 + i, 2001 + i) + "\n";
+    text += format_text(fmt::runtime(line), i, 1000 + i, 2000 + i, 2001 + i) + "\n";
   return text;
 }
 
 /// Folds %v1000 and on into %v98, in a chain.
 std::string sum(unsigned count, const std::string& first = "v_mov_b32 %v13") {
   return "%v2000 = " + first + "\n" + repeat(count, "%v{3} = v_mad_u32_u24 %v{2}, 3, %v{1}") +
-         fmt::format("%v98 = v_mov_b32 %v{}\n%v99 = v_mov_b32 0\n", 2000 + count);
+         format_text("%v98 = v_mov_b32 %v{}\n%v99 = v_mov_b32 0\n", 2000 + count);
 }
 
 constexpr const char* kFillLds = "ds_store_b128 %v3, {%v10,%v11,%v12,%v13} [space=local]\n";
@@ -71,9 +72,9 @@ TEST(Schedule, FinishesWithSharedOperandsBeforeLoadingOthers) {
   std::string body = kFillLds + repeat(100, "%v{1} = ds_load_u8 %v3 [space=local offset=3]");
   for (unsigned row = 0; row < 4; ++row) {
     const unsigned first = 3000 + 200 * row;
-    body += fmt::format("%v{} = v_mov_b32 %v{}\n", first, 10 + row);
+    body += format_text("%v{} = v_mov_b32 %v{}\n", first, 10 + row);
     for (unsigned i = 0; i < 100; ++i)
-      body += fmt::format("%v{} = v_mad_u32_u24 %v{}, 5, %v{}\n", first + i + 1, first + i, 1000 + i);
+      body += format_text("%v{} = v_mad_u32_u24 %v{}, 5, %v{}\n", first + i + 1, first + i, 1000 + i);
   }
   body += "%v98 = v_xor_b32 %v3100, %v3300\n%v99 = v_xor_b32 %v3500, %v3700";
   EXPECT_LE(Scheduled(body).peak.vgprs, 64U);
@@ -103,7 +104,7 @@ TEST(Schedule, AnInvariantLoadGoesUpPastAStoreButNotDown) {
   EXPECT_GE(Scheduled(loads + store + sum(100, "global_load_b32 {%v4,%v5}, off [space=global]")).peak.vgprs,
             100U);
   const auto after_store = [&](const char* flag) {
-    return Scheduled(fmt::format("{}%v1000 = global_load_u8 {{%v21,%v5}}, off [space=global {}]\n{}", store,
+    return Scheduled(format_text("{}%v1000 = global_load_u8 {{%v21,%v5}}, off [space=global {}]\n{}", store,
                                  flag, sum(1)));
   };
   EXPECT_TRUE(after_store("invariant").has_order("global_load_u8", "global_store_b32"));
@@ -168,7 +169,7 @@ TEST(Schedule, LeavesWhatSeesOtherLanesInItsBlock) {
 TEST(Schedule, MakesADescriptorsConstantsOnce) {
   std::string body = "%s30 = s_and_b32 %s7, 0xffff\n";
   for (unsigned i = 0; i < 3; ++i) {
-    body += fmt::format(
+    body += format_text(
         "s_branch -> b{0}\nb{0}:\n%s4{0} = s_mov_b32 4096\n%s5{0} = s_mov_b32 0x31027000\n"
         "%v{1} = buffer_load_b32 %v3, {{%s6,%s30,%s4{0},%s5{0}}}, 0 [offen space=global offset={2}]\n",
         i + 1, 1000 + i, 4 * i);

@@ -1,10 +1,9 @@
 // Where real cards are reported to differ from AMD's pseudocode. docs/emulator.md has the sources.
 
-#include <fmt/core.h>
-
 #include <bit>
 
 #include "cases.h"
+#include "support/format.h"
 
 namespace lanewise::emulator {
 namespace {
@@ -14,7 +13,7 @@ TEST(Errata, DppMovesTheSecondSourceOfReversedOpcodes) {
   // v0 is the lane's number, and v4 a hundred times that. Neighbours change places.
   const auto expect = [](std::string_view processor, std::string_view code, uint32_t (*result)(uint32_t, uint32_t)) {
     const std::string_view control = code.find("dpp8") == std::string_view::npos ? " quad_perm:[1,0,3,2] row_mask:0xf bank_mask:0xf" : "";
-    check_lanes({.code = fmt::format("v_mul_u32_u24 v4, 100, v0; s_mov_b64 vcc, 0; {}{}", code, control), .processor = processor},
+    check_lanes({.code = format_text("v_mul_u32_u24 v4, 100, v0; s_mov_b64 vcc, 0; {}{}", code, control), .processor = processor},
                 [=](uint32_t n) { return result(n, n ^ 1); });
   };
   const auto difference = [](uint32_t own, uint32_t other) { return 100 * other - own; };
@@ -32,7 +31,7 @@ TEST(Errata, DppMovesTheSecondSourceOfReversedOpcodes) {
 
 TEST(Errata, LoadsIntoLdsDropBitsOfM0) {
   const auto fill = [](std::string_view m0, std::string_view load) {
-    return fmt::format("s_mov_b64 s[4:5], s[2:3]; s_mov_b32 s6, 8; s_mov_b32 s7, 0x27fac; s_mov_b32 m0, {}; {}; s_waitcnt vmcnt(0);"
+    return format_text("s_mov_b64 s[4:5], s[2:3]; s_mov_b32 s6, 8; s_mov_b32 s7, 0x27fac; s_mov_b32 m0, {}; {}; s_waitcnt vmcnt(0);"
                        "ds_load_b32 v2, v1 offset:8; s_waitcnt lgkmcnt(0)", m0, load);
   };
   const std::string_view global = "global_load_lds_b32 v1, s[2:3]", buffer = "buffer_load_dword off, s[4:7], 0 lds";
@@ -79,7 +78,7 @@ TEST(Errata, BfloatSumsAreTruncated) {
   check({{dot, 0x3fc1}});
   check({{dot, 0x3fc1}}, {.processor = "gfx1200"});
   std::string matrices = factors;
-  for (unsigned n = 1; n < 8; ++n) matrices += fmt::format("v_mov_b32 v{}, 0; v_mov_b32 v{}, 0;", 4 + n, 12 + n);
+  for (unsigned n = 1; n < 8; ++n) matrices += format_text("v_mov_b32 v{}, 0; v_mov_b32 v{}, 0;", 4 + n, 12 + n);
   check_lanes({.code = matrices + "v_wmma_bf16_16x16x16_bf16 v[20:27], v[4:11], v[12:19], 0; v_and_b32 v2, 0xffff, v20"},
               [](uint32_t) { return 0x3fc1; });
 }
@@ -99,7 +98,7 @@ TEST(Errata, SomeProductsFlushDenormalFactors) {
 TEST(Errata, DivisionScalesByExponents) {
   const auto expect = [](uint32_t numerator, uint32_t denominator, uint32_t above, uint32_t below, uint32_t flag) {
     const auto scale = [&](std::string_view operand) {
-      return fmt::format("v_mov_b32 v3, {:#x}; v_mov_b32 v4, {:#x}; v_div_scale_f32 v2, s4, {}, v4, v3", numerator, denominator, operand);
+      return format_text("v_mov_b32 v3, {:#x}; v_mov_b32 v4, {:#x}; v_div_scale_f32 v2, s4, {}, v4, v3", numerator, denominator, operand);
     };
     check({{scale("v3"), above}, {scale("v4"), below}, {scale("v4") + "; v_mov_b32 v2, s4", flag}});
   };

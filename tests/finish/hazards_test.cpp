@@ -1,25 +1,25 @@
 #include "codegen/finish/hazards.h"
 
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "listing.h"
+#include "support/format.h"
 
 namespace lanewise::codegen {
 namespace {
 
 Lines fixes(std::string_view code, std::string_view wave = "wave32") {
-  return additions({fix_hazards}, code, fmt::format("gfx1100 {}", wave));
+  return additions({fix_hazards}, code, format_text("gfx1100 {}", wave));
 }
 
 Lines wait_before(std::string_view field, std::string_view mnemonic) {
-  return {fmt::format("s_waitcnt_depctr depctr_{}(0) < {}", field, mnemonic)};
+  return {format_text("s_waitcnt_depctr depctr_{}(0) < {}", field, mnemonic)};
 }
 
 std::string valus(unsigned count) { return repeat("v20 = v_mov_b32 0", count); }
 
 Lines trans_use(std::string_view between) {
-  return fixes(fmt::format("v1 = v_rcp_f32 v0\n{}\nv2 = v_add_f32 v1, v1", between));
+  return fixes(format_text("v1 = v_rcp_f32 v0\n{}\nv2 = v_add_f32 v1, v1", between));
 }
 
 TEST(Hazards, TranscendentalResult) {
@@ -44,7 +44,7 @@ TEST(Hazards, SurviveAJoinOfManyPaths) {
   constexpr unsigned paths = 50;
   std::string code;
   for (unsigned path = 0; path < paths; ++path) {
-    code += fmt::format("v{} = v_rcp_f32 0\ns_cbranch_vccz -> b{}\ns_branch -> b{}\nb{}:\n", path, paths,
+    code += format_text("v{} = v_rcp_f32 0\ns_cbranch_vccz -> b{}\ns_branch -> b{}\nb{}:\n", path, paths,
                         path + 1, path + 1);
   }
   EXPECT_EQ(fixes(code + "v60 = v_not_b32 v45"), wait_before("va_vdst", "v_not_b32"));
@@ -52,23 +52,23 @@ TEST(Hazards, SurviveAJoinOfManyPaths) {
 
 TEST(Hazards, PermlaneAfterCmpx) {
   constexpr const char* code = "v_cmpx_eq_u32 0, v0\n{}\nv1 = v_permlanex16_b32 v2, s0, s1";
-  EXPECT_EQ(fixes(fmt::format(code, "v_nop\ns_branch -> b1\nb1:")),
+  EXPECT_EQ(fixes(format_text(code, "v_nop\ns_branch -> b1\nb1:")),
             Lines{"v_mov_b32_e32 v2, v2 < v_permlanex16_b32"});
-  EXPECT_EQ(fixes(fmt::format(code, valus(1))), Lines{});
+  EXPECT_EQ(fixes(format_text(code, valus(1))), Lines{});
 }
 
 TEST(Hazards, DependentMatrixProducts) {
   constexpr const char* code =
       "v[16:23] = v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[16:23]\n{}\n"
       "v[24:31] = v_wmma_f32_16x16x16_f16 v[0:7], {}";
-  EXPECT_EQ(fixes(fmt::format(code, "s_nop", "v[16:23], 0")), Lines{"v_nop < v_wmma_f32_16x16x16_f16"});
-  EXPECT_EQ(fixes(fmt::format(code, "v40 = v_mov_b32 0", "v[16:23], 0")), Lines{});
-  EXPECT_EQ(fixes(fmt::format(code, "", "v[8:15], v[16:23]")), Lines{});
+  EXPECT_EQ(fixes(format_text(code, "s_nop", "v[16:23], 0")), Lines{"v_nop < v_wmma_f32_16x16x16_f16"});
+  EXPECT_EQ(fixes(format_text(code, "v40 = v_mov_b32 0", "v[16:23], 0")), Lines{});
+  EXPECT_EQ(fixes(format_text(code, "", "v[8:15], v[16:23]")), Lines{});
 }
 
 Lines forwarding(unsigned before, unsigned after, unsigned last, std::string_view wave = "wave64") {
   return fixes(
-      fmt::format("v0 = v_mov_b32 0\n{}exec = s_mov_b64 -1:2\n{}v1 = v_mov_b32 0\n{}v2 = v_add_f32 v0, v1",
+      format_text("v0 = v_mov_b32 0\n{}exec = s_mov_b64 -1:2\n{}v1 = v_mov_b32 0\n{}v2 = v_add_f32 v0, v1",
                   valus(before), valus(after), valus(last)),
       wave);
 }
@@ -88,7 +88,7 @@ TEST(Hazards, PartialForwarding) {
 
 TEST(Hazards, RewrittenLaneMask) {
   const auto after_select = [](std::string_view mask, std::string_view rest) {
-    return fixes(fmt::format("v0 = v_cndmask_b32 v0, v1, {}\n{}{}", mask, valus(30), rest), "wave64");
+    return fixes(format_text("v0 = v_cndmask_b32 v0, v1, {}\n{}{}", mask, valus(30), rest), "wave64");
   };
   EXPECT_EQ(after_select("s[2:3]", "s3 = s_mov_b32 0\ns4 = s_not_b32 s3\ns4 = s_brev_b32 s3"),
             wait_before("sa_sdst", "s_not_b32"));
@@ -102,11 +102,11 @@ TEST(Hazards, RewrittenLaneMask) {
 
 TEST(Hazards, RewrittenSgprOnGfx12) {
   const auto after_read = [](std::string_view rest) {
-    return additions({fix_hazards}, fmt::format("v0 = v_cndmask_b32 s2, v1, vcc_lo\n{}", rest),
+    return additions({fix_hazards}, format_text("v0 = v_cndmask_b32 s2, v1, vcc_lo\n{}", rest),
                      "gfx1201 wave32");
   };
   const auto wait = [](std::string_view field, std::string_view mnemonic) {
-    return Lines{fmt::format("s_wait_alu depctr_{}(0) < {}", field, mnemonic)};
+    return Lines{format_text("s_wait_alu depctr_{}(0) < {}", field, mnemonic)};
   };
   EXPECT_EQ(after_read("s3 = s_mov_b32 0\ns4 = s_not_b32 s3"), wait("sa_sdst", "s_not_b32"));
   EXPECT_EQ(after_read("s3 = s_sendmsg_rtn_b32 [offset=131]\ns4 = s_not_b32 s3"),

@@ -1,13 +1,12 @@
 #include "listing.h"
 
-#include <fmt/core.h>
-
 #include <set>
 
 #include "isa/codec.h"
 #include "mir/machine.h"
 #include "mir/text.h"
 #include "mir/verify.h"
+#include "support/format.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -21,7 +20,7 @@ std::string assembly(mir::Issue issue, Target target) {
 }  // namespace
 
 mir::Function allocated(std::string_view code, std::string_view header) {
-  mir::Function fn = mir::parse(fmt::format("function @f {}\nb0:\n{}\ns_endpgm", header, code));
+  mir::Function fn = mir::parse(format_text("function @f {}\nb0:\n{}\ns_endpgm", header, code));
   fn.allocated = true;
   fn.budget = {.sgprs = fn.target.processor->sgprs, .vgprs = fn.target.processor->vgprs};
   if (fn.target.has(Feature::accumulator_registers)) fn.budget.agprs = fn.budget.vgprs;
@@ -50,7 +49,7 @@ Lines additions(PassList passes, std::string_view code, std::string_view header)
       if (!original.contains(issue[0])) {
         added += (added.empty() ? "" : "; ") + assembly(issue, fn.target);
       } else if (!added.empty()) {
-        lines.push_back(fmt::format("{} < {}", added, issue[0]->info().name));
+        lines.push_back(format_text("{} < {}", added, issue[0]->info().name));
         added.clear();
       }
     });

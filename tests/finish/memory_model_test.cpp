@@ -2,10 +2,10 @@
 
 #include "codegen/finish/memory_model.h"
 
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "listing.h"
+#include "support/format.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -28,7 +28,7 @@ std::string sequence(std::string_view inst, std::string_view access,
       {"_DEV", "dev"},         {"_SYS", "sys"},        {"vmcnt(0)", "vm"},    {"lgkmcnt(0)", "lgkm"},
       {"vscnt", "vs"},         {"loadcnt", "load"},    {"storecnt", "store"}, {"dscnt", "ds"},
       {"samplecnt", "sample"}, {"_kmcnt", "km"}};
-  mir::Function fn = allocated(fmt::format("{} [{}]", inst, access), header);
+  mir::Function fn = allocated(format_text("{} [{}]", inst, access), header);
   apply_memory_model(fn);
   std::string text;
   for (const std::string& line : listing(fn)) {

@@ -10,6 +10,7 @@
 #include "listing.h"
 #include "mir/machine.h"
 #include "mir/verify.h"
+#include "support/format.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -47,7 +48,7 @@ TEST(Pair, LeavesWhatCannotPair) {
   EXPECT_EQ(paired("v0 = v_mov_b32 0\nv1 = v_mov_b32 1", "gfx1100 wave64").size(), 2);
   EXPECT_EQ(paired("v0 = v_mov_b32 0\nv1 = v_mov_b32 v0").size(), 2);
   for (const char* between : {"exec_lo = s_mov_b32 1", "v_cmpx_eq_u32 0, v9", "s_denorm_mode", "s_barrier"}) {
-    EXPECT_EQ(paired(fmt::format("v0 = v_add_f32 0, v4\n{}\nv1 = v_add_f32 0, v5", between)).size(), 3)
+    EXPECT_EQ(paired(format_text("v0 = v_add_f32 0, v4\n{}\nv1 = v_add_f32 0, v5", between)).size(), 3)
         << between;
   }
 }
@@ -135,7 +136,7 @@ TEST(Pair, KeepsTheMeaningOfRandomBlocks) {
     for (unsigned count = 0; count < 60; ++count) {
       const size_t form = std::min(random() % forms.size(), random() % forms.size());
       const std::array registers{random() % 12, random() % 12, random() % 12};
-      code += fmt::format(fmt::runtime(forms[form]), registers[0], registers[1], registers[2]) + "\n";
+      code += format_text(fmt::runtime(forms[form]), registers[0], registers[1], registers[2]) + "\n";
     }
     mir::Function fn = allocated(code);
     const auto expected = trace(fn);

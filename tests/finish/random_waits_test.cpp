@@ -10,6 +10,7 @@
 #include "codegen/finish/waits.h"
 #include "listing.h"
 #include "mir/text.h"
+#include "support/format.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -24,10 +25,10 @@ std::string random_code(std::mt19937& random) {
   for (unsigned block = 1; block <= kBlocks; ++block) {
     for (unsigned count = random() % 6; count > 0; --count) {
       const std::array numbers{random() % 16, random() % 16, random() % 8, random() % forms.size()};
-      code += fmt::format(fmt::runtime(forms[numbers[3]]), numbers[0], numbers[1], numbers[2]) + "\n";
+      code += format_text(fmt::runtime(forms[numbers[3]]), numbers[0], numbers[1], numbers[2]) + "\n";
     }
     code +=
-        fmt::format("s_cbranch_scc0 -> b{0}\ns_branch -> b{1}\nb{1}:\n", 1 + random() % (kBlocks - 1), block);
+        format_text("s_cbranch_scc0 -> b{0}\ns_branch -> b{1}\nb{1}:\n", 1 + random() % (kBlocks - 1), block);
   }
   return code;
 }

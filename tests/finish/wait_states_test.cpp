@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -8,13 +7,14 @@
 #include "codegen/finish/fill_gaps.h"
 #include "codegen/finish/hazards.h"
 #include "listing.h"
+#include "support/format.h"
 
 namespace lanewise::codegen {
 namespace {
 
 /// The wait states that are added to the code.
 unsigned states(std::string_view processor, std::string_view code) {
-  mir::Function fn = allocated(code, fmt::format("{} wave64", processor));
+  mir::Function fn = allocated(code, format_text("{} wave64", processor));
   const auto count = [&] {
     unsigned sum = 0;
     for (const mir::Block& block : fn.blocks) {
@@ -96,9 +96,9 @@ TEST_F(WaitStates, SurviveAJoinOfManyPaths) {
   std::string code;
   for (unsigned path = 1; path <= paths; ++path) {
     code +=
-        fmt::format("{}s_cbranch_scc0 -> b{}\ns_branch -> b{}\nb{}:\n", writes_sgpr, paths + 1, path, path);
+        format_text("{}s_cbranch_scc0 -> b{}\ns_branch -> b{}\nb{}:\n", writes_sgpr, paths + 1, path, path);
   }
-  EXPECT_EQ(states("gfx900", fmt::format("{}s_endpgm\nb{}:\n{}", code, paths + 1, global_load)), 4);
+  EXPECT_EQ(states("gfx900", format_text("{}s_endpgm\nb{}:\n{}", code, paths + 1, global_load)), 4);
 }
 
 TEST_F(WaitStates, EndBeforeACall) {

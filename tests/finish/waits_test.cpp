@@ -1,10 +1,10 @@
 #include "codegen/finish/waits.h"
 
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "codegen/finish/memory_model.h"
 #include "listing.h"
+#include "support/format.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -97,8 +97,8 @@ TEST(Waits, SeesImplicitReadsAndBothHalvesOfAPair) {
 
 TEST(Waits, AStoreDoesNotOvertakeAScalarLoadOfWritableMemory) {
   constexpr const char* code = "s2 = s_load_b32 s[0:1], null [space={}]\nglobal_store_b32 v0, s[0:1], v1";
-  EXPECT_EQ(waits(fmt::format(code, "global")), Lines{"s_waitcnt lgkmcnt(0) < global_store_b32"});
-  EXPECT_EQ(waits(fmt::format(code, "constant")), Lines{});
+  EXPECT_EQ(waits(format_text(code, "global")), Lines{"s_waitcnt lgkmcnt(0) < global_store_b32"});
+  EXPECT_EQ(waits(format_text(code, "constant")), Lines{});
 }
 
 TEST(Waits, ClampsToTheCounter) {
@@ -151,8 +151,8 @@ TEST(Waits, AwaitsBeforeALoopWhatItReadsFirst) {
   constexpr const char* code =
       "v1 = global_load_b32 v0, s[0:1]\ns_branch -> b1\nb1: depth(1)\n{}\nglobal_store_b32 v0, s[0:1], v1\n"
       "s_cbranch_scc0 -> b1\ns_branch -> b2\nb2:";
-  EXPECT_EQ(waits(fmt::format(code, ""), "gfx942 wave64"), Lines{"s_waitcnt vmcnt(0) < s_branch"});
-  EXPECT_EQ(waits(fmt::format(code, "v2 = global_load_b32 v0, s[0:1]"), "gfx942 wave64"),
+  EXPECT_EQ(waits(format_text(code, ""), "gfx942 wave64"), Lines{"s_waitcnt vmcnt(0) < s_branch"});
+  EXPECT_EQ(waits(format_text(code, "v2 = global_load_b32 v0, s[0:1]"), "gfx942 wave64"),
             Lines{"s_waitcnt vmcnt(1) < global_store_b32"});
 }
 

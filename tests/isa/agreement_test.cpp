@@ -10,6 +10,7 @@
 #include "llvm_mc.h"
 #include "sampler.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::isa {
 namespace {
@@ -64,7 +65,7 @@ std::vector<Reply> disassemble(const Batch& batch, Target target) {
     try {
       differing[index]->text = print(parse(lines[index], target), target);
     } catch (const Error& error) {
-      differing[index]->text += fmt::format(" ({})", error.what());
+      differing[index]->text += format_text(" ({})", error.what());
     }
   }
   return replies;
@@ -74,7 +75,7 @@ std::vector<Reply> disassemble(const Batch& batch, Target target) {
 std::string disagreement(const Issue& issue, const std::string& line, const Code& code, const Reply& assembly,
                          const Reply& disassembly, Target target) {
   if (assembly.code != code) {
-    return fmt::format("llvm-mc assembles it to {} ({}), not {}", testing::PrintToString(assembly.code),
+    return format_text("llvm-mc assembles it to {} ({}), not {}", testing::PrintToString(assembly.code),
                        assembly.text, testing::PrintToString(code));
   }
   // Up to gfx9 an image's address has no width in the encoding, so a disassembler guesses.

@@ -1,6 +1,5 @@
 #include "llvm_mc.h"
 
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include <sstream>
 
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::isa {
 namespace {
@@ -40,12 +40,12 @@ Reply read_reply(const std::string& line, size_t mark) {
 
 std::vector<Reply> run(const std::vector<std::string>& lines, std::string_view action, Target target,
                        Halves halves = Halves::named) {
-  const std::string path = fmt::format("{}lanewise-isa-{}", testing::TempDir(), getpid());
+  const std::string path = format_text("{}lanewise-isa-{}", testing::TempDir(), getpid());
   {
     std::ofstream input(path);
     for (const std::string& line : lines) input << line << '\n';
   }
-  const std::string command = fmt::format(
+  const std::string command = format_text(
       "'{0}' {1} -triple=amdgcn-amd-amdhsa -mcpu={2} -mattr={5}+wavefrontsize{3} -show-encoding "
       "<'{4}' >'{4}.out' 2>'{4}.err'",
       LLVM_MC, action, target.processor->name, target.wave_size, path,
@@ -87,7 +87,7 @@ std::vector<Reply> llvm_disassemble(const std::vector<Code>& codes, Target targe
     // Brackets keep a bad instruction from running into the next.
     std::string line = "[";
     for (const uint32_t word : code) {
-      for (unsigned shift = 0; shift < 32; shift += 8) line += fmt::format(" {:#x}", word >> shift & 0xff);
+      for (unsigned shift = 0; shift < 32; shift += 8) line += format_text(" {:#x}", word >> shift & 0xff);
     }
     lines.push_back(line + " ]");
   }

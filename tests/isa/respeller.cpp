@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "support/format.h"
+
 namespace lanewise::isa {
 namespace {
 
@@ -121,7 +123,7 @@ void Respeller::change_mnemonic(Statement& statement) {
 std::string Respeller::wrapped(std::string text) {
   while (one_in(2)) {
     const std::string form = word_of("-{} -{} |{}| |{}| neg({}) abs({}) sext({}) lit({}) ({})");
-    text = fmt::format(fmt::runtime(form), text);
+    text = format_text(fmt::runtime(form), text);
   }
   return text;
 }
@@ -138,17 +140,17 @@ std::string Respeller::immediate(Immediate kind) {
           "instid0(VALU_DEP_1) instid0(NO_DEP) instid0(TRANS32_DEP_2) instskip(NEXT) instid1(SALU_CYCLE_1)";
       break;
     case Immediate::message:
-      return fmt::format(
+      return format_text(
           "sendmsg({}{})",
           word_of("0 1 2 3 15 128 MSG_INTERRUPT MSG_DEALLOC_VGPRS MSG_GS_ALLOC_REQ MSG_SAVEWAVE "
                   "MSG_RTN_GET_REALTIME MSG_EARLY_PRIM_DEALLOC MSG_GET_DOORBELL"),
           word_of("  ,0 ,0,0 ,0,0,0 ,1"));
     case Immediate::hardware_register:
-      return fmt::format("hwreg({}{}{})", word_of("HW_REG_ HW_REG_ HW_REG_ "),
+      return format_text("hwreg({}{}{})", word_of("HW_REG_ HW_REG_ HW_REG_ "),
                          word_of("1 63 MODE STATUS TRAPSTS HW_ID HW_ID1 GPR_ALLOC LDS_ALLOC IB_STS WAVE_MODE "
                                  "SHADER_CYCLES SH_MEM_BASES XCC_ID FLAT_SCR_LO HW_ID2"),
                          word_of("  ,0 ,0,32 ,31,32 ,2,2 ,0,0"));
-    case Immediate::index_mode: return fmt::format("gpr_idx({})", word_of(" SRC0 DST,SRC1 SRC2,SRC2 SRC0,"));
+    case Immediate::index_mode: return format_text("gpr_idx({})", word_of(" SRC0 DST,SRC1 SRC2,SRC2 SRC0,"));
     default: return word_of(kIntegers);
   }
   std::string text = word_of(fields);
@@ -164,7 +166,7 @@ void Respeller::change_register(std::string& text) {
   const unsigned long number = std::stoul(text.substr(digits), &length);
   const std::string form = word_of("[{0}] [{0}:{0}] 0{0} [0{0}] [{0:#x}] {0:#x} [{0}:0] [{0}:] [{0}+0]");
   text.replace(digits, length,
-               one_in(10) ? fmt::format(" {}", number) : fmt::format(fmt::runtime(form), number));
+               one_in(10) ? format_text(" {}", number) : format_text(fmt::runtime(form), number));
 }
 
 void Respeller::change_operand(Statement& statement) {
@@ -197,7 +199,7 @@ void Respeller::change_integer(std::string& text) {
   char* end = nullptr;
   const uint64_t value = std::strtoull(&text[start], &end, 0);
   const std::string form = word_of("{} {:#x} {:#X} {:#o} 0{} {:#b} -{} {}.0 0 1 2 16 32 256 0x1{:08x}");
-  text.replace(start, end - &text[start], fmt::format(fmt::runtime(form), value));
+  text.replace(start, end - &text[start], format_text(fmt::runtime(form), value));
 }
 
 void Respeller::change_list(std::string& text) {

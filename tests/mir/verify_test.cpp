@@ -4,6 +4,7 @@
 
 #include "mir/text.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::mir {
 namespace {
@@ -14,7 +15,7 @@ constexpr std::string_view kAllocated = "[allocated max_sgprs=16 max_vgprs=8]";
 
 /// The verifier's complaint, or nothing. The last block gets its s_endpgm here.
 std::string fault(std::string_view blocks, std::string_view fields = "") {
-  const Function fn = parse(fmt::format("function @f gfx1100 wave32 {}\nb0: {}\ns_endpgm", fields, blocks));
+  const Function fn = parse(format_text("function @f gfx1100 wave32 {}\nb0: {}\ns_endpgm", fields, blocks));
   try {
     verify(fn);
   } catch (const InternalError& error) {
@@ -32,7 +33,7 @@ void expect_faults(std::initializer_list<std::pair<const char*, const char*>> ca
 
 /// An if and else, which the wave walks one after the other.
 std::string diamond(std::string_view in_then, std::string_view in_else, std::string_view in_join) {
-  return fmt::format(R"(wave_to(b1) lane_to(b1,b2)
+  return format_text(R"(wave_to(b1) lane_to(b1,b2)
       s_branch -> b1
     b1: wave_from(b0) wave_to(b2) lane_from(b0) lane_to(b3)
       {}
@@ -119,7 +120,7 @@ TEST(Verify, LimitsScalarReads) {
 TEST(Verify, RejectsAClobberedScc) {
   for (const char* between :
        {"%s1 = s_not_b32 1", "{%s1,%s2} = symbol_address low(0,0)", "s_branch -> b1\nb1:"}) {
-    EXPECT_THAT(fault(fmt::format("\n%c0 = s_cmp_eq_u32 1, 2\n{}\n%s3 = s_cselect_b32 1, 2, %c0", between)),
+    EXPECT_THAT(fault(format_text("\n%c0 = s_cmp_eq_u32 1, 2\n{}\n%s3 = s_cselect_b32 1, 2, %c0", between)),
                 HasSubstr("SCC no longer holds"));
   }
   EXPECT_EQ(fault("\n%c0 = s_cmp_eq_u32 1, 2\n%s1 = s_mul_i32 3, 4\n%s3 = s_cselect_b32 1, 2, %c0"), "");

@@ -7,6 +7,7 @@
 #include "object/write.h"
 #include "samples.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::object::test {
 namespace {
@@ -45,7 +46,7 @@ attributes #0 = { "denormal-fp-math-f32"="preserve-sign" "amdgpu-flat-work-group
 )";
 
 std::string module_of_version(unsigned version) {
-  return fmt::format("{}!0 = !{{i32 1, !\"amdhsa_code_object_version\", i32 {}00}}\n", kModule, version);
+  return format_text("{}!0 = !{{i32 1, !\"amdhsa_code_object_version\", i32 {}00}}\n", kModule, version);
 }
 
 auto refused_with(const std::string& words) { return ThrowsMessage<Error>(HasSubstr(words)); }
@@ -116,7 +117,7 @@ TEST(Read, LlcsDescriptorsAndNoteAreWhatWeWouldWrite) {
                                                  {6, "-mattr=+wavefrontsize64"},
                                                  {5, "-mcpu=gfx90a -mattr=+xnack,-sramecc"},
                                                  {6, "-mcpu=gfx906 -mattr=-xnack,+sramecc"}};
-  for (const char* name : kOneOfEachFamily) cases.emplace_back(6, fmt::format("-mcpu={}", name));
+  for (const char* name : kOneOfEachFamily) cases.emplace_back(6, format_text("-mcpu={}", name));
   for (const auto& [version, flags] : cases) {
     SCOPED_TRACE(flags);
     std::string module = module_of_version(version);

@@ -8,6 +8,7 @@
 
 #include "isa/codec.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::object::test {
 
@@ -34,7 +35,7 @@ std::string Workspace::get(const std::string& name) const {
 }
 
 std::string Workspace::run(const std::string& command) const {
-  const std::string line = fmt::format("cd '{}' && ({}) >stdout 2>stderr", folder_.string(), command);
+  const std::string line = format_text("cd '{}' && ({}) >stdout 2>stderr", folder_.string(), command);
   EXPECT_EQ(std::system(line.c_str()), 0) << command;  // NOLINT(bugprone-command-processor)
   EXPECT_EQ(get("stderr"), "") << command;
   return get("stdout");
@@ -48,7 +49,7 @@ std::string Workspace::compile(std::string_view ir, const std::string& flags) co
 
 std::string Workspace::assemble(std::string_view text, Target target) const {
   put("mc.s", text);
-  return run(fmt::format(
+  return run(format_text(
       "llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu={} -mattr=+wavefrontsize{} -filetype=obj mc.s -o mc.o && "
       "ld.lld-22 -shared --no-undefined mc.o -o -",
       target.processor->name, target.wave_size));

@@ -8,6 +8,7 @@
 
 #include "samples.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::object::test {
 namespace {
@@ -115,7 +116,7 @@ void* load_on_host(const Workspace& work, std::string file) {
 
 TEST(WriteCodeObject, ADynamicLoaderFindsEverySymbolThroughEitherHashTable) {
   constexpr uint8_t kCount = 200;
-  const auto name = [](unsigned i) { return fmt::format("a_variable_with_the_number_{}", i); };
+  const auto name = [](unsigned i) { return format_text("a_variable_with_the_number_{}", i); };
   Image image{.target = gfx1100()};
   for (uint8_t i = 0; i < kCount; ++i)
     image.symbols.add(variable(name(i), Section::data, Linkage::exported, {i}, 1));
@@ -177,7 +178,7 @@ TEST(WriteAssembly, DescribesKernelsAlikeOnEveryFamily) {
     const Target target = target_named(name);
     Image image{.target = target};
     for (const uint32_t count : {1, 4, 5, 9, 10, 11, 12, 13, 17, 100}) {
-      Symbol symbol = empty_kernel(fmt::format("k{}", count), target);
+      Symbol symbol = empty_kernel(format_text("k{}", count), target);
       Kernel kernel{.resources = {.sgprs = count, .vgprs = count, .uses_vcc = count % 2 != 0}};
       if (target.has(Feature::accumulator_registers)) kernel.resources.agprs = 2 * (count % 9);
       if (!target.has(Feature::architected_scratch) && count % 3 == 0) {

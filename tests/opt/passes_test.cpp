@@ -8,6 +8,7 @@
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::opt {
 namespace {
@@ -236,7 +237,7 @@ TEST(ChainAddresses, CrossesAnExtensionOnlyOnAPromise) {
 TEST(ChainAddresses, StepsFromRowToRow) {
   std::string body;
   for (unsigned row = 1; row <= 8; ++row) {
-    body += fmt::format(R"(
+    body += format_text(R"(
       %row{0} = add b32 %a, {0} [no_signed_wrap]
       %start{0} = mul b32 %row{0}, %b [no_signed_wrap]
       %wide{0} = sext b64 %start{0}

@@ -1,6 +1,7 @@
 // Operations whose result LLVM specifies exactly, with operands that keep them defined.
 
 #include "builder.h"
+#include "support/format.h"
 
 namespace lanewise::random {
 
@@ -86,7 +87,7 @@ Value Builder::integer_intrinsic(Type type) {
       return intrinsic(type, dice_.among({"uadd.sat", "usub.sat", "sadd.sat", "ssub.sat"}),
                        {value, pick(type)});
     case 4: {
-      const std::string pair = fmt::format("{{ {}, {} }}", type, type.integers(1));
+      const std::string pair = format_text("{{ {}, {} }}", type, type.integers(1));
       const char* name = type.bits <= 64 && dice_.percent(30) ? dice_.among({"umul", "smul"})
                                                               : dice_.among({"uadd", "usub", "sadd", "ssub"});
       const Value both = emit({}, "call {} @llvm.{}.with.overflow({}, {})", pair, name, value, pick(type));
@@ -163,7 +164,7 @@ Value Builder::vector_operation(Type type) {
     return emit(type, "insertelement {}, {}, {}", pick(type), pick(type.element()), element_index(type));
   std::string mask;
   for (unsigned i = 0; i < type.count; ++i)
-    mask += fmt::format("{}i32 {}", i == 0 ? "" : ", ", dice_.below(2 * type.count));
+    mask += format_text("{}i32 {}", i == 0 ? "" : ", ", dice_.below(2 * type.count));
   return emit(type, "shufflevector {}, {}, <{} x i32> <{}>", pick_variable(type), pick(type), type.count,
               mask);
 }

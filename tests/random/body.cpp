@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "flow.h"
+#include "support/format.h"
 
 namespace lanewise::random {
 namespace {
@@ -145,7 +146,7 @@ class BodyMaker {
       condition = essential(b_.close(b_.binary("xor", condition, number(kBool, 1))));
       std::swap(if_true, if_false);
     }
-    block.terminator = fmt::format("br {}, label %b{}, label %b{}", condition, if_true, if_false);
+    block.terminator = format_text("br {}, label %b{}, label %b{}", condition, if_true, if_false);
   }
 
   /// Whether every path from the header to this block has passed the header's test.
@@ -189,10 +190,10 @@ class BodyMaker {
     if (stride != 1) choice = b_.binary("mul", choice, number(type, stride));
     if (base != 0) choice = b_.binary("add", choice, number(type, base));
     block.terminator =
-        fmt::format("switch {}, label %b{} [", essential(b_.close(choice)), block.successors[0]);
+        format_text("switch {}, label %b{} [", essential(b_.close(choice)), block.successors[0]);
     for (unsigned i = 0; i < cases; ++i)
       block.terminator +=
-          fmt::format(" {}, label %b{}", number(type, base + i * stride), block.successors[i + 1]);
+          format_text(" {}, label %b{}", number(type, base + i * stride), block.successors[i + 1]);
     block.terminator += " ]";
     for (const unsigned successor : block.successors)
       if (successor > index) block.safe_jumps.push_back(successor);

@@ -2,10 +2,12 @@
 
 #include <utility>
 
+#include "support/format.h"
+
 namespace lanewise::random {
 
 std::string Signature::result_type() const {
-  if (result == Result::hash_and_value) return fmt::format("{{ i32, {} }}", value);
+  if (result == Result::hash_and_value) return format_text("{{ i32, {} }}", value);
   return result == Result::hash ? "i32" : "void";
 }
 
@@ -67,7 +69,7 @@ Value Builder::resize(const Value& value, unsigned bits, bool is_signed) {
 
 Value Builder::intrinsic(Type type, std::string_view name, std::initializer_list<Value> operands) {
   std::string list;
-  for (const Value& operand : operands) list += fmt::format("{}{}", list.empty() ? "" : ", ", operand);
+  for (const Value& operand : operands) list += format_text("{}{}", list.empty() ? "" : ", ", operand);
   return emit(type, "call {} @llvm.{}({})", type, name, list);
 }
 
@@ -82,9 +84,9 @@ void Builder::step() {
     memory_step();
   } else if (!recipe_.callees.empty() && dice_.percent(7)) {
     const Signature& callee = recipe_.callees[dice_.below(recipe_.callees.size())];
-    Value target{pointer(Space::flat), fmt::format("@f?{}", callee.functions.front())};
+    Value target{pointer(Space::flat), format_text("@f?{}", callee.functions.front())};
     if (callee.functions.size() > 1)
-      target = select(condition(), target, {target.type, fmt::format("@f?{}", callee.functions.back())});
+      target = select(condition(), target, {target.type, format_text("@f?{}", callee.functions.back())});
     call_step(callee, target.name, bounded(kWord, 3));
   } else if (dice_.percent(12)) {
     publish(comparison(number_type()));

@@ -7,6 +7,7 @@
 #include "generate.h"
 #include "shrink.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::random {
 namespace {
@@ -15,11 +16,11 @@ namespace {
 constexpr uint64_t kBatch = 100;
 
 std::string flags_of(const CompileOptions& options) {
-  std::string flags = fmt::format("-mcpu={} -O{} --verify", options.processor, options.optimization_level);
+  std::string flags = format_text("-mcpu={} -O{} --verify", options.processor, options.optimization_level);
   if (options.wave_size == 64) flags += " -mattr=+wavefrontsize64";
   for (const std::string& feature : options.features) flags += " -mattr=" + feature;
-  if (options.max_sgprs) flags += fmt::format(" --max-sgprs {}", *options.max_sgprs);
-  if (options.max_vgprs) flags += fmt::format(" --max-vgprs {}", *options.max_vgprs);
+  if (options.max_sgprs) flags += format_text(" --max-sgprs {}", *options.max_sgprs);
+  if (options.max_vgprs) flags += format_text(" --max-vgprs {}", *options.max_vgprs);
   return flags + (options.spill_to_lds ? " --spill-to-lds" : "");
 }
 
@@ -35,18 +36,18 @@ void save(const std::filesystem::path& directory, const Program& program, const 
   unsigned index = 0;
   for (const emulator::Argument& argument : launch_for(program).arguments) {
     if (argument.kind == emulator::Argument::Kind::buffer) {
-      const std::string path = fmt::format("{}.arg{}", stem, index++);
+      const std::string path = format_text("{}.arg{}", stem, index++);
       write_file(path, std::string(argument.bytes.begin(), argument.bytes.end()));
       arguments += " buffer:" + path;
     } else {
       arguments += " hex:";
-      for (const uint8_t byte : argument.bytes) arguments += fmt::format("{:02x}", byte);
+      for (const uint8_t byte : argument.bytes) arguments += format_text("{:02x}", byte);
     }
   }
   std::string message = verdict.message.data();
   std::ranges::replace(message, '\n', ' ');
   write_file(stem + ".ll",
-             fmt::format("; {0}\n; lanewise {1}.ll {2} -o {1}.hsaco\n"
+             format_text("; {0}\n; lanewise {1}.ll {2} -o {1}.hsaco\n"
                          "; lanewise run {1}.hsaco k --global {3} --local {4} --out-dir {1}.out{5}\n{6}",
                          message, stem, flags_of(program.options), program.work_items, program.group_size,
                          arguments, device_text(program)));

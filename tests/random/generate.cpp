@@ -1,6 +1,7 @@
 #include "generate.h"
 
 #include "body.h"
+#include "support/format.h"
 
 namespace lanewise::random {
 namespace {
@@ -69,7 +70,7 @@ class Generator {
     program_.window = recipe_.window = dice_.among({16, 16, 32, 32, 64, 128});
     recipe_.uniform_percent = dice_.among({10, 30, 50, 70, 90});
     recipe_.memory_percent = dice_.among({0, 10, 25, 50});
-    for (unsigned i = 0; i < recipe_.window; ++i) program_.table += fmt::format("\\{:02X}", dice_.below(256));
+    for (unsigned i = 0; i < recipe_.window; ++i) program_.table += format_text("\\{:02X}", dice_.below(256));
   }
 
   Size random_size() {
@@ -86,13 +87,13 @@ class Generator {
   /// A window in the frame, sometimes at the end of a large one.
   void add_slot(Function& fn, Builder& b) {
     const unsigned before = dice_.percent(20) ? 16 * dice_.among({1, 30, 255, 256, 600}) : 0;
-    const Value slot{pointer(Space::scratch), fmt::format("%slot{}", fn.steps.size())};
+    const Value slot{pointer(Space::scratch), format_text("%slot{}", fn.steps.size())};
     if (dice_.percent(20) && features_.stack) {
       uses_stack_ = true;
       const Value size = b.binary("add", b.bounded(kWord, 64), number(kWord, before + recipe_.window));
       b.line("{} = alloca i8, {}, align {}, addrspace(5)", slot.name, size, dice_.among({16, 16, 128}));
     } else {
-      fn.prologue += fmt::format("  {} = alloca [{} x i8], align {}, addrspace(5)\n", slot.name,
+      fn.prologue += format_text("  {} = alloca [{} x i8], align {}, addrspace(5)\n", slot.name,
                                  before + recipe_.window, dice_.among({16, 16, 16, 64}));
     }
     add_window(b, before == 0 ? slot : b.offset(slot, number(kWord, before)));
@@ -130,12 +131,12 @@ class Generator {
     list += "i32 %zero, i32 %depth";
     b.publish({kWord, "%depth"});
     for (size_t i = 0; i < signature.parameters.size(); ++i) {
-      const Value parameter{signature.parameters[i], fmt::format("%p{}", i)};
-      list += fmt::format(", {}", parameter);
+      const Value parameter{signature.parameters[i], format_text("%p{}", i)};
+      list += format_text(", {}", parameter);
       b.publish(parameter);
     }
     if (signature.copies_window) {
-      list += fmt::format(", ptr addrspace(5) byval([{} x i8]) align 16 %copy", recipe_.window);
+      list += format_text(", ptr addrspace(5) byval([{} x i8]) align 16 %copy", recipe_.window);
       b.publish({pointer(Space::scratch), "%copy"});
     }
     return list;
@@ -143,14 +144,14 @@ class Generator {
 
   static std::string return_from(const Signature& signature, Builder& b, const Value& hash) {
     const std::string type = signature.result_type();
-    if (signature.result == Signature::Result::hash) return fmt::format("ret {}", hash);
+    if (signature.result == Signature::Result::hash) return format_text("ret {}", hash);
     if (signature.result == Signature::Result::through_pointer)
-      return fmt::format("store {}, ptr addrspace(5) %result\n  ret void", hash);
+      return format_text("store {}, ptr addrspace(5) %result\n  ret void", hash);
     const Value value = b.close(b.pick(signature.value));
     const Value half = b.emit({}, "insertvalue {} poison, {}, 0", type, hash);
     const Value pair = b.close(b.emit({}, "insertvalue {} {}, {}, 1", type, half.name, value));
     b.last_step().essential = true;
-    return fmt::format("ret {} {}", type, pair.name);
+    return format_text("ret {} {}", type, pair.name);
   }
 
   void add_callee(Signature& signature) {
@@ -158,7 +159,7 @@ class Generator {
     signature.functions.push_back(index);
     Function fn{.blocks = {{}}};
     Builder b(dice_, recipe_, fn);
-    fn.header = fmt::format("define internal {} @f?{}({}) {}{{\n", signature.result_type(), index,
+    fn.header = format_text("define internal {} @f?{}({}) {}{{\n", signature.result_type(), index,
                             add_parameters(signature, b), dice_.percent(60) ? "noinline " : "");
     b.uniform = true;
     b.publish({kWord, "%zero"});
@@ -166,11 +167,11 @@ class Generator {
     if (recurses || !recipe_.callees.empty() || dice_.percent(30)) prepare_calls(fn, b);
     if (recurses) {
       const std::string type = signature.result_type();
-      fn.prologue += fmt::format(
+      fn.prologue += format_text(
           "  %ends = icmp eq i32 %depth, 0\n  br i1 %ends, label %end, label %b0\nend:\n  {}\nb0:\n",
           type == "void" ? "store i32 7, ptr addrspace(5) %result\n  ret void"
                          : "ret " + type + " zeroinitializer");
-      b.call_step(signature, fmt::format("@f?{}", index),
+      b.call_step(signature, format_text("@f?{}", index),
                   b.binary("sub", {kWord, "%depth"}, number(kWord, 1)));
     } else {
       fn.header += "b0:\n";

@@ -10,6 +10,7 @@
 #include "host.h"
 #include "reassemble.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::random {
 namespace {
@@ -39,7 +40,7 @@ Verdict compare_outputs(const Program& program, const std::vector<uint8_t>& got,
   if (ours == got.end()) return {};
   const size_t place = ours - got.begin();
   const unsigned stride = output_stride(program.window);
-  return failure(Kind::differs, fmt::format("work-item {} has {:#x} at byte {}, and {:#x} on x86",
+  return failure(Kind::differs, format_text("work-item {} has {:#x} at byte {}, and {:#x} on x86",
                                             place / stride, *ours, place % stride, *theirs));
 }
 

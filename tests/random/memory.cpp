@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "builder.h"
+#include "support/format.h"
 
 namespace lanewise::random {
 
@@ -69,7 +70,7 @@ void Builder::transfer_step(const Value& window) {
   const unsigned most = dice_.between(1, recipe_.window);
   const Value size = bounded(integer(dice_.among({32, 64})), most + 1);
   const Address to = address(window, most, 0);
-  const std::string target = fmt::format("{} align {} {}", window.type, to.alignment, to.pointer.name);
+  const std::string target = format_text("{} align {} {}", window.type, to.alignment, to.pointer.name);
   const std::optional<Value> source = find_pointer(false);
   if (!source || dice_.percent(30)) {
     line("call void @llvm.memset({}, {}, {}, i1 false)", target, pick(integer(8)), size);
@@ -139,8 +140,8 @@ void Builder::strided_step(const Value& window) {
 
 /// Fills a private variable that lives no longer than this, uses others meanwhile, and then reads it.
 Value Builder::use_temporary(unsigned depth) {
-  const Value slot{pointer(Space::scratch), fmt::format("%temporary{}", temporaries_++)};
-  fn_.prologue += fmt::format("  {} = alloca [{} x i8], align {}, addrspace(5)\n", slot.name,
+  const Value slot{pointer(Space::scratch), format_text("%temporary{}", temporaries_++)};
+  fn_.prologue += format_text("  {} = alloca [{} x i8], align {}, addrspace(5)\n", slot.name,
                               recipe_.window + dice_.among({0, 4, 40}), dice_.among({16, 16, 32}));
   line("call void @llvm.lifetime.start({})", slot);
   fill(slot);
@@ -189,14 +190,14 @@ void Builder::fill(const Value& window) {
 
 void Builder::call_step(const Signature& callee, const std::string& target, const Value& depth) {
   uniform = false;
-  std::string arguments = fmt::format("i32 %zero, {}", depth);
+  std::string arguments = format_text("i32 %zero, {}", depth);
   for (const Type type : callee.parameters) {
     const bool is_cast = type == pointer(Space::flat);
     const Value window = is_cast ? find_pointer(true).value_or(Value{}) : Value{};
-    arguments += fmt::format(", {}", is_cast ? cast("addrspacecast", window, type) : pick(type));
+    arguments += format_text(", {}", is_cast ? cast("addrspacecast", window, type) : pick(type));
   }
   if (callee.copies_window) {
-    arguments += fmt::format(", ptr addrspace(5) byval([{} x i8]) align 16 {}", recipe_.window,
+    arguments += format_text(", ptr addrspace(5) byval([{} x i8]) align 16 {}", recipe_.window,
                              pick(pointer(Space::scratch)).name);
   }
   const std::string result = callee.result_type();

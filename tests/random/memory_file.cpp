@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::random {
 
@@ -19,7 +20,7 @@ MemoryFile::MemoryFile(std::string_view contents) : descriptor_(memfd_create("la
 
 MemoryFile::~MemoryFile() { close(descriptor_); }
 
-std::string MemoryFile::path() const { return fmt::format("/dev/fd/{}", descriptor_); }
+std::string MemoryFile::path() const { return format_text("/dev/fd/{}", descriptor_); }
 
 std::string MemoryFile::contents() const {
   std::ostringstream bytes;
@@ -31,7 +32,7 @@ void run_command(std::string_view purpose, const std::string& command) {
   constexpr size_t kLongestComplaint = 300;
   const MemoryFile log;
   // NOLINTNEXTLINE(bugprone-command-processor): no part of the command comes from outside.
-  if (std::system(fmt::format("exec 2>{}; {}", log.path(), command).c_str()) != 0)
+  if (std::system(format_text("exec 2>{}; {}", log.path(), command).c_str()) != 0)
     fail("{} failed: {}", purpose, log.contents().substr(0, kLongestComplaint));
 }
 

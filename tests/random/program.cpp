@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "support/format.h"
+
 namespace lanewise::random {
 namespace {
 
@@ -35,17 +37,17 @@ void append_resolved(std::string& out, const Function& fn, std::string_view text
 
 /// An entry for each edge that is left.
 std::string phi_text(const Function& fn, const Liveness& live, unsigned block, const Step& phi) {
-  std::string text = fmt::format("  {} = phi {}", phi.result, phi.type);
+  std::string text = format_text("  {} = phi {}", phi.result, phi.type);
   for (const auto& [from, operand] : phi.incoming) {
     for (const unsigned successor : fn.blocks[from].successors)
-      if (live.blocks[from] && successor == block) text += fmt::format(" [{}, %b{}],", operand, from);
+      if (live.blocks[from] && successor == block) text += format_text(" [{}, %b{}],", operand, from);
   }
   text.back() = '\n';
   return text;
 }
 
 std::string terminator_text(const Block& block) {
-  return block.successors.size() == 1 ? fmt::format("br label %b{}", block.successors[0]) : block.terminator;
+  return block.successors.size() == 1 ? format_text("br label %b{}", block.successors[0]) : block.terminator;
 }
 
 std::string body_text(const Function& fn) {
@@ -53,7 +55,7 @@ std::string body_text(const Function& fn) {
   std::string out = fn.prologue;
   for (unsigned index = 0; index < fn.blocks.size(); ++index) {
     if (!live.blocks[index]) continue;
-    if (index != 0) out += fmt::format("b{}:\n", index);
+    if (index != 0) out += format_text("b{}:\n", index);
     for (const unsigned id : fn.blocks[index].steps) {
       const Step& step = fn.steps[id];
       if (!live.steps[id]) continue;
@@ -69,14 +71,14 @@ std::string shared_text(const Program& program) {
   std::string text = body_text(program.functions.back());
   for (size_t index = program.functions.size() - 1; index-- > 0;) {
     const Function& fn = program.functions[index];
-    if (text.find(fmt::format("@f?{}", index)) != std::string::npos) text += "\n" + fn.header + body_text(fn);
+    if (text.find(format_text("@f?{}", index)) != std::string::npos) text += "\n" + fn.header + body_text(fn);
   }
   if (text.find("@lds?") != std::string::npos) {
-    text += fmt::format("@lds? = internal addrspace(3) global [{} x i8] undef, align 16\n",
+    text += format_text("@lds? = internal addrspace(3) global [{} x i8] undef, align 16\n",
                         program.window * program.group_size);
   }
   if (text.find("@table?") != std::string::npos) {
-    text += fmt::format("@table? = internal addrspace(4) constant [{} x i8] c\"{}\", align 16\n",
+    text += format_text("@table? = internal addrspace(4) constant [{} x i8] c\"{}\", align 16\n",
                         program.table.size() / 3, program.table);
   }
   return text;
@@ -124,7 +126,7 @@ Liveness::Liveness(const Function& fn) : blocks(fn.blocks.size()), steps(fn.step
 }
 
 std::string device_text(const Program& program) {
-  return fmt::format(R"(target triple = "amdgcn-amd-amdhsa"
+  return format_text(R"(target triple = "amdgcn-amd-amdhsa"
 
 define amdgpu_kernel void @k({}) "amdgpu-flat-work-group-size"="1,{}" {}{{
 b0:
@@ -138,14 +140,14 @@ b0:
 }
 
 std::string host_text(const Program& program, unsigned name) {
-  std::string text = fmt::format("define void @k{}({}, i32 %lid, i32 %group) {{\nb0:\n{}", name, kParameters,
+  std::string text = format_text("define void @k{}({}, i32 %lid, i32 %group) {{\nb0:\n{}", name, kParameters,
                                  shared_text(program));
   // llc 22 passes 32-byte vectors on x86's stack with aligned stores, even after a dynamic alloca of less.
   text = replaced(text, "align 16, addrspace(5)", "align 32");
   text = replaced(text, ", addrspace(5)", "");
   for (const char* space : {" addrspace(1)", " addrspace(3)", " addrspace(4)", " addrspace(5)"})
     text = replaced(text, space, "");
-  return replaced(replaced(text, "addrspacecast", "bitcast"), "?", fmt::format("{}.", name));
+  return replaced(replaced(text, "addrspacecast", "bitcast"), "?", format_text("{}.", name));
 }
 
 }  // namespace lanewise::random

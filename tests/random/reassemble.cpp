@@ -4,6 +4,7 @@
 
 #include "memory_file.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::random {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 std::string code_of(const MemoryFile& object) {
   const MemoryFile code;
   run_command("llvm-objcopy",
-              fmt::format("llvm-objcopy-22 --output-target=binary --only-section=.text - - <{} >{}",
+              format_text("llvm-objcopy-22 --output-target=binary --only-section=.text - - <{} >{}",
                           object.path(), code.path()));
   return code.contents();
 }
@@ -29,7 +30,7 @@ void check_assembly_text(const std::string& module, CompileOptions options) {
   const MemoryFile assembled;
   run_command(
       "llvm-mc",
-      fmt::format(
+      format_text(
           "llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu={} -mattr={} -filetype=obj --fatal-warnings <{} >{}",
           options.processor, features, text.path(), assembled.path()));
   const std::string ours = code_of(MemoryFile(compiled.output));

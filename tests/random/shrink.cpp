@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "support/format.h"
+
 namespace lanewise::random {
 namespace {
 
@@ -29,7 +31,7 @@ std::vector<Place> places_for(const Program& program, Edit edit) {
   const std::string text = device_text(program);
   for (unsigned function = 0; function < program.functions.size(); ++function) {
     const Function& fn = program.functions[function];
-    if (!fn.header.empty() && text.find(fmt::format("@f{}", function)) == std::string::npos) continue;
+    if (!fn.header.empty() && text.find(format_text("@f{}", function)) == std::string::npos) continue;
     const Liveness live(fn);
     for (unsigned block = 0; block < fn.blocks.size(); ++block) {
       if (!live.blocks[block]) continue;
@@ -57,7 +59,7 @@ bool apply(Function& fn, unsigned index, Edit edit) {
   const auto same = std::ranges::find(operands, step.type, [&](unsigned id) { return fn.steps[id].type; });
   // A pointer into a window has less room than the window, and so may become it.
   if (edit == Edit::bypass && same != operands.end()) {
-    result = fmt::format("${}", *same);
+    result = format_text("${}", *same);
   } else if (step.type.is_pointer()) {
     return false;
   }

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "support/format.h"
+
 namespace lanewise::random {
 namespace {
 
@@ -15,7 +17,7 @@ std::string integer_constant(Dice& dice, unsigned bits) {
                                                power, power - 1, -power, sign - dice.below(2), dice.next(),
                                                dice.next() & (power - 1), random_word(dice)});
   if (bits > 64 && dice.percent(30)) {
-    return fmt::format("u0x{:x}{:016x}", dice.next() >> (128 - std::min(bits, 128U)), value);
+    return format_text("u0x{:x}{:016x}", dice.next() >> (128 - std::min(bits, 128U)), value);
   }
   return number(integer(bits), static_cast<int64_t>(value)).name;
 }
@@ -24,7 +26,7 @@ std::string float_constant(Dice& dice, unsigned bits) {
   if (bits == 16) {
     const unsigned edge =
         dice.among({0, 1, 0x3ff, 0x400, 0x3118, 0x3800, 0x3c00, 0x4000, 0x4400, 0x7bff, 0x7c00});
-    return fmt::format("0xH{:04X}", (dice.percent(60) ? edge : dice.below(0x7c00)) | dice.below(2) << 15);
+    return format_text("0xH{:04X}", (dice.percent(60) ? edge : dice.below(0x7c00)) | dice.below(2) << 15);
   }
   const double tiny = bits == 32 ? 0x1p-149 : 0x1p-1074;
   const double huge = bits == 32 ? 0x1.fffffep127 : 0x1.fffffffffffffp1023;
@@ -32,25 +34,25 @@ std::string float_constant(Dice& dice, unsigned bits) {
   double value = dice.among({0.0, 0.5, 1.0, 2.0, 4.0, 0.15915494309189532, dice.below(100) / 4.0, any, any,
                              dice.among({tiny, huge, HUGE_VAL, 0x1p31, 0x1p32})});
   if (bits == 32) value = static_cast<float>(value);
-  return fmt::format("0x{:016X}", std::bit_cast<uint64_t>(dice.percent(30) ? -value : value));
+  return format_text("0x{:016X}", std::bit_cast<uint64_t>(dice.percent(30) ? -value : value));
 }
 
 }  // namespace
 
 std::string Type::spelling() const {
-  if (aggregate) return fmt::format("{{ i16, [2 x {}] }}", member());
-  if (count != 0) return fmt::format("<{} x {}>", count, element());
+  if (aggregate) return format_text("{{ i16, [2 x {}] }}", member());
+  if (count != 0) return format_text("<{} x {}>", count, element());
   switch (kind) {
     case Kind::integer: return "i" + std::to_string(bits);
     case Kind::floating: return bits == 16 ? "half" : bits == 32 ? "float" : "double";
     case Kind::pointer:
-      return space == Space::flat ? "ptr" : fmt::format("ptr addrspace({})", static_cast<int>(space));
+      return space == Space::flat ? "ptr" : format_text("ptr addrspace({})", static_cast<int>(space));
     default: return "void";
   }
 }
 
 Value splat(Type type, const std::string& element) {
-  return {type, type.count == 0 ? element : fmt::format("splat ({} {})", type.element(), element)};
+  return {type, type.count == 0 ? element : format_text("splat ({} {})", type.element(), element)};
 }
 
 Value number(Type type, int64_t value) {
@@ -65,7 +67,7 @@ Value random_constant(Dice& dice, Type type) {
   }
   std::string elements;
   for (unsigned i = 0; i < type.count; ++i)
-    elements += fmt::format("{}{}", i == 0 ? "<" : ", ", random_constant(dice, type.element()));
+    elements += format_text("{}{}", i == 0 ? "<" : ", ", random_constant(dice, type.element()));
   return {type, elements + ">"};
 }
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "builder.h"
+#include "support/format.h"
 
 namespace lanewise::random {
 
@@ -94,7 +95,7 @@ Value Builder::float_to_integer(const Value& value, Type type) {
   const Value size = intrinsic(value.type, "fabs", {value});
   const uint64_t exponent =
       1023 + std::min(type.bits - (is_signed ? 1 : 0), value.type.bits == 16 ? 15U : 64U);
-  const Value fits = compare("olt", size, splat(value.type, fmt::format("0x{:X}", exponent << 52)));
+  const Value fits = compare("olt", size, splat(value.type, format_text("0x{:X}", exponent << 52)));
   return cast(is_signed ? "fptosi" : "fptoui",
               select(fits, is_signed ? value : size, splat(value.type, "1.0")), type);
 }
@@ -142,14 +143,14 @@ Value Builder::convert(const Value& value, Type type) {
   if (type.count != 0) {
     std::string mask;
     for (unsigned i = 0; i < type.count; ++i)
-      mask += fmt::format("{}i32 {}", i == 0 ? "" : ", ", dice_.below(from.count));
+      mask += format_text("{}i32 {}", i == 0 ? "" : ", ", dice_.below(from.count));
     return convert(emit(from.with_count(type.count), "shufflevector {}, {} poison, <{} x i32> <{}>", value,
                         from, type.count, mask),
                    type);
   }
   if (from.is_integer() && dice_.percent(15)) {
     const char* name = dice_.among({"add", "and", "or", "xor", "smin", "umax"});
-    return convert(intrinsic(from.element(), fmt::format("vector.reduce.{}", name), {value}), type);
+    return convert(intrinsic(from.element(), format_text("vector.reduce.{}", name), {value}), type);
   }
   const Value index = dice_.percent(50) ? number(kWord, dice_.below(from.count)) : element_index(from);
   return convert(emit(from.element(), "extractelement {}, {}", value, index), type);

@@ -8,6 +8,7 @@
 #include "isa/constants.h"
 #include "isa/rules.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -60,7 +61,7 @@ std::string immediate_of(const Binding& binding) {
   if (code == codes.end() && allows(binding, "vsra")) return {};
   const bool is_whole = code != codes.end() && (*code == "i" || *code == "n");
   if (is_whole || (value >= -16 && real == nullptr)) return std::to_string(value);
-  return fmt::format("{:#x}", bits.getZExtValue());
+  return format_text("{:#x}", bits.getZExtValue());
 }
 
 unsigned dwords_of(const Binding& binding) {

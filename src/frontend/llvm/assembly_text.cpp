@@ -4,6 +4,7 @@
 
 #include "isa/syntax.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -158,8 +159,8 @@ std::string register_name(const isa::Tuple& tuple) {
   }
   const char file = tuple.reg.is_agpr() ? 'a' : tuple.reg.is_vgpr() ? 'v' : 's';
   const unsigned first = tuple.reg.code % isa::Reg::kFirstVgpr;
-  return tuple.dwords == 1 ? fmt::format("{}{}", file, first)
-                           : fmt::format("{}[{}:{}]", file, first, first + tuple.dwords - 1);
+  return tuple.dwords == 1 ? format_text("{}{}", file, first)
+                           : format_text("{}[{}:{}]", file, first, first + tuple.dwords - 1);
 }
 
 std::string expand_assembly(std::string_view text, std::span<const std::string> operands) {

@@ -11,6 +11,7 @@
 #include "isa/register.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -108,7 +109,7 @@ void Translator::start_kernel() {
   load_kernel_arguments(fn_.kernel.emplace(describe_kernel(source_)).signature);
   // Once LLVM has lowered LDS, this variable marks the start of what the launch sizes. Callees find it in a
   // table, so no instruction need name it.
-  const std::string marker = fmt::format("llvm.amdgcn.{}.dynlds", std::string_view(source_.getName()));
+  const std::string marker = format_text("llvm.amdgcn.{}.dynlds", std::string_view(source_.getName()));
   if (const llvm::GlobalVariable* variable = source_.getParent()->getNamedGlobal(marker)) stored(variable);
 }
 

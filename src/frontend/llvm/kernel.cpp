@@ -11,6 +11,7 @@
 #include "ir/idioms.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -89,7 +90,7 @@ std::string opencl_type_name(const llvm::Type* type, bool is_signed) {
            : bits == 16 ? "short"
            : bits == 32 ? "int"
            : bits == 64 ? "long"
-                        : fmt::format("i{}", bits);
+                        : format_text("i{}", bits);
     if (!is_signed) name.insert(0, "u");
   }
   const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);

@@ -12,6 +12,7 @@
 
 #include "frontend/llvm/kernel.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -29,7 +30,7 @@ std::string first_complaint(llvm::StringRef report) {
   const auto [complaint, rest] = report.split('\n');
   const llvm::StringRef subject = rest.split('\n').first.trim();
   if (subject.empty()) return "invalid IR: " + shortened(complaint);
-  return fmt::format("invalid IR: {} ({})", shortened(complaint), shortened(subject));
+  return format_text("invalid IR: {} ({})", shortened(complaint), shortened(subject));
 }
 
 /// Nothing reads type-based aliasing, or the attributes on calls of intrinsics that give a value and take no
@@ -75,7 +76,7 @@ std::string verify(llvm::Module& module) {
 
 std::string check_triple(const llvm::Triple& triple) {
   if (triple.empty() || (triple.isAMDGCN() && triple.getOS() == llvm::Triple::AMDHSA)) return {};
-  return fmt::format("the module is for '{}', not for amdgcn-amd-amdhsa", shortened(triple.str()));
+  return format_text("the module is for '{}', not for amdgcn-amd-amdhsa", shortened(triple.str()));
 }
 
 /// The layout is the target's whatever the module says, as with llc.
@@ -147,7 +148,7 @@ std::string Reader::read_text(llvm::StringRef input) {
     return {};
   if (input.ltrim().starts_with("#version") || input.contains("\n#version"))
     return "the input is GLSL: glslangValidator makes SPIR-V of it";
-  return fmt::format("line {}, column {}: {}", error.getLineNo(), error.getColumnNo() + 1,
+  return format_text("line {}, column {}: {}", error.getLineNo(), error.getColumnNo() + 1,
                      shortened(error.getMessage()));
 }
 

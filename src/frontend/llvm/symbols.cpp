@@ -9,6 +9,7 @@
 #include "frontend/llvm/screen.h"
 #include "frontend/llvm/types.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -189,7 +190,7 @@ Linkage Symbols::linkage_of(const llvm::GlobalValue& symbol) const {
 
 std::string symbol_name(const llvm::GlobalValue& symbol, uint32_t id) {
   if (symbol.hasName()) return llvm::GlobalValue::dropLLVMManglingEscape(symbol.getName()).str();
-  return fmt::format("__unnamed_{}_{}", llvm::isa<llvm::Function>(symbol) ? "function" : "variable", id);
+  return format_text("__unnamed_{}_{}", llvm::isa<llvm::Function>(symbol) ? "function" : "variable", id);
 }
 
 bool is_dynamic_lds(const llvm::GlobalVariable& variable) {

@@ -7,6 +7,7 @@
 
 #include "frontend/spirv/translate.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::frontend {
 
@@ -167,8 +168,8 @@ std::string Binary::text_of(const Instruction& instruction) const {
   const Owned<spv_text_t> owned(made, spvTextDestroy);
   const std::string_view text = made ? std::string_view(made->str, made->length) : "";
   const size_t end =
-      text.find(fmt::format(" ; {:#010x}", 4 * validated_at_[&instruction - instructions_.data()]));
-  if (end == std::string_view::npos) return fmt::format("opcode {}", uint32_t{instruction.opcode});
+      text.find(format_text(" ; {:#010x}", 4 * validated_at_[&instruction - instructions_.data()]));
+  if (end == std::string_view::npos) return format_text("opcode {}", uint32_t{instruction.opcode});
   const size_t start = text.rfind('\n', end) + 1;
   return std::string(trimmed(text.substr(start, std::min(end - start, kLongest))));
 }

@@ -6,6 +6,7 @@
 
 #include "frontend/spirv/translator.h"
 #include "support/bits.h"
+#include "support/format.h"
 
 namespace lanewise::frontend::spirv {
 namespace {
@@ -157,8 +158,8 @@ void Translator::lay_out_arguments() {
     const auto& [key, binding] = entry;
     const uint64_t first = align_up(end, size);
     for (uint32_t i = 0; i < binding.count; ++i) {
-      const std::string index = binding.is_array ? fmt::format(".{}", i) : "";
-      add(fmt::format("set{}.binding{}{}{}", key.first, key.second, index, suffix), kind, size, size);
+      const std::string index = binding.is_array ? format_text(".{}", i) : "";
+      add(format_text("set{}.binding{}{}{}", key.first, key.second, index, suffix), kind, size, size);
     }
     return first;
   };
@@ -223,7 +224,7 @@ void Translator::choose_descriptor(Entity& pointer, Value index) {
 }
 
 Value Translator::define_table(const DataType& type, Parts values) {
-  ir::Global table{.name = fmt::format("{}.table{}", fn_.name, module_.globals.size()),
+  ir::Global table{.name = format_text("{}.table{}", fn_.name, module_.globals.size()),
                    .space = AddressSpace::constant,
                    .align = 1 << kWidestAlignLog2,
                    .size = align_up(type.bytes, 4),
@@ -261,7 +262,7 @@ void Translator::define_variable(In inst) {
     ir::GlobalId global = held.is_block ? local_blocks_ : ir::GlobalId();
     if (!global)
       global = module_.globals.add(
-          {.name = fmt::format("shared{}", id), .space = AddressSpace::local, .align = 4});
+          {.name = format_text("shared{}", id), .space = AddressSpace::local, .align = 4});
     if (held.is_block) local_blocks_ = global;
     ir::Global& memory = module_.globals[global];
     memory.size = std::max({memory.size, align_up(held.bytes, 4), uint64_t{4}});
@@ -330,7 +331,7 @@ Parts Translator::built_in(uint32_t kind) {
         hidden_offset_ = align_up(signature_.kernarg_bytes, 8);
         signature_.kernarg_bytes = hidden_offset_ + kHiddenBytes;
         for (uint32_t axis = 0; axis < 3; ++axis) {
-          signature_.arguments.push_back({.value_kind = fmt::format("hidden_block_count_{}", "xyz"[axis]),
+          signature_.arguments.push_back({.value_kind = format_text("hidden_block_count_{}", "xyz"[axis]),
                                           .offset = hidden_offset_ + 4 * axis,
                                           .size = 4});
         }
