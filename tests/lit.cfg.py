@@ -1,4 +1,4 @@
-"""The tests that drive programs: every .ll, .cl and .test file under tests/, but for Inputs folders."""
+"""The tests that drive programs: the files under tests/ with the suffixes below, but for Inputs folders."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,7 @@ import lit.formats
 
 config.name = "lanewise"
 config.test_format = lit.formats.ShTest(execute_external=True)
-config.suffixes = [".ll", ".cl", ".test"]
+config.suffixes = [".ll", ".cl", ".ir", ".mir", ".test"]
 config.excludes = ["Inputs"]
 
 tests = Path(__file__).resolve().parent
