@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "codegen/allocate/accumulators.h"
 #include "codegen/allocate/allocate.h"
+#include "codegen/allocate/vcc.h"
 #include "codegen/combine/combine.h"
 #include "codegen/combine/pack_floats.h"
 #include "codegen/encode/encode.h"
@@ -14,32 +16,69 @@
 #include "codegen/finish/pair.h"
 #include "codegen/finish/waits.h"
 #include "codegen/lower/frame.h"
+#include "codegen/lower/join_moves.h"
+#include "codegen/lower/lds_limit.h"
 #include "codegen/lower/lower.h"
 #include "codegen/lower/repeated_moves.h"
+#include "codegen/lower/shorten.h"
 #include "codegen/lower/tidy_branches.h"
+#include "codegen/lower/waterfalls.h"
+#include "codegen/schedule/hoist.h"
+#include "codegen/schedule/rematerialize.h"
 #include "codegen/schedule/schedule.h"
+#include "codegen/schedule/share_descriptors.h"
+#include "codegen/schedule/sink.h"
 #include "codegen/select/select.h"
-#include "support/error.h"
+#include "codegen/spill/spill.h"
+#include "codegen/spill/whole_wave.h"
 
 namespace lanewise::codegen {
 namespace {
 
+/// For a pass that uses no analysis and promises to keep none.
+template <void (*Run)(mir::Function&)>
+mir::Preserved plain(mir::Function& fn, mir::Analyses& /*analyses*/) {
+  Run(fn);
+  return {};
+}
+
+using enum Stage;
+
+// Each pass's header says what it needs from those before it.
 constexpr Pass kPasses[] = {
-    {"combine", combine},
-    {"pack-floats", pack_floats, 2},
-    {"schedule", schedule, 1},
-    {"allocate", allocate_registers},
-    {"lower", lower},
-    {"frame", build_frame},
-    {"tidy-branches", tidy_branches},
-    {"repeated-moves", drop_repeated_moves, 2},
-    {"pair", pair_dual_issue, 2},
-    {"errata", work_around_errata},
-    {"memory-model", apply_memory_model},
-    {"fill-gaps", fill_gaps, 2},
-    {"waits", insert_waits},
-    {"hazards", fix_hazards},
-    {"hints", insert_hints, 1},
+    {"combine", plain<combine>, ssa},
+    {"pack-floats", plain<pack_floats>, ssa, 2},
+
+    {"share-descriptors", share_descriptors, ssa, 1},
+    {"sink", sink, ssa, 1},
+    {"schedule-pressure", schedule_for_pressure, ssa, 1},
+    {"rematerialize", rematerialize, ssa, 1},
+    {"hoist", hoist_from_loops, ssa, 1},
+    {"schedule", schedule_for_latency, ssa, 1},
+
+    {"number-whole-wave", number_whole_wave, ssa},
+    {"settle-literals", settle_literals, ssa},
+    {"place-accumulators", place_accumulators, ssa},
+    {"spill", spill, ssa},
+    {"schedule-reloads", schedule_reloads, spilled},
+    {"allocate", allocate_registers, spilled},
+
+    {"waterfalls", plain<expand_waterfalls>, allocated},
+    {"shorten", plain<shorten_encodings>, allocated},
+    {"lower", plain<lower>, allocated},
+    {"join-moves", plain<join_moves>, allocated},
+    {"lds-limit", plain<set_lds_limit>, allocated},
+    {"frame", plain<build_frame>, allocated},
+    {"tidy-branches", plain<tidy_branches>, allocated},
+    {"repeated-moves", plain<drop_repeated_moves>, allocated, 2},
+
+    {"pair", plain<pair_dual_issue>, allocated, 2},
+    {"errata", plain<work_around_errata>, allocated},
+    {"memory-model", plain<apply_memory_model>, allocated},
+    {"fill-gaps", plain<fill_gaps>, allocated, 2},
+    {"waits", plain<insert_waits>, allocated},
+    {"hazards", plain<fix_hazards>, allocated},
+    {"hints", plain<insert_hints>, allocated, 1},
 };
 
 /// Whether the LDS after a kernel's own is free, and each work-item's place in it follows from its x id.
@@ -65,6 +104,10 @@ mir::Function select(const ir::Module& module, const ir::Function& kernel, const
     fn.storage.lds_room = fn.target.processor->max_group_lds_bytes - fn.lds_bytes;
   }
   return fn;
+}
+
+Stage stage_of(const mir::Function& fn) {
+  return fn.allocated ? allocated : fn.allocatable.registers == mir::RegisterSet() ? ssa : spilled;
 }
 
 std::span<const Pass> passes() { return kPasses; }

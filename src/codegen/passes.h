@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "ir/module.h"
-#include "mir/function.h"
+#include "mir/analysis/analyses.h"
 #include "object/image.h"
 
 namespace lanewise::codegen {
@@ -21,12 +21,21 @@ struct Limits {
 /// Plans the wave's walk through a kernel in opt's normal form, and selects its instructions.
 mir::Function select(const ir::Module& module, const ir::Function& kernel, const Limits& limits);
 
+/// How far register allocation has come.
+enum class Stage : uint8_t { ssa, spilled, allocated };
+
+Stage stage_of(const mir::Function& fn);
+
 struct Pass {
   std::string_view name;
-  void (*run)(mir::Function&);
+  mir::Preserved (*body)(mir::Function&, mir::Analyses&);
+  Stage input;
   unsigned level = 0;  ///< The lowest -O level at which it runs.
+
+  void run(mir::Function& fn, mir::Analyses& analyses) const { analyses.keep_only(body(fn, analyses)); }
 };
 
+/// In the order in which they run.
 std::span<const Pass> passes();
 
 /// What the encoder runs on the long jumps that it makes: the passes `errata` and `hazards`.

@@ -73,6 +73,16 @@ std::vector<ir::FunctionId> largest_first(const ir::Module& module, std::vector<
   return functions;
 }
 
+void run_machine_passes(mir::Function& fn, PassRunner& runner) {
+  Observer* observer = runner.options().observer;
+  mir::Analyses analyses(fn);
+  for (const codegen::Pass& pass : codegen::passes()) {
+    if (observer && pass.name == kFirstAllocationPass) observer->before_allocation(fn);
+    if (is_enabled(pass.name, pass.level, runner.options())) runner.run(pass, fn, analyses);
+    if (observer && pass.name == kAllocatePass) observer->after_allocation(fn);
+  }
+}
+
 using Symbols = IdVector<ir::FunctionId, object::Symbol>;
 
 /// Gives each kernel the resources of its callees too, and takes the descriptors from other functions.
@@ -163,11 +173,7 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
       mir::Function machine;
       own.run(kSelectPass, machine, [&] { machine = codegen::select(module, fn, limits); });
       fn.free_instructions();
-      for (const codegen::Pass& pass : codegen::passes()) {
-        if (!is_enabled(pass.name, pass.level, options)) continue;
-        if (options.observer) options.observer->before_pass(pass.name, machine);
-        own.run(pass.name, machine, [&] { pass.run(machine); });
-      }
+      run_machine_passes(machine, own);
       own.time(kEmitPass, [&] { symbols[id] = codegen::emit(fn, machine); });
       stats[id] = {.name = fn.name,
                    .instructions = count_instructions(machine),

@@ -32,7 +32,8 @@ class Observer {
   virtual ~Observer() = default;
   virtual void start(const ir::Function& fn, const SourceMap& sources) = 0;
   /// It may renumber the instructions' locations, if the file type is `none`.
-  virtual void before_pass(std::string_view name, mir::Function& fn) = 0;
+  virtual void before_allocation(mir::Function& fn) = 0;
+  virtual void after_allocation(const mir::Function& fn) = 0;
   virtual void finish(const object::Image& image) = 0;
 };
 

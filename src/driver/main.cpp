@@ -30,10 +30,22 @@ const Pass& pass_named(std::span<const Pass> table, std::string_view name, std::
   return *found;
 }
 
+std::string_view describe(codegen::Stage stage) {
+  using enum codegen::Stage;
+  return stage == ssa       ? "before 'spill'"
+         : stage == spilled ? "between 'spill' and 'allocate'"
+                            : "after 'allocate'";
+}
+
 std::string run_on_mir(PassRunner& runner, mir::Function& fn, std::string_view origin, Names names) {
   runner.run(origin, fn, [] {});
-  for (const std::string& name : names)
-    runner.run(name, fn, [&] { pass_named(codegen::passes(), name, "mir").run(fn); });
+  mir::Analyses analyses(fn);
+  for (const std::string& name : names) {
+    const codegen::Pass& pass = pass_named(codegen::passes(), name, "mir");
+    if (codegen::stage_of(fn) != pass.input)
+      fail_usage("the pass '{}' runs only {}", name, describe(pass.input));
+    runner.run(pass, fn, analyses);
+  }
   return mir::print(fn);
 }
 
@@ -73,9 +85,15 @@ int run(int argc, char** argv) {
   app.add_option("passes", names, "The passes, in order");
   app.add_flag("--mir", is_mir, "The text is mir, as a name that ends in .mir also says");
   app.add_flag("!--no-verify", options.verify, "Do not verify the input or the result of each pass");
+  app.add_option("--disable-pass", options.disabled_passes, "Skip this pass, to see that a test needs it")
+      ->allow_extra_args(false);
   CLI11_PARSE(app, argc, argv);
 
   for (const std::string& name : names) check_pass_name(name);
+  for (const std::string& name : options.disabled_passes) {
+    check_pass_name(name);
+    std::erase(names, name);
+  }
   PassRunner runner(options);
   if (is_mir || path.ends_with(".mir")) {
     mir::Function fn = mir::parse(read_input(path));

@@ -39,9 +39,15 @@ void PassRunner::inspect(std::string_view name, const Unit& unit) const {
   naming_errors(format_text("after {}", name), [&] { verify(unit); });
 }
 
-void PassRunner::check_allocation(const mir::Function& fn) {
-  naming_errors("after allocate",
-                [&] { time_next(kCheckAllocationPass, [&] { mir::check_allocation(fn); }); });
+void PassRunner::run(const codegen::Pass& pass, mir::Function& fn, mir::Analyses& analyses) {
+  run(pass.name, fn, [&] { pass.run(fn, analyses); });
+  if (options_.verify) {
+    naming_errors(format_text("after {}", pass.name), [&] { analyses.verify(); });
+    clock_.reset();
+  }
+  if (pass.name == kAllocatePass && (options_.verify || options_.check_allocation))
+    naming_errors("after allocate",
+                  [&] { time_next(kCheckAllocationPass, [&] { mir::check_allocation(fn); }); });
 }
 
 template void PassRunner::inspect(std::string_view, const ir::Module&) const;

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "codegen/passes.h"
 #include "driver/compile.h"
 #include "driver/pipeline.h"
 #include "ir/module.h"
@@ -30,10 +31,11 @@ class PassRunner {
       inspect(name, unit);
       clock_.reset();
     }
-    if constexpr (std::is_same_v<Unit, mir::Function>) {
-      if (name == kAllocatePass && (options_.verify || options_.check_allocation)) check_allocation(unit);
-    }
   }
+
+  /// Verifying also covers the analyses that the pass claims to preserve, and after `allocate` the
+  /// allocation.
+  void run(const codegen::Pass& pass, mir::Function& fn, mir::Analyses& analyses);
 
   void add_time(PassTime time);
   /// One for each name, in the order in which they first ran.
@@ -52,8 +54,6 @@ class PassRunner {
 
   template <typename Unit>
   void inspect(std::string_view name, const Unit& unit) const;
-
-  void check_allocation(const mir::Function& fn);
 
   const CompileOptions& options_;
   std::vector<PassTime> times_;

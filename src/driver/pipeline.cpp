@@ -50,7 +50,7 @@ void check_pass_options(const CompileOptions& options) {
     check_pass_name(name);
     if (std::ranges::none_of(all_steps(),
                              [&](const Step& step) { return step.name == name && step.level != 0; }))
-      fail_usage("the pass '{}' is required, so it cannot be disabled", name);
+      fail_usage("the pass '{}' runs at every level, so it cannot be disabled", name);
   }
 }
 

@@ -16,7 +16,8 @@ constexpr std::string_view kEmitPass = "emit";
 constexpr std::string_view kWritePass = "write";
 constexpr std::string_view kCheckAllocationPass = "check-allocation";
 
-// Those of `codegen::passes` that options refer to.
+// Those of `codegen::passes` that the driver refers to.
+constexpr std::string_view kFirstAllocationPass = "number-whole-wave";
 constexpr std::string_view kAllocatePass = "allocate";
 constexpr std::string_view kPairPass = "pair";
 

@@ -114,11 +114,6 @@ void Recorder::start(const ir::Function& fn, const SourceMap& sources) {
   find_divergence(fn);
 }
 
-void Recorder::before_pass(std::string_view name, mir::Function& fn) {
-  if (name == "allocate") measure_demand(fn);
-  if (name == "lower") find_spills(fn);
-}
-
 void Recorder::find_divergence(const ir::Function& fn) {
   const ir::LoopForest forest = ir::find_loops(fn);
   const ir::BlockOrder order = ir::order_blocks(fn, forest);

@@ -19,7 +19,8 @@ class Recorder : public Observer {
   };
 
   void start(const ir::Function& fn, const SourceMap& sources) override;
-  void before_pass(std::string_view name, mir::Function& fn) override;
+  void before_allocation(mir::Function& fn) override { measure_demand(fn); }
+  void after_allocation(const mir::Function& fn) override { find_spills(fn); }
   void finish(const object::Image& finished) override { image = finished; }
 
   Point point(Location location) const;

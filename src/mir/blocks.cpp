@@ -28,6 +28,15 @@ size_t end_of_lanes(const Block& block) {
   return std::min(edge, first_terminator(block));
 }
 
+void leave_ssa(Function& fn) {
+  for (Block& block : fn.blocks) {
+    block.phis.clear();
+    block.slot_phis.clear();
+    block.lane_predecessors.clear();
+    block.lane_successors.clear();
+  }
+}
+
 size_t first_terminator(const Block& block) {
   const size_t last = block.insts.size() - 1;
   return last != 0 && block.insts[last - 1]->is_branch() ? last - 1 : last;

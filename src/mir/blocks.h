@@ -7,6 +7,10 @@ namespace lanewise::mir {
 /// Keeps only the blocks of `order`, renumbered in that order. No kept block may refer to another.
 void reorder_blocks(Function& fn, std::span<const BlockId> order);
 
+/// Drops the phis and the lane's graph. In allocated code they have done their work: each phi's operands
+/// arrive in its own register or slot.
+void leave_ssa(Function& fn);
+
 /// The index of a block's first branch, or of its s_endpgm.
 size_t first_terminator(const Block& block);
 

@@ -12,6 +12,7 @@ namespace {
 
 using isa::Op;
 
+/// In dwords: the sum of a 32x32 matrix product.
 constexpr unsigned kWidestOperand = 32;
 
 bool is_zero(const Operand& mask) { return mask.is_constant() && mask.bits() == 0; }

@@ -71,7 +71,7 @@ class Builder {
 
   Function& fn_;
   BlockId block_;
-  std::array<Copy, 16> copies_;
+  std::array<Copy, 16> copies_;  // A direct-mapped cache; a miss only costs another copy.
 };
 
 /// The instruction that copies one register, or an inline constant, into a register of this bank.

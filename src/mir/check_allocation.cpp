@@ -1,7 +1,7 @@
-// A forward data flow of what each place must hold, once over the wave's graph and once over the lane's.
+// A forward data flow of what each cell must hold, once over the wave's graph and once over the lane's.
 //
 // No def has to strike out older copies of its value: some path reaches the def without passing it, so no
-// such copy survives the meet. Facts only shrink, so a use that fails in any round fails in the last.
+// such copy survives the meet. Facts only shrink, so a use that fails in any iteration fails in the last.
 
 #include "mir/check_allocation.h"
 
@@ -17,35 +17,35 @@ namespace lanewise::mir {
 namespace {
 
 /// A register's code, or `kFirstSlot` plus a slot's number.
-using Place = uint32_t;
-constexpr Place kFirstSlot = isa::Reg::kEnd;
+using Cell = uint32_t;
+constexpr Cell kFirstSlot = isa::Reg::kEnd;
 
-/// Sorted by place. A place that is not listed holds nothing.
-using Facts = std::vector<std::pair<Place, Content>>;
+/// Sorted by cell. A cell that is not listed holds nothing.
+using Facts = std::vector<std::pair<Cell, Content>>;
 
-std::string describe(Place place) {
-  if (place >= kFirstSlot) return format_text("slot {}", place - kFirstSlot);
-  if (place >= isa::Reg::kFirstAgpr) return format_text("a{}", place - isa::Reg::kFirstAgpr);
-  if (place >= isa::Reg::kFirstVgpr) return format_text("v{}", place - isa::Reg::kFirstVgpr);
-  if (place == isa::kVcc.code || place == isa::kVccHi.code) return place % 2 == 0 ? "vcc_lo" : "vcc_hi";
-  return format_text("s{}", place);
+std::string describe(Cell cell) {
+  if (cell >= kFirstSlot) return format_text("slot {}", cell - kFirstSlot);
+  if (cell >= isa::Reg::kFirstAgpr) return format_text("a{}", cell - isa::Reg::kFirstAgpr);
+  if (cell >= isa::Reg::kFirstVgpr) return format_text("v{}", cell - isa::Reg::kFirstVgpr);
+  if (cell == isa::kVcc.code || cell == isa::kVccHi.code) return cell % 2 == 0 ? "vcc_lo" : "vcc_hi";
+  return format_text("s{}", cell);
 }
 
-Facts::const_iterator find(const Facts& facts, Place place) {
-  return std::ranges::lower_bound(facts, place, {}, &Facts::value_type::first);
+Facts::const_iterator find(const Facts& facts, Cell cell) {
+  return std::ranges::lower_bound(facts, cell, {}, &Facts::value_type::first);
 }
 
-Content content_at(const Facts& facts, Place place) {
-  const auto found = find(facts, place);
-  return found != facts.end() && found->first == place ? found->second : kNothing;
+Content content_at(const Facts& facts, Cell cell) {
+  const auto found = find(facts, cell);
+  return found != facts.end() && found->first == cell ? found->second : kNothing;
 }
 
-void put(Facts& facts, Place place, Content content) {
-  const auto found = facts.begin() + (find(facts, place) - facts.begin());
-  if (found != facts.end() && found->first == place) {
+void put(Facts& facts, Cell cell, Content content) {
+  const auto found = facts.begin() + (find(facts, cell) - facts.begin());
+  if (found != facts.end() && found->first == cell) {
     found->second = content;
   } else {
-    facts.emplace(found, place, content);
+    facts.emplace(found, cell, content);
   }
 }
 
@@ -93,9 +93,9 @@ LaneSpan find_lane_span(const Function& fn, BlockId id) {
   return span;
 }
 
-class Flow {
+class DataFlow {
  public:
-  Flow(const Function& fn, const Contents& contents, bool lanes)
+  DataFlow(const Function& fn, const Contents& contents, bool lanes)
       : fn_(fn), contents_(contents), lanes_(lanes), entries_(fn.blocks.size()) {}
 
   void run() {
@@ -115,7 +115,7 @@ class Flow {
     Facts facts;
   };
 
-  /// Whether this graph is the one that an operand's places are followed on.
+  /// Whether this graph is the one that an operand's cells are followed on.
   bool follows(const Operand& operand) const {
     if (!operand.is_register() || operand.reg == isa::kScc || operand.reg == isa::kNull) return false;
     if (!operand.is_values()) return !lanes_ || operand.reg >= isa::vgpr(0);
@@ -127,16 +127,16 @@ class Flow {
     return lanes_ ? fn_[id].lane_successors : fn_[id].wave_successors;
   }
 
-  Place slot(const Site& site, unsigned piece) const {
+  Cell slot(const Site& site, unsigned piece) const {
     const uint32_t number = site.inst->modifiers.offset + piece;
     site.require(number < (lanes_ ? fn_.storage.vgpr_slots : fn_.storage.sgpr_slots), "no such spill slot");
     return kFirstSlot + number;
   }
 
-  static void expect(const Site& site, const Facts& facts, Place place, Content wanted, BlockId from = {}) {
-    const Content held = content_at(facts, place);
+  static void expect(const Site& site, const Facts& facts, Cell cell, Content wanted, BlockId from = {}) {
+    const Content held = content_at(facts, cell);
     if (wanted == kAnything || (held == wanted && held != kNothing)) return;
-    site.reject(format_text("{} should hold {}{}, but holds {}", describe(place), Contents::describe(wanted),
+    site.reject(format_text("{} should hold {}{}, but holds {}", describe(cell), Contents::describe(wanted),
                             from ? format_text(" on the edge from b{}", from.index) : "",
                             Contents::describe(held)));
   }
@@ -231,13 +231,13 @@ class Flow {
       for (const Inst* phi : fn_[to].*list) {
         if (lives_on_lane_graph(fn_.bank(phi->def().value())) != lanes_) continue;
         const Site site{fn_, to, phi};
-        const Place place = list == &Block::phis ? phi->def().reg.code : slot(site, 0);
+        const Cell cell = list == &Block::phis ? phi->def().reg.code : slot(site, 0);
         const EdgeList& sources = phi_sources(fn_, to, *phi);
         site.require(phi->use_count == sources.size(), "a phi needs one use for each predecessor");
         for (unsigned index = 0; index < sources.size(); ++index) {
-          if (sources[index] == from) expect(site, before, place, contents_.of(phi->use(index), 0), from);
+          if (sources[index] == from) expect(site, before, cell, contents_.of(phi->use(index), 0), from);
         }
-        put(after, place, contents_.of(phi->def().value()));
+        put(after, cell, contents_.of(phi->def().value()));
       }
     }
     return after;
@@ -301,8 +301,8 @@ void check_operands(const Site& site) {
 void check_allocation(const Function& fn) {
   for_each_site(fn, check_operands);
   const Contents contents(fn);
-  Flow(fn, contents, false).run();
-  Flow(fn, contents, true).run();
+  DataFlow(fn, contents, false).run();
+  DataFlow(fn, contents, true).run();
 }
 
 }  // namespace lanewise::mir

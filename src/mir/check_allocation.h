@@ -5,9 +5,9 @@
 namespace lanewise::mir {
 
 /// Proves that each use reads the value that SSA gave it, through copies, spills and phis, in the lanes
-/// that run it. Throws `InternalError`, naming the block, the instruction and what the place holds instead.
+/// that run it. Throws `InternalError`, naming the block, the instruction and what the cell holds instead.
 /// Needs: a function that passes `verify`, allocated and not yet lowered.
-/// Costs: O(operands + edges * places in use) for each round; a loop's entry only ever loses facts.
+/// Costs: O(operands + edges * cells in use) for each iteration; a loop's entry only ever loses facts.
 void check_allocation(const Function& fn);
 
 }  // namespace lanewise::mir

@@ -69,7 +69,7 @@ bool Contents::only_moves(const Def& def) const {
   return source != nullptr && source->is_values() && root(source->values()[def.piece]) == root(value);
 }
 
-/// Where the original def is gone, the first instruction that remakes the value speaks for it.
+/// Where the original def is gone, the first instruction that rematerialises the value is taken as its def.
 void Contents::find_defs() {
   for (const bool originals : {true, false}) {
     for_each_def(fn_, [&](BlockId, Value value, const Def& def) {

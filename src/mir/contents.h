@@ -10,8 +10,8 @@ namespace lanewise::mir {
 
 /// What a register or slot holds: an original value's index, a 32-bit constant, or one of two marks.
 using Content = uint64_t;
-constexpr Content kNothing = UINT64_MAX;       ///< Of a place: nothing that may be read.
-constexpr Content kAnything = UINT64_MAX - 1;  ///< Of a use: it is undefined, so any place serves.
+constexpr Content kNothing = UINT64_MAX;       ///< Of a cell: nothing that may be read.
+constexpr Content kAnything = UINT64_MAX - 1;  ///< Of a use: it is undefined, so any cell serves.
 
 /// The index of the first def and use that are a copy, or the def count if there is none.
 unsigned first_copy(const Inst& inst);

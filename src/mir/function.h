@@ -3,7 +3,6 @@
 // Machine SSA. docs/architecture.md explains the two graphs and where copies may stand.
 
 #include <initializer_list>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,6 +10,7 @@
 #include "isa/inst.h"
 #include "mir/edge_list.h"
 #include "mir/operand.h"
+#include "mir/register_set.h"
 #include "support/arena.h"
 #include "support/source_map.h"
 #include "target/access.h"
@@ -18,7 +18,7 @@
 
 namespace lanewise::mir {
 
-/// What is not a machine instruction. Lowering leaves only `fence` and `schedule_barrier`.
+/// Pseudo instructions. Lowering leaves only `fence` and `schedule_barrier`.
 enum class Pseudo : uint8_t {
   none,
   /// First in the entry block. Its fixed defs are the registers that a wave starts with.
@@ -45,8 +45,8 @@ enum class Pseudo : uint8_t {
   call,
   /// Only the kinds of instruction that the mask in `modifiers.offset` names may move across it.
   schedule_barrier,
-  /// The rest do as the operations of `ir` with their names, on the lane table `modifiers.offset`. The last
-  /// def is a temporary lane mask.
+  /// These five do what the `ir` operations of the same names do, on the lane table `modifiers.offset`. The
+  /// last def is a temporary lane mask.
   table_value,
   table_lane,
   set_table_lane,
@@ -82,7 +82,11 @@ struct Inst {
   Operand& use(unsigned index) const { return operands[def_count + index]; }
 
   bool is_pseudo() const { return pseudo != Pseudo::none; }
-  bool accesses_table() const { return pseudo >= Pseudo::table_value; }
+  bool accesses_table() const {
+    using enum Pseudo;
+    return Flags<Pseudo, uint32_t>{table_value, table_lane, set_table_lane, fill_table, copy_table}.has(
+        pseudo);
+  }
   bool is(isa::Op other) const { return op == other && !is_pseudo(); }
   bool is_branch() const { return target && !is_pseudo(); }
   /// Of a pseudo instruction, s_nop's row.
@@ -95,7 +99,8 @@ struct Inst {
 /// edges mean anything.
 struct Block {
   std::vector<Inst*> phis;
-  /// Phis that got no register. Each predecessor has left its operand in the slot `modifiers.offset`.
+  /// Spilled phis, which live in a slot and not in a register. Each predecessor has left its operand in the
+  /// slot `modifiers.offset`.
   std::vector<Inst*> slot_phis;
   std::vector<Inst*> insts;
   EdgeList wave_predecessors;
@@ -110,6 +115,7 @@ struct RegisterCount {
   uint32_t vgprs = 0;
   uint32_t agprs = 0;
 
+  bool operator==(const RegisterCount&) const = default;
   uint32_t of(Bank bank) const { return bank == Bank::sgpr ? sgprs : bank == Bank::agpr ? agprs : vgprs; }
 };
 
@@ -142,7 +148,7 @@ struct Storage {
   uint32_t table_vgprs() const { return first_scratch_table + (has_scratch_tables() ? 2 : 0); }
 };
 
-/// What a function asks of the stack.
+/// The stack frame that a function needs.
 struct Frame {
   bool returns = false;    ///< It is no kernel.
   bool runs_last = false;  ///< Its caller reads no register after it.
@@ -154,7 +160,18 @@ struct Frame {
   bool has_pointers() const { return returns || calls || grows; }
 };
 
-struct Demand;
+/// What the pass `spill` has made the function fit into, and `allocate` may hand out.
+struct Allocatable {
+  RegisterSet registers;  ///< Empty before `spill` and after `allocate`.
+  /// These VGPRs are set aside too. They get their numbers last, above the others, and `Storage` then has
+  /// them.
+  uint32_t wave_vgprs = 0;
+  uint32_t spare_vgprs = 0;
+  bool needs_lds_address = false;
+
+  uint32_t count(Bank bank) const { return registers.of(bank).count(); }
+  uint32_t reserved_vgprs() const { return wave_vgprs + spare_vgprs + (needs_lds_address ? 1 : 0); }
+};
 
 class Function {
  public:
@@ -168,13 +185,12 @@ class Function {
   uint32_t scratch_bytes = 0;
   uint32_t max_group_size = 1024;
   RegisterCount budget;
+  Allocatable allocatable;
   Storage storage;
   Frame frame;
   Events events;
   Location location;       ///< Given to each instruction that is created.
   bool allocated = false;  ///< Whether operands of kind `values` have their `reg`.
-  /// What the scheduler measured last. Allocation follows it at once, and takes this.
-  std::shared_ptr<Demand> demand;
 
   IdVector<BlockId, Block> blocks;
   IdVector<Value, ValueInfo> values;

@@ -11,7 +11,9 @@
 namespace lanewise::mir {
 namespace {
 
+/// The widest tuple that any instruction takes: the sum of a 32x32 matrix product.
 constexpr unsigned kMaxOperandDwords = 32;
+/// Tables are indexed by value, so a mistyped number must not ask for gigabytes.
 constexpr unsigned kMaxValueIndex = 1U << 26;
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
@@ -194,6 +196,13 @@ class Parser {
     fn_.target.wave_size = line.accept("wave32") ? 32 : 64;
     if (fn_.target.wave_size == 64) line.expect("wave64");
     parse_fields(line, fn_, words::function_fields());
+    while (line.accept("allocatable")) {
+      const isa::Reg first = parse_registers(line).reg;
+      line.expect("..");
+      const isa::Reg last = parse_registers(line).reg;
+      if (last < first) line.reject("the range is empty");
+      fn_.allocatable.registers.add(first, last.code - first.code + 1);
+    }
     while (line.accept("whole_wave")) fn_.storage.wave_vgprs.push_back(parse_registers(line).reg);
   }
 

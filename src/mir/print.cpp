@@ -17,6 +17,7 @@ class Printer {
   void function() {
     put("function @{} {} wave{}", fn_.name, fn_.target.processor->name, fn_.target.wave_size);
     fields(fn_, Function(), words::function_fields());
+    register_runs(" allocatable ", fn_.allocatable.registers);
     for (const isa::Reg reg : fn_.storage.wave_vgprs) {
       text_ += " whole_wave ";
       registers(reg, 1);
@@ -157,6 +158,18 @@ class Printer {
       text_ += best->name;
     }
     if (best == nullptr || best->dwords != dwords) width(dwords);
+  }
+
+  void register_runs(std::string_view word, const RegisterSet& set) {
+    for (isa::Reg first{0}; !(first = set.next(first, isa::kOff)).is_off();) {
+      isa::Reg last = first;
+      while (set.has(last + 1) && bank_of(last + 1) == bank_of(first)) last = last + 1;
+      text_ += word;
+      registers(first, 1);
+      text_ += "..";
+      registers(last, 1);
+      first = last + 1;
+    }
   }
 
   void width(unsigned dwords) {

@@ -13,7 +13,8 @@
 // Other operands are physical registers (v4, s[2:3], exec_lo), numbers, `off`
 // and a symbol's halves, low(index,addend) and high(index,addend); `:2` gives the dwords of a number or
 // of a register such as null. Brackets hold the fields that differ from their defaults, and a comment runs
-// from `;` to the end of its line. If no block lists an edge, both graphs follow the branches.
+// from `;` to the end of its line. After `spill` the header lists ranges, as in `allocatable v0..v63`.
+// If no block lists an edge, both graphs follow the branches.
 
 #include <string>
 #include <string_view>

@@ -29,6 +29,7 @@ constexpr std::string_view kForms[] = {"native", "vop3", "dpp16", "dpp8", "vop3_
 constexpr std::string_view kSpaces[] = {"flat", "global", "local", "constant", "scratch", "buffer"};
 constexpr std::string_view kOrderings[] = {"none",    "relaxed",         "acquire",
                                            "release", "acquire_release", "sequential"};
+constexpr std::string_view kSettings[] = {"any", "off", "on"};
 constexpr std::string_view kScopes[] = {"lane", "wave", "group", "agent", "system"};
 
 constexpr NamedRegister kNamedRegisters[] = {
@@ -89,6 +90,12 @@ std::span<const Field<Function>> function_fields() {
       LW_FIELD("max_sgprs", budget.sgprs),
       LW_FIELD("max_vgprs", budget.vgprs),
       LW_FIELD("max_agprs", budget.agprs),
+      LW_FIELD("xnack", target.xnack, kSettings),
+      LW_FIELD("sramecc", target.sramecc, kSettings),
+      LW_FIELD("addr64_for_global", target.addr64_for_global),
+      LW_FIELD("reserved_wave_vgprs", allocatable.wave_vgprs),
+      LW_FIELD("reserved_spare_vgprs", allocatable.spare_vgprs),
+      LW_FIELD("needs_lds_address", allocatable.needs_lds_address),
       LW_FIELD("first_lane_vgpr", storage.first_lane_vgpr),
       LW_FIELD("lane_tables", storage.lane_tables),
       LW_FIELD("first_scratch_table", storage.first_scratch_table),
@@ -102,6 +109,7 @@ std::span<const Field<Function>> function_fields() {
       LW_FIELD("slot_agprs", storage.slot_agprs.code),
       LW_FIELD("spare_vgprs", storage.spare_vgprs.code),
       LW_FIELD("returns", frame.returns),
+      LW_FIELD("runs_last", frame.runs_last),
       LW_FIELD("calls", frame.calls),
       LW_FIELD("grows", frame.grows),
       LW_FIELD("frame_align", frame.align),
@@ -173,6 +181,8 @@ std::span<const Field<Inst>> inst_fields() {
       LW_ACCESS_FLAG(one_address_space),
       LW_ACCESS_FLAG(no_fine_grained_memory),
       LW_ACCESS_FLAG(ignore_denormal_mode),
+      LW_ACCESS_FLAG(no_remote_memory),
+      LW_ACCESS_FLAG(not_scratch),
   };
   return kFields;
 }

@@ -83,7 +83,7 @@ void verify_place(const Site& site, const Operand& operand, const isa::OperandIn
   }
 }
 
-/// Until allocation, a matrix product is in VGPRs even where the processor needs it in AGPRs.
+/// Until `place-accumulators`, a matrix product is in VGPRs even where the processor needs it in AGPRs.
 const isa::InstInfo& row_for(const Site& site) {
   const Inst& inst = *site.inst;
   const bool is_generic = !site.fn.allocated && site.fn.target.processor->matrix_core == MatrixCore::cdna1 &&

@@ -1,7 +1,7 @@
 #pragma once
 
-// Loops over a block's instructions that fetch ahead. A large function outgrows the caches, and its
-// instructions do not lie in the order of its code, so otherwise each pass waits for each of them.
+// Loops over a block's instructions that prefetch. A large function outgrows the caches, and its
+// instructions do not lie in the order of its code, so without this each pass would miss on each of them.
 
 #include <algorithm>
 #include <bit>
@@ -16,9 +16,9 @@ enum class Direction : int8_t { down = 1, up = -1 };
 template <Direction Way>
 class Walk {
   static constexpr ptrdiff_t kStep = static_cast<ptrdiff_t>(Way);
-  static constexpr ptrdiff_t kAhead = 8;
+  static constexpr ptrdiff_t kAhead = 8;  // The prefetch distance, in instructions.
   static constexpr size_t kCacheLine = 64;
-  static constexpr size_t kValuesInCache = 2048;
+  static constexpr size_t kValuesInCache = 2048;  // A smaller function stays in the cache anyway.
 
  public:
   struct Iterator {
@@ -71,6 +71,15 @@ inline Walk<Direction::down> walk(const Function& fn, const Block& block) {
 inline Walk<Direction::up> walk_back(const Function& fn, const Block& block,
                                      Direction blocks = Direction::down) {
   return {fn, block, blocks};
+}
+
+/// Visits every def and use, those of phis too.
+template <typename Visit>
+void for_each_operand(const Function& fn, Visit visit) {
+  for (const Block& block : fn.blocks) {
+    for (const Inst* phi : block.phis) std::ranges::for_each(phi->all_operands(), visit);
+    for (const Inst* inst : walk(fn, block)) std::ranges::for_each(inst->all_operands(), visit);
+  }
 }
 
 template <typename Test>

@@ -143,12 +143,12 @@ class Subject {
 
   mir::Function allocate() {
     mir::Function fn = codegen::select(module_, module_.functions.front(), {.sgprs = 20, .vgprs = 14});
-    for (const auto& pass : codegen::passes().first(passes_before_check())) pass.run(fn);
+    run_passes(fn, codegen::passes().first(passes_before_check()));
     return fn;
   }
 
   std::vector<uint8_t> run(mir::Function& fn) {
-    for (const auto& pass : codegen::passes().subspan(passes_before_check())) pass.run(fn);
+    run_passes(fn, codegen::passes().subspan(passes_before_check()));
     object::Image image{.target = fn.target};
     image.symbols.add(codegen::emit(module_.functions.front(), fn));
     using Kind = emulator::Argument::Kind;
@@ -162,6 +162,11 @@ class Subject {
   }
 
  private:
+  static void run_passes(mir::Function& fn, std::span<const codegen::Pass> passes) {
+    mir::Analyses analyses(fn);
+    for (const codegen::Pass& pass : passes) pass.run(fn, analyses);
+  }
+
   static size_t passes_before_check() {
     const auto passes = codegen::passes();
     return std::ranges::find(passes, "allocate", &codegen::Pass::name) - passes.begin() + 1;

@@ -10,14 +10,16 @@ namespace {
 
 /// Stands in for an allocator that has a use read the wrong register.
 void allocate_wrongly(const std::vector<const char*>& words) {
-  const mir::Function fn = mir::parse(R"(function @f gfx1100 wave32 [allocated max_sgprs=106 max_vgprs=256]
+  mir::Function fn = mir::parse(R"(function @f gfx1100 wave32 [allocated max_sgprs=106 max_vgprs=256]
 b0:
   %v0@v0.fixed = start
   %v1@v2 = v_not_b32 %v0@v1
   s_endpgm
 )");
   const CompileOptions options = parse_compile_options(words);
-  PassRunner(options).run(kAllocatePass, fn, [] {});
+  const auto keep = [](mir::Function& /*fn*/, mir::Analyses& /*analyses*/) { return mir::Preserved(); };
+  mir::Analyses analyses(fn);
+  PassRunner(options).run({kAllocatePass, keep}, fn, analyses);
 }
 
 TEST(CheckAllocation, AWrongRegisterIsAnInternalError) {

@@ -53,9 +53,9 @@ TEST(ParallelCopy, RandomCopiesGiveEachDefItsUse) {
 
     mir::Function fn;
     fn.target = {&processor_named("gfx1100"), 32};
-    std::vector<mir::Inst*> code;
+    std::vector<mir::Inst*>& code = fn.blocks.emplace_back().insts;
     lower_parallel_copy(fn, defs, uses, code);
-    join_moves(fn, code);
+    join_moves(fn);
     for (const mir::Inst* inst : code) {
       ASSERT_FALSE(inst->has(isa::Trait::writes_scc));
       assign(actual, inst->defs(), inst->uses());

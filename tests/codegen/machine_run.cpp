@@ -44,11 +44,18 @@ mir::Function machine_kernel(std::string_view processor, std::string_view body, 
       processor, fields, kPrologue, body));
 }
 
+void run_passes(mir::Function& fn, std::string_view first, std::string_view last) {
+  mir::Analyses analyses(fn);
+  const auto named = [](std::string_view name) { return std::ranges::find(passes(), name, &Pass::name); };
+  for (const Pass& pass : std::span(named(first), named(last) + 1)) {
+    pass.run(fn, analyses);
+    analyses.verify();
+  }
+}
+
 std::vector<LaneResult> run_kernel(mir::Function& fn, const std::vector<LaneInputs>& inputs) {
   mir::verify(fn);
-  for (const Pass* pass = &*std::ranges::find(passes(), "allocate", &Pass::name); pass != &*passes().end();
-       ++pass)
-    pass->run(fn);
+  run_passes(fn, "number-whole-wave", passes().back().name);
   object::Symbol symbol = encode_function(fn, make_safe);
   symbol.linkage = Linkage::exported;
   if (symbol.kernel) {

@@ -20,6 +20,9 @@ using LaneResult = std::array<uint32_t, 2>;
 /// and the address of 64 bytes of LDS for the lane in %v3. It leaves its result in %v98 and %v99.
 mir::Function machine_kernel(std::string_view processor, std::string_view body, std::string_view fields = "");
 
+/// Runs the pipeline from one pass to another, both included.
+void run_passes(mir::Function& fn, std::string_view first, std::string_view last);
+
 /// Allocates, finishes, checks and runs the kernel. Verifies it first.
 std::vector<LaneResult> run_kernel(mir::Function& fn, const std::vector<LaneInputs>& inputs);
 

@@ -1,5 +1,3 @@
-#include "codegen/schedule/schedule.h"
-
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
@@ -29,13 +27,9 @@ std::string sum(unsigned count, const std::string& first = "v_mov_b32 %v13") {
          format_text("%v98 = v_mov_b32 %v{}\n%v99 = v_mov_b32 0\n", 2000 + count);
 }
 
-constexpr const char* kFillLds = "ds_store_b128 %v3, {%v10,%v11,%v12,%v13} [space=local]\n";
+void schedule(mir::Function& fn) { run_passes(fn, "share-descriptors", "schedule"); }
 
-mir::Pressure peak_of(const mir::Function& fn) {
-  mir::Pressure peak;
-  for (const mir::Pressure& block : mir::measure_demand(fn).peaks) peak.raise_to(block);
-  return peak;
-}
+constexpr const char* kFillLds = "ds_store_b128 %v3, {%v10,%v11,%v12,%v13} [space=local]\n";
 
 /// A kernel after scheduling, which has been seen to compute what it did before.
 class Scheduled {
@@ -45,7 +39,7 @@ class Scheduled {
     mir::Function after = machine_kernel("gfx1100", body, fields);
     schedule(after);
     text_ = mir::print(after);
-    peak = peak_of(after);
+    peak = mir::measure_demand(after).peak();
     EXPECT_EQ(run_kernel(before, random_inputs()), run_kernel(after, random_inputs())) << text_;
   }
 

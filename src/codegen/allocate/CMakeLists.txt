@@ -1,1 +1,1 @@
-lanewise_folder(codegen_allocate USES support target isa mir codegen/schedule codegen/spill)
+lanewise_folder(codegen_allocate USES support target isa mir)

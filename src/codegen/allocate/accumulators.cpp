@@ -25,7 +25,7 @@ const Operand* sum_of(const Inst& inst) {
   return tied != nullptr ? tied : &inst.use(2);
 }
 
-/// Sets of phis and matrix results that flow into one another.
+/// A union-find of the phis and matrix results that flow into one another.
 class Webs {
  public:
   explicit Webs(size_t values) : parents_(values) {}
@@ -47,6 +47,7 @@ class Mover {
  public:
   explicit Mover(mir::Function& fn) : fn_(fn), builder_(fn), reads_(fn.values.size()) {}
 
+  /// Returns whether any moved. None does if the widest would not fit the budget.
   bool run() {
     std::vector<Value> results;
     for (const mir::Block& block : fn_.blocks) {
@@ -107,6 +108,7 @@ class Mover {
   }
 
   Value in_vgpr(Value value) {
+    // In instructions. Sharing saves a copy, but keeps a VGPR live meanwhile. Tuned.
     constexpr uint32_t kSoon = 32;
     if (!in_agpr(value)) return value;
     Read& read = reads_[value];
@@ -159,8 +161,26 @@ class Mover {
   IdVector<Value, Read> reads_;
 };
 
+/// Splits a unified file anew if inline assembly needs more AGPRs than it has. They get twice their pressure,
+/// which leaves room to place tuples, but at most half of the file unless the assembly names higher ones.
+void grant_agprs(mir::RegisterCount& budget, uint32_t pressure, uint32_t fixed_end) {
+  const uint32_t needed = std::max(pressure, fixed_end);
+  if (needed <= budget.agprs) return;
+  const uint32_t total = budget.vgprs + budget.agprs;
+  budget.agprs = std::max(fixed_end, std::min(2 * needed, total / 2));
+  budget.vgprs = std::min(budget.vgprs, (total - std::min(total, budget.agprs)) / 4 * 4);
+}
+
 }  // namespace
 
-bool move_accumulators_to_agprs(mir::Function& fn) { return Mover(fn).run(); }
+mir::Preserved place_accumulators(mir::Function& fn, mir::Analyses& analyses) {
+  if (!fn.target.has(Feature::accumulator_registers)) return mir::kPreservesAll;
+  if (!fn.target.has(Feature::unified_register_file)) return mir::all_but_demand_if(Mover(fn).run());
+  const mir::Pressure peak = analyses.demand().peak();
+  const bool overflows =
+      fn.budget.agprs != 0 && !fn.frame.returns && peak.vgprs + fn.storage.first_lane_vgpr > fn.budget.vgprs;
+  grant_agprs(fn.budget, peak.agprs, analyses.fixed_registers().ends.agprs);
+  return mir::all_but_demand_if(overflows && Mover(fn).run());
+}
 
 }  // namespace lanewise::codegen

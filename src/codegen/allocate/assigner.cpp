@@ -22,8 +22,8 @@ Assigner::Assigner(mir::Function& fn, const mir::Liveness& live, RegisterFile& f
       file_(file),
       timeline_(fn),
       preferences_(fn, live, timeline_, file),
-      rivals_(fn),
-      places_(fn.values.size()) {
+      conflicts_(fn),
+      assignments_(fn.values.size()) {
   boundaries_.in.resize(fn.blocks.size());
   boundaries_.out.resize(fn.blocks.size());
 }
@@ -55,19 +55,19 @@ void Assigner::assign_block(BlockId block) {
 
 std::vector<Reg> Assigner::registers_of(std::span<const Value> values) const {
   std::vector<Reg> registers(values.size());
-  std::ranges::transform(values, registers.begin(), [&](Value value) { return places_[value].reg; });
+  std::ranges::transform(values, registers.begin(), [&](Value value) { return assignments_[value].reg; });
   return registers;
 }
 
 void Assigner::find_last_uses(BlockId block) {
   uint32_t time = now_;
-  for (const Inst* phi : fn_[block].phis) places_[phi->def().value()].last_use = time;
+  for (const Inst* phi : fn_[block].phis) assignments_[phi->def().value()].last_use = time;
   for (const Inst* inst : mir::walk(fn_, fn_[block])) {
     ++time;
-    mir::for_each_value(inst->all_operands(), [&](Value value) { places_[value].last_use = time; });
-    if (rivals_.apply()) rivals_.note(*inst);
+    mir::for_each_value(inst->all_operands(), [&](Value value) { assignments_[value].last_use = time; });
+    if (conflicts_.is_active()) conflicts_.note(*inst);
   }
-  for (const Value value : live_.out[block]) places_[value].last_use = kLivesOn;
+  for (const Value value : live_.out[block]) assignments_[value].last_use = kLivesOn;
 }
 
 void Assigner::inherit(BlockId block) {
@@ -77,14 +77,14 @@ void Assigner::inherit(BlockId block) {
     const Reg* reg = boundaries_.out[sources[0]].data();
     // What is in no register has `kOff`, which counts as a VGPR here.
     for (const Value value : live_.out[sources[0]]) {
-      Reg& place = places_[value].reg;
+      Reg& place = assignments_[value].reg;
       place = reg->is_scalar() == (graph == Bank::sgpr) ? *reg : place;
       ++reg;
     }
   }
   file_.clear();
   for (const Value value : live_.in[block]) {
-    if (RegisterFile::holds(fn_.bank(value))) file_.occupy(places_[value].reg, value);
+    if (RegisterFile::holds(fn_.bank(value))) file_.occupy(assignments_[value].reg, value);
   }
   if (timeline_.latch_of(block)) move_to_plan(block);
   boundaries_.in[block] = registers_of(live_.in[block]);
@@ -96,7 +96,7 @@ void Assigner::move_to_plan(BlockId header) {
     Reg wanted = preferences_.destination(value);
     if (wanted.is_off()) wanted = preferences_.home(value);
     if (!file_.free().has(wanted)) continue;
-    file_.release(places_[value].reg);
+    file_.release(assignments_[value].reg);
     put(value, wanted);
   }
 }
@@ -109,7 +109,7 @@ void Assigner::assign_phis(BlockId block) {
   for (Inst* phi : phis) define_if_free(phi, preferences_.home(phi->def().value()));
   // Failing the plan, they stay where the first edge brings them.
   for (Inst* phi : phis) {
-    if (phi->use(0).is_values()) define_if_free(phi, places_[phi->use(0).value()].reg);
+    if (phi->use(0).is_values()) define_if_free(phi, assignments_[phi->use(0).value()].reg);
   }
   for (Inst* phi : phis) {
     if (phi->def().reg.is_off()) define_if_free(phi, preferences_.choose(phi->def(), now_));
@@ -128,7 +128,7 @@ void Assigner::define(Operand& def, Reg first) {
 
 void Assigner::release_dying(std::span<const Operand> operands) {
   mir::for_each_value(operands, [&](Value value) {
-    const Place& place = places_[value];
+    const Assignment& place = assignments_[value];
     if (place.last_use <= now_ && !place.reg.is_off() && file_.occupant(place.reg) == value)
       file_.release(place.reg);
   });
@@ -136,15 +136,15 @@ void Assigner::release_dying(std::span<const Operand> operands) {
 
 Reg Assigner::choose_def(const Inst& inst, const Operand& def) {
   if (def.fixed) return file_.free().has_all(def.reg, def.dwords) ? def.reg : isa::kOff;
-  if (&def == inst.operands && tied_ != nullptr) return places_[tied_->value()].reg;
-  if (&def == lane_mask_def(inst) && places_[def.value()].last_use <= now_ + kLongestStayInVcc &&
+  if (&def == inst.operands && tied_ != nullptr) return assignments_[tied_->value()].reg;
+  if (&def == lane_mask_def(inst) && assignments_[def.value()].last_use <= now_ + kLongestStayInVcc &&
       file_.free().has_all(isa::kVcc, def.dwords)) {
     return isa::kVcc;
   }
   if (const Reg planned = preferences_.home(def.value()); is_worth_clearing(inst, def, planned))
     return make_room(inst, def, planned);
-  const Value rival = rivals_.of(def.value());
-  return preferences_.choose(def, now_, rival ? places_[rival].reg : isa::kOff);
+  const Value conflict = conflicts_.of(def.value());
+  return preferences_.choose(def, now_, conflict ? assignments_[conflict].reg : isa::kOff);
 }
 
 bool Assigner::assign_def(Inst& inst, Operand& def) {
@@ -189,7 +189,7 @@ void Assigner::assign(Inst& inst) {
   for (Operand& operand : inst.all_operands()) {
     if (!operand.is_values()) continue;
     if (const Bank bank = fn_.bank(operand.value()); RegisterFile::holds(bank)) {
-      operand.reg = places_[operand.value()].reg;
+      operand.reg = assignments_[operand.value()].reg;
     } else if (bank == Bank::scc) {
       operand.reg = isa::kScc;
     }
@@ -201,8 +201,8 @@ Inst* Assigner::take_moves() {
   std::vector<Operand> defs;
   std::vector<Operand> uses;
   for (const Move& move : moves_) {
-    if (move.from == places_[move.value].reg && move.value == move.source) continue;
-    defs.emplace_back(move.value).reg = places_[move.value].reg;
+    if (move.from == assignments_[move.value].reg && move.value == move.source) continue;
+    defs.emplace_back(move.value).reg = assignments_[move.value].reg;
     uses.emplace_back(move.source).reg = move.from;
   }
   moves_.clear();

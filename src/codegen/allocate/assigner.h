@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "codegen/allocate/parity_conflicts.h"
 #include "codegen/allocate/preferences.h"
-#include "codegen/allocate/rivals.h"
 #include "mir/analysis/liveness.h"
 
 namespace lanewise::codegen {
@@ -14,9 +14,10 @@ struct Boundaries {
   IdVector<mir::BlockId, std::vector<isa::Reg>> out;
 };
 
-/// Assigns registers within blocks. A block starts from the end of its first predecessor; the other edges
-/// are left to `connect_edges`. assigner.cpp has the walk, rearrange.cpp moves a few values
-/// where an instruction needs it, and compact.cpp takes over where that finds no room.
+/// Assigns registers within blocks, in one walk over SSA form that splits live ranges where it must. A block
+/// starts from the end of its first predecessor; the other edges are left to `connect_edges`. assigner.cpp
+/// has the walk, rearrange.cpp moves a few values where an instruction needs it, and compact.cpp takes over
+/// where that finds no room.
 class Assigner {
  public:
   Assigner(mir::Function& fn, const mir::Liveness& live, RegisterFile& file);
@@ -25,8 +26,8 @@ class Assigner {
  private:
   static constexpr uint32_t kLivesOn = UINT32_MAX;
 
-  struct Place {
-    isa::Reg reg;
+  struct Assignment {
+    isa::Reg reg;           ///< Where the value is now.
     uint32_t last_use = 0;  ///< A time within the current block, or `kLivesOn`.
   };
 
@@ -54,18 +55,18 @@ class Assigner {
   bool takes_registers(const mir::Operand& operand) const {
     return operand.is_values() && RegisterFile::holds(fn_.bank(operand.value()));
   }
-  bool dies(mir::Value value) const { return places_[value].last_use <= now_; }
+  bool dies(mir::Value value) const { return assignments_[value].last_use <= now_; }
   void put(mir::Value value, isa::Reg reg) {
-    places_[value].reg = reg;
+    assignments_[value].reg = reg;
     file_.occupy(reg, value);
   }
 
   // rearrange.cpp. What returns false or `isa::kOff` has found no room.
   bool is_tied(const mir::Operand& use) const { return &use == tied_; }
   /// Whether a value is anywhere but where the plan has it.
-  bool is_stray(mir::Value value) {
-    return places_[value].reg != preferences_.home(value) &&
-           places_[value].reg != preferences_.destination(value);
+  bool is_off_plan(mir::Value value) {
+    return assignments_[value].reg != preferences_.home(value) &&
+           assignments_[value].reg != preferences_.destination(value);
   }
   bool must_be_copied(const mir::Inst& inst, const mir::Operand& use, mir::Value value) const;
   bool in_place(const mir::Inst& inst, const mir::Operand& use) const;
@@ -93,8 +94,8 @@ class Assigner {
   RegisterFile& file_;
   mir::Timeline timeline_;
   Preferences preferences_;
-  Rivals rivals_;
-  IdVector<mir::Value, Place> places_;
+  ParityConflicts conflicts_;
+  IdVector<mir::Value, Assignment> assignments_;
   Boundaries boundaries_;
   std::vector<Move> moves_;
   std::vector<mir::Operand> saved_uses_;  // The current instruction's, if they may have been changed.

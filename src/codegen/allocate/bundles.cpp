@@ -15,15 +15,16 @@ using mir::Bank;
 using mir::Inst;
 using mir::Operand;
 using mir::Value;
-using Lane = std::vector<Segment>;
+using LiveRange = std::vector<Segment>;
 
+/// Ranges with more segments than this together count as interfering, which keeps merging them cheap.
 constexpr size_t kMostSegments = 4096;
 
-Lane::const_iterator first_ending_after(const Lane& lane, uint32_t time) {
-  return std::ranges::upper_bound(lane, time, {}, &Segment::end);
+LiveRange::const_iterator first_ending_after(const LiveRange& range, uint32_t time) {
+  return std::ranges::upper_bound(range, time, {}, &Segment::end);
 }
 
-bool overlaps(const Lane& left, const Lane& right) {
+bool overlaps(const LiveRange& left, const LiveRange& right) {
   if (left.size() < right.size()) return overlaps(right, left);
   return left.size() + right.size() > kMostSegments || std::ranges::any_of(right, [&](Segment segment) {
            const auto found = first_ending_after(left, segment.start);
@@ -32,18 +33,18 @@ bool overlaps(const Lane& left, const Lane& right) {
 }
 
 /// Segments that touch become one, so that a long chain stays short.
-void absorb(Lane& lane, Lane other) {
-  if (lane.size() < other.size()) std::swap(lane, other);
+void absorb(LiveRange& range, LiveRange other) {
+  if (range.size() < other.size()) std::swap(range, other);
   for (Segment segment : other) {
-    auto next = first_ending_after(lane, segment.start);
-    if (next != lane.end() && next->start == segment.end) {
+    auto next = first_ending_after(range, segment.start);
+    if (next != range.end() && next->start == segment.end) {
       segment.end = next->end;
-      next = lane.erase(next);
+      next = range.erase(next);
     }
-    if (next != lane.begin() && std::prev(next)->end == segment.start) {
-      lane[next - lane.cbegin() - 1].end = segment.end;
+    if (next != range.begin() && std::prev(next)->end == segment.start) {
+      range[next - range.cbegin() - 1].end = segment.end;
     } else {
-      lane.insert(next, segment);
+      range.insert(next, segment);
     }
   }
 }
@@ -83,8 +84,8 @@ bool has_two_address_form(const Inst& inst) {
 
 }  // namespace
 
-Bundles::Bundles(const mir::Function& fn, const Lifetimes& lifetimes, const mir::Timeline& timeline)
-    : fn_(fn), lifetimes_(lifetimes), members_(fn.values.size()) {
+Bundles::Bundles(const mir::Function& fn, const LiveIntervals& intervals, const mir::Timeline& timeline)
+    : fn_(fn), intervals_(intervals), members_(fn.values.size()) {
   using enum Affinity::Kind;
   const auto is_allocated = [&](const Operand& operand) {
     return operand.is_values() && RegisterFile::holds(fn.bank(operand.value()));
@@ -134,7 +135,7 @@ Bundles::Bundles(const mir::Function& fn, const Lifetimes& lifetimes, const mir:
     }
     for (unsigned i = 0; i < std::min(affinity.use->dwords, affinity.def->dwords); ++i) {
       const Value value = affinity.use->values()[i];
-      if (affinity.kind == accumulator && lifetimes.end(value) != affinity.time) continue;
+      if (affinity.kind == accumulator && intervals.end(value) != affinity.time) continue;
       const bool joined = join(value, affinity.def->values()[i]);
       if (!joined && affinity.kind == phi) copied_phis.push_back(&affinity);
       if (!joined || affinity.kind == accumulator) continue;
@@ -142,12 +143,13 @@ Bundles::Bundles(const mir::Function& fn, const Lifetimes& lifetimes, const mir:
       bundles_[home(value).bundle].is_chain = false;
     }
   }
-  // Were a copy's destination another's source, the two could not issue together.
+  // A phi that needs a copy also reserves its register at the edge. Otherwise that register could be the
+  // source of another copy there, and the two could not issue as a pair.
   for (const Affinity* affinity : copied_phis) {
     const Position position = home(affinity->def->value());
-    Lane& lane = bundles_[position.bundle].lanes[position.lane];
-    if (const Lane moment{{affinity->time, affinity->time + 1}}; !overlaps(lane, moment))
-      absorb(lane, moment);
+    LiveRange& range = bundles_[position.bundle].ranges[position.index];
+    if (const LiveRange moment{{affinity->time, affinity->time + 1}}; !overlaps(range, moment))
+      absorb(range, moment);
   }
   for (const Operand* use : fixed_uses) note_fixed(*use, false);
 }
@@ -159,45 +161,45 @@ Bundles::Position Bundles::resolve(Position& position) {
       part.offset += whole.offset;
       part.parent = whole.parent;
     }
-    position = {part.parent, position.lane + part.offset};
+    position = {part.parent, position.index + part.offset};
   }
   return position;
 }
 
-Bundles::Position Bundles::add(Bank bank, size_t lanes) {
-  bundles_.push_back({.bank = bank, .lanes = std::vector<Lane>(lanes), .is_chain = lanes == 1});
+Bundles::Position Bundles::add(Bank bank, size_t width) {
+  bundles_.push_back({.bank = bank, .ranges = std::vector<LiveRange>(width), .is_chain = width == 1});
   return {static_cast<uint32_t>(bundles_.size() - 1)};
 }
 
 Bundles::Position Bundles::need_home(Value value) {
   if (members_[value].home) return home(value);
-  const std::span<const Value> pieces = lifetimes_.def(value)->values();
+  const std::span<const Value> pieces = intervals_.def(value)->values();
   Position position = add(fn_.bank(value), pieces.size());
   for (const Value piece : pieces) {
-    bundles_.back().lanes[position.lane] = lifetimes_.segments(piece);
+    bundles_.back().ranges[position.index] = intervals_.segments(piece);
     members_[piece].home = position;
-    ++position.lane;
+    ++position.index;
   }
   return members_[value].home;
 }
 
 /// Makes the two positions one, if the narrower bundle then lies within the other.
 bool Bundles::merge(Position left, Position right) {
-  if (left.bundle == right.bundle) return left.lane == right.lane;
+  if (left.bundle == right.bundle) return left.index == right.index;
   Bundle& whole = bundles_[left.bundle];
   Bundle& part = bundles_[right.bundle];
-  if (whole.lanes.size() < part.lanes.size() ||
-      (whole.lanes.size() == part.lanes.size() && part.is_bound && !whole.is_bound))
+  if (whole.ranges.size() < part.ranges.size() ||
+      (whole.ranges.size() == part.ranges.size() && part.is_bound && !whole.is_bound))
     return merge(right, left);
-  const uint32_t offset = left.lane - right.lane;
-  if (part.is_bound || left.lane < right.lane || offset + part.lanes.size() > whole.lanes.size() ||
-      offset % RegisterFile::alignment(fn_.target, part.bank, part.lanes.size()) != 0)
+  const uint32_t offset = left.index - right.index;
+  if (part.is_bound || left.index < right.index || offset + part.ranges.size() > whole.ranges.size() ||
+      offset % RegisterFile::alignment(fn_.target, part.bank, part.ranges.size()) != 0)
     return false;
-  for (size_t lane = 0; lane < part.lanes.size(); ++lane) {
-    if (overlaps(whole.lanes[offset + lane], part.lanes[lane])) return false;
+  for (size_t index = 0; index < part.ranges.size(); ++index) {
+    if (overlaps(whole.ranges[offset + index], part.ranges[index])) return false;
   }
-  for (size_t lane = 0; lane < part.lanes.size(); ++lane)
-    absorb(whole.lanes[offset + lane], std::move(part.lanes[lane]));
+  for (size_t index = 0; index < part.ranges.size(); ++index)
+    absorb(whole.ranges[offset + index], std::move(part.ranges[index]));
   whole.is_chain &= part.is_chain;
   part = {.parent = left.bundle, .offset = offset};
   return true;
@@ -210,13 +212,13 @@ bool Bundles::join(Value left, Value right) {
 
 void Bundles::form_tuple(const Operand& use, uint32_t time) {
   const std::span<const Value> pieces = use.values();
-  if (std::ranges::equal(pieces, lifetimes_.def(pieces[0])->values())) {
+  if (std::ranges::equal(pieces, intervals_.def(pieces[0])->values())) {
     for (const Value piece : pieces) members_[piece].is_wanted_at_home = true;
     return;
   }
   Position first = add(fn_.bank(pieces[0]), pieces.size());
   const auto position_of = [&](unsigned index) {
-    return Position{resolve(first).bundle, first.lane + index};
+    return Position{resolve(first).bundle, first.index + index};
   };
   std::vector<unsigned> left_out;
   for (unsigned i = 0; i < pieces.size(); ++i) {
@@ -228,26 +230,27 @@ void Bundles::form_tuple(const Operand& use, uint32_t time) {
       member.is_wanted_at_home = true;
     }
   }
-  // A piece that lives on moves here for good if it can. Otherwise its copy needs the place for a moment.
+  // These pieces need a copy. One that is still live afterwards stays in the tuple's register if that is free
+  // for its whole interval. Otherwise the register is reserved only for the instruction.
   for (const unsigned i : left_out) {
     Member& member = members_[pieces[i]];
     const Position position = position_of(i);
-    Lane& lane = bundles_[position.bundle].lanes[position.lane];
-    if (!member.is_wanted_at_home && !member.destination && lifetimes_.end(pieces[i]) > time) {
-      if (Lane life = lifetimes_.segments(pieces[i]); !overlaps(lane, life)) {
-        absorb(lane, std::move(life));
+    LiveRange& range = bundles_[position.bundle].ranges[position.index];
+    if (!member.is_wanted_at_home && !member.destination && intervals_.end(pieces[i]) > time) {
+      if (LiveRange interval = intervals_.segments(pieces[i]); !overlaps(range, interval)) {
+        absorb(range, std::move(interval));
         member.destination = position;
       }
     }
-    if (const Lane moment{{time - 1, time}}; !overlaps(lane, moment)) absorb(lane, moment);
+    if (const LiveRange moment{{time - 1, time}}; !overlaps(range, moment)) absorb(range, moment);
   }
 }
 
 void Bundles::note_fixed(const Operand& operand, bool is_def) {
   const Position position = need_home(operand.value());
   Bundle& bundle = bundles_[position.bundle];
-  if (!bundle.base.is_off() || operand.reg < RegisterFile::begin(bundle.bank) + position.lane) return;
-  bundle.base = operand.reg + -position.lane;
+  if (!bundle.base.is_off() || operand.reg < mir::first_register(bundle.bank) + position.index) return;
+  bundle.base = operand.reg + -position.index;
   bundle.is_bound = is_def;
   bundle.is_chain = false;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codegen/allocate/lifetimes.h"
+#include "codegen/allocate/live_intervals.h"
 
 namespace lanewise::codegen {
 
@@ -8,31 +8,31 @@ namespace lanewise::codegen {
 /// follow one another in a register through a phi or a two-address instruction.
 struct Bundle {
   mir::Bank bank = mir::Bank::vgpr;
-  /// When each of its registers is taken, in order. Empty once it has become part of another.
-  std::vector<std::vector<Segment>> lanes;
+  /// The live range of each of its registers. Empty once it has become part of another.
+  std::vector<std::vector<Segment>> ranges;
   /// The first register: once planned, or where a fixed operand asks for one.
   isa::Reg base;
   bool is_bound = false;  ///< A fixed def leaves no choice of `base`.
   bool is_chain = true;   ///< It only accumulates in one register, so any that is free at its start will do.
-  uint32_t parent = kNone;  ///< The bundle that it has become part of, from the lane `offset` on.
+  uint32_t parent = kNone;  ///< The bundle that it has become part of, from the register `offset` on.
   uint32_t offset = 0;
 
   static constexpr uint32_t kNone = UINT32_MAX;
 };
 
-/// Forms bundles greedily, innermost loops first, wherever lifetimes allow.
+/// Coalescing: forms bundles greedily, innermost loops first, wherever live intervals do not interfere.
 ///
-/// Costs: O(n log n) in the operands; a lane takes no more than some thousands of segments.
+/// Costs: O(n log n) in the operands; a register's live range stops growing at some thousands of segments.
 class Bundles {
  public:
   struct Position {
     uint32_t bundle = Bundle::kNone;
-    uint32_t lane = 0;
+    uint32_t index = 0;
 
     explicit operator bool() const { return bundle != Bundle::kNone; }
   };
 
-  Bundles(const mir::Function& fn, const Lifetimes& lifetimes, const mir::Timeline& timeline);
+  Bundles(const mir::Function& fn, const LiveIntervals& intervals, const mir::Timeline& timeline);
 
   /// Where a value is defined. None if it is in no bundle.
   Position home(mir::Value value) { return resolve(members_[value].home); }
@@ -48,7 +48,7 @@ class Bundles {
   };
 
   Position resolve(Position& position);
-  Position add(mir::Bank bank, size_t lanes);
+  Position add(mir::Bank bank, size_t width);
   Position need_home(mir::Value value);
   bool merge(Position left, Position right);
   bool join(mir::Value left, mir::Value right);
@@ -56,7 +56,7 @@ class Bundles {
   void note_fixed(const mir::Operand& operand, bool is_def);
 
   const mir::Function& fn_;
-  const Lifetimes& lifetimes_;
+  const LiveIntervals& intervals_;
   IdVector<mir::Value, Member> members_;
   std::vector<Bundle> bundles_;
 };

@@ -42,7 +42,7 @@ class Layout {
   /// The lowest place. A single register prefers one that is half claimed, and so of no use to what lives on.
   Reg claim_lowest(unsigned dwords, Needs needs, const Inst& inst) {
     for (const bool only_half_claimed : {true, false}) {
-      for (Reg first = RegisterFile::begin(bank_); first < file_.end(bank_); first = first + 1) {
+      for (Reg first = mir::first_register(bank_); first < file_.end(bank_); first = first + 1) {
         if (!file_.admits(bank_, first, dwords) || !is_open(first, dwords, needs)) continue;
         if (!only_half_claimed || dwords > 1 || !is_open(first, 1, Needs::both))
           return claim(first, dwords, needs);
@@ -89,7 +89,7 @@ std::vector<Value> Assigner::roll_back(Inst& inst) {
   }
   for (const Move& move : moves_) {
     if (move.value != move.source) continue;
-    places_[move.value].reg = move.from;
+    assignments_[move.value].reg = move.from;
     values.push_back(move.value);
   }
   for (const Operand& use : inst.uses()) {
@@ -148,7 +148,7 @@ void Assigner::compact(Inst& inst, Bank bank, std::span<const Value> live) {
   std::vector<Value> homeless;
   for (const Value value : live) {
     if (fn_.bank(value) != bank || std::ranges::count(settled, value) != 0) continue;
-    if (const Reg reg = places_[value].reg; layout.is_open(reg, 1, Needs::both)) {
+    if (const Reg reg = assignments_[value].reg; layout.is_open(reg, 1, Needs::both)) {
       put(value, layout.claim(reg, 1, Needs::both));
     } else {
       homeless.push_back(value);
@@ -167,7 +167,7 @@ void Assigner::compact(Inst& inst) {
   release_dying(inst.uses());
   for (Operand& def : inst.defs()) {
     if (takes_registers(def))
-      define(def, &def == inst.operands && tied_ != nullptr ? places_[tied_->value()].reg : def.reg);
+      define(def, &def == inst.operands && tied_ != nullptr ? assignments_[tied_->value()].reg : def.reg);
   }
 }
 

@@ -31,7 +31,7 @@ class Connector {
         live_(live),
         boundaries_(boundaries),
         timeline_(fn),
-        places_(fn.values.size()),
+        registers_(fn.values.size()),
         wave_links_(fn, Bank::sgpr),
         lane_links_(fn, Bank::vgpr) {}
 
@@ -53,7 +53,7 @@ class Connector {
   void carry(Edge& edge, Operand def, Operand use) {
     if (use.is_off()) return;
     if (use.is_values()) {
-      use.reg = places_[use.value()];
+      use.reg = registers_[use.value()];
       if (use.reg == def.reg) return;
     }
     edge.defs.push_back(def);
@@ -66,7 +66,7 @@ class Connector {
     // A block starts from its first edge, and only a loop's header moves values on the way in.
     const bool is_inherited = edge.index == 0 && !timeline_.latch_of(edge.target);
     for (size_t i = 0; i < values.size() && !is_inherited; ++i) {
-      if (places_[values[i]] == expected[i] || !travels_on(edge, values[i])) continue;
+      if (registers_[values[i]] == expected[i] || !travels_on(edge, values[i])) continue;
       Operand def(values[i]);
       def.reg = expected[i];
       carry(edge, def, Operand(values[i]));
@@ -88,12 +88,12 @@ class Connector {
     for (size_t i = 0; i < values.size(); ++i) {
       if (!travels_on(edge, values[i])) continue;
       needed.add(boundaries_.in[edge.target][i]);
-      needed.add(places_[values[i]]);
+      needed.add(registers_[values[i]]);
     }
     for (const Inst* phi : fn_[edge.target].phis) {
       if (!travels_on(edge, phi->def().value())) continue;
       needed.add(phi->def().reg);
-      if (const Operand& use = phi->use(edge.index); use.is_values()) needed.add(places_[use.value()]);
+      if (const Operand& use = phi->use(edge.index); use.is_values()) needed.add(registers_[use.value()]);
     }
     return needed;
   }
@@ -168,7 +168,7 @@ class Connector {
 
   /// Whether the copies can stand before the block's branches at little cost to its other edge.
   bool fits_at_end(BlockId block, const Edge& edge) const {
-    constexpr size_t kFewCopies = 4;
+    constexpr size_t kFewCopies = 4;  // About what the branch of a new block would cost. Tuned.
     const mir::Block& source = fn_[block];
     if ((edge.bank == Bank::sgpr ? source.wave_successors : source.lane_successors).size() == 1) return true;
     // After a divergent branch has narrowed exec, only this edge's lanes are on.
@@ -179,7 +179,7 @@ class Connector {
 
   void connect(BlockId block) {
     for (size_t i = 0; i < live_.out[block].size(); ++i)
-      places_[live_.out[block][i]] = boundaries_.out[block][i];
+      registers_[live_.out[block][i]] = boundaries_.out[block][i];
     edges_.clear();
     for (const Bank bank : {Bank::sgpr, Bank::vgpr}) {
       for (const mir::Link& link : (bank == Bank::sgpr ? wave_links_ : lane_links_)[block]) {
@@ -202,7 +202,7 @@ class Connector {
   const mir::Liveness& live_;
   const Boundaries& boundaries_;
   mir::Timeline timeline_;
-  IdVector<mir::Value, Reg> places_;
+  IdVector<mir::Value, Reg> registers_;
   mir::Links wave_links_;
   mir::Links lane_links_;
   std::vector<Edge> edges_;

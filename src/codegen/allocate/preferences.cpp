@@ -12,8 +12,9 @@ using mir::Value;
 
 Segment hull_of(const Bundle& bundle) {
   Segment hull{UINT32_MAX, 0};
-  for (const std::vector<Segment>& lane : bundle.lanes) {
-    if (!lane.empty()) hull = {std::min(hull.start, lane.front().start), std::max(hull.end, lane.back().end)};
+  for (const std::vector<Segment>& range : bundle.ranges) {
+    if (!range.empty())
+      hull = {std::min(hull.start, range.front().start), std::max(hull.end, range.back().end)};
   }
   return hull;
 }
@@ -32,7 +33,7 @@ BankMask runs_in(BankMask open, unsigned dwords) {
 
 Preferences::Preferences(const mir::Function& fn, const mir::Liveness& live, const mir::Timeline& timeline,
                          const RegisterFile& file)
-    : fn_(fn), file_(file), lifetimes_(fn, live, timeline), bundles_(fn, lifetimes_, timeline) {
+    : fn_(fn), file_(file), intervals_(fn, live, timeline), bundles_(fn, intervals_, timeline) {
   for (const Bank bank : RegisterFile::kBanks)
     plan(bank, timeline.end(mir::BlockId(fn.blocks.size() - 1)) + 1);
 }
@@ -48,15 +49,15 @@ void Preferences::plan(Bank bank, uint32_t end_of_time) {
   };
   std::vector<Candidate> candidates;
   for (Bundle& bundle : bundles_.all()) {
-    if (bundle.bank != bank || bundle.lanes.empty() || bundle.is_chain) continue;
-    candidates.push_back({!bundle.is_bound, bundle.base.is_off(), -static_cast<int>(bundle.lanes.size()),
+    if (bundle.bank != bank || bundle.ranges.empty() || bundle.is_chain) continue;
+    candidates.push_back({!bundle.is_bound, bundle.base.is_off(), -static_cast<int>(bundle.ranges.size()),
                           hull_of(bundle).start, &bundle});
   }
   if (candidates.empty()) return;
   std::vector<uint32_t> is_boundary(end_of_time + 1);
   for (const Candidate& candidate : candidates) {
-    for (const std::vector<Segment>& lane : candidate.bundle->lanes) {
-      for (const Segment segment : lane) is_boundary[segment.start] = is_boundary[segment.end] = 1;
+    for (const std::vector<Segment>& range : candidate.bundle->ranges) {
+      for (const Segment segment : range) is_boundary[segment.start] = is_boundary[segment.end] = 1;
     }
   }
   Reservations& reservations = reservations_[static_cast<size_t>(bank)] =
@@ -67,29 +68,29 @@ void Preferences::plan(Bank bank, uint32_t end_of_time) {
   for (const Candidate& candidate : candidates) {
     Bundle& bundle = *candidate.bundle;
     if (!bundle.is_bound) {
-      BankMask starts = runs_in(usable, bundle.lanes.size());
+      BankMask starts = runs_in(usable, bundle.ranges.size());
       BankMask taken;
-      for (size_t lane = 0; lane < bundle.lanes.size(); ++lane) {
-        if (lane == 0 || bundle.lanes[lane] != bundle.lanes[lane - 1]) {
+      for (size_t index = 0; index < bundle.ranges.size(); ++index) {
+        if (index == 0 || bundle.ranges[index] != bundle.ranges[index - 1]) {
           taken = {};
-          for (const Segment segment : bundle.lanes[lane]) taken |= reservations.during(segment);
+          for (const Segment segment : bundle.ranges[index]) taken |= reservations.during(segment);
         }
-        starts &= ~(taken >> lane);
+        starts &= ~(taken >> index);
       }
-      if (bundle.base.is_off() || !starts.has(bundle.base.code - RegisterFile::begin(bank).code))
-        bundle.base = lowest(bank, starts, bundle.lanes.size());
+      if (bundle.base.is_off() || !starts.has(bundle.base.code - mir::first_register(bank).code))
+        bundle.base = lowest(bank, starts, bundle.ranges.size());
     }
     if (!bundle.base.is_off()) reserve(bundle, 0);
   }
 }
 
 void Preferences::reserve(const Bundle& bundle, uint32_t from) {
-  const unsigned first = bundle.base.code - RegisterFile::begin(bundle.bank).code;
+  const unsigned first = bundle.base.code - mir::first_register(bundle.bank).code;
   BankMask registers;
-  for (size_t lane = 0; lane < bundle.lanes.size(); ++lane) {
-    registers.add(first + lane);
-    if (lane + 1 < bundle.lanes.size() && bundle.lanes[lane] == bundle.lanes[lane + 1]) continue;
-    for (const Segment segment : bundle.lanes[lane]) {
+  for (size_t index = 0; index < bundle.ranges.size(); ++index) {
+    registers.add(first + index);
+    if (index + 1 < bundle.ranges.size() && bundle.ranges[index] == bundle.ranges[index + 1]) continue;
+    for (const Segment segment : bundle.ranges[index]) {
       if (segment.end > from) reservations_[static_cast<size_t>(bundle.bank)].reserve(segment, registers);
     }
     registers = {};
@@ -99,66 +100,72 @@ void Preferences::reserve(const Bundle& bundle, uint32_t from) {
 Reg Preferences::register_at(Bundles::Position position) {
   if (!position) return isa::kOff;
   const Reg base = bundles_.all()[position.bundle].base;
-  return base.is_off() ? base : base + position.lane;
+  return base.is_off() ? base : base + position.index;
 }
 
 Reg Preferences::home(Value value) {
-  return lifetimes_.knows(value) ? register_at(bundles_.home(value)) : isa::kOff;
+  return intervals_.knows(value) ? register_at(bundles_.home(value)) : isa::kOff;
 }
 
 Reg Preferences::destination(Value value) {
-  return lifetimes_.knows(value) ? register_at(bundles_.destination(value)) : isa::kOff;
+  return intervals_.knows(value) ? register_at(bundles_.destination(value)) : isa::kOff;
 }
 
 Reg Preferences::lowest(Bank bank, BankMask starts, unsigned dwords) const {
   starts &= BankMask::multiples_of(file_.alignment(bank, dwords));
   const unsigned number = starts.lowest();
-  const Reg first = RegisterFile::begin(bank) + number;
+  const Reg first = mir::first_register(bank) + number;
   return number < BankMask::kSize && file_.admits(bank, first, dwords) ? first : isa::kOff;
 }
 
-/// An instruction can move up and pair only if its destination was not read lately, and if a neighbour's has
-/// the other parity. A register that the instruction itself reads last costs nothing.
-Reg Preferences::most_rested(const BankMask& open, Segment life, Reg rival) {
-  constexpr unsigned kRestTime = 32;
+/// The VGPR with which an instruction is likeliest to join a dual-issue pair. To move up to a partner it must
+/// not overwrite what was read lately, and the two destinations must differ in parity. A register that the
+/// instruction itself reads last costs nothing. The weights are tuned.
+Reg Preferences::best_for_pairing(const BankMask& open, Segment interval, Reg conflict) {
+  constexpr unsigned kRestTime =
+      32;  // In instructions since the last read; about as far as one moves to pair.
   constexpr unsigned kSameParityCost = 8;
-  constexpr unsigned kRivalCost = 24;  // That rules a pair out, where the others only make one less likely.
-  constexpr unsigned kMostTried = 16;
-  const uint32_t now = life.start;
+  constexpr unsigned kConflictCost =
+      24;  // That rules a pair out, where the others only make one less likely.
+  constexpr unsigned kMostTried =
+      16;  // The lowest free registers; looking further costs compile time for little.
+  const uint32_t now = interval.start;
   unsigned best = BankMask::kSize;
   unsigned best_cost = UINT32_MAX;
   unsigned tried = 0;
   open.visit_while([&](unsigned number) {
     const uint32_t end = vgpr_ends_[number];
     unsigned cost = end != 0 && end < now ? std::max(end + kRestTime, now) - now : 0;
-    cost += (number ^ last_rested_) % 2 == 0 ? kSameParityCost : 0;
-    cost += rival.is_vgpr() && (number ^ rival.code) % 2 == 0 ? kRivalCost : 0;
+    cost += (number ^ last_for_pairing_) % 2 == 0 ? kSameParityCost : 0;
+    cost += conflict.is_vgpr() && (number ^ conflict.code) % 2 == 0 ? kConflictCost : 0;
     best = cost < best_cost ? number : best;
     best_cost = std::min(cost, best_cost);
     return ++tried < kMostTried && cost != 0;
   });
   if (best == BankMask::kSize) return isa::kOff;
-  vgpr_ends_[best] = life.end;
-  last_rested_ = best;
+  vgpr_ends_[best] = interval.end;
+  last_for_pairing_ = best;
   return isa::vgpr(best);
 }
 
-/// What is wanted last is most likely to be free again in time.
-Reg Preferences::least_wanted(Bank bank, const BankMask& free, unsigned dwords, Segment life, Reg rival) {
+/// Free registers that no bundle has reserved during `interval`. Failing that, those whose next reservation
+/// comes latest, found by bisection, so that the value is evicted as late as possible.
+Reg Preferences::least_wanted(Bank bank, const BankMask& free, unsigned dwords, Segment interval,
+                              Reg conflict) {
   // With calls, more registers would cost saves.
   const bool pairs =
       fn_.target.has(Feature::dual_issue) && fn_.target.wave_size == 32 && !fn_.frame.has_pointers();
   if (pairs && bank == Bank::vgpr && dwords == 1) {
-    BankMask open = ~reservations_[static_cast<size_t>(bank)].during(life);
-    if (const Reg reg = most_rested(open &= free, life, rival); !reg.is_off()) return reg;
+    BankMask open = ~reservations_[static_cast<size_t>(bank)].during(interval);
+    if (const Reg reg = best_for_pairing(open &= free, interval, conflict); !reg.is_off()) return reg;
   }
   const auto unwanted_until = [&](uint32_t end) {
-    BankMask open = ~reservations_[static_cast<size_t>(bank)].during({life.start, end});
+    BankMask open = ~reservations_[static_cast<size_t>(bank)].during({interval.start, end});
     return lowest(bank, runs_in(open &= free, dwords), dwords);
   };
-  if (const Reg first = unwanted_until(life.end); !first.is_off()) return first;
+  if (const Reg first = unwanted_until(interval.end); !first.is_off()) return first;
   Reg best = lowest(bank, runs_in(free, dwords), dwords);
-  for (uint32_t reached = life.start, missed = life.end; !best.is_off() && reached + 1 < missed;) {
+  for (uint32_t reached = interval.start, missed = interval.end; !best.is_off() && reached + 1 < missed;) {
     const uint32_t middle = reached + (missed - reached) / 2;
     const Reg first = unwanted_until(middle);
     (first.is_off() ? missed : reached) = middle;
@@ -168,10 +175,10 @@ Reg Preferences::least_wanted(Bank bank, const BankMask& free, unsigned dwords, 
 }
 
 uint32_t Preferences::end_of(Value value) const {
-  return lifetimes_.knows(value) ? lifetimes_.end(value) : 0;
+  return intervals_.knows(value) ? intervals_.end(value) : 0;
 }
 
-Reg Preferences::choose(const Operand& def, uint32_t now, Reg rival) {
+Reg Preferences::choose(const Operand& def, uint32_t now, Reg conflict) {
   const Bank bank = fn_.bank(def.value());
   const auto fits = [&](Reg first) {
     return file_.free().has_all(first, def.dwords) && file_.admits(bank, first, def.dwords);
@@ -182,22 +189,23 @@ Reg Preferences::choose(const Operand& def, uint32_t now, Reg rival) {
   const BankMask free = file_.free().of(bank);
   uint32_t end = now + 1;
   for (const Value value : def.values()) end = std::max(end, end_of(value));
-  if (!position) return least_wanted(bank, free, def.dwords, {now, end}, rival);
+  if (!position) return least_wanted(bank, free, def.dwords, {now, end}, conflict);
 
-  // A bundle that has no place takes the best that there is now. A single register may change its mind.
+  // A bundle that the plan left out takes the best registers that are free now. A chain chooses again at each
+  // def.
   Bundle& bundle = bundles_.all()[position.bundle];
   if (bundle.base.is_off() || bundle.is_chain) {
     bundle.base =
-        least_wanted(bank, free, bundle.lanes.size(), {now, std::max(end, hull_of(bundle).end)}, rival);
+        least_wanted(bank, free, bundle.ranges.size(), {now, std::max(end, hull_of(bundle).end)}, conflict);
     if (!bundle.base.is_off()) {
       if (!bundle.is_chain) reserve(bundle, now);
-      return bundle.base + position.lane;
+      return bundle.base + position.index;
     }
   }
-  return least_wanted(bank, free, def.dwords, {now, end}, rival);
+  return least_wanted(bank, free, def.dwords, {now, end}, conflict);
 }
 
-Reg Preferences::refuge(Value value, uint32_t now, const RegisterSet& excluded) {
+Reg Preferences::eviction_target(Value value, uint32_t now, const RegisterSet& excluded) {
   for (const Reg wanted : {destination(value), home(value)}) {
     if (file_.free().has(wanted) && !excluded.has(wanted)) return wanted;
   }

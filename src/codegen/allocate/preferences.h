@@ -5,9 +5,9 @@
 
 namespace lanewise::codegen {
 
-/// Chooses registers so that few copies follow. Bundles get theirs beforehand for the whole function, widest
-/// first; other values then take free registers that no bundle wants while they live. All of this is advice:
-/// nothing here affects correctness.
+/// Register hints: chooses registers so that few copies follow. Bundles get theirs beforehand for the whole
+/// function, widest first; other values then take free registers that no bundle wants while they live. All of
+/// this is advice: nothing here affects correctness.
 class Preferences {
  public:
   Preferences(const mir::Function& fn, const mir::Liveness& live, const mir::Timeline& timeline,
@@ -18,29 +18,29 @@ class Preferences {
   /// Where a tuple wants a value to move for good, or `isa::kOff`.
   isa::Reg destination(mir::Value value);
 
-  /// Free registers for a def at time `now`, or `isa::kOff`. It had better not share the parity of `rival`.
-  isa::Reg choose(const mir::Operand& def, uint32_t now, isa::Reg rival = isa::kOff);
+  /// Free registers for a def at time `now`, or `isa::kOff`. It should not have the parity of `conflict`.
+  isa::Reg choose(const mir::Operand& def, uint32_t now, isa::Reg conflict = isa::kOff);
 
   /// A free register for a value that has to leave its own, other than those `excluded`, or `isa::kOff`.
-  isa::Reg refuge(mir::Value value, uint32_t now, const RegisterSet& excluded);
+  isa::Reg eviction_target(mir::Value value, uint32_t now, const RegisterSet& excluded);
 
  private:
   void plan(mir::Bank bank, uint32_t end_of_time);
   void reserve(const Bundle& bundle, uint32_t from);
   isa::Reg register_at(Bundles::Position position);
   isa::Reg lowest(mir::Bank bank, BankMask starts, unsigned dwords) const;
-  isa::Reg least_wanted(mir::Bank bank, const BankMask& free, unsigned dwords, Segment life,
-                        isa::Reg rival = isa::kOff);
-  isa::Reg most_rested(const BankMask& open, Segment life, isa::Reg rival);
+  isa::Reg least_wanted(mir::Bank bank, const BankMask& free, unsigned dwords, Segment interval,
+                        isa::Reg conflict = isa::kOff);
+  isa::Reg best_for_pairing(const BankMask& open, Segment interval, isa::Reg conflict);
   uint32_t end_of(mir::Value value) const;
 
   const mir::Function& fn_;
   const RegisterFile& file_;
-  Lifetimes lifetimes_;
+  LiveIntervals intervals_;
   Bundles bundles_;
   std::array<Reservations, RegisterFile::kBanks.size()> reservations_;
-  std::array<uint32_t, BankMask::kSize> vgpr_ends_{};  ///< Of the lives that `most_rested` placed.
-  unsigned last_rested_ = 0;
+  std::array<uint32_t, BankMask::kSize> vgpr_ends_{};  ///< Of the intervals that `best_for_pairing` placed.
+  unsigned last_for_pairing_ = 0;
 };
 
 }  // namespace lanewise::codegen

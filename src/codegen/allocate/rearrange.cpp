@@ -24,11 +24,11 @@ bool Assigner::must_be_copied(const Inst& inst, const Operand& use, Value value)
 
 bool Assigner::in_place(const Inst& inst, const Operand& use) const {
   if (!takes_registers(use)) return true;
-  const Reg first = places_[use.value()].reg;
+  const Reg first = assignments_[use.value()].reg;
   if (use.fixed ? first != use.reg : !file_.admits(fn_.bank(use.value()), first, use.dwords)) return false;
   Reg reg = first;
   for (const Value value : use.values()) {
-    if (places_[value].reg != reg || must_be_copied(inst, use, value)) return false;
+    if (assignments_[value].reg != reg || must_be_copied(inst, use, value)) return false;
     reg = reg + 1;
   }
   return true;
@@ -38,7 +38,7 @@ Value Assigner::add_copy(Value value) {
   const Reg from = note_move(value);
   const Value source = std::ranges::find(moves_, value, &Move::value)->source;
   const Value copy = fn_.values.add({.bank = fn_.bank(value), .origin = fn_.origin(value)});
-  places_.push_back({.last_use = now_});
+  assignments_.push_back({.last_use = now_});
   moves_.push_back({copy, source, from});
   return copy;
 }
@@ -55,7 +55,8 @@ void Assigner::replace_use(Inst& inst, Operand& use, std::span<const Value> piec
 
 Reg Assigner::note_move(Value value) {
   const auto known = std::ranges::find(moves_, value, &Move::value);
-  return known != moves_.end() ? known->from : moves_.emplace_back(value, value, places_[value].reg).from;
+  return known != moves_.end() ? known->from
+                               : moves_.emplace_back(value, value, assignments_[value].reg).from;
 }
 
 /// The start that needs the fewest moves and takes no locked register from another value, or `isa::kOff`.
@@ -64,13 +65,14 @@ Reg Assigner::cheapest_place(const Operand& operand, bool keep_pieces, const Reg
   const std::span<const Value> pieces = operand.values();
   Reg best = isa::kOff;
   unsigned least = UINT32_MAX;
-  for (Reg first = RegisterFile::begin(bank); first < file_.end(bank);
+  for (Reg first = mir::first_register(bank); first < file_.end(bank);
        first = first + file_.alignment(bank, pieces.size())) {
     unsigned cost = 0;
     for (unsigned i = 0; i < pieces.size() && cost < least && first + i < file_.end(bank); ++i) {
       const Value occupant = file_.occupant(first + i);
       if (occupant == pieces[i] && keep_pieces) continue;
-      // Evicting costs a little more than a move, since it may break up another tuple.
+      // A move costs 2. An occupied register needs two moves, and evicting may break up another tuple, so it
+      // costs 5.
       cost = locked.has(first + i) ? UINT32_MAX : cost + (occupant ? 5 : 2);
     }
     if (cost < least && file_.admits(bank, first, pieces.size())) {
@@ -81,7 +83,8 @@ Reg Assigner::cheapest_place(const Operand& operand, bool keep_pieces, const Reg
   return best;
 }
 
-/// Where the plan has a tuple, if only its own pieces and strays are there; else `isa::kOff`.
+/// Where the plan has a tuple, if only its own pieces and values that are off the plan are there; else
+/// `isa::kOff`.
 Reg Assigner::planned_place(const Inst& inst, const Operand& use, const RegisterSet& locked) {
   const std::span<const Value> pieces = use.values();
   Reg first = is_tied(use) ? preferences_.home(inst.def().value()) : isa::kOff;
@@ -91,7 +94,8 @@ Reg Assigner::planned_place(const Inst& inst, const Operand& use, const Register
   if (first.is_off() || !file_.admits(fn_.bank(pieces[0]), first, pieces.size())) return isa::kOff;
   for (unsigned i = 0; i < pieces.size(); ++i) {
     const Value occupant = file_.occupant(first + i);
-    if (locked.has(first + i) || (occupant && occupant != pieces[i] && !is_stray(occupant))) return isa::kOff;
+    if (locked.has(first + i) || (occupant && occupant != pieces[i] && !is_off_plan(occupant)))
+      return isa::kOff;
   }
   return first;
 }
@@ -112,7 +116,7 @@ bool Assigner::gather(Inst& inst, Operand& use, Reg first, RegisterSet& locked) 
     if (!occupant) continue;
     note_move(occupant);
     displaced.push_back(occupant);
-    places_[occupant].reg = isa::kOff;
+    assignments_[occupant].reg = isa::kOff;
   }
 
   // A value that lives on is copied while there is room, if its other uses want it where it is.
@@ -120,12 +124,12 @@ bool Assigner::gather(Inst& inst, Operand& use, Reg first, RegisterSet& locked) 
   for (const unsigned i : missing) {
     Value& value = pieces[i];
     note_move(value);
-    const Reg now_in = places_[value].reg;
+    const Reg now_in = assignments_[value].reg;
     const bool keeps_place =
         !now_in.is_off() &&
         (locked.has(now_in) ||
          (!dies(value) && room > 2 * pieces.size() &&
-          (places_[value].last_use == kLivesOn || !is_stray(value)) &&
+          (assignments_[value].last_use == kLivesOn || !is_off_plan(value)) &&
           preferences_.destination(value) != first + i && preferences_.home(value) != first + i));
     if (keeps_place || must_be_copied(inst, use, value)) {
       value = add_copy(value);
@@ -136,8 +140,8 @@ bool Assigner::gather(Inst& inst, Operand& use, Reg first, RegisterSet& locked) 
     locked.add(first + i);
   }
   for (const Value value : displaced) {
-    if (!places_[value].reg.is_off()) continue;
-    const Reg reg = preferences_.refuge(value, now_, {});
+    if (!assignments_[value].reg.is_off()) continue;
+    const Reg reg = preferences_.eviction_target(value, now_, {});
     if (reg.is_off()) return false;
     put(value, reg);
   }
@@ -155,12 +159,12 @@ bool Assigner::gather_uses(Inst& inst) {
     if (use.fixed && takes_registers(use) && !gather(inst, use, use.reg, locked)) return false;
   }
   for (const Operand& use : inst.uses()) {
-    if (is_constrained(use) && in_place(inst, use)) locked.add(places_[use.value()].reg, use.dwords);
+    if (is_constrained(use) && in_place(inst, use)) locked.add(assignments_[use.value()].reg, use.dwords);
   }
   for (Operand& use : inst.uses()) {
     if (!is_constrained(use)) continue;
     if (in_place(inst, use)) {
-      locked.add(places_[use.value()].reg, use.dwords);
+      locked.add(assignments_[use.value()].reg, use.dwords);
       continue;
     }
     Reg first = planned_place(inst, use, locked);
@@ -180,20 +184,21 @@ bool Assigner::evict(const Inst& inst, Reg reg, const RegisterSet& unavailable, 
     put(value, target);
     return true;
   };
-  if (const Reg target = preferences_.refuge(value, now_, unavailable); !target.is_off())
+  if (const Reg target = preferences_.eviction_target(value, now_, unavailable); !target.is_off())
     return move_to(target);
   for (const Operand& use : inst.uses()) {
     if (!use.is_values() || fn_.bank(use.value()) != bank) continue;
-    const Reg target = places_[use.value()].reg;
+    const Reg target = assignments_[use.value()].reg;
     if (!file_.free().has(target) || locked.has(target)) continue;
     note_move(use.value());
-    places_[use.value()].reg = reg;
+    assignments_[use.value()].reg = reg;
     return move_to(target);
   }
   return false;
 }
 
-/// Moving strays out of a tuple's planned place costs no more than gathering the tuple later.
+/// Moving values that are off the plan out of a tuple's planned place costs no more than gathering the tuple
+/// later.
 bool Assigner::is_worth_clearing(const Inst& inst, const Operand& def, Reg first) {
   const Bank bank = fn_.bank(def.value());
   if (def.dwords == 1 || first.is_off() || file_.free().has_all(first, def.dwords) ||
@@ -204,12 +209,12 @@ bool Assigner::is_worth_clearing(const Inst& inst, const Operand& def, Reg first
     if (&operand == &def || !operand.is_values() || fn_.bank(operand.value()) != bank) continue;
     needed += operand.dwords;
     for (const Value value : operand.values()) {
-      const Reg reg = places_[value].reg;
+      const Reg reg = assignments_[value].reg;
       if (reg >= first && reg < first + def.dwords && !file_.free().has(reg)) return false;
     }
   }
   for (unsigned i = 0; i < def.dwords; ++i) {
-    if (const Value occupant = file_.occupant(first + i); occupant && !is_stray(occupant)) return false;
+    if (const Value occupant = file_.occupant(first + i); occupant && !is_off_plan(occupant)) return false;
   }
   return file_.free().of(bank).count() >= needed;
 }
@@ -221,9 +226,9 @@ Reg Assigner::make_room(const Inst& inst, const Operand& def, Reg first) {
   RegisterSet unavailable;
   for (const Operand& operand : inst.all_operands()) {
     const bool is_def = &operand < inst.operands + inst.def_count;
-    if (!takes_registers(operand) || places_[operand.value()].reg.is_off()) continue;
+    if (!takes_registers(operand) || assignments_[operand.value()].reg.is_off()) continue;
     for (const Value value : operand.values()) {
-      const Reg reg = places_[value].reg;
+      const Reg reg = assignments_[value].reg;
       unavailable.add(reg);
       if (!is_def && operand.dwords == 1 && !operand.fixed && !is_tied(operand)) continue;
       pinned.add(reg);

@@ -2,12 +2,13 @@
 
 #include <vector>
 
-#include "codegen/allocate/lifetimes.h"
+#include "codegen/allocate/live_intervals.h"
 #include "codegen/allocate/register_file.h"
 
 namespace lanewise::codegen {
 
-/// The registers of one bank that are spoken for at each time. Costs: O(log n) for each operation.
+/// The registers of one bank that are reserved for bundles at each time, in a segment tree. Costs: O(log n)
+/// for each operation.
 class Reservations {
  public:
   Reservations() = default;
@@ -39,7 +40,6 @@ class Reservations {
   }
 
  private:
-  /// Of a segment tree.
   struct Node {
     BankMask throughout;
     BankMask sometime;

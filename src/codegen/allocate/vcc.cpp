@@ -30,8 +30,8 @@ IdVector<mir::Value, uint32_t> find_last_uses(const mir::Function& fn) {
 
 }  // namespace
 
-bool settle_literals(mir::Function& fn) {
-  if (fn.target.has(Feature::vop3_literal)) return false;
+mir::Preserved settle_literals(mir::Function& fn, mir::Analyses& analyses) {
+  if (fn.target.has(Feature::vop3_literal)) return mir::kPreservesAll;
   const IdVector<mir::Value, uint32_t> last_uses = find_last_uses(fn);
   mir::Builder builder(fn);
   uint32_t time = 0;
@@ -54,7 +54,10 @@ bool settle_literals(mir::Function& fn) {
       builder.append(inst);
     }
   }
-  return true;
+  // What is live between blocks is as it was.
+  if (mir::Demand* demand = analyses.cached_demand())
+    mir::update_peaks(fn, *demand, [](mir::BlockId /*block*/) { return true; });
+  return mir::kPreservesAll.without(mir::Analysis::fixed_registers);
 }
 
 }  // namespace lanewise::codegen

@@ -2,11 +2,11 @@
 
 // Short encodings write and read lane masks in VCC only, so it is kept for masks that die soon.
 
-#include "mir/function.h"
+#include "mir/analysis/analyses.h"
 
 namespace lanewise::codegen {
 
-/// In instructions.
+/// In instructions. A mask that held VCC for longer would push too many others into long encodings. Tuned.
 constexpr uint32_t kLongestStayInVcc = 24;
 
 /// The lane mask that a vector instruction defines, or null.
@@ -18,9 +18,8 @@ inline mir::Operand* lane_mask_def(const mir::Inst& inst) {
 
 /// Before gfx10 only a short encoding has a literal. This fixes the lane mask of such an instruction to VCC
 /// where that is free while it lives, and otherwise moves the literal to an SGPR.
-/// Gives whether the processor needed it. What is live between blocks stays the same.
-///
+/// Needs and leaves: SSA form.
 /// Costs: linear.
-bool settle_literals(mir::Function& fn);
+mir::Preserved settle_literals(mir::Function& fn, mir::Analyses& analyses);
 
 }  // namespace lanewise::codegen

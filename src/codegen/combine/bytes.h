@@ -24,7 +24,7 @@ bool is_run(const Bytes& bytes, unsigned first, unsigned count);
 /// Whether the bytes from `first` on are zero.
 bool is_zero_from(const Bytes& bytes, unsigned first);
 
-/// A def with more readers than this is left alone, as it would probably stay for one of them.
+/// A def with more readers than this is left alone, as it would probably stay for one of them. Tuned.
 constexpr uint32_t kMostReadersBypassing = 4;
 
 }  // namespace lanewise::codegen

@@ -12,8 +12,10 @@ using isa::Trait;
 using mir::Inst;
 using mir::Operand;
 
+/// The most accesses that wait for a partner at once, which keeps the search linear.
 constexpr size_t kMostOpen = 16;
-/// One of a pair moves to the other, and its registers are taken meanwhile.
+/// In instructions. One of a pair moves to the other, which keeps its registers live over that distance.
+/// Tuned.
 constexpr uint32_t kFurthestPartner = 48;
 
 struct Pairing {

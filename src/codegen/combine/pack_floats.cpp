@@ -19,8 +19,10 @@ using mir::Inst;
 using mir::Operand;
 using mir::Value;
 
+/// The most instructions that wait for a partner at once, which keeps the search linear.
 constexpr size_t kMostWaiting = 16;
 /// A pair that is made for a value which both halves read takes up to two moves, so it must serve this many.
+/// Tuned.
 constexpr uint32_t kLeastSharedReads = 6;
 
 /// `Op::count` if there is none.
@@ -39,8 +41,8 @@ Op packed_form(const mir::Function& fn, const Inst& inst) {
 /// Of a value or a constant.
 uint64_t key_of(const Operand& use) { return use.is_values() ? ~uint64_t{use.value().index} : use.bits(); }
 
-/// The place that some tuple gives a value in an even register and the next.
-struct Seat {
+/// Which half of an aligned register pair some tuple needs a value in, and what is in the other half.
+struct Pairing {
   Value neighbour;
   bool taken = false;
   bool high = false;
@@ -49,20 +51,19 @@ struct Seat {
 
 class Packer {
  public:
-  explicit Packer(mir::Function& fn) : fn_(fn), builder_(fn), seats_(fn.values.size()) {}
+  explicit Packer(mir::Function& fn) : fn_(fn), builder_(fn), pairings_(fn.values.size()) {}
 
   void run() {
     for (const bool defs : {true, false}) {
       for (const mir::Block& block : fn_.blocks) {
         for (const Inst* inst : block.insts) {
-          for (const Operand& operand : defs ? inst->defs() : inst->uses())
-            seat_tuple(operand.values(), defs);
+          for (const Operand& operand : defs ? inst->defs() : inst->uses()) pair_up(operand.values(), defs);
         }
       }
     }
-    // Values that are already neighbours go first, so that no chance pair takes their seats.
+    // Values that are already neighbours go first, so that they are not paired with others by chance.
     for (const bool anew : {false, true}) {
-      seats_anew_ = anew;
+      makes_new_pairs_ = anew;
       for (const mir::BlockId block : fn_.blocks.ids()) pack(block);
     }
   }
@@ -79,44 +80,44 @@ class Packer {
     Op packed;
   };
 
-  void seat_tuple(std::span<const Value> values, bool same_def) {
+  void pair_up(std::span<const Value> values, bool same_def) {
     for (size_t i = 0; values.size() > 1 && i < values.size(); i += 2) {
       if (i + 1 == values.size()) {
-        seats_[values[i]].taken = true;
+        pairings_[values[i]].taken = true;
       } else if (are_free(values[i], values[i + 1])) {
-        seats_[values[i]] = {values[i + 1], true, false, same_def};
-        seats_[values[i + 1]] = {values[i], true, true, same_def};
+        pairings_[values[i]] = {values[i + 1], true, false, same_def};
+        pairings_[values[i + 1]] = {values[i], true, true, same_def};
       }
     }
   }
 
   bool are_free(Value low, Value high) const {
-    return low != high && !seats_[low].taken && !seats_[high].taken;
+    return low != high && !pairings_[low].taken && !pairings_[high].taken;
   }
-  bool are_neighbours(Value one, Value other) const { return seats_[one].neighbour == other; }
+  bool are_neighbours(Value one, Value other) const { return pairings_[one].neighbour == other; }
 
   /// Phis that start from neighbours become neighbours.
-  void seat_phis(const mir::Block& block) {
+  void pair_phis(const mir::Block& block) {
     std::multimap<uint32_t, const Inst*> by_first_use;
     for (const Inst* phi : block.phis) {
-      if (!phi->use(0).is_values() || seats_[phi->def().value()].taken) continue;
+      if (!phi->use(0).is_values() || pairings_[phi->def().value()].taken) continue;
       const Value first = phi->use(0).value();
-      const Seat seat = seats_[first];
-      if (!seat.neighbour) continue;
-      const auto found = by_first_use.lower_bound(seat.neighbour.index);
-      if (found == by_first_use.end() || found->first != seat.neighbour.index) {
+      const Pairing pairing = pairings_[first];
+      if (!pairing.neighbour) continue;
+      const auto found = by_first_use.lower_bound(pairing.neighbour.index);
+      if (found == by_first_use.end() || found->first != pairing.neighbour.index) {
         by_first_use.emplace(first.index, phi);
         continue;
       }
-      const Inst& low = seat.high ? *found->second : *phi;
-      const Inst& high = seat.high ? *phi : *found->second;
+      const Inst& low = pairing.high ? *found->second : *phi;
+      const Inst& high = pairing.high ? *phi : *found->second;
       by_first_use.erase(found);
-      seat_tuple(std::array{low.def().value(), high.def().value()}, true);
+      pair_up(std::array{low.def().value(), high.def().value()}, true);
     }
   }
 
   void pack(mir::BlockId block) {
-    seat_phis(fn_[block]);
+    pair_phis(fn_[block]);
     if (!shared_.empty()) shared_ = {};
     for (const Inst* inst : fn_[block].insts) {
       if (packed_form(fn_, *inst) == Op::count) continue;
@@ -153,7 +154,7 @@ class Packer {
   bool join_with_earlier(Inst& inst, Op packed) {
     for (auto other = waiting_.begin(); other != waiting_.end(); ++other) {
       if (other->packed != packed) continue;
-      const bool is_low = seats_[other->inst->def().value()].high;
+      const bool is_low = pairings_[other->inst->def().value()].high;
       if (!(is_low ? join(packed, inst, *other->inst) : join(packed, *other->inst, inst))) continue;
       other->inst->marked = true;
       waiting_.erase(other);
@@ -168,9 +169,9 @@ class Packer {
 
   bool can_pair(const Operand& low, const Operand& high) {
     if (mir::same_source(low, high)) {
-      return is_inline(low) || (low.is_values() && seats_[low.value()].same_def) ||
+      return is_inline(low) || (low.is_values() && pairings_[low.value()].same_def) ||
              (shared_[key_of(low)].reads >= kLeastSharedReads &&
-              !(low.is_values() && seats_[low.value()].taken));
+              !(low.is_values() && pairings_[low.value()].taken));
     }
     return low.is_values() && high.is_values() && fn_.bank(low.value()) == fn_.bank(high.value()) &&
            (are_neighbours(low.value(), high.value()) || are_free(low.value(), high.value()));
@@ -182,12 +183,12 @@ class Packer {
 
   Operand pair_for(const Operand& low, const Operand& high, bool may_read_upper) {
     if (is_inline(low)) return Operand::constant(low.bits(), 2);
-    if (low.is_values() && (low.value() != high.value() || seats_[low.value()].same_def)) {
-      seat_tuple(std::array{low.value(), high.value()}, false);
-      const Seat& seat = seats_[low.value()];
-      // Another operand of this instruction may just have taken one of the seats.
-      const Value other = low.value() == high.value() ? seat.neighbour : high.value();
-      const bool is_upper = seat.high && may_read_upper;
+    if (low.is_values() && (low.value() != high.value() || pairings_[low.value()].same_def)) {
+      pair_up(std::array{low.value(), high.value()}, false);
+      const Pairing& pairing = pairings_[low.value()];
+      // Another operand of this instruction may just have paired one of the values.
+      const Value other = low.value() == high.value() ? pairing.neighbour : high.value();
+      const bool is_upper = pairing.high && may_read_upper;
       Operand pair = is_upper ? Operand(other, low.value()) : Operand(low.value(), other);
       pair.hi = is_upper;
       pair.hi_for_hi = pair.values()[1] == high.value();
@@ -199,7 +200,7 @@ class Packer {
       const Value first =
           low.is_values() ? low.value() : builder_.copy(bank, Operand::constant(low.bits())).value();
       pair = Operand(first, builder_.copy(bank, Operand::constant(0)).value());
-      seats_.resize(fn_.values.size());
+      pairings_.resize(fn_.values.size());
     }
     return pair;
   }
@@ -222,12 +223,12 @@ class Packer {
       bool is_natural = are_neighbours(results[0], results[1]);
       for (unsigned i = 0; i < low.use_count; ++i) {
         if (!can_pair(lows[i], highs[i])) return false;
-        if (avoids_upper && lows[i].is_values() && seats_[lows[i].value()].high) return false;
+        if (avoids_upper && lows[i].is_values() && pairings_[lows[i].value()].high) return false;
         on_bus += is_on_bus(lows[i]) ? 1 : 0;
         is_natural |=
             lows[i].is_values() && highs[i].is_values() && are_neighbours(lows[i].value(), highs[i].value());
       }
-      return (is_natural || seats_anew_) && on_bus <= fn_.target.processor->constant_bus_reads;
+      return (is_natural || makes_new_pairs_) && on_bus <= fn_.target.processor->constant_bus_reads;
     };
     if (!fits()) {
       std::swap(highs[0], highs[1]);
@@ -239,7 +240,7 @@ class Packer {
       uses[i].neg = lows[i].neg;
       uses[i].neg_hi = highs[i].neg;
     }
-    seat_tuple(results, true);
+    pair_up(results, true);
     const Operand def(results[0], results[1]);
     builder_.append(fn_.create(packed, {&def, 1}, std::span(uses).first(low.use_count))).location =
         low.location;
@@ -248,10 +249,10 @@ class Packer {
 
   mir::Function& fn_;
   mir::Builder builder_;
-  IdVector<Value, Seat> seats_;
+  IdVector<Value, Pairing> pairings_;
   std::unordered_map<uint64_t, Shared> shared_;  // In this block.
   std::vector<Waiting> waiting_;
-  bool seats_anew_ = false;  // Whether a pair may be made of values that nothing yet puts side by side.
+  bool makes_new_pairs_ = false;  // Whether a pair may be made of values that nothing yet puts side by side.
 };
 
 }  // namespace

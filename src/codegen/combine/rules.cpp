@@ -1,6 +1,7 @@
 #include "codegen/combine/rules.h"
 
 #include <bit>
+#include <numeric>
 #include <type_traits>
 
 namespace lanewise::codegen {
@@ -30,7 +31,7 @@ constexpr Pattern kA = leaf(Kind::variable, 0);
 constexpr Pattern kB = leaf(Kind::variable, 1);
 constexpr Pattern kC = leaf(Kind::variable, 2);
 
-/// outer(inner(a, b), c) is fused(a, b, c).
+/// outer(inner(a, b), c) becomes fused(a, b, c).
 constexpr Rule chain(isa::Op outer, isa::Op inner, isa::Op fused) {
   return {inst(outer, inst(inner, kA, kB), kC), inst(fused, kA, kB, kC)};
 }
@@ -49,15 +50,15 @@ bool ascend(uint32_t low, uint32_t high) {
   return std::bit_cast<T>(low) <= std::bit_cast<T>(high);
 }
 
-/// The least of the greatest, with the limits `kB` and `kC` in order.
+/// A clamp, min(max(a, low), high), becomes a median if the constant limits are in order.
 template <typename T>
-constexpr Rule raise_then_cap(isa::Op min, isa::Op max, isa::Op median) {
+constexpr Rule min_of_max(isa::Op min, isa::Op max, isa::Op median) {
   return {inst(min, inst(max, kA, kB), kC), inst(median, kA, kB, kC), Needs::nothing, ascend<T>};
 }
 
-/// This way round a NaN would end at the upper limit, and the median puts it at the lower.
+/// Likewise max(min(a, high), low). That gives `high` for a NaN, where the median gives `low`.
 template <typename T>
-constexpr Rule cap_then_raise(isa::Op min, isa::Op max, isa::Op median) {
+constexpr Rule max_of_min(isa::Op min, isa::Op max, isa::Op median) {
   return {inst(max, inst(min, kA, kC), kB), inst(median, kA, kB, kC),
           std::is_floating_point_v<T> ? Needs::no_nans : Needs::nothing, ascend<T>};
 }
@@ -104,17 +105,17 @@ constexpr Rule kRules[] = {
     chain(v_add_nc_u16, v_mul_lo_u16, v_mad_u16),
     chain(v_pk_add_u16, v_pk_mul_lo_u16, v_pk_mad_u16),
 
-    raise_then_cap<uint32_t>(v_min_u32, v_max_u32, v_med3_u32),
+    min_of_max<uint32_t>(v_min_u32, v_max_u32, v_med3_u32),
     chain(v_min_u32, v_min_u32, v_min3_u32), chain(v_min_u32, v_max_u32, v_maxmin_u32),
-    cap_then_raise<uint32_t>(v_min_u32, v_max_u32, v_med3_u32),
+    max_of_min<uint32_t>(v_min_u32, v_max_u32, v_med3_u32),
     chain(v_max_u32, v_max_u32, v_max3_u32), chain(v_max_u32, v_min_u32, v_minmax_u32),
-    raise_then_cap<int32_t>(v_min_i32, v_max_i32, v_med3_i32),
+    min_of_max<int32_t>(v_min_i32, v_max_i32, v_med3_i32),
     chain(v_min_i32, v_min_i32, v_min3_i32), chain(v_min_i32, v_max_i32, v_maxmin_i32),
-    cap_then_raise<int32_t>(v_min_i32, v_max_i32, v_med3_i32),
+    max_of_min<int32_t>(v_min_i32, v_max_i32, v_med3_i32),
     chain(v_max_i32, v_max_i32, v_max3_i32), chain(v_max_i32, v_min_i32, v_minmax_i32),
-    raise_then_cap<float>(v_min_f32, v_max_f32, v_med3_f32),
+    min_of_max<float>(v_min_f32, v_max_f32, v_med3_f32),
     chain(v_min_f32, v_min_f32, v_min3_f32), chain(v_min_f32, v_max_f32, v_maxmin_f32),
-    cap_then_raise<float>(v_min_f32, v_max_f32, v_med3_f32),
+    max_of_min<float>(v_min_f32, v_max_f32, v_med3_f32),
     chain(v_max_f32, v_max_f32, v_max3_f32), chain(v_max_f32, v_min_f32, v_minmax_f32),
     chain(v_min_f16, v_min_f16, v_min3_f16), chain(v_min_f16, v_max_f16, v_maxmin_f16),
     chain(v_max_f16, v_max_f16, v_max3_f16), chain(v_max_f16, v_min_f16, v_minmax_f16),
@@ -150,8 +151,8 @@ constexpr Rule kRules[] = {
 // clang-format on
 
 struct Range {
-  uint8_t first = 0;
-  uint8_t count = 0;
+  uint16_t first = 0;
+  uint16_t count = 0;
 };
 
 constexpr auto kByRoot = [] {
@@ -163,6 +164,9 @@ constexpr auto kByRoot = [] {
   }
   return by_root;
 }();
+static_assert(std::transform_reduce(kByRoot.begin(), kByRoot.end(), size_t{0}, std::plus(),
+                                    [](Range range) { return range.count; }) == std::size(kRules),
+              "rules with the same outermost instruction must stand together");
 
 }  // namespace
 

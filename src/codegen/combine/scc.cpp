@@ -11,7 +11,8 @@ using isa::Op;
 using mir::Inst;
 using mir::Operand;
 
-/// Nothing can be scheduled between a def of SCC and its last use, so that is kept short.
+/// Nothing can be scheduled between a def of SCC and its last use, so that is kept to this many instructions.
+/// Tuned.
 constexpr uint32_t kLongestLife = 6;
 
 /// Whether the instruction sets SCC to "the result is not zero".

@@ -20,18 +20,18 @@ class CopySequencer {
 
   void run(std::span<const Operand> defs, std::span<const Operand> uses) {
     for (size_t i = 0; i < defs.size(); ++i) {
-      slot(defs[i].reg) = {};
-      if (uses[i].is_register()) slot(uses[i].reg) = {};
+      state(defs[i].reg) = {};
+      if (uses[i].is_register()) state(uses[i].reg) = {};
     }
     for (size_t i = 0; i < defs.size(); ++i) {
       if (!uses[i].is_register() || uses[i].reg == defs[i].reg) continue;
-      slot(defs[i].reg).source = uses[i].reg.code;
-      slot(defs[i].reg).waits = true;
-      ++slot(uses[i].reg).readers;
+      state(defs[i].reg).source = uses[i].reg.code;
+      state(defs[i].reg).waits = true;
+      ++state(uses[i].reg).readers;
     }
     drain(defs);
     for (const Operand& def : defs) {
-      if (slot(def.reg).waits) rotate(def.reg);
+      if (state(def.reg).waits) rotate(def.reg);
     }
     for (size_t i = 0; i < defs.size(); ++i) {
       if (uses[i].is_constant()) move(defs[i].reg, uses[i]);
@@ -39,31 +39,31 @@ class CopySequencer {
   }
 
  private:
-  struct Slot {
+  struct RegisterState {
     uint16_t source;
     uint16_t readers;
     bool waits;
   };
 
-  Slot& slot(Reg reg) { return slots_[reg.code]; }
+  RegisterState& state(Reg reg) { return states_[reg.code]; }
 
-  /// Writes the registers that nothing is still to read, and then those which that sets free. Each round goes
+  /// Writes the registers that nothing is still to read, and then those which that sets free. Each batch goes
   /// by rising register, so that neighbours can become one move.
   void drain(std::span<const Operand> defs) {
     std::vector<Reg> queue;
     for (const Operand& def : defs) {
-      if (slot(def.reg).waits && slot(def.reg).readers == 0) queue.push_back(def.reg);
+      if (state(def.reg).waits && state(def.reg).readers == 0) queue.push_back(def.reg);
     }
-    for (size_t next = 0, round_end = 0; next < queue.size(); ++next) {
-      if (next == round_end) {
+    for (size_t next = 0, batch_end = 0; next < queue.size(); ++next) {
+      if (next == batch_end) {
         std::sort(queue.begin() + static_cast<ptrdiff_t>(next), queue.end());
-        round_end = queue.size();
+        batch_end = queue.size();
       }
       const Reg reg = queue[next];
-      const Reg source{slot(reg).source};
+      const Reg source{state(reg).source};
       move(reg, Operand::physical(source));
-      slot(reg).waits = false;
-      if (--slot(source).readers == 0 && slot(source).waits) queue.push_back(source);
+      state(reg).waits = false;
+      if (--state(source).readers == 0 && state(source).waits) queue.push_back(source);
     }
   }
 
@@ -81,13 +81,13 @@ class CopySequencer {
     const Reg temporary = start.is_scalar() ? isa::kM0 : spares + (fn_.has(Op::v_accvgpr_mov_b32) ? 0 : 1);
     if (!start.is_vgpr()) move(temporary, Operand::physical(start));
     Reg reg = start;
-    for (; Reg{slot(reg).source} != start; reg = {slot(reg).source}) {
-      const Operand source = Operand::physical({slot(reg).source});
+    for (; Reg{state(reg).source} != start; reg = {state(reg).source}) {
+      const Operand source = Operand::physical({state(reg).source});
       start.is_vgpr() ? swap_vgprs(Operand::physical(reg), source) : move(reg, source);
-      slot(reg).waits = false;
+      state(reg).waits = false;
     }
     if (!start.is_vgpr()) move(reg, Operand::physical(temporary));
-    slot(reg).waits = false;
+    state(reg).waits = false;
   }
 
   void move(Reg to, const Operand& from) {
@@ -103,7 +103,7 @@ class CopySequencer {
 
   mir::Function& fn_;
   std::vector<mir::Inst*>& out_;
-  std::array<Slot, Reg::kEnd> slots_;  // Only those that the copy names are ever set or read.
+  std::array<RegisterState, Reg::kEnd> states_;  // Only those that the copy names are ever set or read.
 };
 
 }  // namespace

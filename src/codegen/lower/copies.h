@@ -6,7 +6,7 @@
 
 namespace lanewise::codegen {
 
-/// Appends instructions that do a parallel copy of single registers and constants, between any banks that can
+/// Sequentialises a parallel copy of single registers and constants, between any banks that can
 /// be copied. They keep SCC; a cycle of SGPRs goes through M0, which no value lives in.
 /// Costs: linear in the copies.
 void lower_parallel_copy(mir::Function& fn, std::span<const mir::Operand> defs,

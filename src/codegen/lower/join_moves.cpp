@@ -12,6 +12,8 @@ using isa::Op;
 using mir::Inst;
 using mir::Operand;
 
+/// Keeps the pass linear. Parallel copies come out in register order, so a move's partner is seldom further
+/// away.
 constexpr size_t kMaxLookBack = 6;
 
 bool is_numbered(const mir::Function& fn, const Operand& operand) {
@@ -71,13 +73,15 @@ bool join_with_earlier(const mir::Function& fn, const Inst& move, std::span<Inst
 
 }  // namespace
 
-void join_moves(const mir::Function& fn, std::vector<Inst*>& insts) {
-  size_t kept = 0;
-  for (Inst* inst : insts) {
-    if (!is_plain_move(fn, *inst) || !join_with_earlier(fn, *inst, std::span(insts).first(kept)))
-      insts[kept++] = inst;
+void join_moves(mir::Function& fn) {
+  for (mir::Block& block : fn.blocks) {
+    size_t kept = 0;
+    for (Inst* inst : mir::walk(fn, block)) {
+      if (!is_plain_move(fn, *inst) || !join_with_earlier(fn, *inst, std::span(block.insts).first(kept)))
+        block.insts[kept++] = inst;
+    }
+    block.insts.resize(kept);
   }
-  insts.resize(kept);
 }
 
 }  // namespace lanewise::codegen

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <vector>
-
 #include "mir/function.h"
 
 namespace lanewise::codegen {
 
-/// Makes one move of two that fill an aligned pair of registers from a pair or with an inline constant.
-/// Needs: physical registers.
-/// Costs: linear; a move looks back over at most 6 instructions.
-void join_moves(const mir::Function& fn, std::vector<mir::Inst*>& insts);
+/// Merges two 32-bit moves into one 64-bit move, where they fill an aligned pair of registers from another
+/// pair or with an inline constant. Needs: lowered code. Costs: linear; a move looks back over at most 6
+/// instructions.
+void join_moves(mir::Function& fn);
 
 }  // namespace lanewise::codegen

@@ -33,7 +33,7 @@ Inst* make_limit(mir::Function& fn) {
 }  // namespace
 
 void set_lds_limit(mir::Function& fn) {
-  if (!has_any(fn, needs_limit)) return;
+  if (!fn.target.has(Feature::lds_needs_m0) || !has_any(fn, needs_limit)) return;
   if (!has_any(fn, changes_m0)) {
     std::vector<Inst*>& entry = fn.blocks.front().insts;
     entry.insert(entry.begin(), make_limit(fn));

@@ -3,11 +3,8 @@
 #include <utility>
 
 #include "codegen/lower/copies.h"
-#include "codegen/lower/join_moves.h"
-#include "codegen/lower/lds_limit.h"
-#include "codegen/lower/shorten.h"
 #include "codegen/lower/spill_slots.h"
-#include "codegen/lower/waterfalls.h"
+#include "mir/blocks.h"
 #include "mir/convention.h"
 #include "mir/machine.h"
 #include "mir/walk.h"
@@ -54,8 +51,8 @@ void set_m0(mir::Function& fn, const Inst& reader, std::vector<Inst*>& out) {
   value = Operand::physical(isa::kM0);
 }
 
-/// An old trap handler wants the queue's address in s[0:1]. It does not come back, so nothing there is
-/// missed.
+/// An old trap handler wants the queue's address in s[0:1]. It does not return, so overwriting them is
+/// harmless.
 void pass_queue(mir::Function& fn, Inst& trap, std::vector<Inst*>& out) {
   if (!trap.is(Op::s_trap) || trap.use_count == 0) return;
   out.push_back(fn.create(Op::s_mov_b64, {Operand::physical(isa::sgpr(0), 2)}, {trap.use(0)}));
@@ -65,7 +62,7 @@ void pass_queue(mir::Function& fn, Inst& trap, std::vector<Inst*>& out) {
 }  // namespace
 
 void lower(mir::Function& fn) {
-  expand_waterfalls(fn);
+  mir::leave_ssa(fn);
   std::vector<Inst*> out;
   SpillSlots slots(fn);
   for (mir::Block& block : fn.blocks) {
@@ -75,7 +72,6 @@ void lower(mir::Function& fn) {
         case mir::Pseudo::none:
           set_m0(fn, *inst, out);
           pass_queue(fn, *inst, out);
-          shorten(fn, *inst);
           [[fallthrough]];
         case mir::Pseudo::schedule_barrier:
         case mir::Pseudo::fence: out.push_back(inst); break;
@@ -98,14 +94,8 @@ void lower(mir::Function& fn) {
       }
     }
     if (out.back()->is(Op::s_setpc_b64)) out.back()->use_count = 1;
-    join_moves(fn, out);
     block.insts = out;
-    block.phis.clear();
-    block.slot_phis.clear();
-    block.lane_predecessors.clear();
-    block.lane_successors.clear();
   }
-  if (fn.target.has(Feature::lds_needs_m0)) set_lds_limit(fn);
 }
 
 }  // namespace lanewise::codegen

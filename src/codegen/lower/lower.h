@@ -4,8 +4,8 @@
 
 namespace lanewise::codegen {
 
-/// Replaces pseudo instructions by real ones, and rewrites instructions so that their short encodings apply.
-/// Needs:  allocated code.
+/// Expands pseudo instructions into real ones: parallel copies, spills, reloads, calls and lane tables.
+/// Needs:  allocated code without waterfalls.
 /// Leaves: no phis, no lane edges, and no pseudo instruction but `fence` and `schedule_barrier`.
 /// Costs:  linear.
 void lower(mir::Function& fn);

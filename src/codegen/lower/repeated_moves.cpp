@@ -38,7 +38,7 @@ class Constants {
  public:
   explicit Constants(const mir::Function& fn) : fn_(fn) {}
 
-  void forget_all() { ++era_; }
+  void forget_all() { ++epoch_; }
 
   /// Gives whether the instruction is needed.
   bool step(const Inst& inst) {
@@ -56,7 +56,7 @@ class Constants {
 
  private:
   struct Held {
-    uint32_t era = 0;
+    uint32_t epoch = 0;
     uint32_t bits = 0;
     bool operator==(const Held&) const = default;
   };
@@ -64,7 +64,7 @@ class Constants {
   bool learn(const mir::Operand& def, uint64_t bits) {
     bool is_new = false;
     for (unsigned i = 0; i < def.dwords; ++i) {
-      const Held now{era_, static_cast<uint32_t>(bits >> 32 * i)};
+      const Held now{epoch_, static_cast<uint32_t>(bits >> 32 * i)};
       is_new |= held_[def.reg.code + i] != now;
       held_[def.reg.code + i] = now;
     }
@@ -72,7 +72,7 @@ class Constants {
   }
 
   const mir::Function& fn_;
-  uint32_t era_ = 1;
+  uint32_t epoch_ = 1;
   std::array<Held, isa::Reg::kFirstAgpr> held_{};
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "isa/constants.h"
+#include "mir/walk.h"
 #include "support/bits.h"
 
 namespace lanewise::codegen {
@@ -68,10 +69,8 @@ void join_image_address(Inst& inst) {
   std::ranges::fill(fields.subspan(1), Operand());
 }
 
-}  // namespace
-
 void shorten(const mir::Function& fn, Inst& inst) {
-  if (inst.form != isa::Form::native || inst.verbatim) return;
+  if (inst.is_pseudo() || inst.form != isa::Form::native || inst.verbatim) return;
   const isa::Format format = fn.info(inst.op).format;
   if (format == isa::Format::vop2 || format == isa::Format::vopc) {
     put_vgpr_second(fn, inst);
@@ -81,6 +80,14 @@ void shorten(const mir::Function& fn, Inst& inst) {
     join_image_address(inst);
   } else if (inst.op == Op::s_mov_b32) {
     shorten_scalar_move(inst);
+  }
+}
+
+}  // namespace
+
+void shorten_encodings(mir::Function& fn) {
+  for (const mir::Block& block : fn.blocks) {
+    for (Inst* inst : mir::walk(fn, block)) shorten(fn, *inst);
   }
 }
 

@@ -4,8 +4,9 @@
 
 namespace lanewise::codegen {
 
-/// Exchanges operands, or picks a two-address or literal form, where the registers that an allocated
-/// instruction got allow a 32-bit encoding.
-void shorten(const mir::Function& fn, mir::Inst& inst);
+/// Shrinks instructions: commutes operands, or picks a two-address or literal form, where the registers that
+/// an allocated instruction got allow a 32-bit encoding. Needs: allocated code without waterfalls. Before
+/// gfx10 it is what makes an instruction with a literal encodable. Costs: linear.
+void shorten_encodings(mir::Function& fn);
 
 }  // namespace lanewise::codegen

@@ -47,7 +47,7 @@ bool is_idle_without_lanes(const Inst* inst) {
 
 /// Whether `block`, entered with no lanes, soon arrives at `after` having done nothing.
 bool is_cheaper_than_skipping(const mir::Block& block, BlockId after) {
-  constexpr size_t kMostInstructions = 6;
+  constexpr size_t kMostInstructions = 6;  // A guess at what a taken branch costs.
   const auto body = std::span(block.insts).first(block.insts.size() - 1);
   return block.insts.back()->target == after && body.size() <= kMostInstructions &&
          std::ranges::all_of(body, is_idle_without_lanes);

@@ -4,10 +4,8 @@
 
 namespace lanewise::codegen {
 
-/// Leads branches past blocks that stayed empty, and drops the branch over a block that costs less to run
-/// with no lanes than to skip.
-/// Needs: lowered code.
-/// Costs: linear.
+/// Branch folding: leads branches past blocks that stayed empty, and drops the branch over a block that costs
+/// less to run with no lanes than to skip. Needs: lowered code. Costs: linear.
 void tidy_branches(mir::Function& fn);
 
 }  // namespace lanewise::codegen

@@ -32,6 +32,7 @@ class Expander {
       if (mir::any_in(fn_, fn_[block_], is_waterfall)) split();
     }
     if (order_.size() == count) return;
+    mir::leave_ssa(fn_);
     for (mir::Block& block : fn_.blocks) block.wave_predecessors.clear();
     for (const BlockId block : order_) {
       for (const BlockId next : fn_[block].wave_successors) fn_[next].wave_predecessors.push_back(block);

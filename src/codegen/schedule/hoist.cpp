@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/schedule/limits.h"
 #include "mir/blocks.h"
 #include "mir/machine.h"
 #include "mir/walk.h"
@@ -26,7 +27,7 @@ BlockId preheader_of(const mir::Function& fn, BlockId header) {
   return is_sole ? source : BlockId();
 }
 
-/// A lane mask that is made under more lanes has other bits.
+/// Not what makes a lane mask: the preheader may have more lanes active, which would set other bits of it.
 bool is_plain_arithmetic(const mir::Function& fn, const Inst& inst) {
   const isa::Unit unit = inst.info().unit;
   const bool is_vector = unit == isa::Unit::valu || unit == isa::Unit::transcendental;
@@ -37,15 +38,15 @@ bool is_plain_arithmetic(const mir::Function& fn, const Inst& inst) {
 
 class Hoister {
  public:
-  Hoister(mir::Function& fn, const mir::Dominators& flow)
-      : fn_(fn), flow_(flow), values_(fn.values.size()), rooms_(fn.blocks.size()) {}
+  Hoister(mir::Function& fn, const mir::Dominators& dominators)
+      : fn_(fn), dominators_(dominators), values_(fn.values.size()), rooms_(fn.blocks.size()) {}
 
   bool run(const IdVector<BlockId, Registers>& peaks, Registers limit) {
     find_rooms(peaks, limit);
     for (const BlockId block : fn_.blocks.ids()) survey(block);
     bool moved = false;
     for (const BlockId block : fn_.blocks.ids()) {
-      const BlockId header = flow_.loop_of(block);
+      const BlockId header = dominators_.loop_of(block);
       if (const BlockId preheader = header ? preheader_of(fn_, header) : BlockId())
         moved |= hoist(block, header, preheader);
     }
@@ -64,13 +65,13 @@ class Hoister {
     IdVector<BlockId, Registers> loop_peaks = peaks, promises(peaks.size());
     for (size_t index = fn_.blocks.size(); index-- > 1;) {
       const BlockId block(index);
-      const BlockId header = flow_.loop_of(block);
-      const BlockId around = header == block ? flow_.outer_loop(block) : header;
+      const BlockId header = dominators_.loop_of(block);
+      const BlockId around = header == block ? dominators_.outer_loop(block) : header;
       if (around) loop_peaks[around] = max(loop_peaks[around], loop_peaks[block]);
     }
     for (const BlockId block : fn_.blocks.ids()) {
-      if (flow_.loop_of(block) != block) continue;
-      const BlockId outer = flow_.outer_loop(block);
+      if (dominators_.loop_of(block) != block) continue;
+      const BlockId outer = dominators_.outer_loop(block);
       const Registers promised = outer ? promises[outer] : Registers();
       const Registers spare = max(limit - loop_peaks[block] - promised, {});
       rooms_[block] = {spare.sgprs / 2, spare.vgprs / 2};
@@ -108,7 +109,7 @@ class Hoister {
       return std::ranges::all_of(use.values(), [&](Value value) { return values_[value].home < header; });
     };
     const auto barrier = std::ranges::lower_bound(barriers_, header);
-    const bool has_barrier = barrier != barriers_.end() && *barrier <= flow_.last_of_loop(header);
+    const bool has_barrier = barrier != barriers_.end() && *barrier <= dominators_.last_of_loop(header);
     const auto leaves = [&](Inst* inst) {
       if (has_barrier && !is_constant_move(*inst)) return false;
       if (!std::ranges::all_of(inst->uses(), is_invariant) || !is_plain_arithmetic(fn_, *inst)) return false;
@@ -125,7 +126,7 @@ class Hoister {
   }
 
   mir::Function& fn_;
-  const mir::Dominators& flow_;
+  const mir::Dominators& dominators_;
   IdVector<Value, State> values_;
   IdVector<BlockId, Registers> rooms_;  // By header.
   std::vector<BlockId> barriers_;       // The block of each scheduling barrier, in order.
@@ -133,10 +134,12 @@ class Hoister {
 
 }  // namespace
 
-bool hoist_from_loops(mir::Function& fn, const mir::Dominators& flow,
-                      const IdVector<BlockId, Registers>& peaks, Registers limit) {
+mir::Preserved hoist_from_loops(mir::Function& fn, mir::Analyses& analyses) {
   const auto is_in_loop = [](const mir::Block& block) { return block.loop_depth != 0; };
-  return std::ranges::any_of(fn.blocks, is_in_loop) && Hoister(fn, flow).run(peaks, limit);
+  if (std::ranges::none_of(fn.blocks, is_in_loop) || !blocks_end_in_usual_mode(fn)) return mir::kPreservesAll;
+  const PressureLimits limits(fn, analyses.demand());
+  return mir::all_but_demand_if(
+      Hoister(fn, analyses.dominators()).run(limits.peaks(), limits.free_of_cost() - kSlack));
 }
 
 }  // namespace lanewise::codegen

@@ -14,7 +14,10 @@ using mir::Inst;
 using mir::Operand;
 using mir::Value;
 
+/// A load is tested for aliasing against this many stores and then assumed to alias, which keeps the graph
+/// linear.
 constexpr size_t kMostWritersPassed = 16;
+/// Spills or reloads of neighbouring slots stay together up to this many, so that lowering can merge them.
 constexpr size_t kWidestSlotAccess = 8;
 
 bool has_scc(const mir::Function& fn, std::span<const Operand> operands) {
@@ -94,7 +97,7 @@ void RegionWalker::reorder(mir::BlockId block, std::span<const Value> live_out, 
     live_ += size_of(value);
   }
   const std::span<Inst*> insts = fn_[block].insts;
-  auto next = mir::walk_back(fn_, fn_[block]).begin();  // Only fetches ahead.
+  auto next = mir::walk_back(fn_, fn_[block]).begin();  // Only for its prefetching.
   for (size_t end = insts.size(), first = end; end != 0; end = first) {
     bool needs_scc = false;
     bool stays = false;
@@ -168,7 +171,8 @@ void RegionWalker::finish_region(const Scheduler& scheduler) {
 
 void RegionWalker::step_back_over_region() {
   for (const Item& item : region_.items) {
-    // What is made here and lives on ends, and what comes from before and does not live on starts.
+    // Going upwards, a live-out value dies at its def here, and a value from above comes alive at its last
+    // use here.
     if (!item.value || static_cast<bool>(item.def) != item.lives_on) continue;
     values_[item.value].live_in_walk = item.def ? 0 : walk_;
     live_ = item.def ? live_ - item.size() : live_ + item.size();
@@ -264,7 +268,7 @@ void RegionWalker::order_access(const Inst& inst, mir::Effects effects, ItemId t
 void RegionWalker::order_slot_access(const Inst& inst, ItemId token) {
   const size_t index = 2 * inst.modifiers.offset + (fn_.bank(inst.operands[0].value()) == Bank::sgpr ? 0 : 1);
   if (index >= slots_.size()) slots_.resize(index + 1);
-  Slot& slot = slots_[index];
+  SlotAccesses& slot = slots_[index];
   if (std::exchange(slot.seen_in_region, region_number_) != region_number_) {
     slot.written = {};
     slot.reads.clear();

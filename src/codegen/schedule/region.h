@@ -1,7 +1,8 @@
 #pragma once
 
-// A region is a run of a block's instructions between two boundaries. Within it exec and the float mode are
-// constant, so any order that keeps its dependences is right.
+// Scheduling regions and their dependence DAGs. A region is a run of a block's instructions between two
+// boundaries. Within it exec and the float mode are constant, so any order that keeps its dependences is
+// right.
 
 #include <functional>
 #include <span>
@@ -33,7 +34,8 @@ inline Registers max(Registers left, Registers right) {
 using NodeId = Id<struct NodeTag>;
 using Order = std::vector<NodeId>;
 
-/// What one node passes to others: a value, or a token that takes no register and orders memory accesses.
+/// The edges of the DAG from one node to others: a value with its readers, or a token. A token takes no
+/// register; it only orders memory accesses.
 struct Item {
   NodeId def;  ///< None if it is made before the region.
   mir::Value value;
@@ -69,7 +71,7 @@ struct Region {
   Registers live_in;  ///< These two count what only passes through as well.
   Registers live_out;
 
-  /// Without repeats.
+  /// Each item once.
   std::span<const ItemId> uses(NodeId node) const {
     return {all_uses.data() + nodes[node].first_use, nodes[node].use_count};
   }
@@ -81,7 +83,7 @@ struct Region {
   }
 };
 
-/// Follows the live registers as a region's nodes run from the top, in any order.
+/// A pressure tracker: follows the live registers as a region's nodes run from the top, in any order.
 class LiveCounter {
  public:
   void start(const Region& region);
@@ -135,7 +137,8 @@ class RegionWalker {
     std::vector<Access> open_loads;
   };
 
-  struct Slot {
+  /// Of one spill slot.
+  struct SlotAccesses {
     uint32_t seen_in_region = 0;
     ItemId written;
     std::vector<ItemId> reads;  // Since then.
@@ -163,7 +166,7 @@ class RegionWalker {
   std::vector<std::span<mir::Inst*>> units_;  // Of the region to come, last first.
   Region region_;
   std::array<Chain, mir::kMemories.size()> chains_;
-  std::vector<Slot> slots_;  // Those of SGPRs and VGPRs in turn.
+  std::vector<SlotAccesses> slots_;  // Those of SGPRs and VGPRs in turn.
   std::vector<mir::Inst*> reordered_;
 };
 

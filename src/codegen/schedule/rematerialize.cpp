@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/schedule/limits.h"
 #include "mir/analysis/dead_code.h"
 #include "mir/analysis/liveness.h"
 #include "mir/machine.h"
@@ -16,18 +17,22 @@ using mir::Inst;
 using mir::Operand;
 using mir::Value;
 
+/// Each candidate is compared with every block that is over the limit, so this keeps the pass linear.
 constexpr size_t kMostCrowdedBlocks = 64;
-/// Uses in one block share a copy if they are at most this many instructions apart.
+/// Uses in one block share a copy if they are at most this many instructions apart. Tuned.
 constexpr uint32_t kNear = 48;
+/// An operand that would have to stay live for a copy is worth its register only with this many readers.
+/// Tuned.
 constexpr uint32_t kFewestSharers = 4;
+/// The most instructions that one copy may take, counting operands that are rematerialised in turn. Tuned.
 constexpr uint8_t kLongestChain = 3;
 /// For occupancy alone, a value is worth only a few more instructions.
 constexpr uint32_t kMostCopiesForOccupancy = 2;
 
 class Rematerializer {
  public:
-  Rematerializer(mir::Function& fn, const mir::Dominators& flow)
-      : fn_(fn), flow_(flow), values_(fn.values.size()) {}
+  Rematerializer(mir::Function& fn, const mir::Dominators& dominators)
+      : fn_(fn), dominators_(dominators), values_(fn.values.size()) {}
 
   bool run(const IdVector<BlockId, Registers>& peaks, int32_t limit, bool partly) {
     for (const BlockId block : peaks.ids()) {
@@ -57,7 +62,7 @@ class Rematerializer {
     BlockId home;
     BlockId last_live{0};
     uint32_t uses = 0;
-    uint32_t copies = 0;  // That it would take.
+    uint32_t copies = 0;  // How many rematerialising it would take.
     uint32_t barriers_before = 0;
     bool is_pinned = false;
     bool is_chosen = false;
@@ -103,11 +108,11 @@ class Rematerializer {
           for (const Value value : use.values()) {
             State& state = values_[value];
             ++state.uses;
-            state.is_pinned |= pins || !flow_.dominates(state.home, block);
+            state.is_pinned |= pins || !dominators_.dominates(state.home, block);
             state.is_pinned |=
                 state.def != nullptr && state.barriers_before != barriers && !is_constant_move(*state.def);
             state.copies += is_far(state, block, position) ? 1 : 0;
-            state.last_live = std::max(state.last_live, flow_.end_of_life(state.home, block));
+            state.last_live = std::max(state.last_live, dominators_.end_of_life(state.home, block));
           }
         }
         for (const Operand& def : inst->defs()) {
@@ -126,9 +131,9 @@ class Rematerializer {
 
   /// Candidates are judged in the order of their defs, so an operand's chain is known.
   bool is_worth_it(State& state) {
-    // After a loop, a lane that left early would read a later round's SGPRs.
-    const BlockId loop = flow_.loop_of(state.home);
-    if (state.is_pinned || state.copies == 0 || (loop && state.last_live > flow_.last_of_loop(loop)))
+    // After a loop, a lane that left early would read a later iteration's SGPRs.
+    const BlockId loop = dominators_.loop_of(state.home);
+    if (state.is_pinned || state.copies == 0 || (loop && state.last_live > dominators_.last_of_loop(loop)))
       return false;
     unsigned chain = 1;
     for (const Operand& use : state.def->uses()) {
@@ -155,7 +160,7 @@ class Rematerializer {
     for (Crowded& crowded : crowded_) {
       const bool passes_through = crowded.block != state.home &&
                                   (crowded.block != state.seen_in || crowded.block != state.last_live ||
-                                   flow_.loop_of(crowded.block) > state.home);
+                                   dominators_.loop_of(crowded.block) > state.home);
       if (state.is_chosen && is_passed(crowded) && passes_through) --crowded.excess;
     }
     return state.is_chosen;
@@ -210,7 +215,7 @@ class Rematerializer {
   }
 
   mir::Function& fn_;
-  const mir::Dominators& flow_;
+  const mir::Dominators& dominators_;
   IdVector<Value, State> values_;
   std::vector<Value> candidates_;
   std::vector<Crowded> crowded_;
@@ -219,9 +224,15 @@ class Rematerializer {
 
 }  // namespace
 
-bool rematerialize(mir::Function& fn, const mir::Dominators& flow, const IdVector<BlockId, Registers>& peaks,
-                   int32_t limit, bool partly) {
-  return Rematerializer(fn, flow).run(peaks, limit, partly);
+mir::Preserved rematerialize(mir::Function& fn, mir::Analyses& analyses) {
+  const PressureLimits limits(fn, analyses.demand());
+  if (limits.peak().vgprs <= limits.at_best_occupancy().vgprs) return mir::kPreservesAll;
+  const std::optional<int32_t> goal = limits.spills()
+                                          ? limits.at_occupancy_of(limits.peak()).vgprs - kSlack.vgprs
+                                          : limits.vgprs_for_another_wave();
+  if (!goal || !Rematerializer(fn, analyses.dominators()).run(limits.peaks(), *goal, limits.spills()))
+    return mir::kPreservesAll;
+  return mir::Analysis::dominators;
 }
 
 }  // namespace lanewise::codegen

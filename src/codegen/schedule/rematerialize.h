@@ -1,17 +1,13 @@
 #pragma once
 
-#include "codegen/schedule/region.h"
-#include "mir/analysis/dominators.h"
+#include "mir/analysis/analyses.h"
 
 namespace lanewise::codegen {
 
-/// Computes VGPRs again near their uses, where one cheap instruction makes them from what is live anyway or
-/// shared by many such, and they live through a block that needs more than `limit` VGPRs. Unless `partly`, it
-/// does nothing if that would not bring every block down to the limit. Returns whether anything changed.
-/// Needs:  SSA form.
-/// Leaves: SSA form with no dead instructions.
-/// Costs:  linear; only the 64 most crowded blocks are looked after.
-bool rematerialize(mir::Function& fn, const mir::Dominators& flow,
-                   const IdVector<mir::BlockId, Registers>& peaks, int32_t limit, bool partly);
+/// Computes VGPRs again near their uses, where one cheap instruction makes them from operands that are live
+/// anyway or that many such values share. If the function would spill, it lowers the pressure as far as it
+/// can. Otherwise it acts only if that gains a wave. Needs:  SSA form. Leaves: SSA form. Costs:  linear; only
+/// the 64 blocks with the highest pressure are considered.
+mir::Preserved rematerialize(mir::Function& fn, mir::Analyses& analyses);
 
 }  // namespace lanewise::codegen

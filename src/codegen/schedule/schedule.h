@@ -1,19 +1,27 @@
 #pragma once
 
-#include "mir/analysis/pressure.h"
+// The passes that reorder instructions within blocks. See docs/scheduling.md.
+
+#include "mir/analysis/analyses.h"
 
 namespace lanewise::codegen {
 
-/// Orders instructions for the best occupancy that it can reach, or the fewest spills, and then hides latency
-/// with the registers which that leaves. See docs/scheduling.md.
-/// Needs:  SSA form; loops are contiguous, and all other edges lead forwards.
-/// Leaves: SSA form, and `fn.demand`. Reordering leaves no block with a pressure above both what it had
-///         and that limit.
-/// Costs:  O(n log n) in the operands, and at most four times the liveness.
-void schedule(mir::Function& fn);
+/// Reorders the blocks whose register pressure costs occupancy or would spill, to lower it.
+/// Needs:  SSA form.
+/// Leaves: SSA form. No block needs more than both what it did and what the best occupancy allows.
+/// Costs:  O(n log n) in the operands of those blocks.
+mir::Preserved schedule_for_pressure(mir::Function& fn, mir::Analyses& analyses);
 
-/// Moves reloads from scratch up and spills down, within `limit`, so that fewer are waited for one by one.
-/// Needs and leaves `demand`, and SSA form with spills. Costs: O(n log n) in the blocks that have any.
-void schedule_reloads(mir::Function& fn, mir::Demand& demand, mir::RegisterCount limit);
+/// Reorders blocks to hide the latency of loads, with the registers that cost no occupancy.
+/// Needs:  SSA form.
+/// Leaves: SSA form. No block needs more than both what it did and those registers.
+/// Costs:  O(n log n) in the operands.
+mir::Preserved schedule_for_latency(mir::Function& fn, mir::Analyses& analyses);
+
+/// Moves reloads from scratch up and spills down, so that fewer are waited for one by one.
+/// Needs:  what `spill` leaves.
+/// Leaves: the same, with the pressure still within `Function::allocatable`.
+/// Costs:  O(n log n) in the operands of the blocks that have any.
+mir::Preserved schedule_reloads(mir::Function& fn, mir::Analyses& analyses);
 
 }  // namespace lanewise::codegen

@@ -16,7 +16,10 @@ using mir::Inst;
 using mir::Operand;
 using mir::Value;
 
+/// Of a sampler or a buffer resource.
 constexpr unsigned kWords = 4;
+/// Shared words stay live over much of the function, so they get at most this many, and a quarter of the
+/// budget.
 constexpr unsigned kMostSgprs = 16;
 constexpr uint64_t kIsConstant = uint64_t{1} << 32;
 
@@ -33,7 +36,7 @@ struct Descriptor {
 
 using Descriptors = std::map<Words, Descriptor>;
 
-Descriptors find_descriptors(const mir::Function& fn, const mir::Dominators& flow) {
+Descriptors find_descriptors(const mir::Function& fn, const mir::Dominators& dominators) {
   Descriptors found;
   IdVector<Value, uint64_t> constants(fn.values.size());
   for (const BlockId block : fn.blocks.ids()) {
@@ -51,18 +54,20 @@ Descriptors find_descriptors(const mir::Function& fn, const mir::Dominators& flo
         Descriptor& descriptor = found[words];
         if (descriptor.uses.empty()) descriptor.first_user = inst;
         descriptor.uses.push_back(&use);
-        descriptor.home = flow.common_dominator(descriptor.home, block);
+        descriptor.home = dominators.common_dominator(descriptor.home, block);
         if (std::exchange(descriptor.last_block, block) != block)
-          descriptor.repeats += flow.loop_of(block) ? 2 : 1;
+          descriptor.repeats += dominators.loop_of(block) ? 2 : 1;
       }
     }
   }
   return found;
 }
 
-void share(mir::Function& fn, const mir::Dominators& flow, const Words& words, const Descriptor& descriptor) {
+void share(mir::Function& fn, const mir::Dominators& dominators, const Words& words,
+           const Descriptor& descriptor) {
   BlockId home = descriptor.home;
-  while (flow.loop_of(home) && flow.loop_of(home) != BlockId(0)) home = flow.dominator(flow.loop_of(home));
+  while (dominators.loop_of(home) && dominators.loop_of(home) != BlockId(0))
+    home = dominators.dominator(dominators.loop_of(home));
   std::vector<Inst*>& insts = fn[home].insts;
   auto place =
       std::find(insts.begin(), insts.begin() + mir::first_terminator(fn[home]), descriptor.first_user);
@@ -79,9 +84,10 @@ void share(mir::Function& fn, const mir::Dominators& flow, const Words& words, c
 
 }  // namespace
 
-void share_descriptors(mir::Function& fn, const mir::Dominators& flow) {
-  if (fn.blocks.size() == 1 || fn.frame.calls) return;
-  const Descriptors descriptors = find_descriptors(fn, flow);
+mir::Preserved share_descriptors(mir::Function& fn, mir::Analyses& analyses) {
+  if (fn.blocks.size() == 1 || fn.frame.calls) return mir::kPreservesAll;
+  const mir::Dominators& dominators = analyses.dominators();
+  const Descriptors descriptors = find_descriptors(fn, dominators);
   std::vector<const Descriptors::value_type*> repeated;
   for (const auto& entry : descriptors) {
     if (entry.second.repeats > 1) repeated.push_back(&entry);
@@ -91,9 +97,11 @@ void share_descriptors(mir::Function& fn, const mir::Dominators& flow) {
   for (const auto* entry : repeated) {
     taken += std::ranges::count_if(entry->first, [](uint64_t word) { return word >= kIsConstant; });
     if (taken > std::min(kMostSgprs, fn.budget.sgprs / 4)) break;
-    share(fn, flow, entry->first, entry->second);
+    share(fn, dominators, entry->first, entry->second);
   }
-  if (!repeated.empty()) remove_dead_code(fn);
+  if (repeated.empty()) return mir::kPreservesAll;
+  remove_dead_code(fn);
+  return mir::Analysis::dominators;
 }
 
 }  // namespace lanewise::codegen

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "codegen/schedule/limits.h"
 #include "mir/analysis/liveness.h"
 #include "mir/blocks.h"
 #include "mir/machine.h"
@@ -17,11 +18,14 @@ using mir::Inst;
 using mir::Operand;
 using mir::Value;
 
-/// With fewer readers than this, one that moves is charged the whole of the value's longer life.
+/// Sinking an instruction lengthens its operands' live ranges. From this many readers on, they share that
+/// cost, as the others will probably follow. With fewer, each is charged all of it. Tuned.
 constexpr uint32_t kFewestSharers = 3;
 
-/// What moves for the sake of time leaves this much room, and passes at most this many blocks.
+/// A move that only saves time must leave this many registers free below the limit, for hiding latency.
+/// Tuned.
 constexpr Registers kKeptFree{16, 12};
+/// Such a move checks each block that it passes, so this keeps the pass linear.
 constexpr uint32_t kMostBlocksPassed = 128;
 
 bool is_vector_load(const Inst& inst) {
@@ -31,23 +35,28 @@ bool is_vector_load(const Inst& inst) {
 
 class Sinker {
  public:
-  Sinker(mir::Function& fn, const mir::Dominators& flow, const IdVector<BlockId, Registers>& peaks,
+  Sinker(mir::Function& fn, const mir::Dominators& dominators, const IdVector<BlockId, Registers>& peaks,
          Registers limit, bool spills)
-      : fn_(fn), flow_(flow), spills_(spills), values_(fn.values.size()), arrivals_(fn.blocks.size()) {
+      : fn_(fn),
+        dominators_(dominators),
+        spills_(spills),
+        values_(fn.values.size()),
+        arrivals_(fn.blocks.size()) {
     Registers peak;
-    crowded_before_.push_back(0);
+    over_limit_before_.push_back(0);
     for (const Registers needed : peaks) {
-      crowded_before_.push_back(crowded_before_.back() + (needed.fits(limit) ? 0 : 1));
+      over_limit_before_.push_back(over_limit_before_.back() + (needed.fits(limit) ? 0 : 1));
       peak = max(peak, needed);
       spare_.push_back(limit - kKeptFree - needed);
     }
+    // What a live register costs: most in the bank that is over its limit, and VGPRs before SGPRs. Tuned.
     vector_weight_ = peak.vgprs > limit.vgprs ? 1 : 0.25;
     scalar_weight_ = peak.sgprs <= limit.sgprs ? 0.0625 : peak.vgprs > limit.vgprs ? 0.25 : 1;
   }
 
   bool run() {
     count_uses();
-    if (crowded_before_.back() != 0) weigh_values();
+    if (over_limit_before_.back() != 0) weigh_values();
     find_skips();
     for (size_t index = fn_.blocks.size(); index-- > 0;) sink_from(BlockId(index));
     bool moved = false;
@@ -67,7 +76,8 @@ class Sinker {
     BlockId needed_in;  // What dominates the uses seen so far.
     BlockId last_live{0};
     uint32_t uses = 0;
-    float weight = 0;  // Of what stays live for it, if its def follows its readers down.
+    float weight =
+        0;  // What stays live in its place if its def sinks too, with whatever only that def reads.
     bool is_pinned = false;
     bool is_late = false;        // It comes from a vector load in its own block.
     bool is_read_whole = false;  // By something other than a lane that takes its own bit of a mask.
@@ -80,8 +90,8 @@ class Sinker {
   void note_use(Value value, BlockId block) {
     State& state = values_[value];
     if (state.needed_in == block) return;
-    state.needed_in = flow_.common_dominator(state.needed_in, block);
-    state.last_live = std::max(state.last_live, flow_.end_of_life(state.home, block));
+    state.needed_in = dominators_.common_dominator(state.needed_in, block);
+    state.last_live = std::max(state.last_live, dominators_.end_of_life(state.home, block));
   }
 
   void find_skips() {
@@ -213,8 +223,9 @@ class Sinker {
     if (inst.def_count == 0 || (inst.def().is_values() && values_[inst.def().value()].needed_in == home))
       return home;
     BlockId target;
-    mir::for_each_value(
-        inst.defs(), [&](Value value) { target = flow_.common_dominator(target, values_[value].needed_in); });
+    mir::for_each_value(inst.defs(), [&](Value value) {
+      target = dominators_.common_dominator(target, values_[value].needed_in);
+    });
     if (!target || target <= home || !can_move(inst)) return home;
     BlockId furthest = is_constant_move(inst) ? target : std::min(target, next_barrier_);
     const mir::Memories reads = effects_of(inst).reads;
@@ -222,13 +233,13 @@ class Sinker {
       if (reads.has(memory)) furthest = std::min(furthest, next_writer_[static_cast<size_t>(memory)]);
     }
     const auto suits = [&](BlockId block) {
-      return block <= furthest && flow_.loop_of(block) == flow_.loop_of(home) &&
+      return block <= furthest && dominators_.loop_of(block) == dominators_.loop_of(home) &&
              !fn_[block].lane_predecessors.empty();
     };
     for (unsigned steps = 0; steps < mir::Dominators::kMostSteps && target > home && !suits(target); ++steps)
-      target = flow_.dominator(target);
-    if (target <= home || !suits(target) || !flow_.dominates(home, target)) return home;
-    if (crowded_before_[target.index + 1] != crowded_before_[home.index]) {
+      target = dominators_.dominator(target);
+    if (target <= home || !suits(target) || !dominators_.dominates(home, target)) return home;
+    if (over_limit_before_[target.index + 1] != over_limit_before_[home.index]) {
       if (const auto [made, read] = weigh(inst, target); read < made) return target;
     }
     return saves_time(inst, home, target) && take_room(inst, home, target) ? target : home;
@@ -240,7 +251,7 @@ class Sinker {
     for (size_t index = insts.size(); index-- > 0;) {
       Inst* inst = insts[index];
       // What sets the block's exec comes before anything that arrives in it.
-      const BlockId target = index < body ? flow_.dominator(block) : target_for(*inst, block);
+      const BlockId target = index < body ? dominators_.dominator(block) : target_for(*inst, block);
       mir::for_each_value(inst->uses(), [&](Value value) { note_use(value, target); });
       if (target > block) {
         arrivals_[target].push_back(inst);
@@ -258,11 +269,11 @@ class Sinker {
   }
 
   mir::Function& fn_;
-  const mir::Dominators& flow_;
+  const mir::Dominators& dominators_;
   bool spills_;
   float vector_weight_ = 0;
   float scalar_weight_ = 0;
-  std::vector<uint32_t> crowded_before_;
+  std::vector<uint32_t> over_limit_before_;  // How many earlier blocks exceed the limit.
   IdVector<BlockId, Registers> spare_;
   IdVector<BlockId, BlockId> last_skip_;  // The last block before it whose branch leads past it, if any.
   IdVector<BlockId, BlockId> last_load_;  // The last block up to it with a vector load.
@@ -274,9 +285,11 @@ class Sinker {
 
 }  // namespace
 
-bool sink_across_blocks(mir::Function& fn, const mir::Dominators& flow,
-                        const IdVector<BlockId, Registers>& peaks, Registers limit, bool spills) {
-  return Sinker(fn, flow, peaks, limit, spills).run();
+mir::Preserved sink(mir::Function& fn, mir::Analyses& analyses) {
+  if (fn.blocks.size() == 1 || !blocks_end_in_usual_mode(fn)) return mir::kPreservesAll;
+  const PressureLimits limits(fn, analyses.demand());
+  return mir::all_but_demand_if(
+      Sinker(fn, analyses.dominators(), limits.peaks(), limits.at_best_occupancy(), limits.spills()).run());
 }
 
 }  // namespace lanewise::codegen

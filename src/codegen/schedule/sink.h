@@ -1,20 +1,20 @@
 #pragma once
 
-#include "codegen/schedule/region.h"
-#include "mir/analysis/dominators.h"
+#include "mir/analysis/analyses.h"
 
 namespace lanewise::codegen {
 
-/// Moves instructions down to the top of the block that dominates their uses, within their own loop:
-/// - where that shortens more live ranges than it lengthens and some block on the way needs more than
-///   `limit`. A load passes nothing that may write its memory. One from global memory was probably early on
-///   purpose, and moves only if `spills`;
-/// - arithmetic, as far as `limit` leaves room, if that block may be skipped, or if it waits for a load and
-///   another load starts on the way.
-/// Returns whether anything moved.
-/// Needs: SSA form, and blocks that all start in the usual float mode.
+/// Machine sinking: moves instructions down to the top of the block that dominates their uses, within their
+/// own loop.
+/// - Where some block on the way needs more registers than the best occupancy allows, it moves what shortens
+/// more
+///   live ranges than it lengthens. A load passes nothing that may write its memory. One from global memory
+///   was probably early on purpose, and moves only if the function would spill.
+/// - With registers to spare, it moves arithmetic into a block that may be skipped, or past the start of
+/// another
+///   load if it has to wait for one itself.
+/// Needs and leaves: SSA form.
 /// Costs: linear.
-bool sink_across_blocks(mir::Function& fn, const mir::Dominators& flow,
-                        const IdVector<mir::BlockId, Registers>& peaks, Registers limit, bool spills);
+mir::Preserved sink(mir::Function& fn, mir::Analyses& analyses);
 
 }  // namespace lanewise::codegen

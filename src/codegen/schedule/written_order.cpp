@@ -24,8 +24,8 @@ enum class KindName : uint8_t {
   lds_write
 };
 
-/// By `KindName`: the bits of llvm.amdgcn.sched.barrier's mask that let it pass, that for its whole family
-/// and its own.
+/// By `KindName`: the two bits of llvm.amdgcn.sched.barrier's mask that each let it pass: that of its class
+/// (all ALU, all vector memory, all LDS), and its own.
 constexpr auto kPassingBits = std::to_array<int32_t>(
     {0, 0x1 | 0x2, 0x1 | 0x4, 0x1 | 0x8, 0x1 | 0x400, 0x10 | 0x20, 0x10 | 0x40, 0x80 | 0x100, 0x80 | 0x200});
 

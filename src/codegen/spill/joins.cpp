@@ -22,7 +22,8 @@ bool contains(std::span<const Value> values, Value value) {
 
 }  // namespace
 
-/// Joins the names that a value has on the edges into the current block. `leave` fills in a back edge's.
+/// SSA repair: adds a phi of the names that a value has on the edges into the current block. `leave` fills in
+/// a back edge's.
 void Spiller::add_repair(Value value, std::span<const Operand> names) {
   const Operand def(fn_.values.add({.bank = bank_, .origin = value}));
   hold(value, def.value());

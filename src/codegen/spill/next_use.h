@@ -5,7 +5,8 @@
 
 namespace lanewise::codegen {
 
-/// Estimates when each value of one bank is next read, going round the current loop before leaving it.
+/// Next-use distances: estimates when each value of one bank is next read, going round the current loop
+/// before leaving it.
 class NextUse {
  public:
   /// Added to the time of a use outside the current loop.

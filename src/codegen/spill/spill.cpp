@@ -2,84 +2,71 @@
 
 #include <algorithm>
 
-#include "codegen/spill/spans.h"
+#include "codegen/spill/reserve.h"
 #include "codegen/spill/spiller.h"
-#include "mir/machine.h"
-#include "support/error.h"
 
 namespace lanewise::codegen {
+namespace {
 
-void spill(mir::Function& fn, const mir::Liveness& live,
-           const IdVector<mir::BlockId, mir::Pressure>& pressure, mir::Bank bank, unsigned limit) {
-  Spiller(fn, live, pressure, bank, limit).run();
+using mir::Bank;
+
+/// SGPR slots get at most an eighth of the VGPRs, and at most this many: 128 or 256 slots, which few kernels
+/// pass.
+constexpr unsigned kMostVgprsForSgprSlots = 4;
+
+/// Returns whether the bank needed it. Spilling one bank leaves what `demand` says of the others true.
+bool spill_bank(mir::Function& fn, const mir::Demand& demand, const mir::Pressure& peak, Bank bank) {
+  const unsigned limit = fn.allocatable.count(bank);
+  if (peak.of(bank) <= (peak.calls ? 0 : limit)) return false;
+  Spiller(fn, demand.live, demand.peaks, bank, limit).run();
+  return true;
 }
 
-uint32_t number_wave_vgprs(mir::Function& fn) {
-  if (std::ranges::find(fn.values, mir::Bank::wave_vgpr, &mir::ValueInfo::bank) == fn.values.end()) return 0;
-  constexpr uint32_t kNone = UINT32_MAX;
-  const mir::Timeline timeline(fn);
-  Spans spans;
-  IdVector<mir::Value, uint32_t> span_of(fn.values.size(), kNone);
-  std::vector<mir::Operand*> operands;
-  for (const mir::BlockId block : fn.blocks.ids()) {
-    uint32_t time = timeline.start(block);
-    for (const mir::Inst* inst : fn[block].insts) {
-      ++time;
-      const mir::Operand* tied = mir::tied_use(*inst);
-      for (mir::Operand& operand : inst->all_operands()) {
-        if (!operand.is_values() || fn.bank(operand.value()) != mir::Bank::wave_vgpr) continue;
-        LW_ASSERT(operand.dwords == 1);
-        uint32_t& span = span_of[operand.value()];
-        // A result takes over from the use that it is tied to, which therefore may have no later use.
-        if (span == kNone)
-          span = &operand == inst->operands && tied != nullptr ? span_of[tied->value()] : spans.open(time);
-        spans.extend(span, timeline.keep_until(spans.start(span), time, block));
-        operands.push_back(&operand);
-      }
-    }
-  }
-  const Spans::Packing packing = spans.pack();
-  for (mir::Operand* operand : operands) operand->reg = isa::vgpr(packing.places[span_of[operand->value()]]);
-  return packing.count;
+/// An SGPR's slot is a lane of a whole-wave VGPR. One more VGPR carries the slots that get none to scratch.
+void place_sgpr_slots(mir::Function& fn) {
+  mir::Storage& storage = fn.storage;
+  const unsigned share = std::clamp(fn.budget.vgprs / 8, 1U, kMostVgprsForSgprSlots);
+  storage.first_scratch_sgpr_slot = std::min(storage.sgpr_slots, share * fn.target.wave_size);
+  fn.allocatable.wave_vgprs += divide_up(storage.first_scratch_sgpr_slot, fn.target.wave_size);
+  if (storage.first_scratch_sgpr_slot < storage.sgpr_slots) ++fn.allocatable.wave_vgprs;
 }
 
-// A table is in use from its first access to its last, and all through a loop that has only one of those.
-void number_lane_tables(mir::Function& fn) {
-  if (fn.storage.lane_tables == 0) return;
-  struct Use {
-    uint32_t span = 0;
-    uint32_t first_time = 0;
-    mir::BlockId first_block;
-  };
-  const mir::Timeline timeline(fn);
-  Spans spans;
-  std::vector<Use> uses(fn.storage.lane_tables);
-  const auto touch = [&](Use& use, uint32_t time, mir::BlockId block) {
-    if (!use.first_block) use = {spans.open(time), time, block};
-    spans.extend(use.span, timeline.keep_until(use.first_time, time, block) + 1);
-    for (mir::BlockId loop = timeline.loop_of(use.first_block); loop && timeline.latch_of(loop) < block;
-         loop = timeline.outer_loop(loop))
-      spans.extend(use.span, timeline.start(loop));
-  };
-  std::vector<mir::Inst*> accesses;
-  for (const mir::BlockId block : fn.blocks.ids()) {
-    uint32_t time = timeline.start(block);
-    for (mir::Inst* inst : fn[block].insts) {
-      ++time;
-      if (!inst->accesses_table()) continue;
-      touch(uses[inst->modifiers.offset], time, block);
-      if (inst->pseudo == mir::Pseudo::copy_table) touch(uses[inst->use(1).bits()], time, block);
-      accesses.push_back(inst);
-    }
+/// The first VGPR slots go to LDS if that was asked for, or else to free AGPRs. Only a kernel without calls
+/// has those: a callee would overwrite them, or have to save them.
+void place_vgpr_slots(mir::Function& fn, bool calls, unsigned needed_agprs) {
+  mir::Storage& storage = fn.storage;
+  uint32_t room = 0;
+  if (fn.allocatable.needs_lds_address) {
+    room = storage.lds_room / 4 / fn.max_group_size;
+  } else if (storage.vgpr_slots != 0 && !calls && !fn.frame.returns && needed_agprs < fn.budget.agprs) {
+    room = fn.budget.agprs - needed_agprs;
+    storage.slot_agprs = isa::agpr(needed_agprs);
+    for (unsigned i = 0; i < room; ++i) fn.allocatable.registers.remove(storage.slot_agprs + i);
   }
-  const Spans::Packing packing = spans.pack();
-  const auto place_of = [&](uint64_t table) { return packing.places[uses[table].span]; };
-  for (mir::Inst* inst : accesses) {
-    inst->modifiers.offset = static_cast<int32_t>(place_of(inst->modifiers.offset));
-    if (inst->pseudo == mir::Pseudo::copy_table)
-      inst->use(1) = mir::Operand::constant(place_of(inst->use(1).bits()));
+  storage.first_scratch_vgpr_slot = std::min(storage.vgpr_slots, room);
+}
+
+}  // namespace
+
+mir::Preserved spill(mir::Function& fn, mir::Analyses& analyses) {
+  const mir::Demand& demand = analyses.demand();
+  const mir::FixedRegisters& fixed = analyses.fixed_registers();
+  const mir::Pressure peak = demand.peak();
+  fn.allocatable = {.wave_vgprs = fn.storage.first_lane_vgpr};
+  if (fn.target.has(Feature::accumulator_registers)) {
+    require_registers(fn, Bank::agpr, fixed.ends.agprs);
+    fn.allocatable.registers.add(isa::agpr(0), fn.budget.agprs);
+    if (peak.agprs != 0) fn.allocatable.spare_vgprs = fn.target.has(Feature::unified_register_file) ? 1 : 2;
   }
-  fn.storage.lane_tables = packing.count;
+
+  reserve_sgprs(fn, peak, fixed);
+  bool spilled = spill_bank(fn, demand, peak, Bank::sgpr);
+  if (spilled) place_sgpr_slots(fn);
+  reserve_vgprs(fn, peak, fixed);
+  spilled |= spill_bank(fn, demand, peak, Bank::vgpr);
+  place_vgpr_slots(fn, peak.calls, std::max(peak.agprs, fixed.ends.agprs));
+  spilled |= spill_bank(fn, demand, peak, Bank::agpr);
+  return mir::all_but_demand_if(spilled);
 }
 
 }  // namespace lanewise::codegen

@@ -77,11 +77,11 @@ void Spiller::run() && {
   }
   insert_stores();
   if (bank_ != Bank::sgpr && fn_.target.has(Feature::architected_scratch)) link_slots_of_tuples();
-  const Spans::Packing packing = slots_.pack();
+  const SlotColoring::Result coloring = slots_.color();
   uint32_t& count = bank_ == Bank::sgpr ? fn_.storage.sgpr_slots : fn_.storage.vgpr_slots;
   for (Inst* user : slot_users_)
-    user->modifiers.offset = static_cast<int32_t>(count + packing.places[user->modifiers.offset]);
-  count += packing.count;
+    user->modifiers.offset = static_cast<int32_t>(count + coloring.slots[user->modifiers.offset]);
+  count += coloring.count;
 }
 
 void Spiller::walk(BlockId block) {
@@ -212,7 +212,8 @@ void Spiller::load(Value value) {
   hold(value, name);
 }
 
-/// Evicts until the instruction fits. As a last resort its own uses are given up after it, so that they die.
+/// Evicts until the instruction fits. As a last resort its own operands are evicted right after it, which
+/// lets its results take their registers.
 void Spiller::fit(const Inst& inst) {
   const bool is_call = inst.pseudo == Pseudo::call;
   while (is_call && evict_one()) {

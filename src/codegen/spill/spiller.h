@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codegen/spill/next_use.h"
-#include "codegen/spill/spans.h"
+#include "codegen/spill/slot_coloring.h"
 #include "mir/analysis/pressure.h"
 
 namespace lanewise::codegen {
@@ -10,9 +10,10 @@ namespace lanewise::codegen {
 /// its ends.
 ///
 /// It follows Braun and Hack (Register Spilling and Live-Range Splitting for SSA-Form Programs, 2009) in
-/// evicting what is used furthest away, but puts no code on edges, where exec may not be the edge's own:
-/// a value is stored once, right after its def; a join keeps in registers what all its predecessors do; and
-/// what an edge needs in registers is loaded before its source block branches.
+/// evicting what is used furthest away (Belady's rule; there are no spill weights), but puts no code on
+/// edges, where exec may not be the edge's own: a value is stored once, right after its def; a join keeps in
+/// registers what all its predecessors do; and what an edge needs in registers is loaded before its source
+/// block branches.
 class Spiller {
  public:
   Spiller(mir::Function& fn, const mir::Liveness& live, const IdVector<mir::BlockId, mir::Pressure>& pressure,
@@ -104,7 +105,7 @@ class Spiller {
   IdVector<mir::BlockId, mir::Pressure> loop_pressure_;  // By header.
   IdVector<mir::Value, State> states_;
   IdVector<mir::BlockId, Join> joins_;
-  Spans slots_;
+  SlotColoring slots_;
   std::vector<mir::Inst*> slot_users_;
 
   mir::BlockId block_;

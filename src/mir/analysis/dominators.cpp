@@ -6,7 +6,7 @@
 
 namespace lanewise::mir {
 
-Dominators::Dominators(const Function& fn) : places_(fn.blocks.size()) {
+Dominators::Dominators(const Function& fn) : nodes_(fn.blocks.size()) {
   find_dominators(fn);
   find_loops(fn);
 }
@@ -25,29 +25,28 @@ void Dominators::find_dominators(const Function& fn) {
         if (found != source) found = BlockId(0);
       }
     }
-    if (found) places_[block].dominator = found;
+    if (found) nodes_[block].dominator = found;
   }
-  for (size_t index = places_.size(); index-- > 1;)
-    places_[dominator(BlockId(index))].size += places_[BlockId(index)].size;
-  IdVector<BlockId, uint32_t> numbered(places_.size(), 1);
-  for (size_t index = 1; index < places_.size(); ++index) {
-    Place& place = places_[BlockId(index)];
-    place.entry = places_[place.dominator].entry + numbered[place.dominator];
-    numbered[place.dominator] += place.size;
+  for (size_t index = nodes_.size(); index-- > 1;)
+    nodes_[dominator(BlockId(index))].size += nodes_[BlockId(index)].size;
+  IdVector<BlockId, uint32_t> numbered(nodes_.size(), 1);
+  for (size_t index = 1; index < nodes_.size(); ++index) {
+    Node& node = nodes_[BlockId(index)];
+    node.entry = nodes_[node.dominator].entry + numbered[node.dominator];
+    numbered[node.dominator] += node.size;
   }
 }
 
 void Dominators::find_loops(const Function& fn) {
   BlockId loop;
   for (const BlockId block : fn.blocks.ids()) {
-    while (loop && last_of_loop(loop) < block) loop = places_[loop].outer_loop;
-    Place& place = places_[block];
+    while (loop && last_of_loop(loop) < block) loop = nodes_[loop].outer_loop;
+    Node& node = nodes_[block];
     for (const BlockId source : fn[block].wave_predecessors) {
-      if (source >= block && (!place.last_of_loop || source > place.last_of_loop))
-        place.last_of_loop = source;
+      if (source >= block && (!node.last_of_loop || source > node.last_of_loop)) node.last_of_loop = source;
     }
-    if (place.last_of_loop) place.outer_loop = std::exchange(loop, block);
-    place.loop = loop;
+    if (node.last_of_loop) node.outer_loop = std::exchange(loop, block);
+    node.loop = loop;
   }
 }
 
@@ -63,7 +62,7 @@ BlockId Dominators::common_dominator(BlockId left, BlockId right) const {
 BlockId Dominators::end_of_life(BlockId def, BlockId use) const {
   BlockId end = use;
   BlockId loop = loop_of(use);
-  for (unsigned steps = 0; loop && loop > def && steps < kMostSteps; ++steps, loop = places_[loop].outer_loop)
+  for (unsigned steps = 0; loop && loop > def && steps < kMostSteps; ++steps, loop = nodes_[loop].outer_loop)
     end = last_of_loop(loop);
   return end;
 }

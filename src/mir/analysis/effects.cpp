@@ -104,6 +104,14 @@ void ModeTracker::step(const Inst& inst) {
   is_usual_ = !is_lost_ && (by_register ? inst.use(0).bits() : inst.modifiers.offset) == usual;
 }
 
+bool blocks_end_in_usual_mode(const Function& fn) {
+  ModeTracker mode(fn);
+  return std::ranges::all_of(fn.blocks, [&](const Block& block) {
+    for (const Inst* inst : walk(fn, block)) mode.step(*inst);
+    return mode.is_usual();
+  });
+}
+
 bool is_constant_move(const Inst& inst) {
   const bool moves = inst.is(isa::Op::s_mov_b32) || inst.is(isa::Op::s_mov_b64) ||
                      inst.is(isa::Op::v_mov_b32) || inst.is(isa::Op::v_mov_b64);

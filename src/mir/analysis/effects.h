@@ -10,7 +10,7 @@ enum class Memory : uint8_t { global, local, scratch };
 using Memories = Flags<Memory, uint8_t>;
 inline constexpr std::array kMemories{Memory::global, Memory::local, Memory::scratch};
 
-/// At most one of the two sets has members.
+/// How an instruction touches memory. At most one of `reads` and `writes` has members.
 struct Effects {
   Memories reads;   ///< Of a plain load; none if that memory never changes.
   Memories writes;  ///< Of a plain store. All of them for whatever else must keep its order.
@@ -46,10 +46,15 @@ class ModeTracker {
   bool is_lost_ = false;
 };
 
-/// Such an instruction is the compiler's own, so no scheduling barrier holds it in its block.
+/// Whether every block ends, and so starts, in the function's own float mode. Only then may code change
+/// blocks. Costs: O(instructions).
+bool blocks_end_in_usual_mode(const Function& fn);
+
+/// A move of a constant. The compiler made it, not the author, so no scheduling barrier holds it in its
+/// block.
 bool is_constant_move(const Inst& inst);
 
-/// Whether other lanes than those that read the result matter to it.
+/// Whether it is convergent: its result depends on which other lanes are active, or on what they hold.
 bool sees_other_lanes(const Inst& inst);
 
 /// Whether the instruction gives each lane the same results in any block that its own dominates, as long as

@@ -76,7 +76,7 @@ class LivenessSolver {
     Mask defined = 0;
     Mask in = 0;
     Mask out = 0;
-    Mask unspread = 0;  ///< What of `in` the predecessors have yet to hear of.
+    Mask unspread = 0;  ///< What of `in` the predecessors have yet to be told of.
     uint32_t in_count = 0;
     uint32_t out_count = 0;
   };

@@ -62,7 +62,8 @@ class PressureTracker {
     return operand.fixed || operand.tied || operand.early_clobber;
   }
 
-  /// Returns what the instruction needs. Most need no copy and leave no gap, and their account is short.
+  /// Returns the registers that the instruction needs. Most need no copy and leave no alignment gap, and skip
+  /// `extra_of`.
   Counts step_back(const Inst& inst, Counts& live) {
     const uint32_t now = ++now_;
     const uint32_t entered = entered_;

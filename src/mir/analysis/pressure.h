@@ -1,7 +1,7 @@
 #pragma once
 
-// How many registers code needs. The spiller keeps this within the budget, and the allocator's
-// compaction can always place that many, so the two must share this one account.
+// Register pressure: how many registers code needs. The spiller keeps this within the budget, and the
+// allocator's compaction can always place that many, so the two must count alike, and both count here.
 
 #include <algorithm>
 #include <functional>
@@ -39,6 +39,7 @@ struct Pressure {
   bool calls = false;
   uint32_t agprs = 0;
 
+  bool operator==(const Pressure&) const = default;
   uint32_t of(Bank bank) const { return bank == Bank::sgpr ? sgprs : bank == Bank::agpr ? agprs : vgprs; }
   void raise_to(const Pressure& other) {
     *this = {std::max(sgprs, other.sgprs), std::max(vgprs, other.vgprs), calls || other.calls,
@@ -50,6 +51,13 @@ struct Pressure {
 struct Demand {
   Liveness live;
   IdVector<BlockId, Pressure> peaks;
+
+  /// Over all blocks.
+  Pressure peak() const {
+    Pressure highest;
+    for (const Pressure& pressure : peaks) highest.raise_to(pressure);
+    return highest;
+  }
 };
 
 /// Costs: linear in the operands and in what is live.

@@ -10,13 +10,13 @@ namespace lanewise::codegen {
 /// The registers that hiding latency may fill.
 struct Room {
   Registers limit;
-  /// Where the order that came is above `limit` already, a few more VGPRs may be taken up to this many.
+  /// Where the input order is above `limit` already, a few more VGPRs may be taken up to this many.
   int32_t most_vgprs = 0;
 };
 
-/// List scheduling from the top. It keeps the order that came, but for two moves, each made only if every
-/// point that it passes has room: loads go up in clauses, with the arithmetic for their addresses, and where
-/// the next node would stall, a later one that is ready goes first.
+/// Top-down list scheduling that keeps the input order but for two moves. Loads go up in clauses, with the
+/// arithmetic for their addresses; and where the next node would stall, a later one that is ready goes first.
+/// A move is made only if every point that it passes has the registers to spare.
 /// Costs: O(n log n); a node moves up by at most 512 places.
 class LatencyScheduler {
  public:

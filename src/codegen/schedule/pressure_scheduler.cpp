@@ -1,4 +1,4 @@
-#include "codegen/schedule/lower_pressure.h"
+#include "codegen/schedule/pressure_scheduler.h"
 
 #include <algorithm>
 #include <tuple>
@@ -7,9 +7,9 @@
 namespace lanewise::codegen {
 namespace {
 
-/// SGPRs count as short this far below their limit, since a node may open several at once.
+/// SGPRs count as short this far below their limit, since a node may open several at once. Tuned.
 constexpr int32_t kScalarMargin = 12;
-/// A spilled VGPR goes through memory, and a spilled SGPR only through a lane.
+/// A spilled VGPR goes through memory, and a spilled SGPR only through a lane, so it weighs more. Tuned.
 constexpr uint64_t kVectorExcessWeight = 4;
 
 }  // namespace
@@ -44,7 +44,7 @@ const Order* PressureScheduler::run(const Region& region, Registers limit) {
   }
   for (const bool follow_chains : {false, true}) {
     if (done) break;
-    raiser_.run(region, best_order_, follow_chains, order_);
+    top_down_.run(region, best_order_, follow_chains, order_);
     done = is_enough();
   }
   return improved ? &best_order_ : nullptr;
@@ -69,8 +69,9 @@ bool PressureScheduler::is_better(const Score& found, Registers ceiling) const {
   return found.peak.fits(ceiling) && rank(found) < rank(best_);
 }
 
-/// The registers that stay live above a node once the nodes that only it reads have followed it down, in the
-/// bank of its results. A value with several readers is shared out between them.
+/// Akin to Sethi-Ullman numbers. Take a node together with the tree of nodes that only it reads. Its weight
+/// is the registers that this tree reads from outside, in the bank of its results; a value with n readers
+/// counts 1/n.
 void PressureScheduler::weigh_trees() {
   tree_weights_.assign(region_->nodes.size(), 0);
   for (const NodeId node : region_->nodes.ids()) {

@@ -1,4 +1,4 @@
-#include "codegen/schedule/hide_latency.h"
+#include "codegen/schedule/latency_scheduler.h"
 
 #include <algorithm>
 #include <bit>
@@ -7,17 +7,26 @@
 namespace lanewise::codegen {
 namespace {
 
-/// How many places a load of each kind may go up to start a clause. It may go twice as far to join one.
+// The bounds on each search keep the scheduler linear. Their values are tuned.
+
+/// How many places a scalar, LDS or vector load may go up to start a clause: about enough to cover its
+/// latency. It may go twice as far to join one.
 constexpr std::array<uint32_t, 3> kLoadReach{48, 48, 256};
+/// A filler runs in place of a node that would stall. The search for one covers this many places, and tries
+/// this many ready nodes.
 constexpr uint32_t kFillerReach = 128;
 constexpr unsigned kMostFillersTried = 8;
+/// The most nodes that go up together: a load and the arithmetic for its address.
 constexpr size_t kLargestGroup = 32;
+/// A load whose address is not ready is tried again as each blocker issues, this many times.
 constexpr unsigned kMostAttempts = 6;
+/// After this many loads of one kind, the other kinds get their turn.
 constexpr size_t kLongestClause = 32;
 /// A result that takes longer than this is awaited in `arrivals_`, so that its readers do not look ready.
 constexpr uint16_t kShortLatency = 8;
-/// Even code that spills should have a few loads under way.
+/// Even code that spills may use this many more VGPRs, so that a few loads are in flight.
 constexpr int32_t kVgprsInFlight = 16;
+/// More than any register file, and small enough for the 16-bit counts of spare registers.
 constexpr int32_t kPlenty = 4096;
 
 int16_t least(const std::vector<int16_t>& spare, uint32_t first, uint32_t end) {
@@ -26,7 +35,7 @@ int16_t least(const std::vector<int16_t>& spare, uint32_t first, uint32_t end) {
   return result;
 }
 
-/// The place after the last in a range that has fewer than `needed` to spare, or 0.
+/// One past the last place in [first, end) that has fewer than `needed` registers to spare, or 0 if none has.
 uint32_t past_shortage(const std::vector<int16_t>& spare, uint32_t first, uint32_t end, int32_t needed) {
   if (needed <= 0 || least(spare, first, end) >= needed) return 0;
   while (spare[end - 1] >= needed) --end;
@@ -112,8 +121,9 @@ void LatencyScheduler::queue_load(NodeId load) {
   loads_[static_cast<size_t>(kind)].queue.push(load);
 }
 
-/// Makes `group_` the load and the arithmetic that it still needs. If it needs anything slower, or too much,
-/// the load is parked on that.
+/// Collects in `group_` the load and the unscheduled arithmetic that its address needs. If the address also
+/// needs a slow or impure node, or too many, this fails, and the load is queued again once that node's result
+/// is there.
 bool LatencyScheduler::gather(NodeId load) {
   ++visit_;
   group_.assign(1, load);
@@ -138,7 +148,8 @@ bool LatencyScheduler::gather(NodeId load) {
   return true;
 }
 
-/// Chooses the nodes of `group_` to go next, if all the places that they pass have room for what they add.
+/// Commits the nodes of `group_` to go next, if every place that they move past has the registers which that
+/// adds. Otherwise `blocked_until` is the place that the front must reach before another try can succeed.
 bool LatencyScheduler::choose_group(uint32_t& blocked_until) {
   const Registers before = counter_.live();
   group_peak_ = {};
@@ -147,7 +158,8 @@ bool LatencyScheduler::choose_group(uint32_t& blocked_until) {
     growths_.push_back(counter_.live());
     group_peak_ = max(group_peak_, counter_.run(node) - before);
   }
-  // Between two of the group's places, the nodes from the second on are early.
+  // In the old order, between the places of nodes i - 1 and i of the group, nodes i and later had not run
+  // yet. Now they have, so the pressure there grows by what they leave live together.
   for (Registers& growth : growths_) growth = counter_.live() - growth;
   const auto first_of = [&](size_t index) { return index == 0 ? front_ : group_[index - 1].index; };
   blocked_until = 0;

@@ -15,22 +15,22 @@ struct Segment {
   bool operator==(const Segment&) const = default;
 };
 
-/// When each value is in a register. Costs: linear in the operands and in `live`.
-class Lifetimes {
+/// The live interval of each value, with its holes. Costs: linear in the operands and in `live`.
+class LiveIntervals {
  public:
-  Lifetimes(const mir::Function& fn, const mir::Liveness& live, const mir::Timeline& timeline);
+  LiveIntervals(const mir::Function& fn, const mir::Liveness& live, const mir::Timeline& timeline);
 
   /// In order.
   std::vector<Segment> segments(mir::Value value) const;
-  uint32_t end(mir::Value value) const { return lives_[value].last.end; }
+  uint32_t end(mir::Value value) const { return intervals_[value].last.end; }
   /// The operand that defines a value.
-  const mir::Operand* def(mir::Value value) const { return lives_[value].def; }
-  bool knows(mir::Value value) const { return value.index < lives_.size(); }
+  const mir::Operand* def(mir::Value value) const { return intervals_[value].def; }
+  bool knows(mir::Value value) const { return value.index < intervals_.size(); }
 
  private:
   static constexpr uint32_t kNone = UINT32_MAX;
 
-  struct Life {
+  struct Interval {
     const mir::Operand* def = nullptr;
     Segment last;
     uint32_t earlier = kNone;
@@ -40,7 +40,7 @@ class Lifetimes {
   void keep_unread_pieces(const mir::Block& block, uint32_t time, uint32_t end_of_time);
   void open(mir::Value value, Segment segment);
 
-  IdVector<mir::Value, Life> lives_;
+  IdVector<mir::Value, Interval> intervals_;
   std::vector<std::pair<Segment, uint32_t>> earlier_;  // Each with the index of the one before it.
 };
 

@@ -6,10 +6,10 @@
 
 namespace lanewise::codegen {
 
-/// The counterpart of `PressureScheduler`, from the top: a node goes up as soon as it is ready if that ends
+/// Lowers pressure by top-down list scheduling: a node goes up as soon as it is ready if that ends
 /// as many live ranges as it starts.
 /// Costs: O(n log n) in the operands.
-class ReaderRaiser {
+class TopDownScheduler {
  public:
   /// With `follow_chains`, a node also goes up if the chain of sole readers below it would repay it.
   void run(const Region& region, const Order& base, bool follow_chains, Order& result);

@@ -1,4 +1,4 @@
-#include "codegen/allocate/rivals.h"
+#include "codegen/allocate/parity_conflicts.h"
 
 #include <algorithm>
 #include <utility>
@@ -20,12 +20,12 @@ bool may_pair(const Inst& inst) {
 
 }  // namespace
 
-Rivals::Rivals(const mir::Function& fn) : fn_(fn) {
+ParityConflicts::ParityConflicts(const mir::Function& fn) : fn_(fn) {
   if (fn.target.has(Feature::dual_issue_parity_bug) && fn.target.wave_size == 32)
-    rivals_.resize(fn.values.size());
+    conflicts_.resize(fn.values.size());
 }
 
-void Rivals::note(const Inst& inst) {
+void ParityConflicts::note(const Inst& inst) {
   if (!may_pair(inst)) return;
   const auto reads_alone = [&](const Operand& use) {
     return use.is_values() && use.value() == alone_->def().value();
@@ -47,9 +47,9 @@ void Rivals::note(const Inst& inst) {
   for (unsigned port = 0; port < 3; ++port) {
     const mir::Value one = at_port(partner, port);
     const mir::Value other = at_port(inst, port);
-    if (!one || !other || one == other || std::max(one, other).index >= rivals_.size()) continue;
-    if (!rivals_[one]) rivals_[one] = other;
-    if (!rivals_[other]) rivals_[other] = one;
+    if (!one || !other || one == other || std::max(one, other).index >= conflicts_.size()) continue;
+    if (!conflicts_[one]) conflicts_[one] = other;
+    if (!conflicts_[other]) conflicts_[other] = one;
   }
 }
 

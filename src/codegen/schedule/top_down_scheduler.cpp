@@ -1,11 +1,11 @@
-#include "codegen/schedule/raise_readers.h"
+#include "codegen/schedule/top_down_scheduler.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace lanewise::codegen {
 
-void ReaderRaiser::run(const Region& region, const Order& base, bool follow_chains, Order& result) {
+void TopDownScheduler::run(const Region& region, const Order& base, bool follow_chains, Order& result) {
   region_ = &region;
   counter_.start(region);
   states_.assign(base.size(), {});
@@ -30,8 +30,10 @@ void ReaderRaiser::run(const Region& region, const Order& base, bool follow_chai
   }
 }
 
-/// A value that ends in the region is shared out between its readers.
-void ReaderRaiser::weigh_chains() {
+/// Finds the nodes that start a chain of sole readers which frees more VGPRs than it takes. A value that dies
+/// in the region counts 1/n for each of its n readers.
+void TopDownScheduler::weigh_chains() {
+  // A node must free this share of what it takes itself, or any constant would start a chain. Tuned.
   constexpr float kLeastOwnShare = 0.25;
   for (size_t index = states_.size(); index-- > 0;) {
     const NodeId node(index);
@@ -50,7 +52,7 @@ void ReaderRaiser::weigh_chains() {
   }
 }
 
-void ReaderRaiser::offer(NodeId node) {
+void TopDownScheduler::offer(NodeId node) {
   State& state = states_[node];
   if (state.waiting != 0 || state.queued) return;
   // Loads have been placed by their readers, and what orders memory would only let others up too early.
@@ -61,14 +63,14 @@ void ReaderRaiser::offer(NodeId node) {
   ranks_.push(state.rank);
 }
 
-void ReaderRaiser::place(NodeId node) {
+void TopDownScheduler::place(NodeId node) {
   counter_.run(node);
   for (const Item& def : region_->defs(node)) {
     for (const NodeId user : region_->users(def)) {
       if (--states_[user].waiting == 0) offer(user);
     }
   }
-  // A value's last reader has just come to end it.
+  // Where only one reader of a value is left, that reader now frees its register, and may qualify.
   for (const ItemId use : region_->uses(node)) {
     const Item& item = region_->items[use];
     if (item.lives_on || counter_.readers_left(use) != 1) continue;

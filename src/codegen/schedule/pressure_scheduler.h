@@ -2,13 +2,13 @@
 
 #include <queue>
 
-#include "codegen/schedule/raise_readers.h"
+#include "codegen/schedule/top_down_scheduler.h"
 
 namespace lanewise::codegen {
 
-/// Orders a region that needs more registers than `limit` so that it needs fewer, by list scheduling from the
-/// bottom. The order that came is kept wherever no rule says otherwise.
-/// Costs: O(n log n) in the operands.
+/// Orders a region that needs more registers than `limit` so that it needs fewer, by bottom-up list
+/// scheduling, and failing that by `TopDownScheduler`. The input order is kept wherever no rule says
+/// otherwise. Costs: O(n log n) in the operands.
 class PressureScheduler {
  public:
   /// Null unless the new order is better, and in neither bank further above the limit.
@@ -55,7 +55,7 @@ class PressureScheduler {
   Order best_order_;
   Order order_;
   LiveCounter counter_;
-  ReaderRaiser raiser_;
+  TopDownScheduler top_down_;
   IdVector<NodeId, float> tree_weights_;
   IdVector<NodeId, State> states_;
   IdVector<ItemId, uint8_t> is_live_;

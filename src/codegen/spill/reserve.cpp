@@ -1,0 +1,120 @@
+#include "codegen/spill/reserve.h"
+
+#include <algorithm>
+
+#include "mir/convention.h"
+#include "support/error.h"
+
+namespace lanewise::codegen {
+namespace {
+
+using isa::Reg;
+using mir::Bank;
+
+constexpr Reg kFirstUnsavedVgpr = isa::vgpr(32);
+constexpr Reg kFirstSavedVgpr = isa::vgpr(40);
+constexpr unsigned kSavedVgprRun = 8;
+
+/// Whether the code might outgrow a branch's 16-bit offset, so that a long branch needs an SGPR pair.
+bool may_need_long_branches(const mir::Function& fn, bool spills) {
+  constexpr size_t kBranchReachDwords = 1 << 15;
+  // A generous guess: the instruction with its waits, hints and copies, and with spills a reload of each
+  // operand.
+  const size_t dwords_per_instruction = spills ? 64 : 8;
+  size_t count = 0;
+  for (const mir::Block& block : fn.blocks) count += block.phis.size() + block.insts.size();
+  return fn.blocks.size() > 1 && count * dwords_per_instruction > kBranchReachDwords;
+}
+
+void reserve_scratch_resource(mir::Function& fn, const mir::RegisterSet& fixed) {
+  if (fn.target.has(Feature::architected_scratch)) return;
+  // The wave's offset into scratch arrives after the other inputs.
+  if (!fn.frame.returns)
+    require_registers(fn, Bank::sgpr, mir::register_of(fn, KernelInput::scratch_wave_offset).code + 1);
+  for (unsigned i = 0; i < mir::kResourceDwords; ++i) {
+    if (fixed.has(mir::kScratchResource + i))
+      fail("s[0:3] hold the scratch resource, so inline assembly cannot name them");
+    fn.allocatable.registers.remove(mir::kScratchResource + i);
+  }
+}
+
+/// The encoder takes the calling convention's pair, or in a kernel without a stack the one above all that is
+/// used.
+void reserve_long_branch_pair(mir::Function& fn, const mir::RegisterSet& fixed, bool has_pointers) {
+  const Reg pair = has_pointers ? mir::kLongBranchPair : isa::sgpr(fn.budget.sgprs / 2 * 2 - 2);
+  const Reg end = has_pointers ? pair + 2 : isa::sgpr(fn.budget.sgprs);
+  for (Reg reg = pair; reg < end; reg = reg + 1) {
+    if (!fixed.has(reg)) fn.allocatable.registers.remove(reg);
+  }
+}
+
+/// It is the highest caller-saved register that is left, since arguments may take all of the lowest.
+void reserve_spare_sgpr(mir::Function& fn, const mir::RegisterSet& fixed, bool has_pointers) {
+  const unsigned limit = has_pointers ? mir::kLongBranchPair.code : mir::kReturnAddress.code;
+  for (unsigned i = std::min(fn.budget.sgprs, limit); i-- > 0;) {
+    const Reg reg = isa::sgpr(i);
+    if (mir::is_callee_saved(reg) || fixed.has(reg) || !fn.allocatable.registers.has(reg)) continue;
+    fn.storage.spare_sgpr = reg;
+    return fn.allocatable.registers.remove(reg);
+  }
+  require_registers(fn, Bank::sgpr, fn.budget.sgprs + 1);
+}
+
+/// Lane tables and SGPR slots must survive calls, so they take callee-saved VGPRs. Other whole-wave values
+/// never live that long, and take the caller-saved ones just above the arguments.
+void place_wave_vgprs_around_calls(mir::Function& fn) {
+  const unsigned unsaved = std::min(fn.storage.first_lane_vgpr - fn.storage.table_vgprs(), kSavedVgprRun);
+  for (unsigned i = 0; i < fn.allocatable.wave_vgprs; ++i) {
+    const unsigned saved = i - unsaved;
+    const Reg reg =
+        i < unsaved ? kFirstUnsavedVgpr + i
+                    : kFirstSavedVgpr + (saved / kSavedVgprRun * 2 * kSavedVgprRun + saved % kSavedVgprRun);
+    require_registers(fn, Bank::vgpr, reg.code - Reg::kFirstVgpr + 1 + fn.allocatable.spare_vgprs);
+    fn.storage.wave_vgprs.push_back(reg);
+    fn.allocatable.registers.remove(reg);
+  }
+}
+
+}  // namespace
+
+void require_registers(const mir::Function& fn, Bank bank, unsigned needed) {
+  if (needed <= fn.budget.of(bank)) return;
+  fail("the ABI and the registers kept for spilling need {} {}, but the budget is {}", needed,
+       mir::registers_name(bank), fn.budget.of(bank));
+}
+
+void reserve_sgprs(mir::Function& fn, const mir::Pressure& peak, const mir::FixedRegisters& fixed) {
+  mir::Allocatable& allocatable = fn.allocatable;
+  require_registers(fn, Bank::sgpr, fixed.ends.sgprs);
+  allocatable.registers.add(isa::sgpr(0), fn.budget.sgprs);
+  allocatable.registers.add(isa::kVcc, mir::kVccRegisters);
+  const bool has_pointers = peak.calls || fn.frame.has_pointers();
+  if (has_pointers) {
+    require_registers(fn, Bank::sgpr, mir::kFewestSgprsForCalls);
+    for (unsigned i = 0; i < mir::kPointerRegisters; ++i)
+      allocatable.registers.remove(mir::kStackPointer + i);
+  }
+  if (has_pointers || fn.scratch_bytes != 0) reserve_scratch_resource(fn, fixed.registers);
+
+  constexpr unsigned kLongBranchSgprs = 3;  // A pair, and one that its alignment may waste.
+  const bool may_spill = peak.calls || fn.storage.has_scratch_tables() ||
+                         peak.sgprs + kLongBranchSgprs > allocatable.count(Bank::sgpr) ||
+                         peak.vgprs + allocatable.reserved_vgprs() > fn.budget.vgprs ||
+                         peak.agprs > fn.budget.agprs;
+  if (may_spill) reserve_scratch_resource(fn, fixed.registers);
+  if (may_need_long_branches(fn, may_spill)) reserve_long_branch_pair(fn, fixed.registers, has_pointers);
+  if (may_spill) reserve_spare_sgpr(fn, fixed.registers, has_pointers);
+}
+
+void reserve_vgprs(mir::Function& fn, const mir::Pressure& peak, const mir::FixedRegisters& fixed) {
+  mir::Allocatable& allocatable = fn.allocatable;
+  // The address takes a VGPR itself, so LDS gains nothing unless it has room for two dwords a work-item.
+  allocatable.needs_lds_address = !peak.calls && fn.storage.lds_room >= 8 * fn.max_group_size &&
+                                  peak.vgprs + allocatable.reserved_vgprs() > fn.budget.vgprs;
+  require_registers(fn, Bank::vgpr, fixed.ends.vgprs + allocatable.reserved_vgprs());
+  allocatable.registers.add(
+      isa::vgpr(0), fn.budget.vgprs - (peak.calls ? allocatable.spare_vgprs : allocatable.reserved_vgprs()));
+  if (peak.calls) place_wave_vgprs_around_calls(fn);
+}
+
+}  // namespace lanewise::codegen

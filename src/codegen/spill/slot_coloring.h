@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace lanewise::codegen {
+
+/// Slot colouring: packs live intervals into as few numbered slots as a linear scan finds.
+class SlotColoring {
+ public:
+  uint32_t open(uint32_t time) {
+    intervals_.push_back({time, time});
+    return intervals_.size() - 1;
+  }
+  uint32_t start(uint32_t interval) const { return intervals_[interval].start; }
+  void extend(uint32_t interval, uint32_t time) {
+    intervals_[interval].start = std::min(intervals_[interval].start, time);
+    intervals_[interval].end = std::max(intervals_[interval].end, time);
+  }
+
+  /// Asks that `next` get the slot after that of `interval`. The first request wins, for up to four in a row.
+  void link(uint32_t interval, uint32_t next);
+
+  struct Result {
+    std::vector<uint32_t> slots;  ///< For each interval.
+    uint32_t count = 0;
+  };
+  /// Costs: O(n log n).
+  Result color() const;
+
+ private:
+  static constexpr uint32_t kNone = UINT32_MAX;
+  static constexpr uint32_t kLongestRun = 4;  // The dwords of the widest scratch access.
+
+  struct Interval {
+    uint32_t start;
+    uint32_t end;
+    uint32_t previous = kNone;
+    uint32_t next = kNone;
+  };
+  std::vector<Interval> intervals_;
+};
+
+}  // namespace lanewise::codegen
