@@ -1,0 +1,447 @@
+"""Inputs for what the pages on LLVM IR call refused, by page and by the page's own words."""
+
+from case import Case, call, intrinsic, kept, kernel
+
+OBJECT = "-mcpu=gfx1100 -filetype=obj"
+CALLEE = "define void @f() { ret void }"
+FAT = "%b = addrspacecast ptr addrspace(8) %r to ptr addrspace(7) / "
+FILLED = "%id = load volatile i32, ptr %p / %x0 = call i32 @llvm.amdgcn.set.inactive(i32 %id, i32 0) / "
+BUFFER = "ptr addrspace(8) %r, i32 %i, i32 0, i32 0"
+IMAGE = "<8 x i32> splat (i32 1)"
+ON = "<2 x i1> splat (i1 true)"
+
+
+def whole_wave(body, message):
+    """`body` makes %y from %x0, which has a value in the lanes that are off."""
+    return Case(kernel(f"{FILLED}{body} / {call('i32', 'amdgcn.strict.wwm', 'i32 %y')}"), message)
+
+
+def space(number):
+    body = f"%q = inttoptr i32 %i to ptr addrspace({number}) / load volatile i32, ptr addrspace({number}) %q"
+    return Case(kernel(body), f"address space {number} is not supported")
+
+
+def callee_with(attribute, name=None):
+    top = f"define void @f() noinline {attribute} {{ ret void }}"
+    return Case(kernel("call void @f()", top), f"'{name or attribute}' is not supported")
+
+
+def feature(name, message="is not supported", flags="-mcpu=gfx1100"):
+    return Case(kernel(attributes=f'"target-features"="{name}"'), f"'.{name[1:]}' {message}", flags)
+
+
+def nested_loops(depth):
+    heads = "".join(f"br label %h{n} / h{n}: / " for n in range(depth))
+    latch = "%c{0} = load volatile i1, ptr addrspace(1) %g / br i1 %c{0}, label %h{0}, label %e{0} / e{0}: / "
+    return kernel(heads + "".join(latch.format(n) for n in reversed(range(depth))))
+
+
+def nested_ifs(depth):
+    branch = (
+        "%c{0} = load volatile i1, ptr addrspace(5) null / br i1 %c{0}, label %t{0}, label %j{0} / t{0}: / "
+    )
+    join = "br label %j{0} / j{0}: / store volatile i32 {0}, ptr %p / "
+    return kernel(
+        "".join(map(branch.format, range(depth))) + "".join(map(join.format, reversed(range(depth))))
+    )
+
+
+def lds(size):
+    return kernel("store i8 0, ptr addrspace(3) @a", f"@a = addrspace(3) global [{size} x i8] undef")
+
+
+def scratch(size):
+    return kernel(f"%v = alloca [{size} x i8], addrspace(5) / store volatile ptr addrspace(5) %v, ptr %p")
+
+
+SUPPORTED = {
+    "Other triples": [Case(kernel(top='target triple = "amdgcn-amd-amdpal"'), "amdpal")],
+    "other code object versions": [
+        Case(
+            kernel(top='!llvm.module.flags = !{!0}\n!0 = !{i32 1, !"amdhsa_code_object_version", i32 400}'),
+            "version 4",
+        ),
+    ],
+    "a kernel whose `target-cpu` or wave size contradicts the options": [
+        Case(kernel(attributes='"target-cpu"="gfx942"'), "compiled for gfx942, not for gfx1100"),
+        Case(
+            kernel(attributes='"target-features"="+wavefrontsize32"'),
+            "compiled for wave32",
+            "-mcpu=gfx1100 -mattr=+wavefrontsize64",
+        ),
+    ],
+    "undefined functions and variables, except in an object": [
+        Case(kernel("call void @f()", "declare void @f()"), "'f' is not defined"),
+        Case(
+            kernel("store i8 0, ptr addrspace(1) @a", "@a = external addrspace(1) global i8"),
+            "'a' is not defined",
+        ),
+    ],
+    "global constructors": [
+        Case(
+            CALLEE
+            + "\n@llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] "
+            + "[{i32, ptr, ptr} {i32 1, ptr @f, ptr null}]",
+            "global constructors",
+        ),
+    ],
+    "Past 64 bits, conversion to and from floats": [
+        Case(kernel(kept("i65", "fptosi float %f to i65")), "conversion between i65"),
+        Case(
+            kernel("%a = load i65, ptr %p / " + kept("float", "uitofp i65 %a to float")),
+            "conversion between i65",
+        ),
+    ],
+    "past 2,048 bits, `mul`": [
+        Case(kernel("%a = load i2049, ptr %p / " + kept("i2049", "mul i2049 %a, %a")), "more than 2048 bits")
+    ],
+    "`fp128` and other formats": [
+        Case(kernel(kept(kind, f"fpext double %d to {kind}")), f"the type {kind}")
+        for kind in ("fp128", "x86_fp80", "ppc_fp128")
+    ],
+    "constrained intrinsics": [
+        Case(
+            kernel(
+                call(
+                    "float",
+                    "experimental.constrained.fadd",
+                    'float %f, float %f, metadata !"round.upward", metadata !"fpexcept.ignore"',
+                ),
+                attributes="strictfp",
+            ),
+            "constrained.fadd",
+        ),
+    ],
+    "Scalable vectors": [
+        Case(kernel(kept("<vscale x 2 x i32>", "load <vscale x 2 x i32>, ptr addrspace(1) %g")), "vscale")
+    ],
+    "one value of more than 4,096 scalars": [
+        Case(kernel(kept("[4097 x i32]", "load [4097 x i32], ptr addrspace(1) %g")), "4096")
+    ],
+    "Region (2), 32-bit constant (6), strided buffer pointers (9)": [space(2), space(6), space(9)],
+    "Initial values in LDS": [
+        Case(
+            kernel("store i8 0, ptr addrspace(3) @a", "@a = addrspace(3) global i8 1"),
+            "cannot have an initial value",
+        )
+    ],
+    "initial values that hold the address of LDS that is not placed": [
+        Case(
+            "@a = addrspace(3) global i8 undef\n@b = addrspace(1) global ptr addrspace(3) @a", "initial value"
+        ),
+    ],
+    "thread-local variables": [Case("@a = thread_local addrspace(1) global i8 0", "thread_local")],
+    "`invoke`, `callbr`, `indirectbr`": [
+        Case(
+            kernel(
+                "invoke void @f() to label %a unwind label %b / "
+                "b: / landingpad i8 cleanup / br label %a / a:",
+                CALLEE,
+                attributes="personality ptr @f",
+            ),
+            "'(invoke|landingpad)'",
+        ),
+        Case(kernel('callbr void asm "", "!i"() to label %a [label %a] / a:'), "'callbr'"),
+        Case(kernel("indirectbr ptr %p, [label %a] / a:"), "'indirectbr'"),
+    ],
+    "Calls to kernels": [
+        Case(
+            kernel("call void @other()", "define amdgpu_kernel void @other() { ret void }"),
+            "call to .*'other'",
+        )
+    ],
+    "a direct call whose type is not its callee's": [
+        Case(kernel("call void @f(i32 1)", CALLEE), "does not match its definition")
+    ],
+    "recursion through `musttail`": [
+        Case(
+            kernel("call void @f()", "define void @f() {\nmusttail call void @f()\nret void\n}"),
+            "recursion through musttail",
+        )
+    ],
+    "variadic functions, OpenCL's `printf` among them": [
+        Case(kernel("call void (...) @f(i32 1)", "define void @f(...) { ret void }"), "variadic"),
+        Case(
+            kernel(
+                "call i32 (ptr addrspace(4), ...) @printf(ptr addrspace(4) null)",
+                "declare i32 @printf(ptr addrspace(4), ...)",
+            ),
+            "printf",
+        ),
+    ],
+    "Wider or misaligned atomics": [
+        Case(kernel("atomicrmw xchg ptr %p, i128 1 monotonic, align 16"), "128 bits"),
+        Case(kernel("atomicrmw add ptr %p, i32 1 monotonic, align 2"), "not aligned"),
+    ],
+    "Element-wise atomic and pattern forms": [
+        intrinsic("void", "memset.element.unordered.atomic", "ptr align 4 %p, i8 0, i32 %i, i32 4"),
+        intrinsic("void", "experimental.memset.pattern", "ptr %p, i32 %i, i64 %w, i1 false"),
+    ],
+    "`masked.expandload` and `compressstore`": [
+        intrinsic("<2 x i32>", "masked.expandload", f"ptr %p, {ON}, <2 x i32> poison"),
+        intrinsic("void", "masked.compressstore", f"<2 x i32> poison, ptr %p, {ON}"),
+    ],
+    "Fixed point": [intrinsic("i32", name, "i32 %i, i32 %i, i32 4") for name in ("smul.fix", "udiv.fix.sat")],
+    "`clmul`": [intrinsic("i32", "clmul", "i32 %i, i32 %i")],
+    "`vp.*`": [intrinsic("<2 x i32>", "vp.add", f"<2 x i32> poison, <2 x i32> poison, {ON}, i32 %i")],
+    "Those last five on `double`": [
+        *(
+            Case(kernel(call("double", name, "double %d")), "of a double")
+            for name in ("exp", "exp2", "exp10", "log", "log2", "log10", "sin", "cos")
+        ),
+        Case(kernel(call("{double, double}", "sincos", "double %d")), "of a double"),
+    ],
+    "`pow`, `tan`, and the inverse and hyperbolic functions. The device libraries have them all": [
+        *(intrinsic("float", name, "float %f, float %f") for name in ("pow", "atan2")),
+        *(
+            intrinsic("float", name, "float %f")
+            for name in ("tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")
+        ),
+    ],
+    "`groupstaticsize`": [intrinsic("i32", "amdgcn.groupstaticsize")],
+    "cluster ids": [intrinsic("i32", "amdgcn.cluster.id.x")],
+    "Whole-quad mode": [
+        intrinsic("i32", "amdgcn." + name, "i32 %i") for name in ("wqm", "softwqm", "strict.wqm")
+    ],
+    "Between `set.inactive` and `wwm`: branches, memory accesses, instructions on 64-bit VGPR pairs, "
+    "more than 1,024 instructions": [
+        whole_wave(
+            "%c = icmp eq i32 %i, 0 / br i1 %c, label %t, label %e / e: / ret void / "
+            "t: / %y = call i32 @llvm.amdgcn.mov.dpp8(i32 %x0, i32 0)",
+            "whole-wave",
+        ),
+        whole_wave(
+            "%q = getelementptr i32, ptr addrspace(3) %l, i32 %x0 / %y = load i32, ptr addrspace(3) %q",
+            "whole-wave",
+        ),
+        whole_wave(
+            "%a = uitofp i32 %x0 to double / %b = fmul double %a, %d / %y = fptoui double %b to i32",
+            "whole-wave",
+        ),
+        whole_wave(
+            "".join(f"%x{n + 1} = mul i32 %x{n}, %x{n} / " for n in range(1025)) + "%y = add i32 %x1025, 1",
+            "whole-wave",
+        ),
+    ],
+    "`wave.shuffle` in wave64 on gfx10 and gfx11": [
+        intrinsic("i32", "amdgcn.wave.shuffle", "i32 %i, i32 %i", f"-mcpu={cpu} -mattr=+wavefrontsize64")
+        for cpu in ("gfx1030", "gfx1100")
+    ],
+    "named barriers and `s.barrier.signal.isfirst`": [
+        intrinsic("void", "amdgcn.s.barrier.join", "ptr addrspace(3) %l", "-mcpu=gfx1201"),
+        intrinsic("i1", "amdgcn.s.barrier.signal.isfirst", "i32 -1", "-mcpu=gfx1201"),
+    ],
+    "`ds.append` and `ds.consume`": [
+        intrinsic("i32", "amdgcn.ds." + name, "ptr addrspace(3) %l, i1 0") for name in ("append", "consume")
+    ],
+    "Those that only gfx1250 has": [
+        intrinsic("half", "amdgcn.cvt.f16.fp8", "i32 %i, i32 0", "-mcpu=gfx1201")
+    ],
+    "`endpgm`": [intrinsic("void", "amdgcn.endpgm")],
+    "the global data share": [intrinsic("void", "amdgcn.ds.gws.init", "i32 %i, i32 0")],
+    "gfx1250's forms": [
+        intrinsic(
+            "<8 x float>",
+            "amdgcn.wmma.f32.16x16x4.f32",
+            "i1 0, <2 x float> poison, i1 0, <2 x float> poison, i16 0, <8 x float> poison, i1 0, i1 0",
+        ),
+    ],
+    "`log.clamp`, `rcp.legacy`, `rsq.legacy`, `fmad.ftz`, `tanh`": [
+        intrinsic("float", "amdgcn.fmad.ftz", "float %f, float %f, float %f"),
+        *(
+            intrinsic("float", "amdgcn." + name, "float %f")
+            for name in ("log.clamp", "rcp.legacy", "rsq.legacy", "tanh")
+        ),
+    ],
+    "Loop nesting: 2,048 deep": [Case(nested_loops(2049), "the limit is 2048", "-mcpu=gfx1100 -O0")],
+    "Places where lanes wait at once, as after each of nested divergent `if`s: 4,096": [
+        Case(nested_ifs(4100), "more than 4096 places", "-mcpu=gfx1100 -O0")
+    ],
+    "Nesting of types and constant expressions: 200 deep": [
+        Case(kernel(f"load {'{' * 201}i8{'}' * 201}, ptr %p"), "more than 200 deep")
+    ],
+    "LDS of a work-group: 65,536 bytes; 163,840 on gfx950": [
+        Case(lds(65537), "65536"),
+        Case(lds(163841), "163840", "-mcpu=gfx950"),
+    ],
+    "Scratch of a lane, with its spills: The processor's: "
+    "on gfx1100, 262,136 bytes in wave32 and 131,068 in wave64": [
+        Case(scratch(262140), "262136"),
+        Case(scratch(131072), "131068", "-mcpu=gfx1100 -mattr=+wavefrontsize64"),
+    ],
+    "Kernel arguments: 1 MiB": [
+        Case(kernel(parameters="ptr addrspace(4) byref([1048577 x i8]) %a"), "1048576 bytes")
+    ],
+    "One variable: Less than 2 GiB": [
+        Case("@a = addrspace(1) global [2147483648 x i8] zeroinitializer", "2 GiB")
+    ],
+    "Register caps: Whatever one instruction needs, and the ABI: "
+    "a wave32 kernel on gfx1100 starts with 16 SGPRs": [
+        Case(
+            kernel(kept("i32", "call i32 @llvm.amdgcn.workgroup.id.x()")),
+            "16",
+            "-mcpu=gfx1100 --max-sgprs=15",
+        ),
+    ],
+}
+
+IMAGES = {
+    "Fetch status (`tfe`, `lwe`)": [
+        Case(
+            kernel(call("{float, i32}", "amdgcn.image.load.1d", f"i32 1, i32 0, {IMAGE}, i32 {bits}, i32 0")),
+            "failed fetch",
+        )
+        for bits in (1, 2)
+    ],
+    "ray tracing": [
+        intrinsic(
+            "<4 x i32>",
+            "amdgcn.image.bvh.intersect.ray",
+            "i32 %i, float %f, <3 x float> poison, <3 x float> poison, <3 x float> poison, <4 x i32> poison",
+        ),
+    ],
+    "float atomics": [
+        Case(
+            kernel(
+                call("float", f"amdgcn.image.atomic.{name}.1d", f"float %f, i32 0, {IMAGE}, i32 0, i32 0")
+            ),
+            name,
+            f"-mcpu={cpu}",
+        )
+        for name, cpu in (("fmin", "gfx1030"), ("add.flt", "gfx1201"))
+    ],
+    "forms that the processor lacks": [
+        Case(
+            kernel(
+                call(
+                    "<4 x float>",
+                    "amdgcn.image.gather4.l.o.2d",
+                    f"i32 1, i32 0, float %f, float %f, float %f, "
+                    f"{IMAGE}, <4 x i32> poison, i1 0, i32 0, i32 0",
+                )
+            ),
+            "which gfx1100 lacks",
+        ),
+    ],
+    "Fetch status": [
+        Case(
+            kernel(call("{float, i32}", "amdgcn.struct.ptr.buffer.load.format", BUFFER + ", i32 0")),
+            "failed fetch",
+        )
+    ],
+    "`cond.sub` and `sub.clamp`": [
+        intrinsic("i32", f"amdgcn.raw.ptr.buffer.atomic.{name}.u32", "i32 %i, " + BUFFER, "-mcpu=gfx1201")
+        for name in ("cond.sub", "sub.clamp")
+    ],
+    "Offsets from them, and accesses through them": [
+        Case(
+            kernel(kept("ptr addrspace(8)", "getelementptr i8, ptr addrspace(8) %r, i32 %i")),
+            "offsets from a buffer resource",
+        ),
+        Case(kernel("store i32 0, ptr addrspace(8) %r"), "address space 8"),
+    ],
+    "Kernel arguments": [
+        Case(kernel("store i32 0, ptr addrspace(7) %b", parameters="ptr addrspace(7) %b"), "address space 7")
+    ],
+    "narrower atomic updates": [
+        Case(kernel(FAT + "atomicrmw add ptr addrspace(7) %b, i16 1 monotonic"), "16 bits in a buffer")
+    ],
+    "a `memmove` of more than 128 bytes or of a variable length": [
+        Case(
+            kernel(FAT + call("void", "memmove", f"ptr addrspace(7) %b, ptr %p, i32 {size}, i1 0")),
+            "memmove of this length",
+        )
+        for size in (129, "%i")
+    ],
+    "gathers and scatters": [
+        Case(
+            kernel(FAT + "%a = getelementptr i32, ptr addrspace(7) %b, <2 x i32> <i32 0, i32 5> / " + access),
+            "masked|address space 7",
+        )
+        for access in (
+            call("<2 x i32>", "masked.gather", f"<2 x ptr addrspace(7)> align 4 %a, {ON}, <2 x i32> poison"),
+            call(
+                "void",
+                "masked.scatter",
+                f"<2 x i32> zeroinitializer, <2 x ptr addrspace(7)> align 4 %a, {ON}",
+            ),
+        )
+    ],
+}
+
+ATTRIBUTES = {
+    "Unknown features": [feature("+warp-drive", "is unknown")],
+    "switching off what the processor has and lanewise may choose, as `-dpp` or `-mai-insts`": [
+        feature("-dpp"),
+        feature("-mai-insts", flags="-mcpu=gfx942"),
+    ],
+    "switching on a work-around that the processor does not need, or a trait of another processor": [
+        feature("+lds-misaligned-bug"),
+        feature("+gfx12"),
+    ],
+    "`llvm.trap` under `-trap-handler`, as it would end the wave in silence": [
+        Case(kernel(call("void", "trap"), attributes='"target-features"="-trap-handler"'), "a trap under"),
+    ],
+    "`naked`, `returns_twice`, `presplitcoroutine`, `split-stack`": [
+        Case(kernel(parameters="", attributes="naked"), "'naked'"),
+        callee_with("returns_twice"),
+        callee_with("presplitcoroutine"),
+        callee_with('"split-stack"', "split-stack"),
+    ],
+    "`inalloca`, `preallocated`": [
+        Case(f"define void @f(ptr {name}(i32) %a) {{ ret void }}", f"'{name}'", OBJECT)
+        for name in ("inalloca", "preallocated")
+    ],
+    "`instrument-function-*`, `fentry-call`": [
+        callee_with(f'"{name}"="true"', name) for name in ("instrument-function-entry", "fentry-call")
+    ],
+    "`enqueued-block`, `amdgpu-dynamic-vgpr-block-size`": [
+        callee_with(f'"{name}"="16"', name) for name in ("enqueued-block", "amdgpu-dynamic-vgpr-block-size")
+    ],
+    "flushing operands to `positive-zero`, as the hardware keeps the sign": [
+        Case(kernel(attributes='"denormal-fp-math"="ieee,positive-zero"'), "not to positive-zero")
+    ],
+    "`.init_array` and the like": [
+        Case(f'@a = addrspace(1) global ptr null, section "{name}"', name)
+        for name in (".init_array", ".dtors")
+    ],
+    "references to `__start_` and `__stop_` symbols": [
+        Case(
+            kernel(
+                f"store ptr addrspace(1) @{name}, ptr %p", f"@{name} = extern_weak addrspace(1) global i8"
+            ),
+            name,
+        )
+        for name in ("__start_a", "__stop_a")
+    ],
+    "in a relocatable object, the sections that a linker would gather for those": [
+        Case('@a = addrspace(1) global i8 1, section "table"', "section table", OBJECT)
+    ],
+    "Shaders' calling conventions": [Case("define amdgpu_cs void @main() { ret void }", "'amdgpu_cs'")],
+    "ifuncs": [
+        Case(
+            kernel("call void @a()", "@a = ifunc void (), ptr @f\ndefine ptr @f() { ret ptr null }"),
+            "the symbol 'a'",
+        )
+    ],
+    "`prefix` and `prologue` data": [callee_with(f"{name} i32 1", name) for name in ("prefix", "prologue")],
+    "operand bundles such as `deopt`": [Case(kernel('call void %p() ["deopt"()]'), "'deopt'")],
+}
+
+CALLS = {
+    "A cap below 35 SGPRs": [Case(kernel("call void %p()"), "35", "-mcpu=gfx1100 --max-sgprs=34")],
+    "one below 41 VGPRs if an SGPR is live across a call, since its lane must be in v40 or above": [
+        Case(kernel("call void %p() / call void %p()"), "41", "-mcpu=gfx1100 --max-vgprs=40"),
+    ],
+    "The address of an `extern_weak` symbol": [
+        Case(kernel("store ptr @f, ptr %p", "declare extern_weak void @f()"), "weak declaration", OBJECT)
+    ],
+    "uses of weak aliases": [
+        Case(kernel("call void @a()", f"{CALLEE}\n@a = weak alias void (), ptr @f"), "weak alias", OBJECT)
+    ],
+    "`amdgpu_gfx` functions, whose arguments llc passes in other registers": [
+        Case("define amdgpu_gfx void @f() { ret void }", "'amdgpu_gfx'", OBJECT)
+    ],
+}
+
+PAGES = {"supported.md": SUPPORTED, "images.md": IMAGES, "attributes.md": ATTRIBUTES, "calls.md": CALLS}
