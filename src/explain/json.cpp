@@ -22,7 +22,7 @@ Json list_of(const Rows& rows, Convert convert) {
 
 Json json_of(SourceFileId file) { return file ? Json(file.index) : Json(); }
 
-Json placed(Place place, Json object) {
+Json placed(SourceLine place, Json object) {
   object["file"] = json_of(place.file);
   object["line"] = place.line != 0 ? Json(place.line) : Json();
   return object;

@@ -14,12 +14,12 @@ using mir::Bank;
 using mir::Pseudo;
 
 /// Inlined code counts where it is written if that is the function's own file, and otherwise at the call.
-std::vector<Place> own_places(const SourceMap& sources) {
-  std::vector<Place> places;
+std::vector<SourceLine> own_places(const SourceMap& sources) {
+  std::vector<SourceLine> places;
   places.reserve(sources.places.size());
   for (const SourcePlace& place : sources.places) {
     const bool is_foreign = place.inlined_at && places[place.inlined_at.index].file != place.file;
-    places.push_back(is_foreign ? places[place.inlined_at.index] : Place{place.file, place.line});
+    places.push_back(is_foreign ? places[place.inlined_at.index] : SourceLine{place.file, place.line});
   }
   return places;
 }
@@ -106,7 +106,7 @@ Recorder::Point Recorder::point(Location location) const {
                                          : points_[location.index - places_.size()];
 }
 
-Place Recorder::place_of(Location location) const { return point(location).place; }
+SourceLine Recorder::place_of(Location location) const { return point(location).place; }
 
 void Recorder::start(const ir::Function& fn, const SourceMap& sources) {
   if (functions.empty()) places_ = own_places(sources);
@@ -137,7 +137,7 @@ void Recorder::measure_demand(mir::Function& fn) {
   Function& report = functions.back();
   for (const mir::Block& block : fn.blocks) {
     for (mir::Inst* inst : block.insts) {
-      const Place place = place_of(inst->location);
+      const SourceLine place = place_of(inst->location);
       inst->location = Location(places_.size() + points_.size());
       points_.push_back({.place = place, .loop_depth = block.loop_depth});
       if (inst->waterfall != 0) report.waterfalls.push_back({place, name_of(*inst)});
@@ -181,7 +181,7 @@ Peak Recorder::describe_peak(const mir::Function& fn, const mir::Inst* inst,
           for (const mir::Value value : def.values()) makers[value] = maker;
     }
   }
-  std::map<std::pair<Place, std::string>, std::map<std::string, uint32_t>> groups;
+  std::map<std::pair<SourceLine, std::string>, std::map<std::string, uint32_t>> groups;
   for (const mir::Value value : live) {
     const mir::Inst* maker = makers[value];
     // A phi stands for its last operand, which in a loop is what the body computes.
@@ -189,7 +189,7 @@ Peak Recorder::describe_peak(const mir::Function& fn, const mir::Inst* inst,
     for (unsigned i = 0;
          i < kMaxPhis && maker && maker->pseudo == Pseudo::phi && maker->uses().back().is_values(); ++i)
       maker = makers[maker->uses().back().value()];
-    const Place place = maker ? place_of(maker->location) : Place();
+    const SourceLine place = maker ? place_of(maker->location) : SourceLine();
     const std::string name = maker ? name_of(*maker) : "undefined";
     ++groups[{place, place.line == 0 ? name : ""}][name];
   }
@@ -223,7 +223,7 @@ void Recorder::find_spills(const mir::Function& fn) {
       if (inst->pseudo == Pseudo::spill || inst->pseudo == Pseudo::reload)
         count_spill(fn, *inst, loop.spills);
       // Front ends give a loop's last branch the line of the loop's statement.
-      const Place place = place_of(inst->location);
+      const SourceLine place = place_of(inst->location);
       if (loop.depth != 0 && place.line != 0 && (loop.place.line == 0 || inst->is_branch()))
         loop.place = place;
     }

@@ -12,7 +12,7 @@ namespace lanewise::explain {
 class Recorder : public Observer {
  public:
   struct Point {
-    Place place;
+    SourceLine place;
     uint32_t vgprs = 0;
     uint32_t sgprs = 0;
     uint32_t loop_depth = 0;
@@ -29,13 +29,13 @@ class Recorder : public Observer {
   object::Image image;
 
  private:
-  Place place_of(Location location) const;
+  SourceLine place_of(Location location) const;
   void find_divergence(const ir::Function& fn);
   void measure_demand(mir::Function& fn);
   Peak describe_peak(const mir::Function& fn, const mir::Inst* inst, std::span<const mir::Value> live) const;
   void find_spills(const mir::Function& fn);
 
-  std::vector<Place> places_;  ///< For the module's own locations; those of `points_` follow.
+  std::vector<SourceLine> places_;  ///< For the module's own locations; those of `points_` follow.
   std::vector<Point> points_;
 };
 

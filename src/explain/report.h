@@ -13,11 +13,11 @@
 
 namespace lanewise::explain {
 
-struct Place {
+struct SourceLine {
   SourceFileId file;
   uint32_t line = 0;  ///< 0 if unknown.
 
-  auto operator<=>(const Place&) const = default;
+  auto operator<=>(const SourceLine&) const = default;
 };
 
 /// How many waves one resource allows.
@@ -32,7 +32,7 @@ struct Limit {
 struct Instruction {
   std::string text;
   std::string label;  ///< Empty unless a branch leads here.
-  Place place;
+  SourceLine place;
   uint32_t vgprs = 0;  ///< Live before spilling.
   uint32_t sgprs = 0;
   uint32_t loop_depth = 0;
@@ -56,14 +56,14 @@ struct Code {
 
 /// The values that one source line makes, or without lines, one kind of instruction.
 struct LiveGroup {
-  Place place;
+  SourceLine place;
   std::string made_by;  ///< The instruction that makes most of them.
   uint32_t registers = 0;
 };
 
 struct Peak {
   uint32_t registers = 0;
-  Place place;
+  SourceLine place;
   std::vector<LiveGroup> live;  ///< The largest first.
 };
 
@@ -80,19 +80,19 @@ struct Spills {
 
 /// A loop without its inner loops, or at depth 0 the code that is in none.
 struct Loop {
-  Place place;
+  SourceLine place;
   uint32_t depth = 0;
   Spills spills;
 };
 
 struct Branch {
-  Place place;
+  SourceLine place;
   uint32_t loop_depth = 0;
   bool leaves_loop = false;
 };
 
 struct Waterfall {
-  Place place;
+  SourceLine place;
   std::string instruction;
 };
 

@@ -18,13 +18,13 @@ std::string counted(size_t count, std::string_view one, std::string_view many) {
   return format_text("{} {}", count, count == 1 ? one : many);
 }
 
-std::string where(const Report& report, const Function& function, Place place) {
+std::string where(const Report& report, const Function& function, SourceLine place) {
   if (place.line == 0) return {};
   return place.file == function.file ? format_text("line {}", place.line)
                                      : format_text("{}:{}", report.files[place.file].name, place.line);
 }
 
-std::string at(const Report& report, const Function& function, Place place) {
+std::string at(const Report& report, const Function& function, SourceLine place) {
   return place.line == 0 ? "" : " at " + where(report, function, place);
 }
 
@@ -135,7 +135,7 @@ class Printer {
     return loops == 0 ? "outside loops" : format_text("loop depth {}", loops);
   }
 
-  std::string quote(Place place) const {
+  std::string quote(SourceLine place) const {
     if (place.line == 0) return {};
     const File& file = report_.files[place.file];
     const auto found = file.lines.find(place.line);

@@ -20,13 +20,13 @@ constexpr uint64_t kLocalBase = uint64_t{Evaluator::kLocalAperture} << 32;
 constexpr uint64_t kScratchBase = uint64_t{Evaluator::kScratchAperture} << 32;
 
 /// A way to address one of the evaluator's memories.
-struct Place {
+struct AddressPath {
   AddressSpace space;
   uint64_t base;
   Evaluator::Memory Evaluator::* memory;
 };
 
-constexpr Place kPlaces[] = {
+constexpr AddressPath kAddressPaths[] = {
     {global, 0, &Evaluator::global},       {local, 0, &Evaluator::local},
     {scratch, 0, &Evaluator::scratch},     {flat, 0, &Evaluator::global},
     {flat, kLocalBase, &Evaluator::local}, {flat, kScratchBase, &Evaluator::scratch}};
@@ -53,7 +53,7 @@ Program atomic(Op op, Type type, Access access) {
 
 /// Runs an atomic on `old` at some offset. Before its first compare_swap, if `contended`, another
 /// lane changes the surrounding bytes and sets the value to `old` from something else.
-void check_atomic(Program& program, const Place& place, Type type, unsigned offset, bool contended,
+void check_atomic(Program& program, const AddressPath& place, Type type, unsigned offset, bool contended,
                   uint64_t old, uint64_t a, uint64_t b, uint64_t next) {
   Evaluator::Memory& memory = program.evaluator.*place.memory;
   Evaluator::Memory before;
@@ -69,13 +69,13 @@ void check_atomic(Program& program, const Place& place, Type type, unsigned offs
   ASSERT_EQ(memory, before);
 }
 
-bool can_contend(const Program& program, const Place& place) {
+bool can_contend(const Program& program, const AddressPath& place) {
   return place.memory != &Evaluator::scratch && !program.all(Op::compare_swap).empty();
 }
 
 TEST(Atomic, GivesTheOldValueAndChangesOnlyItsOwnBytes) {
   std::mt19937_64 random = seeded(8);
-  for (const Place& place : kPlaces) {
+  for (const AddressPath& place : kAddressPaths) {
     for (const Type type : {b8, b16, b32, b64}) {
       for (unsigned index = 0; index <= static_cast<unsigned>(AtomicOp::nand); ++index) {
         const auto op = static_cast<AtomicOp>(index);
@@ -100,7 +100,7 @@ TEST(Atomic, GivesTheOldValueAndChangesOnlyItsOwnBytes) {
 }
 
 TEST(Atomic, CompareSwapFailsOnlyIfItsOwnBytesDiffer) {
-  for (const Place& place : kPlaces) {
+  for (const AddressPath& place : kAddressPaths) {
     for (const Type type : {b8, b16, b32, b64}) {
       Program program = atomic(Op::compare_swap, type, atomic_access(place.space, type));
       for (unsigned i = 0; i < 8; ++i) {
@@ -187,7 +187,7 @@ Program copy(Type type, Access access) {
 }
 
 TEST(Access, OfAnyWidthAndAlignmentMovesItsBytes) {
-  for (const Place& place : kPlaces) {
+  for (const AddressPath& place : kAddressPaths) {
     for (unsigned dwords = 1; dwords <= kMaxTupleDwords; ++dwords) {
       for (uint8_t align_log2 = 0; align_log2 <= 6; ++align_log2) {
         const Access access{.space = place.space,

@@ -16,7 +16,7 @@ enum class Edit : uint8_t {
   zero,
 };
 
-struct Place {
+struct EditSite {
   unsigned function;
   unsigned index;  ///< Of a block or a step.
 };
@@ -26,8 +26,8 @@ bool can_edit(const Step& step, Edit edit) {
   return edit == Edit::bypass || !step.type.is_pointer();
 }
 
-std::vector<Place> places_for(const Program& program, Edit edit) {
-  std::vector<Place> places;
+std::vector<EditSite> sites_for(const Program& program, Edit edit) {
+  std::vector<EditSite> sites;
   const std::string text = device_text(program);
   for (unsigned function = 0; function < program.functions.size(); ++function) {
     const Function& fn = program.functions[function];
@@ -36,14 +36,14 @@ std::vector<Place> places_for(const Program& program, Edit edit) {
     for (unsigned block = 0; block < fn.blocks.size(); ++block) {
       if (!live.blocks[block]) continue;
       if (edit == Edit::first_jump || edit == Edit::last_jump) {
-        if (fn.blocks[block].successors.size() > 1) places.push_back({function, block});
+        if (fn.blocks[block].successors.size() > 1) sites.push_back({function, block});
         continue;
       }
       for (const unsigned step : fn.blocks[block].steps)
-        if (live.steps[step] && can_edit(fn.steps[step], edit)) places.push_back({function, step});
+        if (live.steps[step] && can_edit(fn.steps[step], edit)) sites.push_back({function, step});
     }
   }
-  return places;
+  return sites;
 }
 
 /// Whether anything changed.
@@ -102,20 +102,20 @@ class Shrinker {
     return true;
   }
 
-  /// Tries runs of places, from the end, in ever smaller runs.
+  /// Tries runs of sites, from the end, in ever smaller runs.
   bool sweep(Edit edit) {
     bool changed = false;
-    std::vector<Place> places = places_for(program_, edit);
-    for (size_t run = (places.size() + 1) / 2; run > 0; run /= 2) {
-      for (size_t kept = 0; kept < places.size();) {
-        const size_t end = places.size() - kept;
+    std::vector<EditSite> sites = sites_for(program_, edit);
+    for (size_t run = (sites.size() + 1) / 2; run > 0; run /= 2) {
+      for (size_t kept = 0; kept < sites.size();) {
+        const size_t end = sites.size() - kept;
         Program candidate = program_;
         bool edited = false;
         for (size_t i = end - std::min(run, end); i < end; ++i)
-          edited |= apply(candidate.functions[places[i].function], places[i].index, edit);
+          edited |= apply(candidate.functions[sites[i].function], sites[i].index, edit);
         if (edited && accept(std::move(candidate))) {
           changed = true;
-          places = places_for(program_, edit);
+          sites = sites_for(program_, edit);
         } else {
           kept += run;
         }
