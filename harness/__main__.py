@@ -13,9 +13,29 @@ from harness.common.process import Failure
 # A command's module is imported only to run it, since some need Triton. It has `main(parser, words)`, which
 # returns the exit status, and its docstring is the command's help.
 COMMANDS = {
-    "build-launches": ("corpus.launches", "compile our launches in Triton and HIP"),
-    "quality": ("bench.quality", "compare the code for our kernels with the checked-in baseline"),
-    "replay": ("bench.replay", "compare results and cycles of launches with llc's"),
+    "quality": ("bench.quality", "the gate: compare the code for our kernels with the checked-in baseline"),
+    "replay": ("bench.replay", "results and cycles of our launches, beside llc"),
+    "run-time": ("bench.run_time", "counts and cycles of the corpus's kernels, beside llc"),
+    "scorecard": ("bench.scorecard", "coverage, ABI, compile time and code size, beside llc"),
+    "speed": ("bench.speed", "compile time by level, by pass, on two threads and in process"),
+    "cliffs": ("bench.cliffs", "growth of compile time and memory with the input's size"),
+    "triton-time": ("bench.triton_time", "Triton's compile time with and without lanewise"),
+    "beside-aco": ("bench.aco", "compile time and code of the shaders, beside RADV and ACO"),
+    "train-profile": ("bench.train_profile", "refresh the profile that the build optimises with"),
+    "piglit": ("reference.piglit.command", "piglit's OpenCL tests, against their expected values"),
+    "compare-corpus": ("reference.applications.command", "the corpus's OpenCL kernels, against llc's code"),
+    "triton-reference": ("reference.triton.command", "the corpus's Triton kernels, against NumPy"),
+    "shader-reference": ("reference.shaders.command", "the shaders, against Mesa's lavapipe or NumPy"),
+    "reassemble": ("reference.reassemble", "lanewise's assembly text through llvm-mc, against its own code"),
+    "outside-run": (
+        "reference.outside.command",
+        "`lanewise run` on tinygrad's emulator, for piglit --runner",
+    ),
+    "build-corpus": ("corpus.opencl", "the corpus's OpenCL: darktable, hashcat, CLBlast and Mandelbulber"),
+    "build-hip": ("corpus.hip.command", "the corpus's HIP: rocPRIM, rocRAND, Cycles and others"),
+    "build-triton": ("corpus.triton", "the corpus's Triton"),
+    "build-shaders": ("corpus.shaders.command", "the shaders: llama.cpp, VkFFT and RADV"),
+    "build-launches": ("corpus.launches", "the checked-in IR of our launches in Triton"),
 }
 
 

@@ -24,7 +24,7 @@ config.environment["XDG_CACHE_HOME"] = str(build / "cache")
 config.substitutions += [
     ("%build", str(build)),
     ("%clang_cl", "clang -x cl --target=amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib -O2 -emit-llvm -c"),
-    ("%exits", str(tests / "tools/exits")),
+    ("%exits", str(tests / "Inputs/exits")),
     ("%harness", str(tests.parent / "scripts/harness")),
     ("%python", "/usr/bin/python3"),
     ("%root", str(tests.parent)),

@@ -83,7 +83,7 @@ class Ratios:
 def ratios_of(done: Replay) -> Ratios:
     their_kernel = read_kernels(done.their_code)[done.statistics["name"]]
     return Ratios(
-        [ours / theirs for ours, theirs in zip(done.ours.cycles, done.theirs.cycles, strict=True)],
+        done.ours.cycles_over(done.theirs),
         done.ours.instructions_issued / done.theirs.instructions_issued,
         (done.statistics["scratch_bytes"], their_kernel.scratch_bytes),
     )

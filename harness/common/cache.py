@@ -11,7 +11,8 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolut
 
 def digest(*parts: object) -> str:
     """A name for whatever depends on just these parts."""
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+    pieces = (part if isinstance(part, bytes) else repr(part).encode() for part in parts)
+    return hashlib.sha256(b"".join(hashlib.sha256(piece).digest() for piece in pieces)).hexdigest()[:32]
 
 
 def cached(name: str, make: Callable[[Path], object]) -> Path:

@@ -27,7 +27,7 @@ def corpus_flags(module: Path, processor: str) -> list[str]:
 
 def with_clang(source: Path, flags: Sequence[str], headers: Iterable[Path] = ()) -> Path:
     """The bitcode, in the cache. It does not tell where the source lies."""
-    key = digest(llvm_version(), flags, [path.read_bytes() for path in (source, *headers)])
+    key = digest(llvm_version(), flags, *(path.read_bytes() for path in (source, *headers)))
     command = ["clang-22", *flags, "-emit-llvm", "-c", source.name, "-o"]
     return cached(f"clang/{key}.bc", lambda out: run(*command, out, cwd=source.parent))
 
@@ -49,3 +49,10 @@ def with_llc(module: Path, flags: Sequence[str]) -> Path:
 def with_lanewise(module: Path, flags: Sequence[str], out: Path) -> dict[str, Any]:
     """Writes the code object, and gives the statistics."""
     return json.loads(run(LANEWISE, module, *flags, "-o", out, "--stats=json"))
+
+
+def vulkan_program(source: Path) -> Path:
+    """Builds one file of C or C++ for the host, into the cache."""
+    clang = ["clang-22"] if source.suffix == ".c" else ["clang++-22", "-std=c++20"]
+    name = f"programs/{digest(source.read_bytes())}/{source.stem}"
+    return cached(name, lambda out: run(*clang, "-O2", source, "-o", out, "-lvulkan"))

@@ -63,6 +63,9 @@ class Run:
     def instructions_issued(self) -> int:
         return sum(self.profile[key] for keys in INSTRUCTION_COUNTS.values() for key in keys)
 
+    def cycles_over(self, other: "Run") -> list[float]:
+        return [own / theirs for own, theirs in zip(self.cycles, other.cycles, strict=True)]
+
     def changes(self, launch: Launch) -> bool:
         return any(self.results[at].tobytes() != each.data.tobytes() for at, each in launch.buffers().items())
 
@@ -102,8 +105,6 @@ def run_words(code: Path, launch: Launch, folder: Path) -> list[str]:
 def take_result(buffer: Buffer, file: Path) -> Array:
     """Removes the file, so that a later run that writes none cannot pass on this one's."""
     file = file.with_suffix(".npy" if buffer.is_image else ".bin")
-    if not file.exists():
-        return np.empty(0, buffer.data.dtype)
     data = np.load(file).ravel() if buffer.is_image else np.fromfile(file, buffer.data.dtype)
     file.unlink()
     for channel in buffer.undefined_channels:

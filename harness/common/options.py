@@ -2,6 +2,7 @@
 
 import re
 from argparse import ArgumentParser
+from pathlib import Path
 
 
 def add_processor(parser: ArgumentParser, default: str | None = None) -> None:
@@ -24,3 +25,11 @@ def add_compiler(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--compiler", choices=("lanewise", "llc"), default="lanewise", help="default: lanewise"
     )
+
+
+def add_modules(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a module, or a folder of them")
+
+
+def add_sample(parser: ArgumentParser, subject: str) -> None:
+    parser.add_argument("--sample", type=int, default=1, metavar="K", help=f"only every Kth {subject}")

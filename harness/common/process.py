@@ -17,11 +17,11 @@ class Failure(Exception):
 class ProgramError(Failure):
     """A program ended with a status other than 0."""
 
-    def __init__(self, program: str | Path, status: int, stderr: bytes) -> None:
-        said = stderr.decode(errors="replace")
+    def __init__(self, program: str | Path, status: int, output: bytes) -> None:
+        said = output.decode(errors="replace")
         from_first_error = re.search(r"^.*error:(?s:.*)", said, re.IGNORECASE | re.MULTILINE)
-        reason = " ".join((from_first_error[0] if from_first_error else said).split())
-        super().__init__(f"{Path(program).name}: status {status}: {reason[:500]}")
+        self.reason = " ".join((from_first_error[0] if from_first_error else said).split())
+        super().__init__(f"{Path(program).name}: status {status}: {self.reason[:500]}")
 
 
 def run_binary(
@@ -33,7 +33,7 @@ def run_binary(
     except subprocess.TimeoutExpired:
         raise Failure(f"{Path(command[0]).name}: no result in {timeout:g} s") from None
     if done.returncode:
-        raise ProgramError(command[0], done.returncode, done.stderr)
+        raise ProgramError(command[0], done.returncode, done.stderr or done.stdout)
     return done.stdout
 
 

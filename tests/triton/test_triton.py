@@ -3,7 +3,6 @@
 import functools
 import os
 import re
-import runpy
 import subprocess
 import sys
 import tempfile
@@ -15,13 +14,14 @@ from typing import Any
 
 import numpy as np
 import triton
-from corpus import MODULES, compile_module
 
 import lanewise
 import lanewise.triton
+from harness.common.launch import Buffer
+from harness.common.triton_compiler import compile_module
+from harness.kernels.triton_corpus import MODULES
+from harness.reference.triton.cases import case_for
 
-HERE = Path(__file__).resolve().parent
-REFERENCE = runpy.run_path(str(HERE.parent / "tools/triton-reference"))
 # Too few registers for any kernel, which lanewise therefore refuses.
 IMPOSSIBLE = "--max-sgprs=1"
 
@@ -40,10 +40,10 @@ class Corpus(ColdCache):
                 kernel = compile_module(module, processor)
                 self.assertEqual(kernel.metadata.code_generator, "lanewise")
                 self.assertEqual(lanewise.check(kernel.asm["hsaco"]), [])
-                case = REFERENCE["case_for"](name)(np.random.default_rng(1), name)
-                arguments = [getattr(argument, "stored", argument) for argument in case.arguments]
+                case = case_for(name)
+                arguments = [each.data if isinstance(each, Buffer) else each for each in case.arguments]
                 lanewise.triton.launch(kernel, case.groups, *arguments)
-                REFERENCE["compare"](case, kernel.asm["llir"])
+                case.judge(dict(enumerate(arguments)), kernel.asm["llir"])
 
     def test_gfx942(self) -> None:
         self.agree("gfx942")
@@ -177,14 +177,14 @@ class Switch(ColdCache):
 
     def test_the_environment_chooses_the_mode(self) -> None:
         def start(mode: str) -> str:
-            program = """import corpus, lanewise.triton
-kernel = corpus.compile_module(corpus.MODULES["vector_add"], "gfx1100")
+            program = """import lanewise.triton
+from harness.common.triton_compiler import compile_module
+from harness.kernels.triton_corpus import MODULES
+kernel = compile_module(MODULES["vector_add"], "gfx1100")
 print("made by", getattr(kernel.metadata, "code_generator", "Triton"))"""
             settings = {"LANEWISE_TRITON": mode, "LANEWISE_TRITON_OPTIONS": IMPOSSIBLE}
             environment = os.environ | settings | {"TRITON_CACHE_DIR": str(self.folder)}
-            done = subprocess.run(
-                [sys.executable, "-c", program], cwd=HERE, env=environment, capture_output=True
-            )
+            done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True)
             return (done.stderr + done.stdout).decode().splitlines()[-1]
 
         self.assertEqual(start(""), "made by llvm")

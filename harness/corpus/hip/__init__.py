@@ -1,0 +1,1 @@
+"""The HIP suite of the corpus."""

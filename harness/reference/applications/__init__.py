@@ -1,0 +1,1 @@
+"""The OpenCL kernels of the corpus, against llc's code."""

@@ -1,0 +1,1 @@
+"""piglit's OpenCL program tests, against the values that they expect."""

@@ -1,0 +1,1 @@
+"""The SPIR-V corpus, against Mesa's lavapipe or NumPy."""
