@@ -1,4 +1,4 @@
-# Profile-guided optimisation. bench/train-profile writes lanewise.profdata, and only Clang 22 reads it.
+# Profile-guided optimisation. `scripts/harness train-profile` writes lanewise.profdata, and only Clang 22 reads it.
 # A function that has changed since then is compiled as if there were no profile.
 set(LANEWISE_PROFILE use CACHE STRING "Profile-guided optimisation: use, generate or off")
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^22\\.")

@@ -1,14 +1,14 @@
 ; llvm-mc makes the same code of our text where a literal has an unusual spelling, or none.
 
-; RUN: %root/tests/tools/reassemble --lanewise lanewise -mcpu=gfx942 %s
-; RUN: %root/tests/tools/reassemble --lanewise lanewise -mcpu=gfx1030 %s
-; RUN: %root/tests/tools/reassemble --lanewise lanewise -mcpu=gfx1100 %s
-; RUN: %root/tests/tools/reassemble --lanewise lanewise -mcpu=gfx1201 -mattr=+wavefrontsize64 %s
+; RUN: %harness reassemble --lanewise lanewise -mcpu=gfx942 %s
+; RUN: %harness reassemble --lanewise lanewise -mcpu=gfx1030 %s
+; RUN: %harness reassemble --lanewise lanewise -mcpu=gfx1100 %s
+; RUN: %harness reassemble --lanewise lanewise -mcpu=gfx1201 -mattr=+wavefrontsize64 %s
 
 ; The tool notices text that means something else.
 ; RUN: printf '#!/bin/bash\nlanewise "$@" && if [[ ${!#} = *.s ]]; then sed -i s/1e999/3.0/ "${!#}"; fi\n' > %t
 ; RUN: chmod +x %t
-; RUN: not %root/tests/tools/reassemble --lanewise %t -mcpu=gfx1100 %s | FileCheck %s
+; RUN: not %harness reassemble --lanewise %t -mcpu=gfx1100 %s | FileCheck %s
 ; CHECK: from llvm-mc
 
 target triple = "amdgcn-amd-amdhsa"
