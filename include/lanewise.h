@@ -1,4 +1,4 @@
-/* lanewise: compiles LLVM IR for AMD GPUs, checks code objects and runs them on the CPU.
+/* lanewise: compiles LLVM IR or SPIR-V for AMD GPUs, checks code objects and runs them on the CPU.
  *
  * Any number of threads may call these functions at once. None prints or ends the process, and none keeps a
  * pointer that it was given. Later releases only add functions, options, parts, JSON keys and statuses.
@@ -15,11 +15,11 @@ extern "C" {
 
 #define LANEWISE_API __attribute__((visibility("default")))
 
-/* Such as "0.1.0". */
+/* The release, such as "0.1.0". */
 LANEWISE_API const char* lanewise_version(void);
 
-/* All that one call gave. It never changes, so threads may share it.
- * NULL stands for a call that had no memory even for its result; every function accepts it. */
+/* The result of one call: a status, a message and named parts. It never changes, so threads may share it.
+ * A call that runs out of memory returns NULL, which every function that takes a result accepts. */
 typedef struct lanewise_result lanewise_result;
 
 /* Treat a status that is not listed here as a failure. */
@@ -31,6 +31,7 @@ enum {
   LANEWISE_INTERNAL_ERROR = 4
 };
 
+/* One of the values above. */
 LANEWISE_API int lanewise_status(const lanewise_result* result);
 
 /* What went wrong; empty for LANEWISE_OK. It lives as long as the result. */
@@ -41,15 +42,16 @@ LANEWISE_API const char* lanewise_message(const lanewise_result* result);
  * and are NULL if there is no memory for that. */
 LANEWISE_API const char* lanewise_part(const lanewise_result* result, const char* name, size_t* size);
 
+/* Frees the result, with its message and parts. */
 LANEWISE_API void lanewise_free(lanewise_result* result);
 
 /* Below, `options` are the command line's, one word a string, with NULL after the last:
  *
  *   const char* options[] = {"-mcpu=gfx1100", "-O2", NULL};
  *
- * NULL in place of the array means none. Options that name files are left out. */
+ * NULL in place of the array means none. Options that name files or only print are refused. */
 
-/* Compiles what the program compiles, such as LLVM bitcode or text IR. Parts:
+/* Compiles LLVM bitcode, text IR or SPIR-V. Parts:
  *   "output"    the code object, or what -filetype asks for
  *   "stats"     JSON, as --stats=json prints it
  *   "assembly"  the output as text, given the option --with-asm
@@ -80,8 +82,7 @@ LANEWISE_API lanewise_result* lanewise_explain(const void* input, size_t size, c
  *   "value"           the `size` bytes at `data`, by value
  *   "image:OPTIONS"   an OpenCL image: `data` holds a NumPy .npy file, which is updated in place
  *   an ARG of `lanewise run` that names no file, such as "f32:2.5", "local:256" or "null"; `data` is unused
- * Arguments go in the kernel's order, or each form starts with its name, as "set0.binding1=buffer" does.
- */
+ * Arguments go in the kernel's order, or each form starts with its name, as "set0.binding1=buffer" does. */
 typedef struct lanewise_argument {
   const char* form;
   void* data;
@@ -89,9 +90,10 @@ typedef struct lanewise_argument {
 } lanewise_argument;
 
 /* Runs a kernel of any compiler's code object on the CPU. The options must hold --global and --local, or
- * --groups. After a fault the buffers hold what the kernel had stored by then. Parts: "output"    what the
- * kernel printed, also after a fault "log"       its failed assertions, likewise "stats"     JSON: {"waves":
- * ..., "instructions": ...} */
+ * --groups. After a fault the buffers hold what the kernel had stored by then. Parts:
+ *   "output"    what the kernel printed, also after a fault
+ *   "log"       its failed assertions, also after a fault
+ *   "stats"     JSON: {"waves": ..., "instructions": ...} */
 LANEWISE_API lanewise_result* lanewise_run(const void* code_object, size_t size, const char* kernel,
                                            const lanewise_argument* arguments, size_t count,
                                            const char* const* options);

@@ -26,8 +26,26 @@ install(FILES ${here}/lanewise.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 add_custom_command(OUTPUT lanewise.1 DEPENDS lanewise Manual.cmake lanewise.1.in VERBATIM
   COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:lanewise> -DVERSION=${PROJECT_VERSION}
           -P ${CMAKE_CURRENT_SOURCE_DIR}/Manual.cmake)
-add_custom_target(manual ALL DEPENDS lanewise.1)
 install(FILES ${here}/lanewise.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+
+# The notices of all that the program and the library link statically or compile from headers.
+set(notices llvm-22-dev spirv-tools spirv-headers libfmt-dev libcli11-dev nlohmann-json3-dev libmsgpack-cxx-dev
+            zlib1g-dev libzstd-dev libc6-dev linux-libc-dev
+            libstdc++6)  # GCC has one file, which covers libgcc too.
+list(TRANSFORM notices REPLACE ".+" /usr/share/doc/\\0/copyright)
+# LLVM's support library holds the code of others. Debian's file omits two notices, and the text of the BSD licence.
+list(APPEND notices /usr/include/llvm-22/llvm/Support/ConvertUTF.h /usr/include/llvm-22/llvm/Support/xxhash.h
+                    /usr/share/common-licenses/BSD)
+if(DEFINED LANEWISE_NOTICES)
+  set(notices ${LANEWISE_NOTICES})
+endif()
+add_custom_command(OUTPUT THIRD-PARTY-NOTICES DEPENDS lanewise Notices.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${notices}" -P ${CMAKE_CURRENT_SOURCE_DIR}/Notices.cmake)
+install(FILES ${here}/THIRD-PARTY-NOTICES TYPE DOC)
+
+# Builds all that `cmake --install` needs, and no tests.
+add_custom_target(installable ALL DEPENDS lanewise.1 THIRD-PARTY-NOTICES)
+add_dependencies(installable lanewise lanewise_shared)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)

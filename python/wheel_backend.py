@@ -20,6 +20,7 @@ import zipfile
 from pathlib import Path
 
 Settings = dict[str, str] | None
+NOTICES = "THIRD-PARTY-NOTICES"
 
 
 def version() -> str:
@@ -55,7 +56,7 @@ def install(build: str | None, prefix: Path) -> None:
         build = "build-wheel"
         extra = shlex.split(os.environ.get("CMAKE_ARGS", ""))
         cmake("--preset", "default", "-B", build, "-DLANEWISE_TESTS=OFF", *extra)
-    cmake("--build", build, "--target", "lanewise_shared", "manual")
+    cmake("--build", build, "--target", "installable")
     cmake("--install", build, "--strip", "--prefix", str(prefix))
 
 
@@ -71,13 +72,14 @@ def build_wheel(
     # The library is loaded with ctypes, so one wheel serves every version of Python.
     tag = "py3-none-" + re.sub(r"\W", "_", sysconfig.get_platform())
     program = f"{stem}.data/scripts/lanewise"
+    info = f"{stem}.dist-info"
     with tempfile.TemporaryDirectory() as folder:
         prefix = Path(folder)
         install((config_settings or {}).get("build-dir"), prefix)
         package = next(prefix.rglob("py.typed")).parent
         files = {f"lanewise/{path.name}": path.read_bytes() for path in sorted(package.iterdir())}
         files[program] = (prefix / "bin/lanewise").read_bytes()
-    info = f"{stem}.dist-info"
+        files[f"{info}/{NOTICES}"] = next(prefix.rglob(NOTICES)).read_bytes()
     files[f"{info}/LICENSE"] = Path("LICENSE").read_bytes()
     files[f"{info}/METADATA"] = metadata()
     files[f"{info}/WHEEL"] = (

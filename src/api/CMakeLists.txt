@@ -1,7 +1,10 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(lanewise_shared SHARED ${sources})
 add_library(lanewise::lanewise ALIAS lanewise_shared)
-target_link_libraries(lanewise_shared PRIVATE lanewise_cli)
+set(uses support driver explain check emulator options)
+lanewise_restrict_includes(lanewise_shared ${uses})
+list(TRANSFORM uses PREPEND lanewise_)
+target_link_libraries(lanewise_shared PRIVATE ${uses})
 target_include_directories(lanewise_shared PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_definitions(lanewise_shared PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")

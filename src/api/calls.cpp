@@ -7,13 +7,14 @@
 #include <string_view>
 
 #include "check/check.h"
-#include "cli/commands.h"
-#include "cli/files.h"
-#include "cli/kernel_argument.h"
-#include "cli/stats.h"
+#include "options/image_argument.h"
+#include "options/json_reports.h"
+#include "options/kernel_argument.h"
+#include "parse_options.h"
 #include "result.h"
 #include "support/error.h"
 #include "support/format.h"
+#include "support/one_line.h"
 
 namespace lanewise::api {
 namespace {
@@ -44,15 +45,15 @@ emulator::Argument read_form(std::string_view form, const lanewise_argument& giv
   }
   if (form == "value") return {Kind::value, {bytes().begin(), bytes().end()}};
   if (head == "image")
-    return cli::image_from_npy(bytes(), form.substr(std::min(head.size() + 1, form.size()))).argument;
+    return options::image_from_npy(bytes(), form.substr(std::min(head.size() + 1, form.size())));
   if (head == "buffer") fail_usage("the library reads no files; give the form \"buffer\" and the bytes");
-  return cli::parse_kernel_argument(form).argument;
+  return options::parse_kernel_argument(form);
 }
 
 emulator::Argument read_argument(const lanewise_argument& given) {
   if (given.form == nullptr) fail_usage("its form is NULL");
   std::string_view form = given.form;
-  const std::string_view name = cli::take_argument_name(form);
+  const std::string_view name = options::take_argument_name(form);
   emulator::Argument argument = read_form(form, given);
   argument.name = name;
   return argument;
@@ -60,25 +61,25 @@ emulator::Argument read_argument(const lanewise_argument& given) {
 
 void collect_warnings(lanewise_result& result, CompileOptions& options) {
   options.warn = [&result](std::string_view message) {
-    result.parts["warnings"] += cli::one_line(message) + '\n';
+    result.parts["warnings"] += one_line(message) + '\n';
   };
 }
 
 void compile_into(lanewise_result& result, std::string_view input, std::span<const char* const> words) {
-  CompileOptions options = cli::parse_compile_options(words);
+  CompileOptions options = parse_compile_options(words);
   if (!options.print_after.empty())
     options.print = [&log = result.parts["log"]](std::string_view text) { log += text; };
   collect_warnings(result, options);
   CompileResult compiled = compile(std::string(input), options);
   result.parts["output"] = std::move(compiled.output);
   if (options.with_assembly) result.parts["assembly"] = std::move(compiled.assembly);
-  result.write_stats = [figures = std::move(compiled)] { return cli::stats_json(figures); };
+  result.write_stats = [figures = std::move(compiled)] { return options::stats_json(figures); };
 }
 
 void check_into(lanewise_result& result, std::string_view code_object, std::span<const char* const> words) {
   if (!words.empty()) fail_usage("unknown option '{}'; a check takes none", words[0]);
   const std::vector<check::Finding> findings = check::check(object::read_code_object(code_object));
-  result.parts["findings"] = cli::findings_json(findings);
+  result.parts["findings"] = options::findings_json(findings);
   std::string& lines = result.parts["output"];
   for (const check::Finding& finding : findings) lines += check::to_string(finding) + '\n';
   if (!findings.empty()) fail("{} finding{}", findings.size(), findings.size() == 1 ? "" : "s");
@@ -126,7 +127,7 @@ lanewise_result* lanewise_check(const void* code_object, size_t size, const char
 lanewise_result* lanewise_explain(const void* input, size_t size, const void* beside, size_t beside_size,
                                   const char* const* options) {
   return respond([&](lanewise_result& result) {
-    explain::Options parsed = cli::parse_explain_options(words_of(options));
+    explain::Options parsed = parse_explain_options(words_of(options));
     collect_warnings(result, parsed.compile);
     const std::string_view other = bytes_of(beside, beside_size, "the other code object");
     if (beside != nullptr) parsed.beside = other;
@@ -143,7 +144,7 @@ lanewise_result* lanewise_run(const void* code_object, size_t size, const char* 
     if (kernel == nullptr) fail_usage("the kernel's name is NULL");
     if (arguments == nullptr && count != 0)
       fail_usage("the arguments are NULL, but their count is {}", count);
-    emulator::Launch launch = cli::parse_launch_options(words_of(options));
+    emulator::Launch launch = parse_launch_options(words_of(options));
     launch.kernel = kernel;
     run_into(result, bytes_of(code_object, size, "the code object"), std::move(launch), {arguments, count});
   });

@@ -5,7 +5,8 @@
 namespace lanewise::api {
 namespace {
 
-// Calls share the lock, and a fork takes it alone. It goes first, or calls that overlap would starve it.
+// Calls hold the lock as readers, and a fork as the writer. It prefers writers, or overlapping calls would
+// starve the fork.
 constexpr pthread_rwlock_t kOpen = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 constinit pthread_rwlock_t gate = kOpen;
 
@@ -20,7 +21,8 @@ void in_parent() {
   if (!is_inside) pthread_rwlock_unlock(&gate);
 }
 
-/// The lock knows its owner by a thread id, which is another in the child, and counts threads that are gone.
+/// The child resets the lock instead of unlocking it: the lock records the parent's thread id as its owner,
+/// and counts waiting threads that the child does not have.
 void in_child() {
   if (!is_inside) gate = kOpen;
 }

@@ -11,17 +11,18 @@
 namespace lanewise::api {
 namespace {
 
-/// Gives this thread the state that the program starts with. A host may flush denormals, trap on overflow
-/// or write decimal commas, and folded constants, the emulator and parsed numbers would follow it.
-class PlainThread {
+/// Gives this thread the C locale and the default floating-point environment until the end of the scope. A
+/// host that flushes denormals, traps on overflow or writes decimal commas would otherwise change constant
+/// folding, the emulator and the parsing of numbers.
+class DefaultEnvironment {
  public:
-  PlainThread() : locale_(uselocale(c_locale())) {
+  DefaultEnvironment() : locale_(uselocale(c_locale())) {
     std::fegetenv(&floats_);
     std::fesetenv(FE_DFL_ENV);
   }
-  PlainThread(const PlainThread&) = delete;
-  PlainThread& operator=(const PlainThread&) = delete;
-  ~PlainThread() {
+  DefaultEnvironment(const DefaultEnvironment&) = delete;
+  DefaultEnvironment& operator=(const DefaultEnvironment&) = delete;
+  ~DefaultEnvironment() {
     std::fesetenv(&floats_);
     uselocale(locale_);
   }
@@ -62,7 +63,7 @@ const std::string* find_part(const lanewise_result& result, std::string_view nam
     return part != result.parts.end() ? &part->second : nullptr;
   }
   const ForkGate gate;
-  const PlainThread plain;
+  const DefaultEnvironment environment;
   const std::scoped_lock lock(result.stats_mutex);
   try {
     if (result.stats.empty()) result.stats = result.write_stats();
@@ -76,7 +77,7 @@ const std::string* find_part(const lanewise_result& result, std::string_view nam
 
 lanewise_result* make_result(const std::function<void(lanewise_result&)>& work) noexcept {
   const ForkGate gate;
-  const PlainThread plain;
+  const DefaultEnvironment environment;
   try {
     auto result = std::make_unique<lanewise_result>();
     record_failure(*result, work);

@@ -11,8 +11,7 @@ struct lanewise_result {  // NOLINT(readability-identifier-naming): the C API's 
   int status = LANEWISE_OK;
   std::string message;
   std::map<std::string, std::string, std::less<>> parts;
-  /// A compile's "stats" are written when they are first asked for, as that takes a fifth of a small one's
-  /// time.
+  /// Writing the "stats" takes a fifth of a small compile's time, so it waits until they are asked for.
   std::function<std::string()> write_stats;
   mutable std::mutex stats_mutex;
   mutable std::string stats;
@@ -24,7 +23,8 @@ namespace lanewise::api {
 /// floating-point modes do not reach it.
 lanewise_result* make_result(const std::function<void(lanewise_result&)>& work) noexcept;
 
-/// The body of every C function that has a result. Wrapping a reference takes no memory, so cannot throw.
+/// The body of every C function that has a result. std::function does not allocate for a reference, so this
+/// cannot throw.
 template <typename Work>
 lanewise_result* respond(const Work& work) noexcept {
   return make_result(std::cref(work));

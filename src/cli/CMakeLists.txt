@@ -1,8 +1,5 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
-lanewise_folder(cli USES support target driver explain check emulator EXCEPT heap LINKS CLI11::CLI11 nlohmann_json::nlohmann_json)
-set_source_files_properties(options.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")
+lanewise_folder(cli USES support target driver explain check emulator options EXCEPT heap)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")
 
 add_executable(lanewise main.cpp)
 target_link_libraries(lanewise PRIVATE lanewise_cli)

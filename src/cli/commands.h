@@ -44,7 +44,7 @@ struct ExplainCommand {
   bool json = false;
 };
 
-/// Help or the version.
+/// Text that needs no input, such as the help.
 struct PrintCommand {
   std::string text;
 };
@@ -56,11 +56,6 @@ Command parse_command_line(std::span<const char* const> words);
 
 /// The same for the words that clang gives to lld, which start with `-flavor`.
 Command parse_linker_words(std::span<const char* const> words);
-
-// For the library: a command's options, but for those about files and printing. These throw `UsageError`.
-CompileOptions parse_compile_options(std::span<const char* const> words);
-explain::Options parse_explain_options(std::span<const char* const> words);
-emulator::Launch parse_launch_options(std::span<const char* const> words);
 
 void execute(CompileCommand command);
 void execute(RunCommand command);

@@ -3,7 +3,8 @@
 
 #include "cli/commands.h"
 #include "cli/files.h"
-#include "cli/stats.h"
+#include "cli/text_reports.h"
+#include "options/json_reports.h"
 
 namespace lanewise::cli {
 namespace {
@@ -26,7 +27,7 @@ void execute(CompileCommand command) {
   outputs.push_back({command.output, std::move(result.output)});
   std::string stats;
   if (command.stats != StatsFormat::none) {
-    stats = command.stats == StatsFormat::json ? stats_json(result) : stats_text(result);
+    stats = command.stats == StatsFormat::json ? options::stats_json(result) : stats_text(result);
     if (command.output != "-") outputs.push_back({"-", std::exchange(stats, "")});
   }
   write_files(outputs, inputs);

@@ -14,7 +14,7 @@ void fail_errno(std::string_view name, const char* action) {
 }
 
 std::string Descriptor::read_all(std::string_view name) const {
-  constexpr size_t kFirstChunk = 1 << 16;
+  constexpr size_t kFirstChunk = 1 << 16;  // The default capacity of a Linux pipe.
   struct stat status{};
   if (number_ < 0 || fstat(number_, &status) != 0) fail_errno(name, "read");
   // The spare byte lets the read that finds the end do so without growing the buffer.

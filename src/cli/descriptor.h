@@ -34,7 +34,7 @@ class Descriptor {
   int number_;
 };
 
-/// Throws an `Error` that says what `errno` does.
+/// Throws an `Error` that describes `errno`.
 [[noreturn]] void fail_errno(std::string_view name, const char* action);
 
 }  // namespace lanewise::cli

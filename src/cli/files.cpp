@@ -18,6 +18,7 @@
 
 #include "cli/descriptor.h"
 #include "support/format.h"
+#include "support/one_line.h"
 
 namespace lanewise::cli {
 namespace {
@@ -30,10 +31,10 @@ std::string_view output_name(std::string_view path) { return path == "-" ? "<std
 
 fs::path directory_of(const fs::path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
 
-/// Where the symbolic links from `path` end, which need not exist. None if they loop, or if one stands for
-/// an open descriptor, as /dev/stdout does: its owner would not see a replacement.
+/// Resolves symbolic links; the result need not exist. None if they loop, or if one stands for an open
+/// descriptor, as /dev/stdout does: the descriptor's owner would not see a file renamed over it.
 std::optional<fs::path> follow_links(fs::path path) {
-  constexpr unsigned kMaxLinks = 40;
+  constexpr unsigned kMaxLinks = 40;  // Linux's own limit: see path_resolution(7).
   for (unsigned i = 0; i < kMaxLinks; ++i) {
     std::error_code not_a_link;
     const fs::path target = fs::read_symlink(path, not_a_link);
@@ -48,7 +49,7 @@ std::optional<fs::path> follow_links(fs::path path) {
 /// The device and inode of a file; or, if it does not exist yet, those of its directory, and its name.
 using Identity = std::tuple<dev_t, ino_t, std::string>;
 
-/// None for what is no regular file. `stream` is what "-" stands for.
+/// None unless it is a regular file or a new one. `stream` is what "-" stands for.
 std::optional<Identity> identity_of(const std::string& path, int stream) {
   struct stat status{};
   if ((path == "-" ? fstat(stream, &status) : stat(path.c_str(), &status)) == 0) {
@@ -66,29 +67,29 @@ void write_and_close(Descriptor file, std::string_view bytes, std::string_view n
   if (close(file.release()) != 0) fail_errno(name, "write");
 }
 
-/// While it lives, signals wait.
-class SignalHold {
+/// Blocks all signals until the end of the scope.
+class BlockedSignals {
  public:
-  SignalHold() {
+  BlockedSignals() {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before_);
   }
-  SignalHold(const SignalHold&) = delete;
-  SignalHold& operator=(const SignalHold&) = delete;
-  ~SignalHold() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
  private:
   sigset_t before_{};
 };
 
-/// A file under a hidden name beside its destination, which is removed unless it is renamed to that.
-class HiddenFile {
+/// A temporary file beside its destination. It is removed unless `commit` renames it into place.
+class TemporaryFile {
  public:
-  explicit HiddenFile(fs::path destination) : destination_(std::move(destination)) {}
-  HiddenFile(const HiddenFile&) = delete;
-  HiddenFile& operator=(const HiddenFile&) = delete;
-  ~HiddenFile() {
+  explicit TemporaryFile(fs::path destination) : destination_(std::move(destination)) {}
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile() {
     if (!name_.empty()) unlink(name_.c_str());
   }
 
@@ -113,8 +114,8 @@ class HiddenFile {
   std::string name_;
 };
 
-/// An output on its way. Where the file system allows, the bytes wait in a file with no name, which not even
-/// SIGKILL can leave behind.
+/// An output that is not yet in place. Where the file system has O_TMPFILE, the bytes wait in a file with no
+/// name, which not even SIGKILL can leave behind.
 class StagedFile {
  public:
   explicit StagedFile(const Output& output) : output_(output) {
@@ -141,7 +142,7 @@ class StagedFile {
     unnamed_.write_all(output.bytes, path);
   }
 
-  /// Writing to one may block for any length of time.
+  /// A pipe or a device. Writing to one may block indefinitely, so it is done while signals still arrive.
   bool is_stream() const { return is_stream_; }
   bool is_replaced() const { return !destination_.empty(); }
   const fs::path& destination() const { return destination_; }
@@ -152,13 +153,13 @@ class StagedFile {
                     output_.bytes, output_name(path));
   }
 
-  void move_to(HiddenFile& hidden, unsigned& serial) {
+  void move_to(TemporaryFile& temporary, unsigned& serial) {
     const Descriptor unnamed = std::move(unnamed_);
     const auto link = [&](const char* name) {
       return linkat(AT_FDCWD, unnamed.path().c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW);
     };
-    if (unnamed.number() >= 0 && hidden.create(serial, link) == 0) return;
-    Descriptor file(hidden.create(
+    if (unnamed.number() >= 0 && temporary.create(serial, link) == 0) return;
+    Descriptor file(temporary.create(
         serial, [](const char* name) { return open(name, O_WRONLY | O_CREAT | O_EXCL, kNewFileMode); }));
     keep_mode(file);
     write_and_close(std::move(file), output_.bytes, output_.path);
@@ -210,29 +211,17 @@ void write_files(std::span<const Output> outputs, const Paths& inputs) {
   for (const StagedFile& file : files)
     if (file.is_stream()) file.write_in_place();
 
-  const SignalHold hold;
-  std::list<HiddenFile> hidden;
+  const BlockedSignals blocked;
+  std::list<TemporaryFile> temporary;
   unsigned serial = 0;
   for (StagedFile& file : files)
-    if (file.is_replaced()) file.move_to(hidden.emplace_back(file.destination()), serial);
+    if (file.is_replaced()) file.move_to(temporary.emplace_back(file.destination()), serial);
   for (const StagedFile& file : files)
     if (!file.is_stream() && !file.is_replaced()) file.write_in_place();
-  for (HiddenFile& file : hidden) file.commit();
+  for (TemporaryFile& file : temporary) file.commit();
 }
 
 void print(std::string_view text) { write_and_close(Descriptor(dup(STDOUT_FILENO)), text, output_name("-")); }
-
-std::string one_line(std::string_view message) {
-  std::string line;
-  for (const char c : message) {
-    if (!std::iscntrl(static_cast<unsigned char>(c))) {
-      line += c;
-    } else if (!line.ends_with(' ')) {
-      line += ' ';
-    }
-  }
-  return line.erase(line.find_last_not_of(' ') + 1);
-}
 
 void print_diagnostic(std::string_view kind, std::string_view message) {
   std::fputs(format_text("lanewise: {}: {}\n", kind, one_line(message)).c_str(), stderr);

@@ -35,9 +35,6 @@ void write_files(std::span<const Output> outputs, const Paths& inputs);
 /// Writes to standard output.
 void print(std::string_view text);
 
-/// A message without the line breaks and other control characters that it may quote from the input.
-std::string one_line(std::string_view message);
-
 /// Writes the line "lanewise: `kind`: `message`" to standard error.
 void print_diagnostic(std::string_view kind, std::string_view message);
 

@@ -17,9 +17,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view kGetClang =
     "install clang 22 (on Debian, `apt install clang-22`), or name it with --clang";
 constexpr std::string_view kGetLibrary =
-    "ROCm's device library was not found: install ROCm's package rocm-device-libs, or run `micromamba create "
-    "-p "
-    "DIR -c conda-forge rocm-device-libs` and give --rocm-path=DIR";
+    "ROCm's device library was not found: install ROCm's package rocm-device-libs, or run `micromamba "
+    "create -p DIR -c conda-forge rocm-device-libs` and give --rocm-path=DIR";
 constexpr std::string_view kGetHeaders =
     "HIP's headers were not found: install them (on Debian, `apt install libamdhip64-dev`), or give "
     "--rocm-path";
@@ -54,7 +53,7 @@ class Clang {
   /// Adds the headers that the run read, and the files of the device library.
   void list_files(Paths& files) const {
     std::istringstream lines(headers_.read_all("the list of headers"));
-    // Each line is escaped as the inside of a string is.
+    // clang escapes each path like a string literal, but writes no quotes.
     for (std::string line; std::getline(lines, line);)
       std::istringstream('"' + line + '"') >> std::quoted(files.emplace_back());
     std::error_code ignored;
@@ -69,7 +68,7 @@ class Clang {
   std::vector<std::string> command(const CompileOptions& options) const {
     if (options.processor.empty()) fail_usage("source code needs a processor: give one with -mcpu");
     const Target target = settle(target_choice(options));
-    // The last keeps the current folder's name out of the line table.
+    // -fdebug-compilation-dir keeps the current folder's name out of the line table.
     std::vector<std::string> words{input_.clang,
                                    "-c",
                                    "-emit-llvm",

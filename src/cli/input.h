@@ -1,7 +1,6 @@
 #pragma once
 
-// What a compile starts from: a file of IR, OpenCL C or HIP that clang turns into IR, or several files to
-// link.
+// The input of a compile: IR, source code that clang turns into IR, or several files to link.
 
 #include <functional>
 #include <string>

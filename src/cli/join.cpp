@@ -18,15 +18,16 @@ constexpr std::string_view kArchive = ARMAG, kThinArchive = "!<thin>\n", kBitcod
 std::string run_linker(const std::vector<std::string>& words) {
   std::vector<std::string> command{"ld.lld-22", "-m", "elf64_amdgpu", "-shared"};
   command.insert(command.end(), words.begin(), words.end());
-  // Each thread would write a module of its own, all at once. LDS is placed later, as for a single file.
+  // With several threads, ld.lld would interleave their modules on standard output. LLVM must leave LDS
+  // alone, as lanewise lays it out.
   command.insert(command.end(),
                  {"--lto-partitions=1", "--thinlto-jobs=1",
                   "-plugin-opt=-amdgpu-enable-lower-module-lds=false", "--lto-emit-llvm", "-o", "-"});
   return output_of(command, "install LLD 22 (on Debian, `apt install lld-22`), which joins several files");
 }
 
-/// The modules in a stream of them. Each is the magic number and then blocks, whose second word counts the
-/// words after it.
+/// Splits concatenated bitcode files. Each is the magic number and then top-level blocks, whose second 32-bit
+/// word is the length of the rest in words.
 std::vector<std::string_view> split_modules(std::string_view stream) {
   std::vector<std::string_view> modules;
   while (!stream.empty()) {

@@ -1,4 +1,4 @@
-// The command line with which clang has lld turn a HIP program's bitcode into a code object.
+// Parses lld's command line, with which clang asks for a HIP program's bitcode to become a code object.
 // target/settings/tool_options.def says what each option does here.
 
 #include <algorithm>
@@ -12,7 +12,7 @@
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/join.h"
-#include "cli/llvm_options.h"
+#include "options/llvm_options.h"
 
 namespace lanewise::cli {
 namespace {
@@ -29,7 +29,7 @@ Words split_words(const std::string& text) {
   return words;
 }
 
-/// An option, or with no name an input.
+/// An option, or an input file if `name` is empty.
 struct Option {
   std::string name;  ///< As its row spells it.
   std::string value;
@@ -65,17 +65,17 @@ class LinkerLine {
   }
 
  private:
-  /// @FILE stands for the words in the file.
+  /// Expands response files: @FILE stands for the words in FILE.
   void expand(const std::string& word, unsigned depth) {
-    constexpr unsigned kMaxDepth = 8;
+    constexpr unsigned kMaxDepth = 8;  // Arbitrary; it stops a response file that names itself.
     if (!word.starts_with('@')) return words_.push_back(word);
     if (depth == kMaxDepth) fail_usage("{}: response files are nested too deeply", word);
     for (const std::string& inner : split_words(read_file(files_.emplace_back(word.substr(1)))))
       expand(inner, depth + 1);
   }
 
-  /// A long option has one dash or two, and its value after = or in the next word. A letter may have it
-  /// joined.
+  /// A long option has one dash or two, and its value after = or in the next word. The value of a one-letter
+  /// option may also be joined to it.
   Option take_option() {
     const std::string& word = words_[next_++];
     if (!word.starts_with('-') || word == "-") return {.value = word};
@@ -94,7 +94,7 @@ class LinkerLine {
   }
 
   static bool honours(std::string_view name, const Option& option) {
-    return is_honoured(row_named(name), SettingKind::lld_option, option.written);
+    return options::is_honoured(row_named(name), SettingKind::lld_option, option.written);
   }
 
   void apply(const Option& option) {
@@ -130,11 +130,11 @@ class LinkerLine {
     for_join_.push_back(keyword == "muldefs" ? "--allow-multiple-definition" : "--plugin-opt=" + keyword);
   }
 
-  /// A harmless one is kept from ld.lld, which does not know those of other releases of LLVM.
+  /// A harmless option is not passed on to ld.lld, which does not know those of other releases of LLVM.
   void add_llvm_option(const std::string& word) {
     // The value of the option before it, as in -mllvm -inline-threshold -mllvm 500.
     if (std::exchange(may_take_value_, false) && !word.starts_with('-')) return;
-    const std::optional<std::string> own = translate_llvm_option(word);
+    const std::optional<std::string> own = options::translate_llvm_option(word);
     may_take_value_ = !own && word.find('=') == std::string::npos;
     if (!own) return;
     own_.push_back(*own);
@@ -167,9 +167,9 @@ class LinkerLine {
   size_t next_ = 0;
   std::vector<std::filesystem::path> folders_;
   Paths inputs_;
-  Paths files_;  // All that is read.
-  Words own_{"--check-allocation"};
-  Words for_join_;
+  Paths files_;                      // All that is read.
+  Words own_{"--check-allocation"};  // The equivalent command line of lanewise.
+  Words for_join_;                   // The command line for ld.lld, if it has to link the inputs first.
   bool needs_join_ = false;
   bool fatal_warnings_ = false;
   bool may_take_value_ = false;

@@ -25,9 +25,9 @@ Pipe make_pipe() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-/// In the child. posix_spawn has no way to ask for a signal at the parent's death, and on SIGTERM LLVM's
-/// tools remove their temporary files.
-[[noreturn]] void become(char* const* arguments, pid_t parent, const Pipe& output, const Pipe& failure) {
+/// Runs in the forked child; posix_spawn cannot ask for a signal at the parent's death. That signal is
+/// SIGTERM, on which LLVM's tools remove their temporary files.
+[[noreturn]] void exec_child(char* const* arguments, pid_t parent, const Pipe& output, const Pipe& failure) {
   std::signal(SIGTERM, SIG_DFL);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   if (getppid() == parent && dup2(output.writer.number(), STDOUT_FILENO) >= 0)
@@ -47,7 +47,7 @@ std::string output_of(const std::vector<std::string>& words, std::string_view ho
   Pipe output = make_pipe(), failure = make_pipe();
   const pid_t parent = getpid(), child = fork();
   if (child < 0) fail_errno(words[0], "start");
-  if (child == 0) become(arguments.data(), parent, output, failure);
+  if (child == 0) exec_child(arguments.data(), parent, output, failure);
   output.writer = Descriptor();
   failure.writer = Descriptor();
 

@@ -3,10 +3,13 @@
 #include <filesystem>
 #include <map>
 
+#include "cli/argument_files.h"
 #include "cli/commands.h"
+#include "cli/descriptor.h"
 #include "cli/files.h"
-#include "cli/kernel_argument.h"
-#include "cli/stats.h"
+#include "cli/text_reports.h"
+#include "options/json_reports.h"
+#include "options/kernel_argument.h"
 #include "support/format.h"
 
 namespace lanewise::cli {
@@ -38,6 +41,8 @@ std::vector<Output> result_files(const std::filesystem::path& directory,
   return files;
 }
 
+/// Pads each buffer for --buffer-slack; a negative size removes the padding. It is not zero, so that a kernel
+/// that depends on it gives a wrong result.
 void grow_buffers(emulator::Launch& launch, int64_t bytes) {
   constexpr uint8_t kJunk = 0xcd;
   for (emulator::Argument& argument : launch.arguments) {
@@ -52,19 +57,21 @@ void execute(RunCommand command) {
   Paths inputs{command.code_object};
   std::vector<std::string> npy_headers;
   for (std::string_view word : command.arguments) {
-    const std::string_view name = take_argument_name(word);
-    ParsedArgument parsed = parse_kernel_argument(word);
-    parsed.argument.name = name;
-    command.launch.arguments.push_back(std::move(parsed.argument));
-    npy_headers.push_back(std::move(parsed.npy_header));
-    if (!parsed.path.empty()) inputs.push_back(std::move(parsed.path));
+    const std::string_view name = options::take_argument_name(word);
+    LoadedArgument loaded = load_argument(word);
+    loaded.argument.name = name;
+    command.launch.arguments.push_back(std::move(loaded.argument));
+    npy_headers.push_back(std::move(loaded.npy_header));
+    if (!loaded.path.empty()) inputs.push_back(std::move(loaded.path));
   }
   std::vector<Output> outputs =
       result_files(command.out_dir, command.launch.arguments, std::move(npy_headers));
   outputs.push_back({"-"});
   refuse_overlap(outputs, inputs);  // Before the kernel prints, and before a long run.
   command.launch.print = [](emulator::Stream stream, std::string_view text) {
-    fmt::print(stream == emulator::Stream::error ? stderr : stdout, "{}", text);
+    std::FILE* file = stream == emulator::Stream::error ? stderr : stdout;
+    if (std::fwrite(text.data(), 1, text.size(), file) < text.size())
+      fail_errno("the kernel's output", "write");
   };
   const std::string code_object = read_file(command.code_object);
   grow_buffers(command.launch, command.buffer_slack);
@@ -78,7 +85,7 @@ void execute(RunCommand command) {
     if (is_written_back(argument)) (output++)->bytes.append(argument.bytes.begin(), argument.bytes.end());
   std::fflush(stdout);
   if (statistics.profile) {
-    const auto format = command.profile == StatsFormat::json ? profile_json : profile_text;
+    const auto format = command.profile == StatsFormat::json ? options::profile_json : profile_text;
     output->bytes = format(*statistics.profile, statistics.waves);
   } else {
     outputs.pop_back();

@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
-#include "cli/commands.h"
 #include "driver/pass_runner.h"
 #include "mir/text.h"
+#include "options/compile_options.h"
 #include "support/error.h"
 
-namespace lanewise::cli {
+namespace lanewise::options {
 namespace {
 
 /// Stands in for an allocator that has a use read the wrong register.
@@ -16,7 +16,10 @@ b0:
   %v1@v2 = v_not_b32 %v0@v1
   s_endpgm
 )");
-  const CompileOptions options = parse_compile_options(words);
+  CompileOptions options;
+  Parser parser("lanewise");
+  add_compile_options(parser, options);
+  ASSERT_FALSE(parser.parse(words));
   const auto keep = [](mir::Function& /*fn*/, mir::Analyses& /*analyses*/) { return mir::Preserved(); };
   mir::Analyses analyses(fn);
   PassRunner(options).run({kAllocatePass, keep}, fn, analyses);
@@ -31,4 +34,4 @@ TEST(CheckAllocation, AWrongRegisterIsAnInternalError) {
 }
 
 }  // namespace
-}  // namespace lanewise::cli
+}  // namespace lanewise::options

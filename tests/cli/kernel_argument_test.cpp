@@ -1,12 +1,13 @@
-#include "cli/kernel_argument.h"
+#include "options/kernel_argument.h"
 
 #include <gmock/gmock.h>
 
-#include "cli/npy.h"
+#include "cli/argument_files.h"
+#include "options/npy.h"
 #include "support/error.h"
 #include "support/format.h"
 
-namespace lanewise::cli {
+namespace lanewise::options {
 namespace {
 
 using testing::HasSubstr;
@@ -14,7 +15,7 @@ using testing::ThrowsMessage;
 
 std::string hex_of(std::string_view word) {
   std::string digits;
-  for (const uint8_t byte : parse_kernel_argument(word).argument.bytes) digits += format_text("{:02x}", byte);
+  for (const uint8_t byte : parse_kernel_argument(word).bytes) digits += format_text("{:02x}", byte);
   return digits;
 }
 
@@ -39,9 +40,9 @@ TEST(KernelArgument, ValuesAreLittleEndian) {
 }
 
 TEST(KernelArgument, Pointers) {
-  EXPECT_EQ(parse_kernel_argument("null").argument.kind, emulator::Argument::Kind::null);
-  EXPECT_EQ(parse_kernel_argument("local:0x100").argument.kind, emulator::Argument::Kind::local);
-  EXPECT_EQ(parse_kernel_argument("local:0x100").argument.local_bytes, 256);
+  EXPECT_EQ(parse_kernel_argument("null").kind, emulator::Argument::Kind::null);
+  EXPECT_EQ(parse_kernel_argument("local:0x100").kind, emulator::Argument::Kind::local);
+  EXPECT_EQ(parse_kernel_argument("local:0x100").local_bytes, 256);
 }
 
 TEST(KernelArgument, RefusalsQuoteTheWord) {
@@ -67,7 +68,7 @@ TEST(KernelArgument, RefusalsQuoteTheWord) {
                            "local:",
                            "local:4294967296",
                            "buffer:"}) {
-    EXPECT_THAT([word] { parse_kernel_argument(word); }, ThrowsMessage<UsageError>(HasSubstr(word)));
+    EXPECT_THAT([word] { cli::load_argument(word); }, ThrowsMessage<UsageError>(HasSubstr(word)));
   }
 }
 
@@ -103,4 +104,4 @@ TEST(Npy, RefusesWhatAKernelWouldMisread) {
 }
 
 }  // namespace
-}  // namespace lanewise::cli
+}  // namespace lanewise::options

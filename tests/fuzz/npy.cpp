@@ -1,7 +1,7 @@
-#include "cli/npy.h"
+#include "options/npy.h"
 
 #include "fuzzer.h"
 
 void lanewise::fuzz(std::string_view input) {
-  accepts([&] { LW_ASSERT(cli::npy_data_offset(input) <= input.size()); });
+  accepts([&] { LW_ASSERT(options::npy_data_offset(input) <= input.size()); });
 }

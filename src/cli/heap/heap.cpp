@@ -1,6 +1,6 @@
 // The program's operator new. A compile makes millions of small, short-lived objects, and with glibc's malloc
-// they and their page faults take a seventh of its time. Debian has no static library of a quicker allocator
-// that also starts quickly. This one keeps a free list for each small size and thread, and gives nothing back
+// it takes about a fifth longer. Debian has no static library of a quicker allocator that also starts
+// quickly. This one keeps a free list for each small size and thread, uses huge pages, and gives nothing back
 // to the system, so it suits a process that soon ends. The library leaves allocation to its host.
 
 #include <malloc.h>
@@ -16,14 +16,17 @@ namespace lanewise::heap {
 namespace {
 
 constexpr size_t kAlignment = __STDCPP_DEFAULT_NEW_ALIGNMENT__;
+// Larger blocks take whole units. A higher bound would strand more memory in free lists, and a lower one
+// would lose more to rounding and take the lock more often.
 constexpr size_t kLargestSmall = 2048;
-// Of a run that is cut into small blocks.
+// The least size of a run that is cut into small blocks. These arbitrary bounds trade taking the lock against
+// unused blocks.
 constexpr size_t kFewestUnits = 4;
 constexpr size_t kFewestBlocks = 8;
 
-/// Sizes rise by 16 bytes up to 128, and from there four times for each doubling. No class is 0.
-constexpr unsigned class_of(size_t bytes) { return step_of((bytes - (bytes != 0 ? 1 : 0)) / kAlignment) + 1; }
-constexpr size_t size_of(unsigned size_class) { return start_of(size_class) * kAlignment; }
+/// Size classes are 16 bytes apart up to 128, and then four to each doubling. Class 0 marks a large block.
+constexpr unsigned class_of(size_t bytes) { return bin_of((bytes - (bytes != 0 ? 1 : 0)) / kAlignment) + 1; }
+constexpr size_t size_of(unsigned size_class) { return least_size_in(size_class) * kAlignment; }
 
 constexpr unsigned kClasses = class_of(kLargestSmall) + 1;
 static_assert(size_of(kClasses - 1) == kLargestSmall && size_of(class_of(129)) == 160);
@@ -38,14 +41,15 @@ struct FreeBlock {
   FreeBlock* next;
 };
 
-struct Supply {
+/// One thread's blocks of one size class: a free list, and the rest of the newest run.
+struct SizeClass {
   FreeBlock* freed;
   std::byte* unused;
   std::byte* end;
 };
 
 constinit Runs runs;
-thread_local std::array<Supply, kClasses> supplies;
+thread_local std::array<SizeClass, kClasses> size_classes;
 
 [[gnu::constructor(101)]] void reserve() { runs.reserve(); }
 
@@ -61,22 +65,22 @@ void* from_malloc(size_t bytes, size_t alignment) {
 }
 
 [[gnu::noinline]] void* take_unused(unsigned size_class) {
-  Supply& supply = supplies[size_class];
+  SizeClass& blocks = size_classes[size_class];
   const size_t bytes = size_of(size_class);
-  if (static_cast<size_t>(supply.end - supply.unused) < bytes) {
+  if (static_cast<size_t>(blocks.end - blocks.unused) < bytes) {
     const size_t units = std::max(kFewestUnits, kFewestBlocks * bytes / kUnit);
     auto* run = static_cast<std::byte*>(runs.take(units, size_class));
     if (run == nullptr) return from_malloc(bytes, kAlignment);
-    supply.unused = run;
-    supply.end = run + units * kUnit;
+    blocks.unused = run;
+    blocks.end = run + units * kUnit;
   }
-  return std::exchange(supply.unused, supply.unused + bytes);
+  return std::exchange(blocks.unused, blocks.unused + bytes);
 }
 
 void* allocate(size_t bytes) {
   if (bytes > kLargestSmall) return allocate_large(bytes);
   const unsigned size_class = kClassesBySixteens[(bytes + kAlignment - 1) / kAlignment];
-  FreeBlock*& freed = supplies[size_class].freed;
+  FreeBlock*& freed = size_classes[size_class].freed;
   return freed != nullptr ? std::exchange(freed, freed->next) : take_unused(size_class);
 }
 
@@ -84,7 +88,7 @@ void release(void* block) {
   if (!runs.holds(block)) return std::free(block);
   const unsigned size_class = runs.label_of(block);
   if (size_class == 0) return runs.give_back(block);
-  FreeBlock*& freed = supplies[size_class].freed;
+  FreeBlock*& freed = size_classes[size_class].freed;
   freed = new (block) FreeBlock{freed};
 }
 

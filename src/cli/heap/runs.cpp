@@ -11,7 +11,9 @@ namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
 
-/// Its holders are flattened and so use no more stack: one that overflows in LLVM's reader leaves it free.
+/// A spin lock. The front end recovers from a stack overflow in LLVM's reader, which must not happen while
+/// this is held. Its holders are therefore flattened: they call nothing, so use no more stack once they have
+/// it.
 class Lock {
  public:
   explicit Lock(std::atomic_flag& busy) : busy_(busy) {
@@ -46,28 +48,28 @@ void Runs::tag(size_t first, size_t length, bool is_free) {
 
 void Runs::list(size_t first, size_t length) {
   tag(first, length, true);
-  const unsigned step = step_of(length);
-  Link* link = new (start_of_run(first)) Link{lists_[step], &lists_[step]};
+  const unsigned bin = bin_of(length);
+  Link* link = new (start_of_run(first)) Link{lists_[bin], &lists_[bin]};
   if (link->next != nullptr) link->next->previous = &link->next;
-  lists_[step] = link;
-  has_runs_[step / 64] |= uint64_t{1} << step % 64;
+  lists_[bin] = link;
+  has_runs_[bin / 64] |= uint64_t{1} << bin % 64;
 }
 
 void Runs::unlist(size_t first) {
   const Link link = *static_cast<Link*>(start_of_run(first));
   *link.previous = link.next;
   if (link.next != nullptr) link.next->previous = link.previous;
-  const unsigned step = step_of(tags_[first].length);
-  if (lists_[step] == nullptr) has_runs_[step / 64] &= ~(uint64_t{1} << step % 64);
+  const unsigned bin = bin_of(tags_[first].length);
+  if (lists_[bin] == nullptr) has_runs_[bin / 64] &= ~(uint64_t{1} << bin % 64);
 }
 
 /// The first unit of a free run that is long enough and among the shortest, or `top_`.
 size_t Runs::find(size_t units) {
-  unsigned step = step_of(units);
-  if (lists_[step] != nullptr && tags_[unit_of(lists_[step])].length >= units) return unit_of(lists_[step]);
-  for (++step; step < kLists; step = (step | 63) + 1) {
-    if (const uint64_t longer = has_runs_[step / 64] >> step % 64; longer != 0)
-      return unit_of(lists_[step + std::countr_zero(longer)]);
+  unsigned bin = bin_of(units);
+  if (lists_[bin] != nullptr && tags_[unit_of(lists_[bin])].length >= units) return unit_of(lists_[bin]);
+  for (++bin; bin < kLists; bin = (bin | 63) + 1) {
+    if (const uint64_t longer = has_runs_[bin / 64] >> bin % 64; longer != 0)
+      return unit_of(lists_[bin + std::countr_zero(longer)]);
   }
   return top_;
 }

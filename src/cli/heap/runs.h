@@ -1,6 +1,6 @@
 #pragma once
 
-// The memory under the program's operator new: one reserved range, dealt out in runs of whole units.
+// The memory under the program's operator new: one reserved range, handed out in runs of whole units.
 
 #include <array>
 #include <atomic>
@@ -10,20 +10,21 @@
 
 namespace lanewise::heap {
 
+/// Arbitrary: a smaller unit needs more tags, and a larger one loses more to rounding.
 constexpr size_t kUnit = 1024;
 
-/// Sizes from 0 in order, four for each doubling from 8 on.
-constexpr unsigned step_of(size_t size) {
+/// Sizes below 8 have a bin each, and larger ones four bins to each doubling, so rounding up wastes under a
+/// quarter.
+constexpr unsigned bin_of(size_t size) {
   const unsigned shift = std::bit_width(size | 4) - 3;
   return 4 * shift + (size >> shift);
 }
 
-/// The least size of a step.
-constexpr size_t start_of(unsigned step) { return step < 8 ? step : size_t{4 + step % 4} << (step / 4 - 1); }
+constexpr size_t least_size_in(unsigned bin) { return bin < 8 ? bin : size_t{4 + bin % 4} << (bin / 4 - 1); }
 
-/// Free runs that touch become one, so memory serves blocks of any size in turn. Each page that is new to the
-/// process has to be cleared, which costs more than this does. Any thread may call.
-/// Costs: constant for each call.
+/// A segregated-fit allocator with boundary tags. It coalesces adjacent free runs, so that memory is reused
+/// at other sizes: the kernel has to clear each new page, which costs more than coalescing does. It is
+/// thread-safe, and each call takes constant time.
 class Runs {
  public:
   /// Asks for 8 GiB, in huge pages. Under a limit on the address space, the range stays empty.
@@ -31,14 +32,14 @@ class Runs {
 
   /// Null if the range is used up. Each unit of the run gets the label, unless that is 0.
   void* take(size_t units, uint8_t label = 0);
-  /// Of a run without a label.
+  /// Frees a run. Labelled runs are never freed.
   void give_back(void* run);
 
   bool holds(const void* block) const { return unit_of(block) < units_; }
   uint8_t label_of(const void* block) const { return tags_[unit_of(block)].label; }
 
  private:
-  /// The first and last units of a run without a label have its length.
+  /// The boundary tag of a unit. The first and last units of an unlabelled run hold its length.
   struct Tag {
     uint32_t length : 23;
     uint32_t is_free : 1;
@@ -49,8 +50,8 @@ class Runs {
     Link* next;
     Link** previous;
   };
-  static constexpr size_t kMostUnits = (size_t{1} << 23) - 1;
-  static constexpr unsigned kLists = 128;
+  static constexpr size_t kMostUnits = (size_t{1} << 23) - 1;  // What `Tag::length` can hold.
+  static constexpr unsigned kLists = 128;  // The bins up to that length, in whole words of `has_runs_`.
 
   size_t unit_of(const void* block) const {
     return (std::bit_cast<uintptr_t>(block) - std::bit_cast<uintptr_t>(first_byte_)) / kUnit;
@@ -66,7 +67,7 @@ class Runs {
   size_t units_ = 0;
   size_t top_ = 0;  ///< No unit from here on is in a run.
   std::atomic_flag busy_;
-  std::array<Link*, kLists> lists_{};  ///< Of the free runs, by the step of their length.
+  std::array<Link*, kLists> lists_{};  ///< The free runs, by the bin of their length.
   std::array<uint64_t, kLists / 64> has_runs_{};
 };
 

@@ -58,6 +58,7 @@ static void refuse_bad_input(void) {
 static void errors(void) {
   refuse_bad_input();
   expect(compile(NULL), LANEWISE_BAD_USAGE, "names no processor");
+  expect(compile(WORDS("--disable-pass=pare")), LANEWISE_BAD_USAGE, "'pare'");
   expect(compile(WORDS("--help")), LANEWISE_BAD_USAGE, "belong to the program");
   expect(compile(WORDS("-o", "file")), LANEWISE_BAD_USAGE, "unknown option '-o'");
   expect(compile(WORDS("--verfy")), LANEWISE_BAD_USAGE, "the nearest known one is --verify");

@@ -9,17 +9,17 @@
 
 #include "target/settings.h"
 
-namespace lanewise::cli {
+namespace lanewise::options {
 
 /// The row for a word such as -NAME or --NAME=VALUE. Null if there is none.
 const SettingRow* find_llvm_option(std::string_view word);
 
-/// The word of lanewise's that honours it, or none if it is harmless. Throws `UsageError` for an option that
-/// is refused or unknown.
+/// The option of lanewise's that has the same effect, or none if it is harmless. Throws `UsageError` for an
+/// option that is refused or unknown.
 std::optional<std::string> translate_llvm_option(std::string_view word);
 
-/// Whether an option with this row is honoured, and not harmless. Throws `UsageError`, which quotes `word`,
+/// True if the row says honoured, and false if harmless. Throws `UsageError`, which quotes `word`,
 /// if it is refused or has no row.
 bool is_honoured(const SettingRow* row, SettingKind kind, std::string_view word);
 
-}  // namespace lanewise::cli
+}  // namespace lanewise::options

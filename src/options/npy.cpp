@@ -1,13 +1,13 @@
-#include "cli/npy.h"
+#include "options/npy.h"
 
 #include <charconv>
 #include <cstdint>
 #include <cstring>
 
-#include "cli/numbers.h"
+#include "options/values.h"
 #include "support/error.h"
 
-namespace lanewise::cli {
+namespace lanewise::options {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
@@ -48,7 +48,7 @@ NpyArray of_elements(std::string_view description) {
   return {.kind = type[1], .element_bytes = leading_number(type.substr(2))};
 }
 
-/// A ZIP archive whose first member is an array.
+/// A ZIP archive whose first member is an array. The offsets are those of ZIP's local file header.
 bool is_npz(std::string_view file) {
   constexpr size_t kNameLengthOffset = 26, kNameOffset = 30;
   if (!file.starts_with("PK\3\4") || file.size() < kNameOffset) return false;
@@ -66,6 +66,7 @@ void refuse_npz() { fail("an .npz archive is not supported; save each of its arr
 NpyArray describe_npy(std::string_view file) {
   if (is_npz(file)) refuse_npz();
   if (!file.starts_with(kMagic)) fail("not a .npy file");
+  // Two bytes of version follow the magic string. The header's length has 16 bits in version 1, and later 32.
   const size_t length_offset = kMagic.size() + 2;
   if (file.size() < length_offset + sizeof(uint32_t)) fail_header();
   const size_t length_bytes = file[kMagic.size()] == 1 ? 2 : 4;
@@ -93,4 +94,4 @@ NpyArray describe_npy(std::string_view file) {
   return array;
 }
 
-}  // namespace lanewise::cli
+}  // namespace lanewise::options

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace lanewise::cli {
+namespace lanewise::options {
 
 struct NpyArray {
   size_t data_offset = 0;
@@ -25,4 +25,4 @@ NpyArray describe_npy(std::string_view file);
 
 inline size_t npy_data_offset(std::string_view file) { return describe_npy(file).data_offset; }
 
-}  // namespace lanewise::cli
+}  // namespace lanewise::options

@@ -1,10 +1,8 @@
-#include "cli/numbers.h"
+#include "options/values.h"
 
 #include <charconv>
 
-#include "support/error.h"
-
-namespace lanewise::cli {
+namespace lanewise::options {
 
 uint64_t parse_number(std::string_view text, uint64_t least, uint64_t most, std::string_view what) {
   const bool hex = text.starts_with("0x") || text.starts_with("0X");
@@ -26,4 +24,4 @@ std::vector<std::string_view> split_at_commas(std::string_view text) {
   return pieces;
 }
 
-}  // namespace lanewise::cli
+}  // namespace lanewise::options

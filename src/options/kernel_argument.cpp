@@ -1,4 +1,4 @@
-#include "cli/kernel_argument.h"
+#include "options/kernel_argument.h"
 
 #include <algorithm>
 #include <array>
@@ -7,16 +7,13 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
-#include <filesystem>
 
-#include "cli/files.h"
-#include "cli/image_argument.h"
-#include "cli/npy.h"
-#include "cli/numbers.h"
+#include "options/image_argument.h"
+#include "options/values.h"
 #include "support/bits.h"
 #include "support/error.h"
 
-namespace lanewise::cli {
+namespace lanewise::options {
 namespace {
 
 using Kind = emulator::Argument::Kind;
@@ -72,46 +69,7 @@ std::vector<uint8_t> hex_bytes(std::string_view digits, std::string_view word) {
   return bytes;
 }
 
-/// Where the data start in an argument's file, which may be raw bytes only if it does not pass for NumPy's.
-size_t data_offset(const std::string& path, std::string_view file, bool may_be_raw) {
-  const std::string extension = extension_of(path);
-  return naming_input(path, [&]() -> size_t {
-    if (is_from_numpy(file)) return npy_data_offset(file);
-    if (extension == ".npz") refuse_npz();
-    return may_be_raw && extension != ".npy" ? 0 : npy_data_offset(file);
-  });
-}
-
-ParsedArgument load_buffer(const std::string& path) {
-  if (path.empty()) fail_usage("buffer: needs the path of a file");
-  const std::string file = read_file(path);
-  const size_t start = data_offset(path, file, true);
-  return {{Kind::buffer, {file.data() + start, file.data() + file.size()}}, file.substr(0, start), path};
-}
-
-ParsedArgument load_image(std::string_view text) {
-  std::error_code ignored;
-  // A path may hold colons itself.
-  const size_t end =
-      std::filesystem::exists(text, ignored) ? text.size() : std::min(text.rfind(':'), text.size());
-  const std::string path(text.substr(0, end));
-  if (path.empty()) fail_usage("image: needs the path of a .npy file");
-  const std::string file = read_file(path);
-  data_offset(path, file, false);  // Only a fault of the file is put down to its path.
-  ParsedArgument parsed = image_from_npy(file, text.substr(std::min(end + 1, text.size())));
-  parsed.path = path;
-  return parsed;
-}
-
 }  // namespace
-
-ParsedArgument image_from_npy(std::string_view file, std::string_view options) {
-  const NpyArray array = describe_npy(file);
-  return {{.kind = Kind::image,
-           .bytes = {file.begin() + array.data_offset, file.end()},
-           .image = parse_image_layout(array, options)},
-          std::string(file.substr(0, array.data_offset))};
-}
 
 std::string_view take_argument_name(std::string_view& word) {
   const size_t end = word.find_first_of("=:");
@@ -121,17 +79,15 @@ std::string_view take_argument_name(std::string_view& word) {
   return name;
 }
 
-ParsedArgument parse_kernel_argument(std::string_view word) {
-  if (word == "null") return {{Kind::null}};
+emulator::Argument parse_kernel_argument(std::string_view word) {
+  if (word == "null") return {Kind::null};
   if (const size_t colon = word.find(':'); colon != std::string_view::npos) {
     const std::string_view form = word.substr(0, colon), text = word.substr(colon + 1);
-    if (form == "buffer") return load_buffer(std::string(text));
-    if (form == "image") return load_image(text);
-    if (form == "sampler") return {{.kind = Kind::sampler, .sampler = parse_sampler(text)}};
+    if (form == "sampler") return {.kind = Kind::sampler, .sampler = parse_sampler(text)};
     if (form == "local")
-      return {{Kind::local, {}, static_cast<uint32_t>(parse_number(text, 0, UINT32_MAX, word))}};
-    if (form == "hex") return {{Kind::value, hex_bytes(text, word)}};
-    if (std::ranges::count(kNumberTypes, form) != 0) return {{Kind::value, number_bytes(form, text, word)}};
+      return {Kind::local, {}, static_cast<uint32_t>(parse_number(text, 0, UINT32_MAX, word))};
+    if (form == "hex") return {Kind::value, hex_bytes(text, word)};
+    if (std::ranges::count(kNumberTypes, form) != 0) return {Kind::value, number_bytes(form, text, word)};
   }
   fail_usage(
       "kernel argument '{}' is not buffer:PATH, null, local:BYTES, hex:BYTES, image:PATH, sampler:OPTIONS or "
@@ -139,4 +95,4 @@ ParsedArgument parse_kernel_argument(std::string_view word) {
       word);
 }
 
-}  // namespace lanewise::cli
+}  // namespace lanewise::options

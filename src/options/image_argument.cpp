@@ -1,12 +1,13 @@
-#include "cli/image_argument.h"
+#include "options/image_argument.h"
 
 #include <algorithm>
 #include <span>
 
-#include "cli/numbers.h"
+#include "options/npy.h"
+#include "options/values.h"
 #include "support/error.h"
 
-namespace lanewise::cli {
+namespace lanewise::options {
 namespace {
 
 using emulator::ImageLayout;
@@ -24,7 +25,7 @@ constexpr std::string_view kCoordinates[] = {"unnormalized", "normalized"};
 constexpr unsigned kAxes[] = {1, 2, 3, 2, 3, 1};
 
 template <typename Choice>
-bool choose(std::span<const std::string_view> names, std::string_view word, Choice& choice) {
+bool try_choice(std::span<const std::string_view> names, std::string_view word, Choice& choice) {
   const auto found = std::ranges::find(names, word);
   if (found != names.end()) choice = static_cast<Choice>(found - names.begin());
   return found != names.end();
@@ -38,15 +39,13 @@ Number number_of(char kind, bool normalized) {
   return Number::real;
 }
 
-}  // namespace
-
 ImageLayout parse_image_layout(const NpyArray& array, std::string_view options) {
   ImageLayout layout;
   bool normalized = false;
   for (const std::string_view word : split_at_commas(options)) {
     normalized |= word == "norm";
-    if (word.empty() || word == "norm" || choose(kGeometries, word, layout.geometry) ||
-        choose(kOrders, word, layout.order))
+    if (word.empty() || word == "norm" || try_choice(kGeometries, word, layout.geometry) ||
+        try_choice(kOrders, word, layout.order))
       continue;
     fail_usage("'{}' is not an image's geometry, its channel order or 'norm'", word);
   }
@@ -64,15 +63,24 @@ ImageLayout parse_image_layout(const NpyArray& array, std::string_view options) 
   return layout;
 }
 
+}  // namespace
+
+emulator::Argument image_from_npy(std::string_view file, std::string_view options) {
+  const NpyArray array = describe_npy(file);
+  return {.kind = emulator::Argument::Kind::image,
+          .bytes = {file.begin() + array.data_offset, file.end()},
+          .image = parse_image_layout(array, options)};
+}
+
 emulator::SamplerState parse_sampler(std::string_view options) {
   emulator::SamplerState state;
   for (const std::string_view word : split_at_commas(options)) {
-    if (word.empty() || choose(kAddressings, word, state.addressing) ||
-        choose(kFilters, word, state.linear) || choose(kCoordinates, word, state.normalized))
+    if (word.empty() || try_choice(kAddressings, word, state.addressing) ||
+        try_choice(kFilters, word, state.linear) || try_choice(kCoordinates, word, state.normalized))
       continue;
     fail_usage("'{}' is not a sampler's filter, its address mode or 'normalized'", word);
   }
   return state;
 }
 
-}  // namespace lanewise::cli
+}  // namespace lanewise::options

@@ -1,14 +1,14 @@
-#include "cli/llvm_options.h"
+#include "options/llvm_options.h"
 
 #include "support/error.h"
 #include "support/format.h"
 
-namespace lanewise::cli {
+namespace lanewise::options {
 namespace {
 
 struct Word {
   std::string_view name;
-  std::string_view value;  ///< A truth is 1 or 0, however LLVM lets it be spelt.
+  std::string_view value;  ///< Each of LLVM's spellings of a boolean becomes 1 or 0.
 };
 
 Word split(std::string_view word) {
@@ -46,4 +46,4 @@ bool is_honoured(const SettingRow* row, SettingKind kind, std::string_view word)
   return row->treatment == Treatment::honoured;
 }
 
-}  // namespace lanewise::cli
+}  // namespace lanewise::options

@@ -1,0 +1,17 @@
+#pragma once
+
+// Each call's options: the command's, without those for files and printing. These throw `UsageError`.
+
+#include <span>
+
+#include "driver/compile.h"
+#include "emulator/emulator.h"
+#include "explain/explain.h"
+
+namespace lanewise::api {
+
+CompileOptions parse_compile_options(std::span<const char* const> words);
+explain::Options parse_explain_options(std::span<const char* const> words);
+emulator::Launch parse_launch_options(std::span<const char* const> words);
+
+}  // namespace lanewise::api
