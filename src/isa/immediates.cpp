@@ -6,6 +6,7 @@
 #include "isa/rules.h"
 #include "support/bits.h"
 #include "support/format.h"
+#include "target/model/system_codes.h"
 
 namespace lanewise::isa {
 namespace {
@@ -277,7 +278,7 @@ unsigned parse_hardware_register(Scanner& scanner, Target target) {
     count = scanner.integer(1, 32);
   }
   scanner.expect(")");
-  return hardware_register_field(reg, first, count);
+  return model::hardware_register_field(reg, first, count);
 }
 
 constexpr unsigned kQuadSwizzle = 0x8000;

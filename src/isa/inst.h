@@ -7,6 +7,7 @@
 
 #include "isa/register.h"
 #include "isa/table.h"
+#include "target/model/cache_scope.h"
 
 namespace lanewise::isa {
 
@@ -31,8 +32,7 @@ enum class Select : uint8_t { byte0, byte1, byte2, byte3, word0, word1, dword };
 /// What an SDWA instruction writes to the rest of its result's register.
 enum class Unused : uint8_t { pad, sext, preserve };
 
-/// How far gfx12 makes an access coherent: compute unit, shader engine, device or system.
-enum class CacheScope : uint8_t { cu, se, device, system };
+using model::CacheScope;
 
 /// The fields of an instruction that are not operands. The code generator keeps one in each instruction.
 struct Modifiers {

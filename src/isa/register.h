@@ -3,6 +3,8 @@
 #include <compare>
 #include <cstdint>
 
+#include "target/model/registers.h"
+
 namespace lanewise::isa {
 
 /// A register or constant, numbered as in gfx11's source operand field and alike on every generation:
@@ -10,8 +12,8 @@ namespace lanewise::isa {
 /// A tuple is named by its first register.
 struct Reg {
   static constexpr uint16_t kFirstVgpr = 256;
-  static constexpr uint16_t kFirstAgpr = 512;
-  static constexpr uint16_t kEnd = 768;
+  static constexpr uint16_t kFirstAgpr = kFirstVgpr + model::kMaxVgprs;
+  static constexpr uint16_t kEnd = kFirstAgpr + model::kMaxAgprs;
 
   uint16_t code = kEnd;
 
@@ -35,9 +37,10 @@ constexpr Reg agpr(unsigned index) { return Reg{Reg::kFirstAgpr} + index; }
 constexpr Reg kXnackMask{102};
 constexpr Reg kFlatScratch{104};
 constexpr Reg kFlatScratchHi{105};
-constexpr Reg kVcc{106};
-constexpr Reg kVccHi{107};
+constexpr Reg kVcc{model::kMaxSgprs};
+constexpr Reg kVccHi = kVcc + 1;
 constexpr Reg kFirstTrapRegister{108};
+static_assert(kVccHi < kFirstTrapRegister);
 constexpr Reg kNull{124};
 constexpr Reg kM0{125};
 constexpr Reg kExec{126};

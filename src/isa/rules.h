@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "isa/inst.h"
+#include "target/model/cross_lane.h"
 
 namespace lanewise::isa {
 
@@ -33,11 +34,6 @@ inline bool cmpx_writes_mask(Target target) { return info(Op::v_cmpx_eq_u32, tar
 constexpr unsigned scalar_alignment(unsigned dwords) { return dwords > 2 ? 4 : dwords; }
 inline unsigned vector_alignment(unsigned dwords, Target target) {
   return dwords > 1 && target.has(Feature::aligned_vector_tuples) ? 2 : 1;
-}
-
-/// The immediate of s_getreg and s_setreg.
-constexpr int hardware_register_field(unsigned reg, unsigned first_bit = 0, unsigned bits = 32) {
-  return static_cast<int>(reg | first_bit << 6 | (bits - 1) << 11);
 }
 
 /// The distinct scalar values that a vector instruction may read.
@@ -87,18 +83,21 @@ struct DppControls {
 inline constexpr std::array kDppControls{
     DppControls{"quad_perm", 0, 0, 0xff},
     DppControls{"row_shl", 0x100, 0x101, 0x10f},
-    DppControls{"row_shr", 0x110, 0x111, 0x11f},
+    DppControls{"row_shr", model::kDppRowShiftRight, model::kDppRowShiftRight + 1,
+                model::kDppRowShiftRight + 15},
     DppControls{"row_ror", 0x120, 0x121, 0x12f},
     DppControls{"wave_shl", 0x12f, 0x130, 0x130},
     DppControls{"wave_rol", 0x133, 0x134, 0x134},
     DppControls{"wave_shr", 0x137, 0x138, 0x138},
     DppControls{"wave_ror", 0x13b, 0x13c, 0x13c},
-    DppControls{"row_mirror", 0x140, 0x140, 0x140},
-    DppControls{"row_half_mirror", 0x141, 0x141, 0x141},
+    DppControls{"row_mirror", model::kDppRowMirror, model::kDppRowMirror, model::kDppRowMirror},
+    DppControls{"row_half_mirror", model::kDppHalfRowMirror, model::kDppHalfRowMirror,
+                model::kDppHalfRowMirror},
     DppControls{"row_bcast", 0x142 - 15, 0x142, 0x142},
     DppControls{"row_bcast", 0x143 - 31, 0x143, 0x143},
-    DppControls{"row_share", 0x150, 0x150, 0x15f},  // CDNA calls it row_newbcast.
-    DppControls{"row_xmask", 0x160, 0x160, 0x16f},
+    // CDNA calls this one row_newbcast.
+    DppControls{"row_share", model::kDppRowShare, model::kDppRowShare, model::kDppRowShare + 15},
+    DppControls{"row_xmask", model::kDppRowXor, model::kDppRowXor, model::kDppRowXor + 15},
 };
 
 /// Null if the control means nothing on this processor.

@@ -35,6 +35,7 @@
 #include <string_view>
 
 #include "support/flags.h"
+#include "target/model/unit.h"
 #include "target/target.h"
 
 namespace lanewise::isa {
@@ -68,7 +69,7 @@ enum class Format : uint8_t {
   mimg,
 };
 
-enum class Unit : uint8_t { salu, branch, control, smem, valu, transcendental, matrix, lds, vmem, flat };
+using model::Unit;
 
 /// How an operand's bits are read, which decides its inline constants, literals and modifiers.
 enum class DataType : uint8_t {

@@ -5,15 +5,23 @@
 namespace lanewise::isa {
 namespace {
 
-constexpr WaitInstruction kStoreWait{Op::s_waitcnt_vscnt, {0, 0, 0x3f}};
-constexpr WaitInstruction kGfx7Waits[] = {{Op::s_waitcnt, {0x000f, 0x0f00}, 0x70}};
-constexpr WaitInstruction kGfx9Waits[] = {{Op::s_waitcnt, {0xc00f, 0x0f00}, 0x70}};
+using enum Generation;
+
+constexpr WaitInstruction waitcnt(Generation generation) {
+  const model::WaitcntFields fields = model::kWaitcntFields[generation];
+  return {.op = Op::s_waitcnt, .fields = {fields.vmcnt, fields.lgkmcnt}, .other_bits = fields.expcnt};
+}
+
+// The fields are in the order of `Counter`: vmcnt, lgkmcnt, vscnt, samplecnt and kmcnt.
 constexpr WaitInstruction kLoadWait{Op::s_waitcnt_vmcnt, {0x3f}};
 constexpr WaitInstruction kLdsWait{Op::s_waitcnt_lgkmcnt, {0, 0x3f}};
-constexpr WaitInstruction kGfx10Waits[] = {
-    {Op::s_waitcnt, {0xc00f, 0x3f00}, 0x70}, kStoreWait, kLoadWait, kLdsWait};
-constexpr WaitInstruction kGfx11Waits[] = {
-    {Op::s_waitcnt, {0xfc00, 0x03f0}, 0x07}, kStoreWait, kLoadWait, kLdsWait};
+constexpr WaitInstruction kStoreWait{Op::s_waitcnt_vscnt, {0, 0, 0x3f}};
+
+constexpr WaitInstruction kGfx7Waits[] = {waitcnt(gfx7)};
+constexpr WaitInstruction kGfx8Waits[] = {waitcnt(gfx8)};
+constexpr WaitInstruction kGfx9Waits[] = {waitcnt(gfx9)};
+constexpr WaitInstruction kGfx10Waits[] = {waitcnt(gfx10), kStoreWait, kLoadWait, kLdsWait};
+constexpr WaitInstruction kGfx11Waits[] = {waitcnt(gfx11), kStoreWait, kLoadWait, kLdsWait};
 constexpr WaitInstruction kGfx12Waits[] = {
     {.op = Op::s_wait_loadcnt_dscnt, .fields = {0x3f00, 0x3f}, .combines = true},
     {.op = Op::s_wait_storecnt_dscnt, .fields = {0, 0x3f, 0x3f00}, .combines = true},
@@ -24,9 +32,14 @@ constexpr WaitInstruction kGfx12Waits[] = {
     {Op::s_wait_kmcnt, {0, 0, 0, 0, 0x1f}},
 };
 
-/// By generation.
-constexpr std::span<const WaitInstruction> kWaits[] = {kGfx7Waits,  kGfx7Waits,  kGfx9Waits,
-                                                       kGfx10Waits, kGfx11Waits, kGfx12Waits};
+constexpr PerGeneration<std::span<const WaitInstruction>> kWaits{{
+    {gfx7, kGfx7Waits},
+    {gfx8, kGfx8Waits},
+    {gfx9, kGfx9Waits},
+    {gfx10, kGfx10Waits},
+    {gfx11, kGfx11Waits},
+    {gfx12, kGfx12Waits},
+}};
 
 /// A field's bits need not be adjacent.
 unsigned extract(unsigned immediate, unsigned field) {
@@ -39,12 +52,10 @@ unsigned extract(unsigned immediate, unsigned field) {
 
 }  // namespace
 
-std::span<const WaitInstruction> wait_instructions(Generation generation) {
-  return kWaits[static_cast<size_t>(generation)];
-}
+std::span<const WaitInstruction> wait_instructions(Target target) { return kWaits[target.generation()]; }
 
-std::optional<Wait> read_wait(Op op, unsigned immediate, Generation generation) {
-  const std::span<const WaitInstruction> instructions = wait_instructions(generation);
+std::optional<Wait> read_wait(Op op, unsigned immediate, Target target) {
+  const std::span<const WaitInstruction> instructions = wait_instructions(target);
   const auto found = std::ranges::find(instructions, op, &WaitInstruction::op);
   if (found == instructions.end()) return std::nullopt;
   Wait wait;

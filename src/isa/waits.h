@@ -9,13 +9,13 @@
 #include <span>
 
 #include "isa/inst.h"
+#include "target/model/wait_counters.h"
 
 namespace lanewise::isa {
 
-/// gfx12 calls the first three loadcnt, dscnt and storecnt. expcnt is left out: from gfx7 on, only exports,
-/// GDS and pixel shaders' parameter loads need it.
-enum Counter : uint8_t { vmcnt, lgkmcnt, vscnt, samplecnt, kmcnt };
-constexpr unsigned kMaxCounters = 5;
+using model::Counter;
+using model::kMaxCounters;
+using enum model::Counter;
 
 /// For each counter, the most events that may still be outstanding.
 struct Wait {
@@ -40,10 +40,10 @@ struct WaitInstruction {
 };
 
 /// In the order of preference.
-std::span<const WaitInstruction> wait_instructions(Generation generation);
+std::span<const WaitInstruction> wait_instructions(Target target);
 
 /// What a wait instruction asks for; nothing for any other.
-std::optional<Wait> read_wait(Op op, unsigned immediate, Generation generation);
+std::optional<Wait> read_wait(Op op, unsigned immediate, Target target);
 
 /// The bits of an immediate that hold a count in a field.
 unsigned place_count(unsigned count, unsigned field);

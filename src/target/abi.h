@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "support/flags.h"
+#include "target/model/launch.h"
+#include "target/model/resource_words.h"
 #include "target/target.h"
 
 namespace lanewise {
@@ -55,7 +57,7 @@ struct KernelSignature {
   std::vector<KernelArgument> arguments;  ///< The explicit ones, then the hidden ones.
   uint32_t kernarg_bytes = 0;
   uint32_t kernarg_align = 4;
-  uint32_t max_group_size = 1024;
+  uint32_t max_group_size = model::kMaxGroupSize;
   std::array<uint32_t, 3> required_group_size{};  ///< Zeros if any size will do.
   std::array<uint32_t, 3> group_size_hint{};
   std::string vec_type_hint;
@@ -89,6 +91,12 @@ enum class KernelInput : uint8_t {
   work_item_id_z,
 };
 using KernelInputs = Flags<KernelInput, uint16_t>;
+
+/// The registers that the hardware fills for an input.
+constexpr unsigned input_dwords(KernelInput input) {
+  if (input == KernelInput::private_segment_buffer) return model::kBufferResourceDwords;
+  return input <= KernelInput::flat_scratch_init ? 2 : 1;
+}
 
 /// The float state that a wave starts with. Rounding is to nearest even.
 struct FloatMode {

@@ -90,8 +90,8 @@ std::string refusal_of(const TargetChoice& choice, const Processor& processor) {
 
 Modes chosen_modes(const TargetChoice& choice, const Processor& processor, Modes modes) {
   Modes meaningful = Mode::precise_memory;
-  meaningful.set(Mode::cu_mode, processor.generation >= Generation::gfx10);
-  meaningful.set(Mode::tg_split, processor.features.has(Feature::unified_register_file));
+  meaningful.set(Mode::cu_mode, processor.features.has(Feature::work_group_processors));
+  meaningful.set(Mode::tg_split, processor.features.has(Feature::split_work_groups));
   meaningful.set(Mode::no_packed_f32, processor.features.has(Feature::packed_f32));
   meaningful.set(Mode::drains_at_barriers, processor.features.has(Feature::barrier_backs_off));
   return (modes | choice.modes_on).without(choice.modes_off) & meaningful;

@@ -1,66 +1,49 @@
 #pragma once
 
-// The wait counters of each generation, as data.
-
-#include <array>
-#include <cstdint>
+// The wait counters of target/model/wait_counters.h, applied to machine instructions.
 
 #include "isa/waits.h"
 #include "mir/analysis/forward_flow.h"
 #include "mir/function.h"
-#include "support/flags.h"
+#include "target/model/wait_counters.h"
 
 namespace lanewise::codegen {
 
-/// What an instruction leaves outstanding.
-enum class Event : uint8_t {
-  vector_load,  ///< Also an atomic that returns a value, and a load into LDS.
-  sample,
-  flat_load,
-  vector_store,  ///< Also a cache's write-back.
-  flat_store,
-  lds,
-  flat_lds,  ///< A flat access has this too, unless it is known to be global.
-  scalar_load,
-  message,  ///< Also a question to a barrier.
-  invalidation,
-};
-constexpr unsigned kEventCount = 10;
-using Events = Flags<Event, uint16_t>;
-
-constexpr Events kStoreEvents{Event::vector_store, Event::flat_store};
-
-Events events_of(const mir::Inst& inst);
-
-using isa::kMaxCounters;
 using isa::Wait;
+using model::kMaxCounters;
+using model::WaitEvent;
+using model::WaitEvents;
 
-struct EventRule {
-  uint8_t counter;
-  bool counts_in_order;  ///< It leaves the counter in issue order with the others of which this holds.
-  bool writes_in_order;  ///< Its result lands after those of earlier events of its own kind.
-};
+constexpr WaitEvents kStoreEvents{WaitEvent::vector_store, WaitEvent::flat_store};
 
-struct CounterModel {
-  Generation generation;
-  unsigned counter_count;
-  std::array<EventRule, kEventCount> rules;
+/// What the instruction leaves outstanding.
+WaitEvents events_of(const mir::Inst& inst);
 
-  const EventRule& operator[](Event event) const { return rules[static_cast<size_t>(event)]; }
+/// One processor's counters, and the instructions that wait on them.
+class WaitCounters {
+ public:
+  explicit WaitCounters(Target target) : target_(target), rules_(model::event_rules(target)) {}
 
-  /// The count that means no wait.
-  unsigned most(unsigned counter) const;
+  const model::EventRule& operator[](WaitEvent event) const { return rules_[event]; }
 
-  /// Waits until none of these is outstanding.
-  Wait drain(Events events) const;
+  /// How many counters the processor has. They are the first members of `model::Counter`.
+  unsigned count() const;
+
+  /// The largest number that a counter's field holds, which means no wait.
+  unsigned field_maximum(unsigned counter) const;
+
+  /// The wait after which none of these is outstanding.
+  Wait drain(WaitEvents events) const;
 
   /// Adds what a wait instruction asks for to `wait`. False for any other instruction.
   bool read(const mir::Inst& inst, Wait& wait) const;
 
-  /// Appends the fewest instructions that wait so.
+  /// Appends the fewest instructions that make up `wait`.
   void append(mir::Function& fn, Wait wait, mir::InstList& out) const;
-};
 
-const CounterModel& counter_model(Target target);
+ private:
+  Target target_;
+  const model::EventRules& rules_;
+};
 
 }  // namespace lanewise::codegen

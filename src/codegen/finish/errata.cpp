@@ -50,8 +50,8 @@ class Errata {
   void refresh_vccz() {
     if (generation_ > Generation::gfx9) return;
     if (generation_ == Generation::gfx7) {
-      const CounterModel& model = counter_model(fn_.target);
-      model.append(fn_, model.drain(Event::scalar_load), out_);
+      const WaitCounters counters(fn_.target);
+      counters.append(fn_, counters.drain(WaitEvent::scalar_load), out_);
     } else if (follows_whole_vcc_write()) {
       return;
     }

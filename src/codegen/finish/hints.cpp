@@ -69,7 +69,7 @@ class VgprReleaser {
   enum class Store : uint8_t { global, scratch };
   using State = Flags<Store, uint8_t>;
 
-  explicit VgprReleaser(mir::Function& fn) : fn_(fn), model_(counter_model(fn.target)) {}
+  explicit VgprReleaser(mir::Function& fn) : fn_(fn), counters_(fn.target) {}
 
   static bool join(State& into, const State& other) {
     const bool grows = !into.has_all(other);
@@ -94,8 +94,8 @@ class VgprReleaser {
  private:
   void track(const mir::Inst& inst) {
     const isa::InstInfo& row = inst.info();
-    if (Wait wait; row.unit == isa::Unit::control && model_.read(inst, wait)) {
-      if (wait.counts[model_[Event::vector_store].counter] == 0) pending_ = {};
+    if (Wait wait; row.unit == isa::Unit::control && counters_.read(inst, wait)) {
+      if (wait.counts[counters_[WaitEvent::vector_store].counter] == 0) pending_ = {};
     } else if (inst.has(Trait::stores) && events_of(inst).has_any(kStoreEvents)) {
       const bool may_be_scratch =
           row.format == Format::scratch || (row.format == Format::flat && fn_.scratch_bytes != 0);
@@ -104,7 +104,7 @@ class VgprReleaser {
   }
 
   mir::Function& fn_;
-  const CounterModel& model_;
+  WaitCounters counters_;
   State pending_;
 };
 

@@ -13,7 +13,8 @@ namespace {
 
 using isa::Trait;
 
-constexpr Events kGlobalEvents = kStoreEvents | Events{Event::vector_load, Event::sample, Event::flat_load};
+constexpr WaitEvents kGlobalEvents =
+    kStoreEvents | WaitEvents{WaitEvent::vector_load, WaitEvent::sample, WaitEvent::flat_load};
 
 bool acquires(Ordering ordering) {
   return ordering == Ordering::acquire || ordering >= Ordering::acquire_release;
@@ -29,8 +30,7 @@ bool has_semantics(const mir::Inst* inst) {
 
 class MemoryModel {
  public:
-  explicit MemoryModel(mir::Function& fn)
-      : fn_(fn), model_(counter_model(fn.target)), rules_(cache_rules(fn.target)) {}
+  explicit MemoryModel(mir::Function& fn) : fn_(fn), counters_(fn.target), rules_(cache_rules(fn.target)) {}
 
   void run(mir::Block& block) {
     if (!mir::any_in(fn_, block, has_semantics)) return;
@@ -100,7 +100,7 @@ class MemoryModel {
     issue(inst);
     if (!loads || !acquires(access.ordering)) return;
 
-    const Events result = scope.spans_caches ? events_of(inst) & kGlobalEvents : Events();
+    const WaitEvents result = scope.spans_caches ? events_of(inst) & kGlobalEvents : WaitEvents();
     drain(result | earlier_events({.local = own.local}, scope, access));
     if (ordered.global) append(scope.invalidations);
   }
@@ -108,22 +108,22 @@ class MemoryModel {
   /// On gfx12 a store of system scope can overtake an earlier access to its address.
   void issue(mir::Inst& access) {
     if (access.modifiers.scope == isa::CacheScope::system && !access.has(Trait::loads))
-      drain(kGlobalEvents | Event::scalar_load);
+      drain(kGlobalEvents | WaitEvent::scalar_load);
     out_.push_back(&access);
   }
 
   /// All waves see LDS accesses in one order, so those need a wait only to be ordered with global ones.
   /// Waves that share their first cache likewise see global accesses in one order.
-  static Events earlier_events(SharedMemories ordered, const ScopeRules& scope, const Access& access) {
-    Events events = ordered.global && scope.spans_caches ? kGlobalEvents : Events();
-    events.set(Event::lds, ordered.local && !access.flags.has(AccessFlag::one_address_space));
+  static WaitEvents earlier_events(SharedMemories ordered, const ScopeRules& scope, const Access& access) {
+    WaitEvents events = ordered.global && scope.spans_caches ? kGlobalEvents : WaitEvents();
+    events.set(WaitEvent::lds, ordered.local && !access.flags.has(AccessFlag::one_address_space));
     return events;
   }
 
   void release(SharedMemories ordered, const ScopeRules& scope, const Access& access) {
     if (ordered.global) append({&scope.write_back, 1});
-    Events events = earlier_events(ordered, scope, access);
-    if (ordered.local && has_loads_into_lds()) events.set(Event::vector_load);
+    WaitEvents events = earlier_events(ordered, scope, access);
+    if (ordered.local && has_loads_into_lds()) events.set(WaitEvent::vector_load);
     drain(events);
   }
 
@@ -136,7 +136,7 @@ class MemoryModel {
     return *has_loads_into_lds_;
   }
 
-  void drain(Events events) { model_.append(fn_, model_.drain(events), out_); }
+  void drain(WaitEvents events) { counters_.append(fn_, counters_.drain(events), out_); }
 
   void append(std::span<const CacheOperation> operations) {
     for (const CacheOperation& operation : operations) {
@@ -147,7 +147,7 @@ class MemoryModel {
   }
 
   mir::Function& fn_;
-  const CounterModel& model_;
+  WaitCounters counters_;
   const CacheRules& rules_;
   std::optional<bool> has_loads_into_lds_;
   mir::InstList out_;

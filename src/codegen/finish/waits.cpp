@@ -14,16 +14,17 @@ namespace {
 
 using isa::Trait;
 using mir::RegisterRange;
+using model::kWaitEventCount;
 
 // A slot is something that an outstanding event holds: a register, by its code, or one of these.
 constexpr unsigned kFirstEventSlot = isa::Reg::kEnd;  ///< The latest event of each kind.
 /// Memory that a scalar load still reads. A vector store takes another path and could overtake the load.
-constexpr unsigned kScalarReadSlot = kFirstEventSlot + kEventCount;
+constexpr unsigned kScalarReadSlot = kFirstEventSlot + kWaitEventCount;
 /// LDS that a load into it has yet to write.
 constexpr unsigned kLdsWriteSlot = kScalarReadSlot + 1;
 constexpr unsigned kSlotCount = kLdsWriteSlot + 1;
 
-constexpr Events kAllEvents = Events::from_bits((1U << kEventCount) - 1);
+constexpr WaitEvents kAllEvents = WaitEvents::from_bits((1U << kWaitEventCount) - 1);
 
 constexpr unsigned kLoopLookahead = 64;  ///< In instructions.
 constexpr unsigned kNeighbours = 16;
@@ -48,12 +49,14 @@ class WaitInserter {
 
   explicit WaitInserter(mir::Function& fn)
       : fn_(fn),
-        model_(counter_model(fn.target)),
-        counters_(model_.counter_count),
-        at_calls_(model_.drain(kAllEvents.without(kStoreEvents))) {
-    for (unsigned counter = 0; counter < counters_; ++counter) largest_[counter] = model_.most(counter) - 1;
-    for (unsigned index = 0; index < kEventCount; ++index) {
-      unordered_.set(static_cast<Event>(index), !model_.rules[index].counts_in_order);
+        counters_(fn.target),
+        counter_count_(counters_.count()),
+        at_calls_(counters_.drain(kAllEvents.without(kStoreEvents))) {
+    for (unsigned counter = 0; counter < counter_count_; ++counter)
+      largest_[counter] = counters_.field_maximum(counter) - 1;
+    for (unsigned index = 0; index < kWaitEventCount; ++index) {
+      unordered_.set(static_cast<WaitEvent>(index),
+                     !counters_[static_cast<WaitEvent>(index)].counts_in_order);
     }
   }
 
@@ -79,7 +82,7 @@ class WaitInserter {
     const mir::Block& block = fn_[id];
     enter(entry);
     if (id.index == 0 && fn_.frame.returns) {
-      model_.append(fn_, at_calls_, out);
+      counters_.append(fn_, at_calls_, out);
       assume_store();
     }
     const auto loop = std::ranges::find_if(
@@ -90,7 +93,7 @@ class WaitInserter {
       if (first.pseudo == mir::Pseudo::schedule_barrier) return;
       LW_ASSERT(!first.is_pseudo());
       if (first.info().unit == isa::Unit::control && take_wait(*issue[0], wait, out)) return;
-      const Events events = events_of(first);
+      const WaitEvents events = events_of(first);
       if (issued_ != done_) {
         for (const mir::Inst* inst : issue) add_needs(*inst, events, wait);
         cover_neighbours({issue.data() + issue.size(), block.insts.data() + block.insts.size()}, wait);
@@ -99,7 +102,7 @@ class WaitInserter {
       if (!wait.empty()) perform(std::exchange(wait, {}), out);
       for (mir::Inst* inst : issue) out.push_back(inst);
       if (!events.empty()) record(first, events);
-      if (!events.empty() && is_awaited_at_once(first)) perform(model_.drain(events), out);
+      if (!events.empty() && is_awaited_at_once(first)) perform(counters_.drain(events), out);
       if (first.is(isa::Op::s_swappc_b64)) assume_store();
     });
     return leave();
@@ -108,17 +111,17 @@ class WaitInserter {
  private:
   static Key key_of(unsigned counter, unsigned slot) { return slot * kMaxCounters + counter; }
 
-  static unsigned slot_of(Event event) { return kFirstEventSlot + static_cast<unsigned>(event); }
+  static unsigned slot_of(WaitEvent event) { return kFirstEventSlot + static_cast<unsigned>(event); }
 
   /// Gives false if the instruction is no wait. One that a pass asked for joins `requested`, and may be
   /// dropped. A written one stays as it is.
   bool take_wait(mir::Inst& inst, Wait& requested, mir::InstList& out) {
-    if (!inst.verbatim) return model_.read(inst, requested);
+    if (!inst.verbatim) return counters_.read(inst, requested);
     Wait written;
-    if (!model_.read(inst, written)) return false;
+    if (!counters_.read(inst, written)) return false;
     // A load that the author counts as a vector one may have become a scalar load.
     if (written.counts[isa::vmcnt] != Wait::kAny)
-      need_slot(model_[Event::scalar_load].counter, kScalarReadSlot, requested);
+      need_slot(counters_[WaitEvent::scalar_load].counter, kScalarReadSlot, requested);
     out.push_back(&inst);
     complete(written);
     return true;
@@ -133,9 +136,9 @@ class WaitInserter {
 
   /// Another function may have left one outstanding, which a fence must wait for.
   void assume_store() {
-    const unsigned counter = model_[Event::vector_store].counter;
+    const unsigned counter = counters_[WaitEvent::vector_store].counter;
     if (at_calls_.counts[counter] == 0) return;
-    stamp(key_of(counter, slot_of(Event::vector_store)), ++issued_[counter]);
+    stamp(key_of(counter, slot_of(WaitEvent::vector_store)), ++issued_[counter]);
   }
 
   void enter(const State& entry) {
@@ -151,7 +154,7 @@ class WaitInserter {
     exit_.clear();
     for (const unsigned slot : touched_) {
       is_touched_[slot] = false;
-      for (unsigned counter = 0; counter < counters_; ++counter) {
+      for (unsigned counter = 0; counter < counter_count_; ++counter) {
         const Key key = key_of(counter, slot);
         if (times_[key] > done_[counter]) exit_.push_back({key, events_since(counter, times_[key])});
       }
@@ -172,10 +175,10 @@ class WaitInserter {
     return std::min(issued_[counter] - time, largest_[counter]);
   }
 
-  Events pending_events(unsigned counter) const {
-    Events events;
-    for (unsigned index = 0; index < kEventCount; ++index) {
-      events.set(static_cast<Event>(index),
+  WaitEvents pending_events(unsigned counter) const {
+    WaitEvents events;
+    for (unsigned index = 0; index < kWaitEventCount; ++index) {
+      events.set(static_cast<WaitEvent>(index),
                  times_[key_of(counter, kFirstEventSlot + index)] > done_[counter]);
     }
     return events;
@@ -189,7 +192,7 @@ class WaitInserter {
   }
 
   void need_register(unsigned slot, unsigned exempt_counter, Wait& wait) const {
-    for (unsigned counter = 0; counter < counters_; ++counter) {
+    for (unsigned counter = 0; counter < counter_count_; ++counter) {
       if (counter != exempt_counter) need_slot(counter, slot, wait);
     }
   }
@@ -201,18 +204,18 @@ class WaitInserter {
   }
 
   /// The counter whose pending results are sure to land before those of `events`, or `kMaxCounters`.
-  unsigned counter_written_in_order(Events events) const {
+  unsigned counter_written_in_order(WaitEvents events) const {
     if (!std::has_single_bit(events.bits())) return kMaxCounters;
-    const EventRule& rule = model_.rules[std::countr_zero(events.bits())];
+    const model::EventRule& rule = counters_[static_cast<WaitEvent>(std::countr_zero(events.bits()))];
     if (!rule.writes_in_order) return kMaxCounters;
     return pending_events(rule.counter).without(kStoreEvents) == events ? rule.counter : kMaxCounters;
   }
 
-  void add_needs(const mir::Inst& inst, Events events, Wait& wait) const {
+  void add_needs(const mir::Inst& inst, WaitEvents events, Wait& wait) const {
     if (mir::leaves_function(inst)) return wait.limit(at_calls_);
     if ((inst.is(isa::Op::s_barrier) || inst.is(isa::Op::s_barrier_signal)) &&
         (!fn_.target.has(Feature::barrier_backs_off) || fn_.target.modes.has(Mode::drains_at_barriers))) {
-      return wait.limit(model_.drain(kAllEvents));
+      return wait.limit(counters_.drain(kAllEvents));
     }
     const bool indexes = inst.has(Trait::indexed) || inst.is(isa::Op::s_set_gpr_idx_on);
     if (indexes) return need_registers({isa::Reg{0}, isa::Reg::kEnd}, kMaxCounters, wait);
@@ -229,21 +232,22 @@ class WaitInserter {
                      wait);
     });
     mir::for_each_write(inst, fn_.target, [&](RegisterRange range) { need_registers(range, exempt, wait); });
-    if (may_store_to_global(inst)) need_slot(model_[Event::scalar_load].counter, kScalarReadSlot, wait);
+    if (may_store_to_global(inst))
+      need_slot(counters_[WaitEvent::scalar_load].counter, kScalarReadSlot, wait);
     if (is_touched_[kLdsWriteSlot] && memories_of(inst).local) {
-      need_slot(model_[Event::vector_load].counter, kLdsWriteSlot, wait);
+      need_slot(counters_[WaitEvent::vector_load].counter, kLdsWriteSlot, wait);
     }
     if (loads_into_lds(inst)) {
       // It takes another path to LDS, and could overtake an earlier access.
-      for (const Event event : {Event::lds, Event::flat_lds})
-        need_slot(model_[event].counter, slot_of(event), wait);
+      for (const WaitEvent event : {WaitEvent::lds, WaitEvent::flat_lds})
+        need_slot(counters_[event].counter, slot_of(event), wait);
     }
   }
 
   /// LDS results arrive close together, so one wait may as well do for the next few instructions, as long as
   /// it leaves half of the accesses under way.
   void cover_neighbours(mir::Issue following, Wait& wait) const {
-    const unsigned counter = model_[Event::lds].counter;
+    const unsigned counter = counters_[WaitEvent::lds].counter;
     const unsigned count = wait.counts[counter];
     if (count == Wait::kAny || count < 2) return;
     for (const mir::Inst* inst : following | std::views::take(kNeighbours)) {
@@ -259,7 +263,7 @@ class WaitInserter {
   /// A wait in a loop costs every iteration, and its count suits the path with the fewest later events. So
   /// scalar loads are awaited before the loop, as are the results that it reads before it loads anything.
   void prepare_loop(mir::BlockId header, Wait& wait) const {
-    for (unsigned counter = 0; counter < counters_; ++counter) {
+    for (unsigned counter = 0; counter < counter_count_; ++counter) {
       if (!is_in_order(counter)) wait.limit(counter, 0);
     }
     for (const mir::Inst* inst : fn_[header].insts | std::views::take(kLoopLookahead)) {
@@ -269,11 +273,11 @@ class WaitInserter {
     }
   }
 
-  void perform(const Wait& wait, mir::InstList& out) { model_.append(fn_, complete(wait), out); }
+  void perform(const Wait& wait, mir::InstList& out) { counters_.append(fn_, complete(wait), out); }
 
   /// Takes a wait as done, and gives it without the counters that were 0 already.
   Wait complete(Wait wait) {
-    for (unsigned counter = 0; counter < counters_; ++counter) {
+    for (unsigned counter = 0; counter < counter_count_; ++counter) {
       uint8_t& count = wait.counts[counter];
       if (issued_[counter] == done_[counter]) count = Wait::kAny;
       if (count == Wait::kAny || (count != 0 && !is_in_order(counter))) continue;
@@ -282,16 +286,17 @@ class WaitInserter {
     return wait;
   }
 
-  void record(const mir::Inst& inst, Events events) {
+  void record(const mir::Inst& inst, WaitEvents events) {
     for (unsigned rest = events.bits(); rest != 0; rest &= rest - 1) {
       const unsigned event = std::countr_zero(rest);
-      const unsigned counter = model_.rules[event].counter;
+      const unsigned counter = counters_[static_cast<WaitEvent>(event)].counter;
       const uint32_t time = ++issued_[counter];
       stamp(key_of(counter, kFirstEventSlot + event), time);
       mir::for_each_write(inst, fn_.target, [&](RegisterRange range) {
         for (unsigned slot = range.first; slot < range.end; ++slot) stamp(key_of(counter, slot), time);
       });
-      if (static_cast<Event>(event) == Event::scalar_load && inst.access.space != AddressSpace::constant) {
+      if (static_cast<WaitEvent>(event) == WaitEvent::scalar_load &&
+          inst.access.space != AddressSpace::constant) {
         stamp(key_of(counter, kScalarReadSlot), time);
       }
       if (loads_into_lds(inst)) stamp(key_of(counter, kLdsWriteSlot), time);
@@ -299,11 +304,11 @@ class WaitInserter {
   }
 
   mir::Function& fn_;
-  const CounterModel& model_;
-  unsigned counters_;
+  WaitCounters counters_;
+  unsigned counter_count_;
   Wait at_calls_;  ///< By the calling convention, a function waits so on entry and before it returns.
   std::array<uint32_t, kMaxCounters> largest_{};  ///< The largest count that waits.
-  Events unordered_;
+  WaitEvents unordered_;
   std::array<uint32_t, kMaxCounters> issued_{};
   std::array<uint32_t, kMaxCounters> done_{};
   std::array<uint32_t, size_t{kSlotCount} * kMaxCounters> times_{};

@@ -9,6 +9,7 @@
 #include "mir/machine.h"
 #include "mir/walk.h"
 #include "support/bits.h"
+#include "target/model/system_codes.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -223,7 +224,7 @@ void set_up_scratch(mir::Function& fn, std::vector<mir::Inst*>& out) {
     add_offset(init, init);
     for (const unsigned half : {0, 1}) {
       out.push_back(fn.create(Op::s_setreg_b32, {}, {Operand::physical(init + half)}));
-      out.back()->modifiers.offset = isa::hardware_register_field(kFlatScratchLowRegister + half);
+      out.back()->modifiers.offset = model::hardware_register_field(kFlatScratchLowRegister + half);
     }
   }
 }

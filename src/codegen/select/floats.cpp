@@ -3,6 +3,7 @@
 #include "codegen/select/selector.h"
 #include "isa/rules.h"
 #include "support/error.h"
+#include "target/model/system_codes.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -42,7 +43,7 @@ bool Selector::select_scalar_float(Value value) {
 
 /// The mode has two bits for f32, then two for the other widths.
 void Selector::set_denormals(FloatMode mode) {
-  constexpr int kDenormalField = isa::hardware_register_field(1, 4, 4);
+  constexpr int kDenormalField = model::hardware_register_field(1, 4, 4);
   const int32_t bits = (mode.f32_denormals ? 0b11 : 0) | (mode.f16_f64_denormals ? 0b1100 : 0);
   if (fn_.has(Op::s_denorm_mode)) {
     b_.emit(Op::s_denorm_mode, {}, {}).modifiers.offset = bits;

@@ -71,7 +71,7 @@ void Selector::start_kernel(const ir::Kernel& kernel) {
        {dispatch_ptr, queue_ptr, kernarg_ptr, dispatch_id, group_id_x, group_id_y, group_id_z}) {
     if (!fn_.inputs.has(input) || (kGroupIds.has(input) && target.has(Feature::group_ids_in_trap_registers)))
       continue;
-    inputs_[static_cast<size_t>(input)] = receive(mir::register_of(fn_, input), mir::dwords_of(input));
+    inputs_[static_cast<size_t>(input)] = receive(mir::register_of(fn_, input), input_dwords(input));
   }
   for (unsigned i = 0; i < fn_.preloaded_dwords; ++i) preloaded_.push_back(receive(first_preloaded + i, 1));
   for (unsigned axis = 0; axis < (target.has(Feature::packed_work_item_ids) ? 1 : 3); ++axis) {

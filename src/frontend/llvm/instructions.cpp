@@ -7,6 +7,7 @@
 #include "isa/rules.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "target/model/system_codes.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -86,7 +87,7 @@ void cycle_counter(Call call) {
   constexpr unsigned kShaderCyclesHigh = 30;
   if (has(call, Machine::s_memtime)) return define_by(call, {.op = Machine::s_memtime}, {});
   const auto read = [&](unsigned reg, unsigned bits) {
-    const auto field = static_cast<uint32_t>(isa::hardware_register_field(reg, 0, bits));
+    const auto field = static_cast<uint32_t>(model::hardware_register_field(reg, 0, bits));
     return emit_request(call, {.op = Machine::s_getreg_b32, .immediate = field}, Type::b32, {});
   };
   Emitter& out = call.out;

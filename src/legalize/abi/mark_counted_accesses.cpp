@@ -24,7 +24,7 @@ struct Transfer {
 
 Transfer transfer_of(const isa::Inst& inst, Target target) {
   Transfer transfer;
-  const std::optional<isa::Wait> wait = isa::read_wait(inst.op, inst.modifiers.offset, target.generation());
+  const std::optional<isa::Wait> wait = isa::read_wait(inst.op, inst.modifiers.offset, target);
   if (!wait) return transfer;
   // A register operand adds to the count.
   const bool adds = isa::info(inst.op).use_count != 0 && inst.uses[0].reg != isa::kNull;
