@@ -82,8 +82,9 @@ std::span<const Value> phis(const Function& fn, BlockId block) {
   return {insts.begin(), std::ranges::find_if(insts, [&](Value value) { return fn[value].op != Op::phi; })};
 }
 
-Value append(Function& fn, BlockId block, Op op, Type type, std::span<const Value> operands) {
-  const Value value = fn.create(op, type, operands);
+Value append(Function& fn, BlockId block, Op op, Type type, std::span<const Value> operands,
+             Payload payload) {
+  const Value value = fn.create(op, type, operands, payload);
   fn[value].block = block;
   fn[block].insts.push_back(value);
   return value;

@@ -19,7 +19,8 @@ void sort_blocks(Function& fn);
 std::span<const Value> phis(const Function& fn, BlockId block);
 
 /// Makes an instruction and lists it last in `block`, without folding.
-Value append(Function& fn, BlockId block, Op op, Type type, std::span<const Value> operands = {});
+Value append(Function& fn, BlockId block, Op op, Type type, std::span<const Value> operands = {},
+             Payload payload = {});
 
 /// Makes a phi and lists it first in `block`.
 Value add_phi(Function& fn, BlockId block, Type type, std::span<const Value> operands);

@@ -39,7 +39,10 @@ constexpr unsigned kWorkItemIdBits = 10;
 constexpr ImplicitInputs kWorkItemIds{ImplicitInput::work_item_id_x, ImplicitInput::work_item_id_y,
                                       ImplicitInput::work_item_id_z};
 
-constexpr unsigned dwords_of(ImplicitInput input) { return input <= ImplicitInput::dispatch_id ? 2 : 1; }
+constexpr unsigned dwords_of(ImplicitInput input) {
+  using enum ImplicitInput;
+  return ImplicitInputs{dispatch_ptr, queue_ptr, implicitarg_ptr, dispatch_id}.has(input) ? 2 : 1;
+}
 
 /// Visits the inputs that travel in SGPRs.
 template <typename Visit>
@@ -57,10 +60,6 @@ struct Convention {
   uint32_t stack_bytes = 0;
   uint16_t scalar_arguments = 0;
   ImplicitInputs inputs;
-
-  /// As a call's immediate.
-  uint64_t bits() const { return std::bit_cast<uint64_t>(*this); }
-  static Convention from_bits(uint64_t bits) { return std::bit_cast<Convention>(bits); }
 
   unsigned input_dwords() const {
     unsigned count = inputs.has_any(kWorkItemIds) ? 1 : 0;

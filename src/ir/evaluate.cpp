@@ -34,17 +34,8 @@ std::optional<uint64_t> divide(Op op, uint64_t a, uint64_t b, unsigned bits) {
 
 }  // namespace
 
-IntPredicate negated(IntPredicate predicate) {
-  constexpr std::array kNegated{ne, eq, uge, ugt, ule, ult, sge, sgt, sle, slt};
-  return kNegated[static_cast<size_t>(predicate)];
-}
-
-IntPredicate swapped(IntPredicate predicate) {
-  constexpr std::array kSwapped{eq, ne, ugt, uge, ult, ule, sgt, sge, slt, sle};
-  return kSwapped[static_cast<size_t>(predicate)];
-}
-
-std::optional<uint64_t> evaluate(Op op, unsigned bits, std::span<const uint64_t, 3> operands, uint64_t imm) {
+std::optional<uint64_t> evaluate(Op op, unsigned bits, std::span<const uint64_t, 3> operands,
+                                 Payload payload) {
   const uint64_t a = operands[0];
   const uint64_t b = operands[1];
   const uint64_t c = operands[2];
@@ -52,7 +43,7 @@ std::optional<uint64_t> evaluate(Op op, unsigned bits, std::span<const uint64_t,
   const int64_t signed_b = sign_extend(b, bits);
   const uint64_t sign = uint64_t{1} << (bits - 1);
   switch (op) {
-    case Op::extract: return a >> (32 * imm);
+    case Op::extract: return a >> (32 * payload.number<Index>());
     case Op::pack16: return a | b << 16;
     case Op::high16: return a >> 16;
     case Op::trunc:
@@ -86,7 +77,7 @@ std::optional<uint64_t> evaluate(Op op, unsigned bits, std::span<const uint64_t,
     case Op::smax: return std::max(signed_a, signed_b);
     case Op::abs: return signed_a < 0 ? -a : a;
     case Op::icmp: {
-      const auto predicate = static_cast<IntPredicate>(imm);
+      const auto predicate = payload.as<IntPredicate>();
       return is_signed(predicate) ? holds(predicate, signed_a, signed_b) : holds(predicate, a, b);
     }
     case Op::popcount: return std::popcount(a);

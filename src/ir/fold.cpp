@@ -18,7 +18,6 @@ class Folder {
   bool changed() const { return changed_; }
 
   Value step() {
-    if (e_.op == Op::freeze) return def_.op == Op::constant || def_.op == Op::freeze ? x_ : Value();
     if (def_.op == Op::constant) {
       if (const Value result = fold_constants(); result || changed_) return result;
     }
@@ -56,7 +55,7 @@ class Folder {
       case Op::smax: return x_ == y_ ? x_ : Value();
       case Op::icmp: return fold_compare();
       case Op::bit_select: return fold_bit_select();
-      case Op::from_flat: return def_.op == Op::to_flat && def_.imm == e_.imm ? inner() : Value();
+      case Op::from_flat: return def_.op == Op::to_flat && def_.payload == e_.payload ? inner() : Value();
       case Op::fneg: return def_.op == Op::fneg ? inner() : Value();
       case Op::fabs:
         return def_.op == Op::fneg || def_.op == Op::fabs ? become(Op::fabs, {inner()}) : Value();
@@ -79,8 +78,8 @@ class Folder {
     return def_.op == op ? fn_.constant_bits(def_.operand(1)) : std::nullopt;
   }
 
-  Value become(Op op, std::initializer_list<Value> operands, InstFlags flags = {}, uint64_t imm = 0) {
-    e_ = Expression(op, e_.type, std::span(operands), imm, flags);
+  Value become(Op op, std::initializer_list<Value> operands, InstFlags flags = {}, Payload payload = {}) {
+    e_ = Expression(op, e_.type, std::span(operands), payload, flags);
     changed_ = true;
     return {};
   }
@@ -88,26 +87,28 @@ class Folder {
   Value become_not(Value value) { return become(Op::bit_xor, {value, constant(ones())}); }
 
   Value become_compare(IntPredicate predicate, Value left, Value right) {
-    return become(Op::icmp, {left, right}, {}, static_cast<uint64_t>(predicate));
+    return become(Op::icmp, {left, right}, {}, predicate);
   }
 
   Value fold_constants() {
     std::array<uint64_t, Expression::kMaxOperands> values{};
     for (unsigned i = 0; i < e_.count; ++i) {
       const Inst& operand = fn_[e_.operand[i]];
-      values[i] = operand.imm;
-      if (operand.op == Op::constant) continue;
-      if (e_.op == Op::icmp) return become_compare(swapped(static_cast<IntPredicate>(e_.imm)), y_, x_);
-      return info(e_.op).traits.has(Trait::commutes) ? become(e_.op, {y_, x_}, e_.flags) : Value();
+      if (operand.op == Op::constant) {
+        values[i] = operand.bits();
+        continue;
+      }
+      if (e_.op == Op::icmp) return become_compare(swapped(e_.payload.as<IntPredicate>()), y_, x_);
+      return has_trait(e_.op, Trait::commutative) ? become(e_.op, {y_, x_}, e_.flags) : Value();
     }
     if (e_.op == Op::signed_to_float || e_.op == Op::unsigned_to_float) return fold_exact_conversion();
     const std::optional<uint64_t> result =
-        evaluate(e_.op, bits_of(def_.type), std::span(values).first<3>(), e_.imm);
+        evaluate(e_.op, bits_of(def_.type), std::span(values).first<3>(), e_.payload);
     return result ? constant(*result) : Value();
   }
 
   Value fold_exact_conversion() {
-    const int64_t number = sign_extend(def_.imm, bits_of(def_.type));
+    const int64_t number = sign_extend(def_.bits(), bits_of(def_.type));
     if (e_.type == Type::b16 || !fits_signed(number, 24) || (number < 0 && e_.op == Op::unsigned_to_float))
       return {};
     if (e_.type == Type::b32) return constant(std::bit_cast<uint32_t>(static_cast<float>(number)));
@@ -129,11 +130,12 @@ class Folder {
   }
 
   Value fold_extract() {
-    if (def_.op == Op::tuple) return def_.operand(e_.imm);
+    const unsigned dword = e_.payload.number<Index>();
+    if (def_.op == Op::tuple) return def_.operand(dword);
     if (def_.op == Op::undef) return fn_.undef(Type::b32);
     if (def_.op != Op::zext && def_.op != Op::sext) return {};
     const bool whole = type_of(inner()) == Type::b32;
-    if (e_.imm == 0) return whole ? inner() : become(def_.op, {inner()});
+    if (dword == 0) return whole ? inner() : become(def_.op, {inner()});
     if (def_.op == Op::zext) return constant(0);
     return whole ? become(Op::ashr, {inner(), b32(31)}) : Value();
   }
@@ -154,7 +156,7 @@ class Folder {
   }
 
   Value fold_trunc() {
-    if (e_.type == Type::b32) return become(Op::extract, {x_});
+    if (e_.type == Type::b32) return become(Op::extract, {x_}, {}, Index{0});
     switch (def_.op) {
       case Op::undef: return fn_.undef(e_.type);
       case Op::trunc:
@@ -192,13 +194,12 @@ class Folder {
     if (*mask == ones() && e_.op != Op::bit_xor) return e_.op == Op::bit_and ? x_ : y_;
     if (const std::optional<uint64_t> other = inner_constant(e_.op)) {
       const std::array<uint64_t, 3> both{*mask, *other};
-      return become(e_.op, {inner(), constant(evaluate(e_.op, bits(), both, 0).value_or(0))});
+      return become(e_.op, {inner(), constant(evaluate(e_.op, bits(), both, {}).value_or(0))});
     }
     if (def_.op == Op::icmp)
-      return become_compare(negated(static_cast<IntPredicate>(def_.imm)), inner(), def_.operand(1));
+      return become_compare(negated(def_.as<IntPredicate>()), inner(), def_.operand(1));
     if (def_.op == Op::fcmp)
-      return become(Op::fcmp, {inner(), def_.operand(1)}, def_.flags,
-                    def_.imm ^ static_cast<uint64_t>(FloatPredicate::always));
+      return become(Op::fcmp, {inner(), def_.operand(1)}, def_.flags, negated(def_.as<FloatPredicate>()));
     return {};
   }
 
@@ -271,7 +272,7 @@ class Folder {
   Value fold_compare() {
     const auto compare = [&](uint64_t left, uint64_t right) {
       const std::array<uint64_t, 3> both{left & low_bits(bits_of(def_.type)), right};
-      return evaluate(Op::icmp, bits_of(def_.type), both, e_.imm) == 1;
+      return evaluate(Op::icmp, bits_of(def_.type), both, e_.payload) == 1;
     };
     if (x_ == y_) return constant(compare(0, 0));
     const std::optional<uint64_t> right = fn_.constant_bits(y_);
@@ -314,12 +315,12 @@ Value fold(Function& fn, Expression& expression) {
 Value fold_tuple(Function& fn, std::span<const Value> dwords) {
   const Type type = type_of_bits(32 * dwords.size());
   if (type == Type::b64 && fn[dwords[0]].op == Op::constant && fn[dwords[1]].op == Op::constant)
-    return fn.constant(type, fn[dwords[0]].imm | fn[dwords[1]].imm << 32);
+    return fn.constant(type, fn[dwords[0]].bits() | fn[dwords[1]].bits() << 32);
   Value source;
   for (size_t i = 0; i < dwords.size(); ++i) {
     const Inst& dword = fn[dwords[i]];
     if (dword.op == Op::undef) continue;
-    if (dword.op != Op::extract || dword.imm != i || (source && source != dword.operand(0))) return {};
+    if (dword.op != Op::extract || dword.index() != i || (source && source != dword.operand(0))) return {};
     source = dword.operand(0);
   }
   if (!source) return fn.undef(type);

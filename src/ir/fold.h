@@ -11,8 +11,8 @@ namespace lanewise::ir {
 struct Expression {
   static constexpr size_t kMaxOperands = 4;
 
-  Expression(Op op, Type type, std::span<const Value> values, uint64_t imm = 0, InstFlags flags = {})
-      : op(op), type(type), flags(flags), count(values.size()), imm(imm) {
+  Expression(Op op, Type type, std::span<const Value> values, Payload payload = {}, InstFlags flags = {})
+      : op(op), type(type), flags(flags), count(values.size()), payload(payload_for(op, payload)) {
     for (size_t i = 0; i < kMaxOperands; ++i) operand[i] = i < count ? values[i] : Value();
   }
 
@@ -23,12 +23,12 @@ struct Expression {
   InstFlags flags;
   uint8_t count;
   std::array<Value, kMaxOperands> operand;
-  uint64_t imm;
+  Payload payload;
 };
 
 /// Whether an operation may be given to `fold`.
 constexpr bool is_foldable(Op op) {
-  return op >= Op::ptr_add && op < Op::load && op != Op::phi && op != Op::tuple;
+  return info(op).traits.has_any({Trait::integer, Trait::floating}) && op != Op::tuple;
 }
 
 /// Gives an existing value or a constant that equals the expression. Otherwise it gives none, and may

@@ -19,7 +19,7 @@ Value& Function::interned_slot(Op op, Type type, uint64_t bits) {
   for (size_t slot = ((bits + bits_of(type)) * kGolden) >> std::countl_zero(mask);;
        slot = (slot + 1) & mask) {
     Value& value = interned_[slot];
-    if (!value || (insts[value].imm == bits && insts[value].type == type && insts[value].op == op))
+    if (!value || (insts[value].bits() == bits && insts[value].type == type && insts[value].op == op))
       return value;
   }
 }
@@ -28,12 +28,12 @@ Value Function::intern(Op op, Type type, uint64_t bits) {
   if (2 * interned_count_ >= interned_.size()) {
     const size_t size = std::max<size_t>(64, 2 * interned_.size());
     for (const Value old : std::exchange(interned_, std::vector<Value>(size))) {
-      if (old) interned_slot(insts[old].op, insts[old].type, insts[old].imm) = old;
+      if (old) interned_slot(insts[old].op, insts[old].type, insts[old].bits()) = old;
     }
   }
   Value& value = interned_slot(op, type, bits);
   if (!value) {
-    value = create(op, type, {}, bits);
+    value = create(op, type, {}, Bits{bits});
     ++interned_count_;
   }
   return value;

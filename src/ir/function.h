@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -19,31 +18,46 @@ namespace lanewise::ir {
 /// An instruction, and the one value that it gives.
 using Value = Id<struct ValueTag>;
 using BlockId = Id<struct BlockTag>;
-using SlotId = Id<struct SlotTag>;
-using FunctionId = Id<struct FunctionTag>;
 
 struct Inst {
-  Op op = Op::undef;
+  /// What fits `operand_count`, which shares a word with `op` to keep an instruction at 40 bytes.
+  static constexpr size_t kMaxOperands = (1U << 24) - 1;
+
+  Op op = Op::none;
+  uint32_t operand_count : 24 = 0;
   Type type = Type::none;
   InstFlags flags;
   BlockId block;  ///< None for constants and undef.
-  uint32_t operand_count = 0;
   Location location;
   Value* first_operand = nullptr;  ///< In the function's arena.
-  uint64_t imm = 0;
+  Payload payload;                 ///< Of the type that the row of `op` names.
 
   std::span<Value> operands() const { return {first_operand, operand_count}; }
   Value operand(unsigned index) const { return first_operand[index]; }
-  bool has(Trait trait) const { return info(op).traits.has(trait); }
-  Access access() const { return std::bit_cast<Access>(imm); }
+  bool has(Trait trait) const { return has_trait(op, trait); }
 
-  static constexpr uint64_t kVolatileResource = uint64_t{1} << 52;  ///< `ResourceAccess::is_volatile`.
+  /// The payload, and short names for the commonest types.
+  template <PayloadType T>
+  T as() const {
+    return payload.as<T>();
+  }
+  uint64_t bits() const { return payload.number<Bits>(); }
+  uint32_t index() const { return payload.number<Index>(); }
+  uint32_t axis() const { return payload.number<Axis>(); }
+  StackSlotId slot() const { return as<StackSlotId>(); }
+  Access access() const { return as<Access>(); }
+
+  /// Changes the operation in place.
+  void become(Op other, const Payload& other_payload = {}) {
+    op = other;
+    payload = payload_for(other, other_payload);
+  }
 
   /// Whether it must run even if nothing uses its value.
   bool has_effects() const {
     if (op == Op::load)
       return access().flags.has(AccessFlag::is_volatile) || access().ordering != Ordering::none;
-    if (op == Op::image_load || op == Op::buffer_load) return (imm & kVolatileResource) != 0;
+    if (op == Op::image_load || op == Op::buffer_load) return as<ResourceAccess>().is_volatile;
     return info(op).traits.has_any({Trait::writes_memory, Trait::side_effects, Trait::terminator});
   }
 };
@@ -58,7 +72,7 @@ struct Block {
 };
 
 /// A private variable of fixed size.
-struct Slot {
+struct StackSlot {
   uint32_t bytes = 0;
   uint32_t align = 4;
 };
@@ -92,10 +106,8 @@ struct Kernel {
 
 constexpr BlockId kEntry{0};
 
-/// A function in SSA form. `insts` only grows: an instruction exists while a block lists it.
-/// There are no use lists; a pass that replaces values maps the operands as it walks.
-class Function {
- public:
+/// All that is known of a function, apart from its body.
+struct FunctionProperties {
   std::string name;
   Linkage linkage = Linkage::internal;
   bool is_hidden = false;    ///< Other objects can use it, but it stays out of the dynamic symbol table.
@@ -114,14 +126,19 @@ class Function {
   bool never_inline = false;
   bool has_dynamic_stack = false;
   bool runs_last = false;  ///< Set by opt: the kernel ends when it returns, so it need preserve no register.
-  uint32_t waves_of_callers =
-      0;  ///< Set by layout: the most waves for each SIMD that one of its kernels needs.
+  /// Set by layout: the most waves for each SIMD that one of its kernels needs.
+  uint32_t waves_of_callers = 0;
+};
 
+/// A function in SSA form. `insts` only grows: an instruction exists while a block lists it.
+/// There are no use lists; a pass that replaces values maps the operands as it walks.
+class Function : public FunctionProperties {
+ public:
   Location location;  ///< Given to each instruction that is created.
 
   IdVector<Value, Inst> insts;
   IdVector<BlockId, Block> blocks;  ///< Empty in a declaration. The entry has no predecessors.
-  IdVector<SlotId, Slot> slots;
+  IdVector<StackSlotId, StackSlot> slots;
 
   Inst& operator[](Value value) { return insts[value]; }
   const Inst& operator[](Value value) const { return insts[value]; }
@@ -129,22 +146,23 @@ class Function {
   const Block& operator[](BlockId block) const { return blocks[block]; }
 
   /// Makes an instruction that no block lists yet. References into `insts` do not survive this.
-  Value create(Op op, Type type, std::span<const Value> operands, uint64_t imm = 0, InstFlags flags = {}) {
+  Value create(Op op, Type type, std::span<const Value> operands, Payload payload = {},
+               InstFlags flags = {}) {
     // In place: a copy would load in one piece what was just stored in several, and stall.
     Inst& inst = insts.emplace_back();
     inst.op = op;
     inst.type = type;
     inst.flags = flags;
-    inst.operand_count = operands.size();
+    inst.operand_count = checked_count(operands);
     inst.location = location;
     inst.first_operand = arena_.copy(operands).data();
-    inst.imm = imm;
+    inst.payload = payload_for(op, payload);
     return Value(insts.size() - 1);
   }
 
   void set_operands(Value value, std::span<const Value> operands) {
     insts[value].first_operand = arena_.copy(operands).data();
-    insts[value].operand_count = operands.size();
+    insts[value].operand_count = checked_count(operands);
   }
 
   /// Takes the instructions, blocks and slots of another function.
@@ -171,7 +189,7 @@ class Function {
 
   std::optional<uint64_t> constant_bits(Value value) const {
     if (insts[value].op != Op::constant) return std::nullopt;
-    return insts[value].imm;
+    return insts[value].bits();
   }
 
   void add_edge(BlockId from, BlockId to) {
@@ -180,6 +198,11 @@ class Function {
   }
 
  private:
+  static uint32_t checked_count(std::span<const Value> operands) {
+    if (operands.size() > Inst::kMaxOperands) fail("an instruction has {} operands", operands.size());
+    return operands.size();
+  }
+
   Value intern(Op op, Type type, uint64_t bits);
   Value& interned_slot(Op op, Type type, uint64_t bits);
 

@@ -8,8 +8,6 @@
 
 namespace lanewise::ir {
 
-using GlobalId = Id<struct GlobalTag>;
-
 /// A 64-bit address within a global's initial value: of a global or of a function.
 struct StoredAddress {
   uint64_t offset = 0;
@@ -53,7 +51,7 @@ struct Module {
   IdVector<GlobalId, Global> globals;
   IdVector<FunctionId, Function> functions;
   std::vector<std::string> printf_formats;
-  std::vector<Assembly> assemblies;
+  IdVector<AssemblyId, Assembly> assemblies;
   std::vector<std::string> warnings;  ///< For the user.
   SourceMap sources;
 };

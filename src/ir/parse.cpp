@@ -101,7 +101,7 @@ Type accept_type(Tokens& tokens) {
 template <typename Scalar>
   requires std::is_scalar_v<Scalar>
 void read(Tokens& tokens, Scalar& value) {
-  if constexpr (std::is_enum_v<Scalar>) {
+  if constexpr (Named<Scalar>) {
     const std::optional<Scalar> member = accept_name<Scalar>(tokens);
     if (!member) tokens.reject(format_text("a name such as '{}'", name_of(Scalar())));
     value = *member;
@@ -144,42 +144,51 @@ void read(Tokens& tokens, std::array<uint32_t, kSize>& numbers) {
   tokens.expect(")");
 }
 
-void read(Tokens& tokens, std::vector<Type>& types) {
+template <typename Tag>
+void read(Tokens& tokens, Id<Tag>& id) {
+  read(tokens, id.index);
+}
+void read(Tokens& tokens, std::optional<uint32_t>& number) { read(tokens, number.emplace()); }
+
+void read(Tokens& tokens, Type& type) {
+  type = accept_type(tokens);
+  if (type == Type::none) tokens.reject("a type");
+}
+
+template <typename Element>
+void read(Tokens& tokens, std::vector<Element>& list) {
   tokens.expect("(");
   while (!tokens.accept(")")) {
-    if (!types.empty()) tokens.expect(",");
-    types.push_back(accept_type(tokens));
-    if (types.back() == Type::none) tokens.reject("a type");
+    if (!list.empty()) tokens.expect(",");
+    read(tokens, list.emplace_back());
   }
 }
 
-void read_fields(Tokens& tokens, auto& record) {
+template <typename Enum, typename Storage>
+void read(Tokens& tokens, Flags<Enum, Storage>& flags) {
+  std::vector<Enum> members;
+  read(tokens, members);
+  for (const Enum member : members) flags.set(member);
+}
+
+template <typename T>
+void read_fields(Tokens& tokens, T& record) {
   for (bool found = true; found;) {
     found = false;
-    visit_fields(record, [&](std::string_view key, auto& member, const auto&) {
-      if (!tokens.accept(key)) return;
-      tokens.expect("=");
-      read(tokens, member);
+    visit_fields(record, [&]<typename Member>(std::string_view key, Member& member, const auto&) {
+      if (key.empty() ? !number_in(tokens.peek()) : !tokens.accept(key)) return;
       found = true;
+      if constexpr (PayloadType<T> && std::is_same_v<Member, bool>) {
+        member = true;
+      } else {
+        if (!key.empty()) tokens.expect("=");
+        read(tokens, member);
+      }
     });
   }
 }
 
-template <typename Enum>
-uint64_t read_enum(Tokens& tokens) {
-  Enum member{};
-  read(tokens, member);
-  return static_cast<uint64_t>(member);
-}
-
-uint64_t read_immediate(Tokens& tokens, Op op) {
-  switch (immediate_of(op)) {
-    case Immediate::int_predicate: return read_enum<IntPredicate>(tokens);
-    case Immediate::float_predicate: return read_enum<FloatPredicate>(tokens);
-    case Immediate::space: return read_enum<AddressSpace>(tokens);
-    case Immediate::number: return number_in(tokens.peek()) ? number_in(tokens.take()).value_or(0) : 0;
-    case Immediate::access: break;
-  }
+Access read_access(Tokens& tokens) {
   Access access;
   read(tokens, access.space);
   if (tokens.accept("align")) {
@@ -189,10 +198,37 @@ uint64_t read_immediate(Tokens& tokens, Op op) {
     if (!std::has_single_bit(align)) fail("line {}: the alignment is not a power of two", tokens.line());
     access.align_log2 = std::countr_zero(align);
   }
-  access.counted = tokens.accept("counted");
   read_fields(tokens, access);
   while (const auto flag = accept_name<AccessFlag>(tokens)) access.flags.set(*flag);
-  return std::bit_cast<uint64_t>(access);
+  return access;
+}
+
+/// What the text means by no payload: a record's defaults, or 0.
+Payload omitted_payload(Op op) {
+  Payload payload;
+  visit_type(info(op).payload, [&]<typename T>(std::type_identity<T>) {
+    if constexpr (Record<T>) {
+      payload = T();
+    } else {
+      payload = T(0);
+    }
+  });
+  return payload;
+}
+
+/// `payload` starts as the omitted one, which gives its type.
+void read_payload(Tokens& tokens, Payload& payload) {
+  visit_type(payload.kind(), [&]<typename T>(std::type_identity<T>) {
+    payload.update<T>([&](T& value) {
+      if constexpr (std::is_same_v<T, Access>) {
+        value = read_access(tokens);
+      } else if constexpr (Record<T>) {
+        read_fields(tokens, value);
+      } else if (Named<T> || number_in(tokens.peek())) {
+        read(tokens, value);
+      }
+    });
+  });
 }
 
 class BodyParser {
@@ -203,6 +239,10 @@ class BodyParser {
     for (; !tokens_.accept("}"); tokens_.end_line()) {
       if (fn_.kernel && tokens_.accept("argument")) {
         read_fields(tokens_, fn_.kernel->signature.arguments.emplace_back());
+      } else if (tokens_.accept("alias")) {
+        read_fields(tokens_, fn_.aliases.emplace_back());
+      } else if (tokens_.accept("ban")) {
+        read_fields(tokens_, fn_.ban.emplace());
       } else if (tokens_.accept("slot")) {
         read_fields(tokens_, fn_.slots.emplace_back());
       } else if (at_label()) {
@@ -281,29 +321,31 @@ class BodyParser {
       tokens_.expect("=");
     }
     const auto* row = std::ranges::find(kOps, tokens_.peek(), &OpInfo::name);
-    if (row == kOps.end()) tokens_.reject("an operation");
+    if (row == kOps.end() || row->name.empty()) tokens_.reject("an operation");
     tokens_.take();
     const auto op = static_cast<Op>(row - kOps.begin());
     const Type type = result.text.empty() || op == Op::call ? Type::none : accept_type(tokens_);
-    const Value value = fn_.create(op, type, {});
+    const Value value = fn_.create(op, type, {}, omitted_payload(op));
     const BlockId block(fn_.blocks.size() - 1);
     fn_[value].block = block;
     fn_[block].insts.push_back(value);
     if (!result.text.empty()) define(values_, result, value);
 
     std::vector<Operand> operands;
-    while (!tokens_.at_line_end() && tokens_.peek() != "[" && tokens_.peek() != "->") {
+    while (!tokens_.at_line_end() && tokens_.peek() != "[" && tokens_.peek() != "->" &&
+           tokens_.peek() != "@") {
       if (!operands.empty()) tokens_.expect(",");
       operands.push_back(read_operand(op, type));
     }
     operands_.emplace_back(value, std::move(operands));
     if (tokens_.accept("[")) {
-      fn_[value].imm = read_immediate(tokens_, op);
+      read_payload(tokens_, fn_[value].payload);
       while (const auto flag = accept_name<Flag>(tokens_)) fn_[value].flags.set(*flag);
       tokens_.expect("]");
     }
     for (bool more = tokens_.accept("->"); more; more = tokens_.accept(","))
       edges_.emplace_back(block, take_name());
+    if (tokens_.accept("@")) read(tokens_, fn_[value].location);
   }
 
   /// Puts a phi's operands in the order of its block's predecessors.
@@ -344,7 +386,7 @@ void read_function(Tokens& tokens, Function& fn) {
   read(tokens, fn.name);
   read(tokens, fn.parameters);
   if (tokens.accept("->")) read(tokens, fn.results);
-  read_fields(tokens, fn);
+  read_fields<FunctionProperties>(tokens, fn);
   tokens.expect("{");
   tokens.end_line();
   BodyParser(tokens, fn).parse();
@@ -364,6 +406,13 @@ Module parse(std::string_view text) {
       read_fields(tokens, module);
     } else if (tokens.accept("printf")) {
       read(tokens, module.printf_formats.emplace_back());
+    } else if (tokens.accept("warning")) {
+      read(tokens, module.warnings.emplace_back());
+    } else if (tokens.accept("file")) {
+      read(tokens, module.sources.files.emplace_back().directory);
+      read(tokens, module.sources.files.back().name);
+    } else if (tokens.accept("location")) {
+      read_fields(tokens, module.sources.places.emplace_back());
     } else if (tokens.accept("assembly")) {
       Assembly& assembly = module.assemblies.emplace_back();
       for (std::string* part : {&assembly.text, &assembly.inputs, &assembly.outputs}) read(tokens, *part);
@@ -372,6 +421,8 @@ Module parse(std::string_view text) {
       read_fields(tokens, module.globals.back());
     } else if (!module.globals.empty() && tokens.accept("address")) {
       read_fields(tokens, module.globals.back().addresses.emplace_back());
+    } else if (!module.globals.empty() && tokens.accept("alias")) {
+      read_fields(tokens, module.globals.back().aliases.emplace_back());
     } else if (tokens.peek() == "function" || tokens.peek() == "kernel") {
       read_function(tokens, module.functions.emplace_back());
     } else {

@@ -27,12 +27,20 @@ std::string spell(BlockId block) { return format_text("bb{}", block.index); }
 template <typename Scalar>
   requires std::is_scalar_v<Scalar>
 std::string spell(Scalar value) {
-  if constexpr (std::is_enum_v<Scalar>) {
+  if constexpr (Named<Scalar>) {
     return std::string(name_of(value));
+  } else if constexpr (std::is_enum_v<Scalar>) {
+    return std::to_string(static_cast<uint64_t>(value));
   } else {
     return std::to_string(value);
   }
 }
+
+template <typename Tag>
+std::string spell(Id<Tag> id) {
+  return spell(id.index);
+}
+std::string spell(std::optional<uint32_t> number) { return number ? spell(*number) : ""; }
 
 std::string spell_list(const auto& elements) {
   std::string out;
@@ -45,37 +53,62 @@ std::string spell(const std::array<uint32_t, kSize>& numbers) {
   return '(' + spell_list(numbers) + ')';
 }
 
-/// Those that differ from their defaults, each after a space.
-std::string spell_fields(const auto& record) {
+std::string spell(const std::vector<FunctionId>& functions) { return '(' + spell_list(functions) + ')'; }
+
+template <typename Enum, typename Storage>
+std::vector<Enum> members_of(Flags<Enum, Storage> flags) {
+  std::vector<Enum> members;
+  for (unsigned rest = flags.bits(); rest != 0; rest &= rest - 1)
+    members.push_back(static_cast<Enum>(std::countr_zero(rest)));
+  return members;
+}
+
+template <typename Enum, typename Storage>
+std::string spell(Flags<Enum, Storage> flags) {
+  return '(' + spell_list(members_of(flags)) + ')';
+}
+
+/// Each after a space.
+std::string spell_flags(auto flags) {
   std::string out;
-  visit_fields(record, [&](std::string_view key, const auto& value, const auto& usual) {
-    if (value != usual) out += format_text(" {}={}", key, spell(value));
+  for (const auto member : members_of(flags)) out += ' ' + spell(member);
+  return out;
+}
+
+/// Those that differ from their defaults, each after a space.
+template <typename T>
+std::string spell_fields(const T& record) {
+  std::string out;
+  visit_fields(record, [&]<typename Member>(std::string_view key, const Member& value, const Member& usual) {
+    if (value == usual) return;
+    out.append(" ").append(key);
+    if (PayloadType<T> && std::is_same_v<Member, bool>) return;
+    out.append(key.empty() ? "" : "=").append(spell(value));
   });
   return out;
 }
 
-template <typename Enum, typename Storage>
-std::string spell_flags(Flags<Enum, Storage> flags) {
+std::string spell_aliases(const std::vector<Alias>& aliases) {
   std::string out;
-  for (size_t i = 0; i < names_of(Enum()).size(); ++i) {
-    if (flags.has(static_cast<Enum>(i))) out += ' ' + spell(static_cast<Enum>(i));
-  }
+  for (const Alias& alias : aliases) out += "  alias" + spell_fields(alias) + '\n';
   return out;
 }
 
-std::string spell_immediate(const Inst& inst) {
-  switch (immediate_of(inst.op)) {
-    case Immediate::int_predicate: return ' ' + spell(static_cast<IntPredicate>(inst.imm));
-    case Immediate::float_predicate: return ' ' + spell(static_cast<FloatPredicate>(inst.imm));
-    case Immediate::space: return ' ' + spell(static_cast<AddressSpace>(inst.imm));
-    case Immediate::access: {
-      const Access access = inst.access();
-      return format_text(" {} align={}{}{}{}", name_of(access.space), access.align(),
-                         access.counted ? " counted" : "", spell_fields(access), spell_flags(access.flags));
+/// A number that is 0 and a hint that is `none` are left out.
+std::string spell_payload(const Payload& payload) {
+  std::string out;
+  visit_type(payload.kind(), [&]<typename T>(std::type_identity<T>) {
+    const T value = payload.as<T>();
+    if constexpr (std::is_same_v<T, Access>) {
+      out = format_text(" {} align={}{}{}", name_of(value.space), value.align(), spell_fields(value),
+                        spell_flags(value.flags));
+    } else if constexpr (Record<T>) {
+      out = spell_fields(value);
+    } else if (const std::string word = spell(value); word != "0" && word != "none") {
+      out = ' ' + word;
     }
-    case Immediate::number: break;
-  }
-  return inst.imm != 0 ? ' ' + spell(inst.imm) : "";
+  });
+  return out;
 }
 
 class BodyPrinter {
@@ -98,6 +131,7 @@ class BodyPrinter {
 
  private:
   static constexpr uint32_t kUnlisted = UINT32_MAX;
+  static constexpr uint64_t kFirstHexadecimal = 4096;  // Larger constants are mostly masks and floats.
 
   /// A constant's type is left out where it is the instruction's.
   std::string spell_operand(Value value, Type implied) const {
@@ -107,7 +141,7 @@ class BodyPrinter {
       return number_[value] == kUnlisted ? "%unlisted" : '%' + spell(number_[value]);
     const std::string type = inst.type == implied ? "" : spell(inst.type) + ' ';
     if (inst.op == Op::undef) return type + "undef";
-    return type + (inst.imm < 4096 ? spell(inst.imm) : format_text("{:#x}", inst.imm));
+    return type + (inst.bits() < kFirstHexadecimal ? spell(inst.bits()) : format_text("{:#x}", inst.bits()));
   }
 
   void print_inst(Value value, const Block& block) {
@@ -126,10 +160,11 @@ class BodyPrinter {
       out_ += spell_operand(inst.operand(i), inst.type);
     }
 
-    const std::string details = spell_immediate(inst) + spell_flags(inst.flags);
+    const std::string details = spell_payload(inst.payload) + spell_flags(inst.flags);
     if (!details.empty()) out_ += " [" + details.substr(1) + ']';
     if (inst.has(Trait::terminator) && !block.successors.empty())
       out_ += " -> " + spell_list(block.successors);
+    if (inst.location) out_ += " @" + spell(inst.location);
     out_ += '\n';
   }
 
@@ -144,12 +179,13 @@ std::string print(const Function& fn) {
   std::string out =
       format_text("{} {}({})", fn.kernel ? "kernel" : "function", spell(fn.name), spell_list(fn.parameters));
   if (!fn.results.empty()) out += " -> (" + spell_list(fn.results) + ')';
-  out += spell_fields(fn) + " {\n";
+  out += spell_fields<FunctionProperties>(fn) + " {\n" + spell_aliases(fn.aliases);
+  if (fn.ban) out += "  ban" + spell_fields(*fn.ban) + '\n';
   if (fn.kernel) {
     for (const KernelArgument& argument : fn.kernel->signature.arguments)
       out += "  argument" + spell_fields(argument) + '\n';
   }
-  for (const Slot& slot : fn.slots) out += "  slot" + spell_fields(slot) + '\n';
+  for (const StackSlot& slot : fn.slots) out += "  slot" + spell_fields(slot) + '\n';
   BodyPrinter(fn, out).print();
   return out + "}\n";
 }
@@ -160,13 +196,19 @@ std::string print(const Module& module) {
     out += format_text("target {} {}{}\n", module.target.processor->name, module.target.wave_size,
                        spell_fields(module));
   for (const std::string& format : module.printf_formats) out += "printf " + spell(format) + '\n';
+  for (const std::string& warning : module.warnings) out += "warning " + spell(warning) + '\n';
   for (const auto& [text, inputs, outputs] : module.assemblies)
     out += format_text("assembly {} {} {}\n", spell(text), spell(inputs), spell(outputs));
   for (const GlobalId id : module.globals.ids()) {
     const Global& global = module.globals[id];
     out += format_text("global {}{}  ; {}\n", spell(global.name), spell_fields(global), id.index);
     for (const StoredAddress& address : global.addresses) out += "  address" + spell_fields(address) + '\n';
+    out += spell_aliases(global.aliases);
   }
+  for (const SourceFile& file : module.sources.files)
+    out += format_text("file {} {}\n", spell(file.directory), spell(file.name));
+  for (const Location id : module.sources.places.ids())
+    out += format_text("location{}  ; {}\n", spell_fields(module.sources.places[id]), id.index);
   for (const FunctionId id : module.functions.ids())
     out += format_text("\n; {}\n{}", id.index, print(module.functions[id]));
   return out;

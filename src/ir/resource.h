@@ -1,11 +1,11 @@
 #pragma once
 
-// The immediate of the operations on images and buffer resources.
+// The payload of the operations on images and buffer resources.
 
-#include <bit>
 #include <cstdint>
 
-#include "ir/function.h"
+#include "support/flags.h"
+#include "target/access.h"
 
 namespace lanewise::ir {
 
@@ -38,24 +38,23 @@ enum class ImageOption : uint8_t {
 
 struct ResourceAccess {
   Flags<ImageOption, uint16_t> options;
-  ResourceForm form : 4 = ResourceForm::plain;
-  ImageDim dim : 4 = ImageDim::d1;
+  ResourceForm form = ResourceForm::plain;
+  ImageDim dim = ImageDim::d1;
   Scope scope = Scope::lane;  ///< Any other makes it a relaxed atomic access of that scope.
   AtomicOp atomic = AtomicOp::swap;
   uint8_t format = 0;
   /// An image's channel mask, or the number of components of a formatted buffer access.
-  uint16_t channels : 4 = 0;
-  uint16_t is_volatile : 1 = 0;  ///< In the place of `Inst::kVolatileResource`.
-  uint16_t nontemporal : 1 = 0;
+  uint8_t channels = 0;
   /// The hardware's cache bits, as the intrinsics' operand has them on this processor.
-  uint16_t policy : 5 = 0;
-  uint16_t half_data : 1 = 0;  ///< Components have 16 bits, two to a dword.
-  uint16_t half_coordinates : 1 = 0;
-  uint16_t unnormalized : 1 = 0;
-  uint16_t indexed : 1 = 0;   ///< A buffer access reads its index operand.
-  uint16_t compares : 1 = 0;  ///< An atomic swap's data is the new value, then the expected one.
+  uint8_t policy = 0;
+  bool is_volatile : 1 = false;
+  bool nontemporal : 1 = false;
+  bool half_data : 1 = false;  ///< Components have 16 bits, two to a dword.
+  bool half_coordinates : 1 = false;
+  bool unnormalized : 1 = false;
+  bool indexed : 1 = false;   ///< A buffer access reads its index operand.
+  bool compares : 1 = false;  ///< An atomic swap's data is the new value, then the expected one.
+  bool counted : 1 = false;   ///< As `Access::counted`.
 };
-
-inline ResourceAccess resource_access(const Inst& inst) { return std::bit_cast<ResourceAccess>(inst.imm); }
 
 }  // namespace lanewise::ir

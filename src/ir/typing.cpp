@@ -16,16 +16,15 @@ bool is_float(Type type) { return type == b16 || is_integer(type); }
 bool is_storable(Type type) { return type == b8 || type == b16 || type == b32 || is_wide(type); }
 bool is_value(Type type) { return type == b1 || is_storable(type); }
 
-/// The widths of an operation whose operands all have its result's type.
+/// For an operation whose operands all have its result's type.
 bool takes_width(Op op, Type type) {
-  if (op >= Op::bit_and && op <= Op::bit_xor) return type == b1 || is_integer(type);
-  if (op == Op::umul24 || op == Op::smul24) return type == b32;
-  if (op >= Op::add && op <= Op::ssub_sat) return is_integer(type);
-  if (op == Op::fmed3 || (op >= Op::native_exp2 && op <= Op::native_cos)) return type == b16 || type == b32;
-  if (op == Op::div_scale) return is_integer(type);
-  if ((op >= Op::fneg && op <= Op::frexp_mantissa) || (op >= Op::native_rcp && op <= Op::div_fixup))
-    return is_float(type);
-  return type == b32;
+  switch (type) {
+    case b1: return has_trait(op, Trait::on_b1);
+    case b16: return has_trait(op, Trait::on_b16);
+    case b32: return has_trait(op, Trait::on_b32);
+    case b64: return has_trait(op, Trait::on_b64);
+    default: return false;
+  }
 }
 
 }  // namespace
@@ -40,33 +39,34 @@ bool well_typed(const Function& fn, const Inst& inst) {
   const auto takes_only = [&](Type wanted) {
     return std::ranges::all_of(inst.operands(), [&](Value value) { return type_of(value) == wanted; });
   };
-  const Type address = address_type(inst.access().space);
+  if (inst.payload.kind() != info(inst.op).payload) return false;
+  const Type address = inst.has(Trait::addressed) ? address_type(inst.access().space) : none;
 
   switch (inst.op) {
     case Op::constant: return is_value(type) && type <= b64;
     case Op::undef: return is_value(type);
-    case Op::parameter: return inst.imm < fn.parameters.size() && type == fn.parameters[inst.imm];
+    case Op::parameter: return inst.index() < fn.parameters.size() && type == fn.parameters[inst.index()];
     case Op::kernarg_ptr:
     case Op::implicitarg_ptr:
     case Op::dispatch_ptr:
     case Op::queue_ptr:
     case Op::dispatch_id:
     case Op::function_address: return type == b64;
-    case Op::preloaded_argument: return type == b32 && fn.kernel && inst.imm < fn.kernel->preloaded_dwords;
+    case Op::preloaded_argument:
+      return type == b32 && fn.kernel && inst.index() < fn.kernel->preloaded_dwords;
     case Op::group_id:
-    case Op::work_item_id: return type == b32 && inst.imm < 3;
+    case Op::work_item_id: return type == b32 && inst.axis() < 3;
     case Op::global_address: return is_integer(type);
-    case Op::slot_address: return type == b32 && inst.imm < fn.slots.size();
+    case Op::slot_address: return type == b32 && inst.slot().index < fn.slots.size();
     case Op::slot_start:
-    case Op::slot_end: return type == none && inst.imm < fn.slots.size();
-    case Op::ptr_add: return is_integer(type) && takes_only(type);
+    case Op::slot_end: return type == none && inst.slot().index < fn.slots.size();
     case Op::to_flat: return type == b64 && first == b32;
     case Op::from_flat: return type == b32 && first == b64;
     case Op::freeze:
     case Op::phi: return is_value(type) && takes_only(type);
     case Op::select: return is_value(type) && takes({b1, type, type});
     case Op::tuple: return is_wide(type) && inst.operand_count == dwords_of(type) && takes_only(b32);
-    case Op::extract: return type == b32 && is_wide(first) && inst.imm < dwords_of(first);
+    case Op::extract: return type == b32 && is_wide(first) && inst.index() < dwords_of(first);
     case Op::pack16: return type == b32 && takes_only(b16);
     case Op::high16: return type == b16 && first == b32;
     case Op::trunc: return is_storable(type) && type < first && first <= b64;
@@ -79,14 +79,10 @@ bool well_typed(const Function& fn, const Inst& inst) {
     case Op::lshr:
     case Op::ashr: return is_integer(type) && takes({type, b32});
     case Op::funnel_right: return is_integer(type) && takes({type, type, b32});
-    case Op::icmp:
-      return type == b1 && is_integer(first) && takes_only(first) &&
-             inst.imm <= static_cast<uint64_t>(IntPredicate::sge);
+    case Op::icmp: return type == b1 && is_integer(first) && takes_only(first);
     case Op::fldexp: return is_float(type) && takes({type, b32});
     case Op::frexp_exponent: return is_float(first) && type == (first == b16 ? b16 : b32);
-    case Op::fcmp:
-      return type == b1 && is_float(first) && takes_only(first) &&
-             inst.imm <= static_cast<uint64_t>(FloatPredicate::always);
+    case Op::fcmp: return type == b1 && is_float(first) && takes_only(first);
     case Op::fclass: return type == b1 && is_float(first) && takes({first, b32});
     case Op::fconvert: return is_float(type) && is_float(first) && type != first;
     case Op::float_to_signed:

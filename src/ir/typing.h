@@ -4,7 +4,7 @@
 
 namespace lanewise::ir {
 
-/// Whether the result, operands and immediate are as ops.def allows. The operand count must be right.
+/// Whether the result, operands and payload are as ops.def allows. The operand count must be right.
 bool well_typed(const Function& fn, const Inst& inst);
 
 }  // namespace lanewise::ir

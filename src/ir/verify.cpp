@@ -23,7 +23,7 @@ class Verifier {
       for (const Value value : block.insts) {
         check_operands(value, dominators);
         if (!well_typed(fn_, fn_[value]))
-          reject(value, "has wrong types or a wrong immediate: " + types(value));
+          reject(value, "has wrong types or a wrong payload: " + types(value));
       }
     }
   }
@@ -120,10 +120,11 @@ class Verifier {
 };
 
 bool names_what_exists(const Module& module, const Inst& inst) {
-  if (inst.op == Op::function_address) return inst.imm < module.functions.size();
+  if (inst.op == Op::function_address) return inst.as<FunctionId>().index < module.functions.size();
+  if (inst.payload.is<AssemblyId>()) return inst.as<AssemblyId>().index < module.assemblies.size();
   if (inst.op != Op::global_address) return true;
-  return inst.imm < module.globals.size() &&
-         inst.type == address_type(module.globals[GlobalId(inst.imm)].space);
+  return inst.as<GlobalId>().index < module.globals.size() &&
+         inst.type == address_type(module.globals[inst.as<GlobalId>()].space);
 }
 
 }  // namespace

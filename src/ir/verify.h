@@ -8,7 +8,7 @@ namespace lanewise::ir {
 /// naming the first fault. Unreachable blocks are allowed, and exempt from dominance.
 void verify(const Function& fn);
 
-/// Verifies every function, and that the globals and functions which they name exist.
+/// Verifies every function, and that the globals, functions and assemblies which they name exist.
 void verify(const Module& module);
 
 }  // namespace lanewise::ir

@@ -15,13 +15,31 @@ struct AtomicName {
   std::string_view type;  ///< Without its width, if that varies.
 };
 
-/// In the order of `AtomicOp`.
-constexpr AtomicName kAtomicNames[] = {
-    {"swap", "b"}, {"add", "u"},  {"sub", "u"},      {"and", "b"},       {"or", "b"},
-    {"xor", "b"},  {"min", "i"},  {"max", "i"},      {"min", "u"},       {"max", "u"},
-    {"inc", "u"},  {"dec", "u"},  {"add", "f"},      {"sub", "f"},       {"min", "f"},
-    {"max", "f"},  {"nand", "b"}, {"pk_add", "f16"}, {"pk_add", "bf16"},
-};
+AtomicName name_of(AtomicOp op) {
+  using enum AtomicOp;
+  switch (op) {
+    case swap: return {"swap", "b"};
+    case add: return {"add", "u"};
+    case sub: return {"sub", "u"};
+    case bit_and: return {"and", "b"};
+    case bit_or: return {"or", "b"};
+    case bit_xor: return {"xor", "b"};
+    case smin: return {"min", "i"};
+    case smax: return {"max", "i"};
+    case umin: return {"min", "u"};
+    case umax: return {"max", "u"};
+    case increment: return {"inc", "u"};
+    case decrement: return {"dec", "u"};
+    case fadd: return {"add", "f"};
+    case fsub: return {"sub", "f"};
+    case fmin: return {"min", "f"};
+    case fmax: return {"max", "f"};
+    case nand: return {"nand", "b"};
+    case packed_half_add: return {"pk_add", "f16"};
+    case packed_bfloat_add: return {"pk_add", "bf16"};
+  }
+  __builtin_unreachable();
+}
 
 std::string_view atomic_prefix(AddressSpace space) {
   switch (space) {
@@ -77,7 +95,7 @@ Inst outline(Request request, Target target) {
 }
 
 std::optional<Op> atomic_instruction(AddressSpace space, unsigned bits, AtomicOp op, bool returns) {
-  const AtomicName& words = kAtomicNames[static_cast<size_t>(op)];
+  const AtomicName words = name_of(op);
   const bool local = space == AddressSpace::local;
   std::string name(atomic_prefix(space));
   if (local && op == AtomicOp::swap) {

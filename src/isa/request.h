@@ -10,33 +10,13 @@
 #include "isa/codec.h"
 #include "isa/scanner.h"
 #include "target/access.h"
+#include "target/request.h"
 
 namespace lanewise::isa {
 
-/// An instruction without its operands, in the 64 bits of an immediate.
-struct Request {
-  enum class Option : uint8_t {
-    clamp,
-    bound_control,
-    fetch_inactive,
-    first_signed,  ///< Of the factors of an integer dot or matrix product.
-    second_signed,
-    high_half,    ///< Of a 16-bit matrix sum.
-    high_source,  ///< The upper half of the first use.
-    high_result,
-  };
+static_assert(Request{}.form == Form::native);
 
-  Op op = Op::s_nop;
-  Form form = Form::native;
-  Flags<Option, uint8_t> options;
-  /// Whichever the instruction has: the fields of an MFMA, which are below; SDWA's `src0_sel`; `op_sel`;
-  /// `byte_sel`; or `Modifiers::offset`.
-  uint32_t immediate : 24 = 0;
-  uint32_t row_mask : 4 = 0xf;
-  uint32_t bank_mask : 4 = 0xf;
-};
-static_assert(sizeof(Request) == sizeof(uint64_t));
-
+/// A part of the `immediate` of a request for a matrix instruction.
 struct RequestField {
   uint8_t first;
   uint8_t bits;

@@ -18,16 +18,16 @@ constexpr unsigned kMaxRounds = 12;
 constexpr uint32_t kMaxValueBytes = 8;
 
 bool has_plain_variable(const Function& fn) {
-  if (std::ranges::none_of(fn.slots, [](const Slot& slot) { return slot.bytes <= kMaxValueBytes; }))
+  if (std::ranges::none_of(fn.slots, [](const StackSlot& slot) { return slot.bytes <= kMaxValueBytes; }))
     return false;
-  IdVector<SlotId, uint8_t> is_loaded(fn.slots.size());
-  IdVector<SlotId, uint8_t> has_other_use(fn.slots.size());
+  IdVector<StackSlotId, uint8_t> is_loaded(fn.slots.size());
+  IdVector<StackSlotId, uint8_t> has_other_use(fn.slots.size());
   for (const Inst& inst : fn.insts) {
     for (unsigned i = 0; i < inst.operand_count && inst.op != Op::to_flat; ++i) {
       const Inst* address = &fn[inst.operand(i)];
       if (address->op == Op::to_flat) address = &fn[address->operand(0)];
       if (address->op != Op::slot_address) continue;
-      const SlotId slot(address->imm);
+      const StackSlotId slot = address->slot();
       const bool is_whole = i == 0 && (inst.op == Op::load || inst.op == Op::store) &&
                             is_plain(inst.access()) &&
                             bits_of(accessed_type(fn, inst)) == 8 * fn.slots[slot].bytes;
@@ -35,14 +35,14 @@ bool has_plain_variable(const Function& fn) {
       is_loaded[slot] |= inst.op == Op::load;
     }
   }
-  for (const SlotId slot : fn.slots.ids()) {
+  for (const StackSlotId slot : fn.slots.ids()) {
     if (is_loaded[slot] && !has_other_use[slot] && fn.slots[slot].bytes <= kMaxValueBytes) return true;
   }
   return false;
 }
 
 size_t count_slots(const Function& fn) {
-  return std::ranges::count_if(fn.slots, [](const Slot& slot) { return slot.bytes != 0; });
+  return std::ranges::count_if(fn.slots, [](const StackSlot& slot) { return slot.bytes != 0; });
 }
 
 /// Gives whether it promoted any.

@@ -5,11 +5,23 @@
 #include <cstdint>
 
 #include "support/flags.h"
+#include "support/unordered_enum.h"
 #include "target/abi.h"
 
 namespace lanewise {
 
 enum class Ordering : uint8_t { none, relaxed, acquire, release, acquire_release, sequential };
+
+constexpr bool has_acquire(Ordering ordering) {
+  using enum Ordering;
+  return ordering == acquire || ordering == acquire_release || ordering == sequential;
+}
+constexpr bool has_release(Ordering ordering) {
+  using enum Ordering;
+  return ordering == release || ordering == acquire_release || ordering == sequential;
+}
+
+/// From the narrowest to the widest, so scopes may be compared.
 enum class Scope : uint8_t { lane, wave, group, agent, system };
 
 enum class AtomicOp : uint8_t {
@@ -33,6 +45,34 @@ enum class AtomicOp : uint8_t {
   packed_half_add,  ///< Of two halves in a dword.
   packed_bfloat_add,
 };
+LW_UNORDERED_ENUM(AtomicOp);
+
+/// Whether it is an update of integers that every processor has an instruction for.
+constexpr bool is_basic_integer(AtomicOp op) {
+  using enum AtomicOp;
+  switch (op) {
+    case swap:
+    case add:
+    case sub:
+    case bit_and:
+    case bit_or:
+    case bit_xor:
+    case smin:
+    case smax:
+    case umin:
+    case umax:
+    case increment:
+    case decrement: return true;
+    case fadd:
+    case fsub:
+    case fmin:
+    case fmax:
+    case nand:
+    case packed_half_add:
+    case packed_bfloat_add: return false;
+  }
+  __builtin_unreachable();
+}
 
 enum class AccessFlag : uint8_t {
   is_volatile,
@@ -61,6 +101,5 @@ struct Access {
 
   unsigned align() const { return 1U << align_log2; }
 };
-static_assert(sizeof(Access) == sizeof(uint64_t));
 
 }  // namespace lanewise

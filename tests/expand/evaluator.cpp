@@ -19,7 +19,7 @@ void require(bool selectable, const Inst& inst) {
 }
 
 bool compare(IntPredicate predicate, Type type, uint64_t a, uint64_t b) {
-  if (predicate >= IntPredicate::slt) {
+  if (is_signed(predicate)) {
     a ^= sign_bit(type);
     b ^= sign_bit(type);
   }
@@ -173,7 +173,8 @@ uint64_t Evaluator::floating(const Inst& inst) const {
     case Op::fldexp: return rounded(std::ldexp(a, static_cast<int>(operand(inst, 1))));
     case Op::frexp_mantissa: return rounded(mantissa);
     case Op::frexp_exponent: return exponent;
-    case Op::fcmp: return (inst.imm & (a < b ? 1 : a == b ? 2 : a > b ? 4 : 8)) != 0;
+    case Op::fcmp:
+      return (outcomes_of(inst.as<FloatPredicate>()) & (a < b ? 1 : a == b ? 2 : a > b ? 4 : 8)) != 0;
     case Op::fclass: return operand(inst, 1) >> float_class(source, first);
     case Op::fconvert: require(type == Type::b32 || source == Type::b32, inst); return rounded(a);
     case Op::float_to_signed:
@@ -189,7 +190,7 @@ uint64_t Evaluator::floating(const Inst& inst) const {
     case Op::div_fixup:
       if (!std::isfinite(b) || !std::isfinite(c) || b == 0 || c == 0) return rounded(c / b);
       return rounded(std::copysign(a, c / b));
-    default: require(inst.op >= Op::native_rcp && inst.op <= Op::native_cos, inst); return native(inst);
+    default: require(inst.has(Trait::native), inst); return native(inst);
   }
 }
 
@@ -199,12 +200,12 @@ uint64_t Evaluator::integer(const Inst& inst) const {
   const unsigned width = bits_of(inst.type);
   const Type source = inst.operand_count == 0 ? Type::none : (*fn_)[inst.operand(0)].type;
   switch (inst.op) {
-    case Op::constant: return inst.imm;
-    case Op::parameter: return arguments_[inst.imm];
+    case Op::constant: return inst.bits();
+    case Op::parameter: return arguments_[inst.index()];
     case Op::slot_address: return 0;
     case Op::aperture:
-      return static_cast<AddressSpace>(inst.imm) == AddressSpace::local ? kLocalAperture : kScratchAperture;
-    case Op::extract: return values_[inst.operand(0)][inst.imm];
+      return inst.as<AddressSpace>() == AddressSpace::local ? kLocalAperture : kScratchAperture;
+    case Op::extract: return values_[inst.operand(0)][inst.index()];
     case Op::select: return a != 0 ? b : operand(inst, 2);
     case Op::high16: return a >> 16;
     case Op::trunc:
@@ -223,7 +224,7 @@ uint64_t Evaluator::integer(const Inst& inst) const {
     case Op::shl: return a << (b % width);
     case Op::lshr: return a >> (b % width);
     case Op::ashr: return sign_extend(a, width) >> (b % width);
-    case Op::icmp: return compare(static_cast<IntPredicate>(inst.imm), source, a, b);
+    case Op::icmp: return compare(inst.as<IntPredicate>(), source, a, b);
     default: return dword_operation(inst, a, b, operand(inst, 2));
   }
 }
@@ -247,7 +248,7 @@ uint64_t Evaluator::update(const Inst& inst) {
   const bool is_wide = inst.type == Type::b64;
   require((inst.type == Type::b32 || is_wide) && access.space != AddressSpace::scratch, inst);
   const bool is_extremum = access.atomic == AtomicOp::fmin || access.atomic == AtomicOp::fmax;
-  require(compares || access.atomic < AtomicOp::fadd || (access.atomic == AtomicOp::fadd && !is_wide) ||
+  require(compares || is_basic_integer(access.atomic) || (access.atomic == AtomicOp::fadd && !is_wide) ||
               (is_extremum && (!is_wide || access.space == AddressSpace::local)),
           inst);
   require(!is_wide || operand(inst, 0) >> 32 != kScratchAperture, inst);
@@ -272,7 +273,7 @@ void Evaluator::execute(const Inst& inst, Dwords& result) {
     const Type type = (*fn_)[inst.operand(1)].type;
     std::memcpy(locate(inst, type), values_[inst.operand(1)].data(), bits_of(type) / 8);
   } else {
-    const bool is_float = inst.op >= Op::fneg && inst.op < Op::load;
+    const bool is_float = inst.has(Trait::floating);
     const uint64_t value = inst.has(Trait::writes_memory) ? update(inst)
                            : is_float                     ? floating(inst)
                                                           : integer(inst);

@@ -71,11 +71,12 @@ struct Case {
   Op op;
   Type type;
   double bound = 0;  ///< In ulps. 0 asks for the correctly rounded result, whatever native operations give.
-  uint64_t imm = 0;
+  uint32_t tenths_of_ulp = 0;
   InstFlags flags;
   FloatMode mode;
 
-  Program program() const { return operation(op, type, type, imm, flags, mode); }
+  Payload payload() const { return tenths_of_ulp != 0 ? Accuracy{tenths_of_ulp} : Payload(); }
+  Program program() const { return operation(op, type, type, payload(), flags, mode); }
 
   void check(Program& program, uint64_t a, uint64_t b = 0) const {
     if (testing::Test::HasFailure()) return;
@@ -133,8 +134,8 @@ TEST(FloatDivision, OfHalvesIsCorrectlyRounded) { Case{Op::fdiv, b16}.check_bina
 
 TEST(FloatDivision, StaysWhenItMustBeCorrectlyRounded) {
   EXPECT_EQ(operation(Op::fdiv, b32, b32).all(Op::fdiv).size(), 1);
-  EXPECT_EQ(operation(Op::fdiv, b32, b32, 10).all(Op::fdiv).size(), 1);
-  EXPECT_EQ(operation(Op::fdiv, b64, b64, 25).all(Op::fdiv).size(), 1);
+  EXPECT_EQ(operation(Op::fdiv, b32, b32, Accuracy{10}).all(Op::fdiv).size(), 1);
+  EXPECT_EQ(operation(Op::fdiv, b64, b64, Accuracy{25}).all(Op::fdiv).size(), 1);
 }
 
 TEST(FloatDivision, KeepsToTheErrorAllowed) {
@@ -153,7 +154,7 @@ TEST(FloatDivision, OfOneIsAReciprocal) {
     Program program;
     const Value dividend = program.fn.constant(b32, encode(b32, one));
     program.parameter(b32);
-    program.finish(program.emit(Op::fdiv, b32, {dividend, program.parameter(b32)}, 10));
+    program.finish(program.emit(Op::fdiv, b32, {dividend, program.parameter(b32)}, Accuracy{10}));
     EXPECT_LE(program.cost(), 6);
     EXPECT_TRUE(program.all(Op::fdiv).empty());
     for (const uint64_t b : sample(b32)) Case{Op::fdiv, b32, 1}.check(program, encode(b32, one), b);
@@ -174,7 +175,7 @@ TEST(FloatDivision, ByAConstantIsAProductOnlyIfThatIsAccurateEnough) {
     const Type type = division.type;
     Program program;
     const Value constant = program.fn.constant(type, encode(type, divisor));
-    program.finish(program.emit(Op::fdiv, type, {program.parameter(type), constant}, division.imm));
+    program.finish(program.emit(Op::fdiv, type, {program.parameter(type), constant}, division.payload()));
     EXPECT_EQ(program.cost() == 1 && program.all(Op::fmul).size() == 1, multiplies) << divisor;
     for (const uint64_t a : edge_floats(type)) division.check(program, a, encode(type, divisor));
   }

@@ -45,7 +45,7 @@ class Division {
     const Value a = program.parameter(type);
     const Value b = program.parameter(type);
     const Value divisor = constant != 0 ? program.fn.constant(type, constant) : narrow(b, divisor_bits);
-    program.finish(program.emit(op, type, {narrow(a, dividend_bits), divisor}, 0, flags));
+    program.finish(program.emit(op, type, {narrow(a, dividend_bits), divisor}, {}, flags));
   }
 
   void check(uint64_t a, uint64_t b) {

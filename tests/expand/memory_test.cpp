@@ -31,8 +31,6 @@ constexpr AddressPath kAddressPaths[] = {
     {scratch, 0, &Evaluator::scratch},     {flat, 0, &Evaluator::global},
     {flat, kLocalBase, &Evaluator::local}, {flat, kScratchBase, &Evaluator::scratch}};
 
-uint64_t imm(Access access) { return std::bit_cast<uint64_t>(access); }
-
 Access atomic_access(AddressSpace space, Type type, AtomicOp op = AtomicOp::swap) {
   return {.space = space,
           .align_log2 = static_cast<uint8_t>(std::countr_zero(bits_of(type) / 8)),
@@ -46,8 +44,8 @@ Program atomic(Op op, Type type, Access access) {
   const Value address = program.parameter(address_type(access.space));
   const Value a = program.parameter(type);
   const Value b = program.parameter(type);
-  program.finish(op == Op::atomic ? program.emit(op, type, {address, a}, imm(access))
-                                  : program.emit(op, type, {address, a, b}, imm(access)));
+  program.finish(op == Op::atomic ? program.emit(op, type, {address, a}, access)
+                                  : program.emit(op, type, {address, a, b}, access));
   return program;
 }
 
@@ -79,7 +77,7 @@ TEST(Atomic, GivesTheOldValueAndChangesOnlyItsOwnBytes) {
     for (const Type type : {b8, b16, b32, b64}) {
       for (unsigned index = 0; index <= static_cast<unsigned>(AtomicOp::nand); ++index) {
         const auto op = static_cast<AtomicOp>(index);
-        const bool is_float = op >= AtomicOp::fadd && op <= AtomicOp::fmax;
+        const bool is_float = !is_basic_integer(op) && op != AtomicOp::nand;
         if (is_float && type == b8) continue;
         SCOPED_TRACE(testing::Message() << "operation " << index << " on b" << bits_of(type));
         Program program = atomic(Op::atomic, type, atomic_access(place.space, type, op));
@@ -152,10 +150,10 @@ TEST(Atomic, BecomesALoopWithinALoop) {
   program.emit(Op::jump, none, {});
   fn.add_edge(kEntry, loop);
   const Value step = add_phi(fn, loop, b32, std::array{one, one});
-  const Value old = append(fn, loop, Op::atomic, b32, std::array{address, step});
-  fn[old].imm = imm(atomic_access(global, b32, AtomicOp::nand));
+  const Value old = append(fn, loop, Op::atomic, b32, std::array{address, step},
+                           atomic_access(global, b32, AtomicOp::nand));
   fn[step].operands()[1] = old;
-  const Value zero = append(fn, loop, Op::icmp, b1, std::array{old, fn.constant(b32, 0)});
+  const Value zero = append(fn, loop, Op::icmp, b1, std::array{old, fn.constant(b32, 0)}, IntPredicate::eq);
   append(fn, loop, Op::branch, none, std::array{zero});
   fn.add_edge(loop, loop);
   fn.add_edge(loop, exit);
@@ -171,7 +169,7 @@ TEST(Atomic, IsRefusedIfItCannotBeIndivisible) {
   access.align_log2 = 4;
   EXPECT_THROW(atomic(Op::compare_swap, b128, access), Error);
   Program program;
-  const Value load = program.emit(Op::load, b32, {program.parameter(b64)}, imm(atomic_access(global, b16)));
+  const Value load = program.emit(Op::load, b32, {program.parameter(b64)}, atomic_access(global, b16));
   EXPECT_THROW(program.finish(load), Error);
 }
 
@@ -179,9 +177,9 @@ Program copy(Type type, Access access) {
   Program program;
   const Value from = program.parameter(address_type(access.space));
   const Value to = program.parameter(address_type(access.space));
-  const Value loaded = program.emit(Op::load, type, {from}, imm(access));
+  const Value loaded = program.emit(Op::load, type, {from}, access);
   access.flags.set(AccessFlag::invariant, false);
-  program.emit(Op::store, none, {to, loaded}, imm(access));
+  program.emit(Op::store, none, {to, loaded}, access);
   program.finish();
   return program;
 }
@@ -219,10 +217,10 @@ TEST(Access, IsSplitIntoTheFewestPieces) {
 }
 
 TEST(AddressCast, KeepsNull) {
-  Program to_flat = operation(Op::to_flat, b64, b32, static_cast<uint64_t>(local));
+  Program to_flat = operation(Op::to_flat, b64, b32, local);
   EXPECT_EQ(to_flat(0), kLocalBase);
   EXPECT_EQ(to_flat(UINT32_MAX), 0);
-  Program from_flat = operation(Op::from_flat, b32, b64, static_cast<uint64_t>(local));
+  Program from_flat = operation(Op::from_flat, b32, b64, local);
   EXPECT_EQ(from_flat(kLocalBase), 0);
   EXPECT_EQ(from_flat(0), UINT32_MAX);
 }
@@ -231,8 +229,9 @@ TEST(AddressCast, DoesNotTestASlot) {
   Program program;
   program.fn.slots.add({.bytes = 64});
   const Value offset = program.parameter(b32);
-  const Value address = program.emit(Op::ptr_add, b32, {program.emit(Op::slot_address, b32, {}), offset});
-  program.finish(program.emit(Op::to_flat, b64, {address}, static_cast<uint64_t>(scratch)));
+  const Value address =
+      program.emit(Op::ptr_add, b32, {program.emit(Op::slot_address, b32, {}, StackSlotId(0)), offset});
+  program.finish(program.emit(Op::to_flat, b64, {address}, scratch));
   EXPECT_TRUE(program.all(Op::icmp).empty());
   EXPECT_EQ(program(8), kScratchBase + 8);
 }

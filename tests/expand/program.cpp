@@ -11,12 +11,12 @@ using namespace ir;
 
 Value Program::parameter(Type type) {
   fn.parameters.push_back(type);
-  return emit(Op::parameter, type, {}, fn.parameters.size() - 1);
+  return emit(Op::parameter, type, {}, Index(fn.parameters.size() - 1));
 }
 
-Value Program::emit(Op op, Type type, std::initializer_list<Value> operands, uint64_t imm, InstFlags flags) {
-  const Value value = append(fn, kEntry, op, type, operands);
-  fn[value].imm = imm;
+Value Program::emit(Op op, Type type, std::initializer_list<Value> operands, Payload payload,
+                    InstFlags flags) {
+  const Value value = append(fn, kEntry, op, type, operands, payload);
   fn[value].flags = flags;
   return value;
 }
@@ -50,13 +50,13 @@ unsigned Program::cost() const {
   return count;
 }
 
-Program operation(Op op, Type type, Type source, uint64_t imm, InstFlags flags, FloatMode mode) {
+Program operation(Op op, Type type, Type source, Payload payload, InstFlags flags, FloatMode mode) {
   Program program;
   program.fn.float_mode = mode;
   const Value a = program.parameter(source);
   const Value b = program.parameter(source);
-  program.finish(info(op).operands == 1 ? program.emit(op, type, {a}, imm, flags)
-                                        : program.emit(op, type, {a, b}, imm, flags));
+  program.finish(info(op).operands == 1 ? program.emit(op, type, {a}, payload, flags)
+                                        : program.emit(op, type, {a, b}, payload, flags));
   return program;
 }
 

@@ -16,8 +16,8 @@ class Program {
   Program() { fn.blocks.add({}); }
 
   ir::Value parameter(ir::Type type);
-  ir::Value emit(ir::Op op, ir::Type type, std::initializer_list<ir::Value> operands, uint64_t imm = 0,
-                 ir::InstFlags flags = {});
+  ir::Value emit(ir::Op op, ir::Type type, std::initializer_list<ir::Value> operands,
+                 ir::Payload payload = {}, ir::InstFlags flags = {});
   /// Returns `result`, if there is one, then expands and verifies the function.
   void finish(ir::Value result = {});
   void expand();
@@ -32,8 +32,8 @@ class Program {
 };
 
 /// One operation on the function's parameters, all of type `source`.
-Program operation(ir::Op op, ir::Type type, ir::Type source, uint64_t imm = 0, ir::InstFlags flags = {},
-                  FloatMode mode = {});
+Program operation(ir::Op op, ir::Type type, ir::Type source, ir::Payload payload = {},
+                  ir::InstFlags flags = {}, FloatMode mode = {});
 
 inline std::mt19937_64 seeded(unsigned seed) { return std::mt19937_64(seed); }
 

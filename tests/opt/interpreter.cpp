@@ -59,7 +59,7 @@ Wide compute(const Inst& inst, const Numbers& n) {
   const auto [x, y, z] = n.as_signed;
   const unsigned count = b % n.bits;
   switch (inst.op) {
-    case Op::to_flat: return a | Wide{kApertureBase + inst.imm} << 32;
+    case Op::to_flat: return a | Wide{kApertureBase + static_cast<unsigned>(inst.as<AddressSpace>())} << 32;
     case Op::pack16: return a + b * 65536;
     case Op::high16: return a / 65536;
     case Op::from_flat:
@@ -94,9 +94,20 @@ Wide compute(const Inst& inst, const Numbers& n) {
     case Op::smax: return std::max(x, y);
     case Op::abs: return std::max(x, -x);
     case Op::icmp: {
-      const Wide order = inst.imm >= static_cast<uint64_t>(IntPredicate::slt) ? x - y : a - b;
-      return inst.imm < 2 ? (order == 0) != (inst.imm == 1)
-                          : std::array{order < 0, order <= 0, 0 < order, order >= 0}[(inst.imm - 2) % 4];
+      using enum IntPredicate;
+      switch (inst.as<IntPredicate>()) {
+        case eq: return a == b;
+        case ne: return a != b;
+        case ult: return a < b;
+        case ule: return a <= b;
+        case ugt: return a > b;
+        case uge: return a >= b;
+        case slt: return x < y;
+        case sle: return x <= y;
+        case sgt: return x > y;
+        case sge: return x >= y;
+      }
+      __builtin_unreachable();
     }
     case Op::popcount: return __builtin_popcount(a);
     case Op::leading_zeros: return a == 0 ? -1 : __builtin_clz(a);
@@ -188,7 +199,9 @@ class Interpreter {
       numbers.as_unsigned[i] = operand.words[0];
       numbers.as_signed[i] = sign_extend(operand.words[0], numbers.bits);
     }
-    if (inst.op >= Op::udiv && inst.op <= Op::srem && frame.defined(inst.operand(1)) == 0) throw Undefined();
+    const bool divides =
+        inst.op == Op::udiv || inst.op == Op::sdiv || inst.op == Op::urem || inst.op == Op::srem;
+    if (divides && frame.defined(inst.operand(1)) == 0) throw Undefined();
     result.poison |= promises_ == Promises::checked && breaks_promise(inst, numbers);
     result.words[0] = static_cast<uint64_t>(compute(inst, numbers)) & low_bits(bits_of(inst.type));
     return result;
@@ -199,12 +212,12 @@ class Interpreter {
     const auto operand = [&](unsigned i) -> Contents& { return frame.values[inst.operand(i)]; };
     switch (inst.op) {
       case Op::function_address:
-      case Op::constant: return {{inst.imm}};
+      case Op::constant: return {{inst.bits()}};
       case Op::undef: return {{kNoise & low_bits(bits_of(inst.type))}};
-      case Op::parameter: return frame.arguments[inst.imm];
+      case Op::parameter: return frame.arguments[inst.index()];
       case Op::kernarg_ptr: return {{kKernargAddress}};
-      case Op::work_item_id: return {{noise(inst.imm) % KernelSignature().max_group_size}};
-      case Op::slot_address: return {{(inst.imm + 1) << 12}};
+      case Op::work_item_id: return {{noise(inst.axis()) % KernelSignature().max_group_size}};
+      case Op::slot_address: return {{(uint64_t{inst.slot().index} + 1) << 12}};
       case Op::select:
         result = operand(operand(0).words[0] != 0 ? 1 : 2);
         result.poison |= operand(0).poison;
@@ -216,7 +229,7 @@ class Interpreter {
         }
         return result;
       case Op::extract:
-        std::memcpy(result.bytes(), operand(0).bytes() + 4 * inst.imm, 4);
+        std::memcpy(result.bytes(), operand(0).bytes() + 4 * inst.index(), 4);
         result.poison = operand(0).poison;
         return result;
       case Op::load: transfer(frame, inst, result, inst.type); return result;
@@ -229,7 +242,7 @@ class Interpreter {
                              frame.gather(inst.operands().subspan(1)));
         return result;
       case Op::read_first_lane: return operand(0);
-      case Op::call_result: return frame.results[inst.imm];
+      case Op::call_result: return frame.results[inst.index()];
       default: return arithmetic(frame, inst);
     }
   }
@@ -247,7 +260,8 @@ class Interpreter {
   std::vector<Contents> call(const Function& fn, std::vector<Contents> arguments) {
     Frame frame{fn, std::move(arguments), IdVector<Value, Contents>(fn.insts.size())};
     for (const Value value : fn.insts.ids()) {
-      if (fn[value].op <= Op::undef) frame.values[value] = execute(frame, fn[value]);
+      if (fn[value].op == Op::constant || fn[value].op == Op::undef)
+        frame.values[value] = execute(frame, fn[value]);
     }
     BlockId from;
     BlockId id = kEntry;

@@ -7,6 +7,7 @@
 #include "driver/ir_passes.h"
 #include "ir/text.h"
 #include "ir/verify.h"
+#include "legalize/normalize/normalize.h"
 #include "support/error.h"
 #include "support/format.h"
 
@@ -31,7 +32,7 @@ std::string after(std::initializer_list<std::string_view> names, const std::stri
       std::ranges::find(function_passes(), name, &FunctionPass::name)->run(module, fn);
     }
     ir::verify(module);
-    if (name == "normalize") verify_normal_form(fn);
+    if (name == "normalize") legalize::verify_normal_form(fn);
   }
   return ir::print(fn);
 }
@@ -329,7 +330,7 @@ TEST(Normalize, MendsWhatTheCheckFinds) {
   };
   for (const auto& row : cases) {
     const std::string text = with_parameters(row.first);
-    EXPECT_THAT([&] { verify_normal_form(ir::parse(text).functions.front()); },
+    EXPECT_THAT([&] { legalize::verify_normal_form(ir::parse(text).functions.front()); },
                 ThrowsMessage<InternalError>(HasSubstr(row.second)));
     EXPECT_NO_THROW(after({"normalize"}, text));
   }
@@ -343,7 +344,7 @@ TEST(Normalize, MendsWhatTheCheckFinds) {
   bb2:
     ret %1
   })";
-  EXPECT_THAT([&] { verify_normal_form(ir::parse(open_loop).functions.front()); },
+  EXPECT_THAT([&] { legalize::verify_normal_form(ir::parse(open_loop).functions.front()); },
               ThrowsMessage<InternalError>(HasSubstr("outside its loop")));
   EXPECT_THAT(after({"normalize"}, open_loop), HasSubstr("phi b1 bb1: %1"));
 }

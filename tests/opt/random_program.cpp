@@ -39,11 +39,12 @@ class Generator {
 
   void fill_caller() {
     fn_.blocks.add({});
-    Value argument = emit(Op::work_item_id, b32, {}, 1);
+    Value argument = emit(Op::work_item_id, b32, {}, Axis{1});
     for (unsigned i = 0; i < shape_.calls; ++i) {
-      const Value callee = emit(Op::function_address, b64, {}, 1);
+      const Value callee = emit(Op::function_address, b64, {}, FunctionId(1));
       argument =
-          emit(Op::call_result, b32, {emit(Op::call, none, {callee, i == 1 ? constant(b32) : argument})});
+          emit(Op::call_result, b32,
+               {emit(Op::call, none, {callee, i == 1 ? constant(b32) : argument}, Convention())}, Index{0});
       observe(argument);
     }
     emit(Op::ret, none, {});
@@ -59,10 +60,9 @@ class Generator {
     return choices.begin()[below(choices.size())];
   }
 
-  Value emit(Op op, Type type, std::initializer_list<Value> operands, uint64_t imm = 0,
+  Value emit(Op op, Type type, std::initializer_list<Value> operands, Payload payload = {},
              InstFlags flags = {}) {
-    const Value value = append(fn_, block_, op, type, std::span(operands));
-    fn_[value].imm = imm;
+    const Value value = append(fn_, block_, op, type, std::span(operands), payload);
     fn_[value].flags = flags;
     return value;
   }
@@ -93,12 +93,8 @@ class Generator {
     return emit(Op::ptr_add, fn_[base].type, {base, fn_.constant(fn_[base].type, offset)});
   }
 
-  Value load(Type type, Value address, Access access) {
-    return emit(Op::load, type, {address}, std::bit_cast<uint64_t>(access));
-  }
-  void store(Value address, Value value, Access access) {
-    emit(Op::store, none, {address, value}, std::bit_cast<uint64_t>(access));
-  }
+  Value load(Type type, Value address, Access access) { return emit(Op::load, type, {address}, access); }
+  void store(Value address, Value value, Access access) { emit(Op::store, none, {address, value}, access); }
   void observe(Value value) {
     store(fn_.constant(b64, kResultsAddress + 16 * observed_++), value,
           {.space = AddressSpace::global, .alias_scope = 2});
@@ -112,11 +108,11 @@ class Generator {
       pool_[type].push_back(load(type, plus(arguments, below(kKernargBytes / bytes) * bytes),
                                  {.space = AddressSpace::constant}));
     }
-    pool_[b32].push_back(emit(Op::work_item_id, b32, {}));
-    if (!fn_.parameters.empty()) pool_[b32].push_back(emit(Op::parameter, b32, {}));
+    pool_[b32].push_back(emit(Op::work_item_id, b32, {}, Axis{0}));
+    if (!fn_.parameters.empty()) pool_[b32].push_back(emit(Op::parameter, b32, {}, Index{0}));
     pool_[b1].push_back(compare());
-    variables_ = emit(Op::slot_address, b32, {}, 0);
-    counter_ = emit(Op::slot_address, b32, {}, 1);
+    variables_ = emit(Op::slot_address, b32, {}, StackSlotId(0));
+    counter_ = emit(Op::slot_address, b32, {}, StackSlotId(1));
     for (unsigned offset = 0; offset < kSlotBytes; offset += 4)
       store(plus(variables_, offset), any(b32, 50), {.space = AddressSpace::scratch});
     store(counter_, fn_.constant(b32, 0), {.space = AddressSpace::scratch});
@@ -128,7 +124,7 @@ class Generator {
 
   Value compare() {
     const Type type = pick({b32, b64});
-    return emit(Op::icmp, b1, {any(type), any(type, 50)}, below(10));
+    return emit(Op::icmp, b1, {any(type), any(type, 50)}, IntPredicate(below(10)));
   }
 
   Value integer(Type type) {
@@ -136,13 +132,13 @@ class Generator {
     switch (below(10)) {
       case 0:
       case 1:
-        return emit(pick({Op::add, Op::sub, Op::mul}), type, {any(type), any(type, 50)}, 0, wrap_flags(15));
+        return emit(pick({Op::add, Op::sub, Op::mul}), type, {any(type), any(type, 50)}, {}, wrap_flags(15));
       case 2:
       case 3:
         return emit(pick({Op::bit_and, Op::bit_and, Op::bit_or, Op::bit_xor}), type,
                     {any(type), any(type, 60)});
       case 4:
-      case 5: return emit(shift, type, {any(type), count()}, 0, wrap_flags(shift == Op::shl ? 10 : 0));
+      case 5: return emit(shift, type, {any(type), count()}, {}, wrap_flags(shift == Op::shl ? 10 : 0));
       case 6: return emit(Op::select, type, {any(b1), any(type, 50), any(type, 50)});
       case 7:
         return emit(pick({Op::umin, Op::umax, Op::smin, Op::smax, Op::umul_high, Op::smul_high}), type,
@@ -165,7 +161,7 @@ class Generator {
       case 2: return emit(pick({Op::zext, Op::sext}), b32, {any(pick({b1, b8, b16}))});
       case 3: return emit(Op::trunc, pick({b8, b16}), {any(pick({b32, b32, b64}))});
       case 4: return emit(Op::trunc, b32, {any(b64)});
-      case 5: return emit(Op::extract, b32, {variable(pick({b64, b64, b128}))}, below(2));
+      case 5: return emit(Op::extract, b32, {variable(pick({b64, b64, b128}))}, Index(below(2)));
       case 6: return emit(Op::tuple, b64, {any(b32, 20), any(b32, 30)});
       case 7: return emit(Op::pack16, b32, {any(b16, 20), any(b16, 20)});
       case 8: return emit(Op::high16, b16, {any(b32)});
@@ -191,7 +187,7 @@ class Generator {
       case 9:
       case 10:
       case 11: {
-        const Value varying = emit(Op::sub, b32, {any(b32), emit(Op::work_item_id, b32, {})});
+        const Value varying = emit(Op::sub, b32, {any(b32), emit(Op::work_item_id, b32, {}, Axis{0})});
         observe(logic({varying, any(b32), any(b32), fn_.constant(b32, UINT32_MAX)}, 3));
         return varying;
       }
@@ -217,21 +213,21 @@ class Generator {
       return emit(Op::bit_and, type, {variable(type), fn_.constant(type, pick({8U, 24U, 0x7ffffff8U, ~7U}))});
     const Value inner = index(type, depth - 1);
     switch (below(6)) {
-      case 0: return emit(Op::add, type, {inner, index(type, depth - 1)}, 0, wrap_flags(60));
-      case 1: return emit(Op::shl, type, {inner, fn_.constant(b32, below(3))}, 0, wrap_flags(40));
-      case 2: return emit(Op::mul, type, {inner, fn_.constant(type, pick({3, 12, -3}))}, 0, wrap_flags(30));
+      case 0: return emit(Op::add, type, {inner, index(type, depth - 1)}, {}, wrap_flags(60));
+      case 1: return emit(Op::shl, type, {inner, fn_.constant(b32, below(3))}, {}, wrap_flags(40));
+      case 2: return emit(Op::mul, type, {inner, fn_.constant(type, pick({3, 12, -3}))}, {}, wrap_flags(30));
       case 3: return emit(Op::bit_or, type, {inner, fn_.constant(type, below(8))});
       default:
-        return emit(Op::add, type, {inner, fn_.constant(type, pick({1, 4, 16, -4}))}, 0, wrap_flags(40));
+        return emit(Op::add, type, {inner, fn_.constant(type, pick({1, 4, 16, -4}))}, {}, wrap_flags(40));
     }
   }
 
   Value new_base(AddressSpace space) {
     if (space == AddressSpace::flat) {
       const auto choice = [&] {
-        return below(4) == 0 ? buffer_
-                             : emit(Op::to_flat, b64, {fn_.constant(b32, 16 * below(3))},
-                                    static_cast<uint64_t>(AddressSpace::local));
+        return below(4) == 0
+                   ? buffer_
+                   : emit(Op::to_flat, b64, {fn_.constant(b32, 16 * below(3))}, AddressSpace::local);
       };
       return emit(Op::select, b64, {variable(b1), choice(), choice()});
     }
@@ -273,8 +269,8 @@ class Generator {
     const InstFlags promise = extension == Op::sext ? Flag::no_signed_wrap : Flag::no_unsigned_wrap;
     const auto flags = [&] { return below(4) != 0 ? promise : wrap_flags(50); };
     for (unsigned left = 2 + below(6), step = pick({1, 1, 3, -1}); left > 0; --left) {
-      Value offset = emit(Op::add, b32, {row, fn_.constant(b32, left * step)}, 0, flags());
-      offset = emit(last, b32, {emit(Op::mul, b32, {offset, stride}, 0, flags()), first}, 0, flags());
+      Value offset = emit(Op::add, b32, {row, fn_.constant(b32, left * step)}, {}, flags());
+      offset = emit(last, b32, {emit(Op::mul, b32, {offset, stride}, {}, flags()), first}, {}, flags());
       if (space == AddressSpace::global)
         offset = emit(Op::shl, b64, {emit(extension, b64, {offset}), fn_.constant(b32, 2)});
       const Value address = emit(Op::ptr_add, address_type(space), {bases_[space], offset});
@@ -313,10 +309,9 @@ class Generator {
 
   void branch_anywhere() {
     const Value taken = load(b32, counter_, {.space = AddressSpace::scratch});
-    store(counter_, emit(Op::add, b32, {taken, fn_.constant(b32, 1)}, 0, Flag::no_signed_wrap),
+    store(counter_, emit(Op::add, b32, {taken, fn_.constant(b32, 1)}, {}, Flag::no_signed_wrap),
           {.space = AddressSpace::scratch});
-    const Value again = emit(Op::icmp, b1, {taken, fn_.constant(b32, kMaxBackEdgesTaken)},
-                             static_cast<uint64_t>(IntPredicate::slt));
+    const Value again = emit(Op::icmp, b1, {taken, fn_.constant(b32, kMaxBackEdgesTaken)}, IntPredicate::slt);
     end_block(Op::branch, {emit(Op::bit_and, b1, {again, any(b1, 30)})},
               {BlockId(1 + below(block_.index)), later()});
   }

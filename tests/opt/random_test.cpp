@@ -12,6 +12,7 @@
 #include "ir/transform/make_reducible.h"
 #include "ir/transform/simplify_cfg.h"
 #include "ir/verify.h"
+#include "legalize/normalize/normalize.h"
 #include "opt/memory/promote_slots.h"
 #include "random_program.h"
 

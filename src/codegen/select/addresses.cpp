@@ -101,7 +101,7 @@ Selector::Address Selector::scratch_address(Value address) {
   }
   Displaced displaced = split_displacement(source_, address);
   if (const ir::Inst& base = inst_of(displaced.base); base.op == ir::Op::slot_address && fn_.frame.returns) {
-    const int64_t offset = slot_offsets_[ir::SlotId(base.imm)] + displaced.offset;
+    const int64_t offset = slot_offsets_[base.slot()] + displaced.offset;
     if (fits(offset)) return make({}, Operand::physical(fn_.storage.frame_base), offset);
   }
   if (!displaced.base_in_bounds || !fits(displaced.offset)) displaced = {address};

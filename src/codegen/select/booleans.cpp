@@ -25,8 +25,8 @@ void Selector::select_comparison(Value value) {
                                        Operand::constant(0, dwords)));
   }
   const ir::Type type = inst_of(inst.operand(0)).type;
-  const Op op = inst.op == ir::Op::icmp ? vector_comparison(static_cast<ir::IntPredicate>(inst.imm), type)
-                                        : vector_comparison(static_cast<ir::FloatPredicate>(inst.imm), type);
+  const Op op = inst.op == ir::Op::icmp ? vector_comparison(inst.as<ir::IntPredicate>(), type)
+                                        : vector_comparison(inst.as<ir::FloatPredicate>(), type);
   define(value, b_.op(op, {source_for(op, 0, inst.operand(0)), source_for(op, 1, inst.operand(1))}));
 }
 

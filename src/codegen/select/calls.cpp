@@ -88,8 +88,7 @@ void Selector::select_call(const ir::Inst& call) {
   const std::span<const Value> arguments = call.operands().subspan(1);
   std::vector<ir::Type> types;
   for (const Value argument : arguments) types.push_back(inst_of(argument).type);
-  const std::vector<isa::Reg> registers =
-      assign_registers(fn_.target, ir::Convention::from_bits(call.imm), types);
+  const std::vector<isa::Reg> registers = assign_registers(fn_.target, call.as<ir::Convention>(), types);
 
   // A function's address is made anew for each call, as no register survives one.
   Pair target;
@@ -107,7 +106,7 @@ void Selector::select_call(const ir::Inst& call) {
 
 void Selector::select_call_result(Value value) {
   std::vector<Operand> defs(last_call_->defs().begin(), last_call_->defs().end());
-  LW_ASSERT(defs.size() == inst_of(value).imm);
+  LW_ASSERT(defs.size() == inst_of(value).index());
   const Operand result = fn_.new_values(Bank::vgpr, ir::dwords_of(inst_of(value).type));
   defs.push_back(result.fixed_to(defs.empty() ? isa::vgpr(0) : defs.back().reg + defs.back().dwords));
   fn_.set_operands(*last_call_, defs, last_call_->uses());
@@ -129,7 +128,7 @@ void Selector::select_call_operation(Value value) {
   const Operand stack_pointer = Operand::physical(mir::kStackPointer);
   switch (inst.op) {
     case ir::Op::parameter: {
-      if (!parameters_[inst.imm].is_off()) return define(value, parameters_[inst.imm]);
+      if (!parameters_[inst.index()].is_off()) return define(value, parameters_[inst.index()]);
       const isa::Reg base = fn_.frame.align > mir::kStackAlign ? mir::kBasePointer : fn_.storage.frame_base;
       return define(value, stack_address(base));
     }

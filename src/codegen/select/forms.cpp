@@ -138,7 +138,7 @@ constexpr ScalarFloat kScalarFloats[] = {
 // clang-format on
 
 constexpr auto kByOp = [] {
-  std::array<Forms, static_cast<size_t>(Ir::count)> by_op{};
+  std::array<Forms, ir::kOps.size()> by_op{};
   for (const Forms& row : kRows) by_op[static_cast<size_t>(row.op)] = row;
   return by_op;
 }();
@@ -156,9 +156,11 @@ isa::Op scalar_float_form(const ir::Function& fn, const ir::Inst& inst) {
 
 isa::Op scalar_comparison(const ir::Function& fn, const ir::Inst& comparison, Target target) {
   const ir::Type type = fn[comparison.operand(0)].type;
-  const isa::Op op = comparison.op == Ir::icmp ? kIntComparisons[comparison.imm].scalar(type)
-                     : type == ir::Type::b32   ? kScalarFloatComparisons[comparison.imm]
-                                               : kNoForm;
+  const isa::Op op =
+      comparison.op == Ir::icmp
+          ? kIntComparisons[static_cast<size_t>(comparison.as<ir::IntPredicate>())].scalar(type)
+      : type == ir::Type::b32 ? kScalarFloatComparisons[outcomes_of(comparison.as<ir::FloatPredicate>())]
+                              : kNoForm;
   return op != kNoForm && isa::is_available(op, target) ? op : kNoForm;
 }
 

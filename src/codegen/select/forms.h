@@ -9,7 +9,7 @@ constexpr isa::Op kNoForm = isa::Op::count;
 
 /// The instructions that do an `ir` operation directly, by the width of its first operand.
 struct Forms {
-  ir::Op op = ir::Op::count;
+  ir::Op op = ir::Op::none;
   isa::Op v16 = kNoForm;
   isa::Op v32 = kNoForm;
   isa::Op v64 = kNoForm;

@@ -25,7 +25,7 @@ Test test_of(const ir::Function& fn, ir::Value value) {
   const ir::Inst& inst = fn[value];
   if (inst.op != ir::Op::select || inst.type == ir::Type::b1 || inst.type > ir::Type::b32) return {};
   const ir::Inst& condition = fn[inst.operand(0)];
-  if (condition.op != ir::Op::icmp || static_cast<ir::IntPredicate>(condition.imm) != ir::IntPredicate::eq ||
+  if (condition.op != ir::Op::icmp || condition.as<ir::IntPredicate>() != ir::IntPredicate::eq ||
       fn[condition.operand(0)].type != ir::Type::b32)
     return {};
   const uint64_t element = fn.constant_bits(condition.operand(1)).value_or(kMostElements);

@@ -23,8 +23,8 @@ std::optional<KernelInput> input_read_by(const ir::Inst& inst) {
     case Op::queue_ptr: return KernelInput::queue_ptr;
     case Op::kernarg_ptr: return KernelInput::kernarg_ptr;
     case Op::dispatch_id: return KernelInput::dispatch_id;
-    case Op::group_id: return plus(KernelInput::group_id_x, inst.imm);
-    case Op::work_item_id: return plus(KernelInput::work_item_id_x, inst.imm);
+    case Op::group_id: return plus(KernelInput::group_id_x, inst.axis());
+    case Op::work_item_id: return plus(KernelInput::work_item_id_x, inst.axis());
     default: return std::nullopt;
   }
 }
@@ -91,14 +91,14 @@ Operand Selector::group_id_in_trap_register(unsigned axis) {
 /// starts at scratch address 0.
 void Selector::lay_out_frame() {
   if (source_.slots.empty() && source_.kernel) return;
-  IdVector<ir::SlotId, uint8_t> used(source_.slots.size());
+  IdVector<ir::StackSlotId, uint8_t> used(source_.slots.size());
   for (const ir::Block& block : source_.blocks) {
     for (const Value value : block.insts) {
-      if (inst_of(value).op == Op::slot_address) used[ir::SlotId(inst_of(value).imm)] = true;
+      if (inst_of(value).op == Op::slot_address) used[inst_of(value).slot()] = true;
     }
   }
   uint64_t bytes = source_.convention.stack_bytes;
-  for (const ir::SlotId slot : source_.slots.ids()) {
+  for (const ir::StackSlotId slot : source_.slots.ids()) {
     if (used[slot]) bytes = align_up(bytes, source_.slots[slot].align);
     slot_offsets_.push_back(bytes);
     if (!used[slot]) continue;
@@ -115,7 +115,9 @@ void Selector::lay_out_frame() {
 
 Operand Selector::symbol_address(const ir::Inst& inst) {
   const Operand address = fn_.new_values(mir::Bank::sgpr, 2);
-  const uint32_t index = inst.imm + (inst.op == Op::function_address ? module_.globals.size() : 0);
+  const uint32_t index = inst.op == Op::function_address
+                             ? module_.globals.size() + inst.as<ir::FunctionId>().index
+                             : inst.as<ir::GlobalId>().index;
   const Operand symbol = Operand::symbol(Operand::Kind::symbol_low, index, 0);
   b_.append(fn_.create(mir::Pseudo::symbol_address, {&address, 1}, {&symbol, 1}));
   return address;
@@ -124,21 +126,22 @@ Operand Selector::symbol_address(const ir::Inst& inst) {
 void Selector::select_input(Value value) {
   const ir::Inst& inst = inst_of(value);
   if (inst.op == Op::group_id && fn_.target.has(Feature::group_ids_in_trap_registers))
-    return define(value, group_id_in_trap_register(inst.imm));
+    return define(value, group_id_in_trap_register(inst.axis()));
   if (inst.op == Op::work_item_id && fn_.target.has(Feature::packed_work_item_ids) &&
       fn_.inputs.has(KernelInput::work_item_id_y)) {
     const Operand& ids = inputs_[static_cast<size_t>(KernelInput::work_item_id_x)];
-    return define(value, bit_field(false, false, ids, ir::kWorkItemIdBits * inst.imm, ir::kWorkItemIdBits));
+    return define(value,
+                  bit_field(false, false, ids, ir::kWorkItemIdBits * inst.axis(), ir::kWorkItemIdBits));
   }
   switch (inst.op) {
     case Op::slot_address: {
-      const uint32_t offset = slot_offsets_[ir::SlotId(inst.imm)];
+      const uint32_t offset = slot_offsets_[inst.slot()];
       return define(
           value, source_.kernel ? Operand::constant(offset) : stack_address(fn_.storage.frame_base, offset));
     }
-    case Op::preloaded_argument: return define(value, preloaded_[inst.imm]);
+    case Op::preloaded_argument: return define(value, preloaded_[inst.index()]);
     case Op::aperture: {
-      const bool local = static_cast<AddressSpace>(inst.imm) == AddressSpace::local;
+      const bool local = inst.as<AddressSpace>() == AddressSpace::local;
       const Operand base = Operand::physical(local ? isa::kSharedBase : isa::kPrivateBase, 2);
       return define(value, mir::piece_of(b_.op(isa::Op::s_mov_b64, {base}), 1));
     }

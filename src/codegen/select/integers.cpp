@@ -50,7 +50,7 @@ std::optional<Operand> decided_by_constant(ir::Op op, const Operand& left, const
 
 Operand Selector::binary(ir::Op op, bool scalar, const Operand& left, const Operand& right) {
   const bool exchange =
-      left.is_constant() && !right.is_constant() && ir::info(op).traits.has(ir::Trait::commutes);
+      left.is_constant() && !right.is_constant() && ir::info(op).traits.has(ir::Trait::commutative);
   const Operand& first = exchange ? right : left;
   const Operand& second = exchange ? left : right;
   if (const std::optional<Operand> result = decided_by_constant(op, first, second)) return *result;

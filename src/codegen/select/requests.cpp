@@ -57,8 +57,7 @@ Operand Selector::for_m0(Value value) { return b_.in_bank(Bank::sgpr, in_sgpr(dw
 
 void Selector::select_request(Value value) {
   const ir::Inst& inst = inst_of(value);
-  const isa::Inst outline =
-      isa::outline(in_sound_form(std::bit_cast<isa::Request>(inst.imm), fn_.target), fn_.target);
+  const isa::Inst outline = isa::outline(in_sound_form(inst.as<isa::Request>(), fn_.target), fn_.target);
   const isa::InstInfo& row = isa::info(outline.op, fn_.target);
   std::array<Operand, kMostUses> storage;
   const std::span<Operand> uses = std::span(storage).first(inst.operand_count);
@@ -95,7 +94,7 @@ void Selector::select_requested_load(Value value) {
                                                                               : AddressSpace::global};
   const Address address = address_for(access.space, inst.operand(0));
   const Operand data = fn_.new_values(Bank::vgpr, values_.dwords(value));
-  emit_memory(std::bit_cast<isa::Request>(inst.imm).op, access, {&data, 1}, address, {});
+  emit_memory(inst.as<isa::Request>().op, access, {&data, 1}, address, {});
   define(value, data);
 }
 
@@ -109,7 +108,7 @@ void Selector::select_assembly(Value value) {
   // The text may be empty, and accesses must still stay on their side of it.
   if (inst.op == ir::Op::memory_assembly)
     b_.append(fn_.create(mir::Pseudo::fence, {}, {})).access.scope = Scope::lane;
-  append_assembly(b_, module_.assemblies[inst.imm], inputs, values_.define(value));
+  append_assembly(b_, module_.assemblies[inst.as<ir::AssemblyId>()], inputs, values_.define(value));
 }
 
 void Selector::select_lane_bit(Value value) {

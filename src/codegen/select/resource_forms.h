@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/resource.h"
+#include "ir/op.h"
 #include "isa/table.h"
 
 namespace lanewise::codegen {

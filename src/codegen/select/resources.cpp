@@ -112,7 +112,7 @@ void Selector::select_lane_read(Value value) {
 
 void Selector::select_image(Value value) {
   const ir::Inst& inst = inst_of(value);
-  const ResourceAccess access = ir::resource_access(inst);
+  const ResourceAccess access = inst.as<ResourceAccess>();
   const Op op = image_form(inst.op, access, fn_.target);
   const bool loads = inst.op == ir::Op::image_load;
   const bool samples = isa::info(op).uses[1].accepts.has(isa::Accept::sgpr);
@@ -172,7 +172,7 @@ Selector::Address Selector::buffer_address(Value offset, Value index, uint32_t e
 
 void Selector::select_buffer(Value value) {
   const ir::Inst& inst = inst_of(value);
-  const ResourceAccess access = ir::resource_access(inst);
+  const ResourceAccess access = inst.as<ResourceAccess>();
   const bool loads = inst.op == ir::Op::buffer_load;
   const bool to_lds = inst.op == ir::Op::buffer_load_to_lds;
   const ir::Type type = to_lds                            ? ir::type_of_bits(8 * access.format)
@@ -215,14 +215,14 @@ void Selector::select_buffer(Value value) {
 /// The hardware drops M0's lowest two bits and its high ones before it adds the offset. So no constant moves
 /// from the address into the offset, to be taken off M0, and only what does not fit moves the other way.
 std::pair<int32_t, int32_t> Selector::split_lds_offset(const ir::Inst& load, int32_t largest) const {
-  const auto whole = static_cast<int32_t>(inst_of(load.operands().back()).imm);
+  const auto whole = static_cast<int32_t>(inst_of(load.operands().back()).bits());
   const int32_t least = load.op == ir::Op::load_to_lds ? -largest - 1 : 0;
   const int32_t offset = whole >= least && whole <= largest ? whole : whole & 3;
   return {offset, whole - offset};
 }
 
 void Selector::select_load_to_lds(const ir::Inst& inst) {
-  const ResourceAccess access = ir::resource_access(inst);
+  const ResourceAccess access = inst.as<ResourceAccess>();
   const auto [offset, rest] = split_lds_offset(inst, low_bits(fn_.target.processor->global_offset_bits - 1));
   const Address address = global_address_without_offset(inst.operand(0), rest);
   const Operand m0 = binary(ir::Op::add, true, in_sgpr(dword(inst.operand(1))), Operand::constant(rest));
@@ -236,7 +236,7 @@ void Selector::select_constant_buffer(Value value) {
   constexpr std::array kScalarLoads{Op::s_buffer_load_b32, Op::s_buffer_load_b64, Op::s_buffer_load_b128,
                                     Op::s_buffer_load_b256, Op::s_buffer_load_b512};
   const ir::Inst& inst = inst_of(value);
-  const ResourceAccess access = ir::resource_access(inst);
+  const ResourceAccess access = inst.as<ResourceAccess>();
   const std::span<Operand> pieces = values_.define(value);
   const bool scalar = is_scalar(value);
   const Operand resource = scalar_operand(inst.operand(0));

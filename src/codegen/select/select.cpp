@@ -187,7 +187,7 @@ void Selector::select(Value value) {
       return;
     case Op::freeze: return select_freeze(value);
     case Op::tuple: return select_tuple(value);
-    case Op::extract: return values_.alias(value, values_.pieces(inst.operand(0)).subspan(inst.imm));
+    case Op::extract: return values_.alias(value, values_.pieces(inst.operand(0)).subspan(inst.index()));
     case Op::trunc:
     case Op::anyext: return values_.alias(value, values_.pieces(inst.operand(0)));
     case Op::pack16: return select_pack16(value);

@@ -201,7 +201,7 @@ class Selector {
   std::vector<std::pair<mir::Inst*, Operand>> whole_wave_copies_;
   std::array<Operand, static_cast<size_t>(KernelInput::work_item_id_z) + 1> inputs_;
   std::vector<Operand> preloaded_;  // The first dwords of the kernel's arguments.
-  IdVector<ir::SlotId, uint32_t> slot_offsets_;
+  IdVector<ir::StackSlotId, uint32_t> slot_offsets_;
   std::array<Descriptor, 13> descriptors_;
   std::vector<Operand> parameters_;
   Operand return_address_;

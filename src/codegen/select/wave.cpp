@@ -64,8 +64,9 @@ void Selector::select_table_access(Value value) {
     Pair defs{result, fn_.new_values(mir::Bank::sgpr, dwords)};
     defs[1].early_clobber = true;
     mir::Inst* access = fn_.create(pseudo, std::span(defs).last(result.is_off() ? 1 : 2), uses);
-    b_.append(access).modifiers.offset = static_cast<int32_t>(inst.imm);
-    fn_.storage.lane_tables = std::max<uint32_t>(fn_.storage.lane_tables, inst.imm + 1);
+    const uint32_t table = inst.payload.number<ir::LaneTable>();
+    b_.append(access).modifiers.offset = static_cast<int32_t>(table);
+    fn_.storage.lane_tables = std::max<uint32_t>(fn_.storage.lane_tables, table + 1);
     if (inst.type != ir::Type::none) define(value, result);
   };
   switch (inst.op) {
@@ -92,17 +93,17 @@ void Selector::select_wave_operation(Value value) {
     case ir::Op::read_first_lane: return define(value, in_sgpr(dword(inst.operand(0))));
     case ir::Op::lane_swizzle:
       define(value, b_.op(Op::ds_swizzle_b32, {dword(inst.operand(0))}));
-      b_.last().modifiers.offset = static_cast<int32_t>(inst.imm);
+      b_.last().modifiers.offset = inst.as<ir::LaneExchange>().pattern;
       return;
     case ir::Op::barrier:
     case ir::Op::barrier_signal:
     case ir::Op::barrier_wait: return select_barrier(inst.op);
     case ir::Op::schedule_barrier:
       b_.append(fn_.create(mir::Pseudo::schedule_barrier, {}, {})).modifiers.offset =
-          static_cast<int32_t>(inst.imm);
+          static_cast<int32_t>(inst.payload.number<ir::Immediate>());
       return;
-    case ir::Op::sleep: return with_immediate(Op::s_sleep, inst.imm);
-    case ir::Op::set_priority: return with_immediate(Op::s_setprio, inst.imm);
+    case ir::Op::sleep: return with_immediate(Op::s_sleep, inst.payload.number<ir::Immediate>());
+    case ir::Op::set_priority: return with_immediate(Op::s_setprio, inst.payload.number<ir::Immediate>());
     default: return select_trap(inst);
   }
 }

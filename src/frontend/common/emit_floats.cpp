@@ -44,7 +44,7 @@ bool may_signal(Emitter& out, Value value, unsigned depth = 3) {
   const unsigned bits = ir::bits_of(inst.type);
   switch (inst.op) {
     case Op::constant:
-      return (inst.imm & low_bits(bits - 1)) > infinity_bits(bits) && (inst.imm & quiet_bit(bits)) == 0;
+      return (inst.bits() & low_bits(bits - 1)) > infinity_bits(bits) && (inst.bits() & quiet_bit(bits)) == 0;
     case Op::fneg:
     case Op::fabs:
     case Op::fcopysign: return depth == 0 || may_signal(out, inst.operand(0), depth - 1);
@@ -200,14 +200,15 @@ Scalar integer_to_float(Emitter& out, Scalar value, Sign sign, Element to) {
 }
 
 Scalar float_operation(Emitter& out, Op op, std::span<const Scalar> operands, ir::InstFlags flags,
-                       uint64_t imm) {
+                       ir::Payload payload) {
   const Element element = operands[0].element;
   // A bfloat has its sign where a half has.
   const bool widens = element.kind == Kind::bfloat && op != Op::fneg && op != Op::fabs && op != Op::fcopysign;
   std::array<Value, 3> values;
   for (size_t i = 0; i < operands.size(); ++i)
     values[i] = (widens ? computable(out, operands[i]) : operands[i]).value();
-  const Value result = out.emit(op, out.type_of(values[0]), Parts(values).first(operands.size()), imm, flags);
+  const Value result =
+      out.emit(op, out.type_of(values[0]), Parts(values).first(operands.size()), payload, flags);
   return widens ? convert_float(out, out.scalar(result, kFloat), element) : out.scalar(result, element);
 }
 
@@ -223,9 +224,9 @@ Value packed_operation(Emitter& out, Op op, Parts operands, ir::InstFlags flags)
     case Op::fsub:
       return out.op(Op::packed_fadd,
                     {operands[0], out.with_constant(Op::bit_xor, operands[1], kSignsOfHalves)}, flags);
-    case Op::fadd: return out.emit(Op::packed_fadd, Type::b32, operands, 0, flags);
-    case Op::fmul: return out.emit(Op::packed_fmul, Type::b32, operands, 0, flags);
-    default: return out.emit(Op::packed_fma, Type::b32, operands, 0, flags);
+    case Op::fadd: return out.emit(Op::packed_fadd, Type::b32, operands, {}, flags);
+    case Op::fmul: return out.emit(Op::packed_fmul, Type::b32, operands, {}, flags);
+    default: return out.emit(Op::packed_fma, Type::b32, operands, {}, flags);
   }
 }
 

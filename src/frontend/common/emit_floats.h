@@ -21,7 +21,7 @@ Scalar integer_to_float(Emitter& out, Scalar value, Sign sign, Element to);
 
 /// One of ir's operations on up to three floats of the result's type.
 Scalar float_operation(Emitter& out, Op op, std::span<const Scalar> operands, ir::InstFlags flags,
-                       uint64_t imm = 0);
+                       ir::Payload payload = {});
 /// fneg, fabs, fadd, fsub, fmul or fma on pairs of halves; none for other operations.
 bool has_packed_form(Op op);
 Value packed_operation(Emitter& out, Op op, Parts operands, ir::InstFlags flags);

@@ -20,8 +20,8 @@ Value extend_in_place(Emitter& out, Value value, unsigned bits, Sign sign) {
   if (bits == ir::bits_of(type)) return value;
   const ir::Inst source = out.inst(value);
   if (source.op == Op::constant)
-    return out.constant(type,
-                        sign == Sign::extend ? sign_extend(source.imm, bits) : source.imm & low_bits(bits));
+    return out.constant(
+        type, sign == Sign::extend ? sign_extend(source.bits(), bits) : source.bits() & low_bits(bits));
   const Op extension = sign == Sign::extend ? Op::sext : Op::zext;
   if (source.op == extension && ir::bits_of(out.type_of(source.operand(0))) <= bits) return value;
   // An extension of a b8 or b16 can become part of the load that gave it.
@@ -212,11 +212,11 @@ Scalar integer_binary(Emitter& out, Op op, Scalar left, Scalar right, ir::InstFl
 
 Value integer_compare(Emitter& out, IntPredicate predicate, Scalar left, Scalar right) {
   if (left.element.wide()) return wide_compare(out, predicate, left, right);
-  if (left.bits() == 1 && predicate <= IntPredicate::ne) {
+  if (left.bits() == 1 && is_equality(predicate)) {
     const Value differ = out.op(Op::bit_xor, {left.value(), right.value()});
     return predicate == IntPredicate::ne ? differ : out.with_constant(Op::bit_xor, differ, 1);
   }
-  const Sign sign = predicate >= IntPredicate::slt ? Sign::extend : Sign::zero;
+  const Sign sign = is_signed(predicate) ? Sign::extend : Sign::zero;
   const Value first = extended(out, left, sign)[0];
   return out.icmp(predicate, first, extended(out, right, sign)[0]);
 }

@@ -14,8 +14,7 @@ Value as_half(Emitter& out, Value lane) {
 Value rounded_alone(Emitter& out, Value half) {
   if (out.inst(half).op != Op::trunc) return {};
   const ir::Inst& whole = out.inst(out.inst(half).operand(0));
-  const bool rounds =
-      whole.op == Op::machine && std::bit_cast<isa::Request>(whole.imm).op == isa::Op::v_cvt_pk_bf16_f32;
+  const bool rounds = whole.op == Op::machine && whole.as<isa::Request>().op == isa::Op::v_cvt_pk_bf16_f32;
   return rounds ? whole.operand(0) : Value();
 }
 

@@ -120,10 +120,8 @@ Scalar wide_binary(Emitter& out, Op op, Scalar left, Scalar right) {
 }
 
 Value wide_compare(Emitter& out, IntPredicate predicate, Scalar left, Scalar right) {
-  constexpr int kSignedToUnsigned = static_cast<int>(IntPredicate::slt) - static_cast<int>(IntPredicate::ult);
-  const bool is_signed = predicate >= IntPredicate::slt;
-  const auto for_low_limbs =
-      static_cast<IntPredicate>(static_cast<int>(predicate) - (is_signed ? kSignedToUnsigned : 0));
+  const bool is_signed = ir::is_signed(predicate);
+  const IntPredicate for_low_limbs = as_unsigned(predicate);
   const Parts first = extended(out, left, Sign{is_signed});
   const Parts second = extended(out, right, Sign{is_signed});
   // The highest limb that differs decides.

@@ -29,7 +29,7 @@ Value Emitter::narrow(Value value, Type type) {
 }
 
 Value Emitter::machine(isa::Op op, Type type, Parts operands) {
-  return emit(Op::machine, type, operands, std::bit_cast<uint64_t>(isa::Request{.op = op}));
+  return emit(Op::machine, type, operands, isa::Request{.op = op});
 }
 
 Value Emitter::offset_address(Value address, uint64_t bytes) {

@@ -31,14 +31,17 @@ void hardware(Call call) {
   if (call.result().bits == 16) call.require(call.out.target().has(Feature::arithmetic_16_bit));
   const Parts operands =
       call.out.generate(ir::info(call.op).operands, [&](unsigned i) { return call.value(i); });
-  call.define(call.out.emit(call.op, call.result().type(), operands, 0, call.flags()));
+  call.define(call.out.emit(call.op, call.result().type(), operands, {}, call.flags()));
 }
 
 /// `op` with the last argument as its immediate.
 void with_immediate(Call call) {
-  const uint64_t immediate = call.immediate(call.source.arg_size() - 1);
-  direct({call.translator, call.out, call.source, call.op, static_cast<uint32_t>(immediate & 0xffff)});
+  const uint16_t immediate = call.immediate(call.source.arg_size() - 1);
+  direct(call,
+         call.op == Op::lane_swizzle ? ir::Payload(ir::LaneExchange{immediate}) : ir::Immediate{immediate});
 }
+
+void id_on_axis(Call call) { direct(call, ir::Axis{call.detail}); }
 
 void pointer_input(Call call) {
   if (call.result().bits != 64) call.refuse();
@@ -50,7 +53,9 @@ void wave_size(Call call) { call.define(call.out.b32(call.translator.target.wave
 
 void is_in_space(Call call) {
   const Value high = call.out.extract(call.value(0), 1);
-  call.define(call.out.icmp(IntPredicate::eq, high, call.out.emit(Op::aperture, Type::b32, {}, call.detail)));
+  call.define(
+      call.out.icmp(IntPredicate::eq, high,
+                    call.out.emit(Op::aperture, Type::b32, {}, static_cast<AddressSpace>(call.detail))));
 }
 
 void cast_space(Call call) {
@@ -108,7 +113,7 @@ void half_barrier(Call call) {
 
 void wave_barrier(Call call) {
   const Access access{.ordering = Ordering::acquire_release, .scope = Scope::wave};
-  call.out.emit(Op::fence, Type::none, {}, std::bit_cast<uint64_t>(access));
+  call.out.emit(Op::fence, Type::none, {}, access);
 }
 
 void divide_scale(Call call) {
@@ -122,9 +127,9 @@ void divide_scale(Call call) {
 }
 
 void fast_divide(Call call) {
-  constexpr uint64_t kTenthsOfUlp = 25;
+  constexpr ir::Accuracy kAccuracy{25};
   call.define_lanes(
-      2, [&](Operands in) { return float_operation(call.out, Op::fdiv, in, call.flags(), kTenthsOfUlp); });
+      2, [&](Operands in) { return float_operation(call.out, Op::fdiv, in, call.flags(), kAccuracy); });
 }
 
 void exponent(Call call) {
@@ -166,12 +171,12 @@ void multiply_high_24(Call call) { call.define(call.out.extract(product_of_24_bi
 constexpr uint32_t number(auto member) { return static_cast<uint32_t>(member); }
 
 constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
-    {id::amdgcn_workitem_id_x, direct, Op::work_item_id, 0},
-    {id::amdgcn_workitem_id_y, direct, Op::work_item_id, 1},
-    {id::amdgcn_workitem_id_z, direct, Op::work_item_id, 2},
-    {id::amdgcn_workgroup_id_x, direct, Op::group_id, 0},
-    {id::amdgcn_workgroup_id_y, direct, Op::group_id, 1},
-    {id::amdgcn_workgroup_id_z, direct, Op::group_id, 2},
+    {id::amdgcn_workitem_id_x, id_on_axis, Op::work_item_id, 0},
+    {id::amdgcn_workitem_id_y, id_on_axis, Op::work_item_id, 1},
+    {id::amdgcn_workitem_id_z, id_on_axis, Op::work_item_id, 2},
+    {id::amdgcn_workgroup_id_x, id_on_axis, Op::group_id, 0},
+    {id::amdgcn_workgroup_id_y, id_on_axis, Op::group_id, 1},
+    {id::amdgcn_workgroup_id_z, id_on_axis, Op::group_id, 2},
     {id::amdgcn_dispatch_id, direct, Op::dispatch_id},
     {id::amdgcn_dispatch_ptr, pointer_input, Op::dispatch_ptr},
     {id::amdgcn_queue_ptr, pointer_input, Op::queue_ptr},

@@ -226,9 +226,9 @@ Parts define_outputs(Translator& translator, const llvm::CallInst& call, std::sp
 }  // namespace
 
 Value Translator::named_register(unsigned code) {
-  ir::SlotId& slot = named_registers_[code];
+  ir::StackSlotId& slot = named_registers_[code];
   if (!slot) slot = fn_.slots.add({.bytes = 4});
-  return out.emit(Op::slot_address, Type::b32, {}, slot.index);
+  return out.emit(Op::slot_address, Type::b32, {}, slot);
 }
 
 void Translator::translate_assembly(const llvm::CallInst& source) {
@@ -247,8 +247,9 @@ void Translator::translate_assembly(const llvm::CallInst& source) {
   for_each_register(wanted & ~flow.given, [&](isa::Reg reg) {
     if (named_registers_.contains(reg.code)) {
       flow.inputs.push_back(reg);
-      flow.values.push_back(reg.is_scalar() ? out.emit(Op::get_register, Type::b32, {}, reg.code)
-                                            : out.load(Type::b32, named_register(reg.code), kSlot));
+      flow.values.push_back(reg.is_scalar()
+                                ? out.emit(Op::get_register, Type::b32, {}, ir::RegisterCode{reg.code})
+                                : out.load(Type::b32, named_register(reg.code), kSlot));
     } else if (effects.needed[reg.code] || (flow.operands[reg.code] && !effects.written[reg.code])) {
       fail("it reads {}, which neither an operand nor earlier assembly sets", register_name({reg, 1}));
     }
@@ -265,16 +266,17 @@ void Translator::translate_assembly(const llvm::CallInst& source) {
       emit_assembly(out, {op, std::move(text), flow.inputs, flow.values, flow.outputs}, symbols_.assemblies);
   // Where llc knows that M0 changes, it sets M0 again for the next load into LDS.
   if (flow.operands[isa::kM0.code] || clobbers(constraints, "{m0}")) {
-    out.emit(Op::set_register, Type::none, {out.b32(0)}, ir::Assembly::kM0ForNull);
+    out.emit(Op::set_register, Type::none, {out.b32(0)}, ir::RegisterCode{ir::Assembly::kM0ForNull});
   } else if (const auto m0 = std::ranges::find(flow.outputs, isa::kM0); m0 != flow.outputs.end()) {
-    out.emit(Op::set_register, Type::none, {dwords[m0 - flow.outputs.begin()]}, ir::Assembly::kM0ForNull);
+    out.emit(Op::set_register, Type::none, {dwords[m0 - flow.outputs.begin()]},
+             ir::RegisterCode{ir::Assembly::kM0ForNull});
   }
   const Parts left = define_outputs(*this, source, bindings, dwords);
   for (size_t i = count - left.size(); i < count; ++i) {
     const isa::Reg reg = flow.outputs[i];
     if (reg.is_scalar()) {
       named_registers_.try_emplace(reg.code);
-      out.emit(Op::set_register, Type::none, {dwords[i]}, reg.code);
+      out.emit(Op::set_register, Type::none, {dwords[i]}, ir::RegisterCode{reg.code});
     } else {
       out.store(named_register(reg.code), dwords[i], kSlot);
     }

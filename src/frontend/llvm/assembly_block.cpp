@@ -30,10 +30,11 @@ Parts as_tuples(Emitter& out, Parts dwords) {
   });
 }
 
-Parts emit_whole(Emitter& out, const AssemblyBlock& block, std::vector<ir::Assembly>& assemblies) {
+Parts emit_whole(Emitter& out, const AssemblyBlock& block,
+                 IdVector<ir::AssemblyId, ir::Assembly>& assemblies) {
   const size_t count = block.outputs.size();
-  const Value result =
-      out.emit(block.op, ir::type_of_bits(32 * count), as_tuples(out, block.values), assemblies.size());
+  const Value result = out.emit(block.op, ir::type_of_bits(32 * count), as_tuples(out, block.values),
+                                ir::AssemblyId(assemblies.size()));
   assemblies.push_back({block.text, list_of(block.inputs), list_of(block.outputs)});
   return out.generate(count, [&](unsigned i) {
     const Value dword = count == 1 ? result : out.extract(result, i);
@@ -44,7 +45,7 @@ Parts emit_whole(Emitter& out, const AssemblyBlock& block, std::vector<ir::Assem
 /// Follows the registers from one part of a block to the next.
 class Splitter {
  public:
-  Splitter(Emitter& out, const AssemblyBlock& block, std::vector<ir::Assembly>& assemblies)
+  Splitter(Emitter& out, const AssemblyBlock& block, IdVector<ir::AssemblyId, ir::Assembly>& assemblies)
       : out_(out), block_(block), assemblies_(assemblies) {
     for (size_t i = 0; i < block.inputs.size(); ++i) contents_[block.inputs[i].code] = block.values[i];
   }
@@ -104,14 +105,15 @@ class Splitter {
 
   Emitter& out_;
   const AssemblyBlock& block_;
-  std::vector<ir::Assembly>& assemblies_;
+  IdVector<ir::AssemblyId, ir::Assembly>& assemblies_;
   std::map<uint16_t, Value> contents_;
   std::string pending_;
 };
 
 }  // namespace
 
-Parts emit_assembly(Emitter& out, const AssemblyBlock& block, std::vector<ir::Assembly>& assemblies) {
+Parts emit_assembly(Emitter& out, const AssemblyBlock& block,
+                    IdVector<ir::AssemblyId, ir::Assembly>& assemblies) {
   const llvm::StringRef text = block.text;
   if (!text.contains("v_writelane") && !text.contains("v_readlane"))
     return emit_whole(out, block, assemblies);

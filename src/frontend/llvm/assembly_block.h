@@ -21,7 +21,8 @@ struct AssemblyBlock {
 
 /// Gives the value of each output. v_writelane_b32 and v_readlane_b32 reach lanes that are off, which only
 /// `ir` can follow, so they become operations of their own between the other parts of the text.
-Parts emit_assembly(Emitter& out, const AssemblyBlock& block, std::vector<ir::Assembly>& assemblies);
+Parts emit_assembly(Emitter& out, const AssemblyBlock& block,
+                    IdVector<ir::AssemblyId, ir::Assembly>& assemblies);
 
 template <typename Visit>
 void for_each_register(const Registers& set, Visit visit) {

@@ -33,8 +33,7 @@ void load_constant(Call call) {
   ir::ResourceAccess access;
   set_cache_policy(access, call.immediate(2));
   define_from(call, call.out.emit(Op::buffer_load_constant, ir::type_of_bits(shape.bits()),
-                                  {tuple_of(call.out, argument_dwords(call, 0)), call.value(1)},
-                                  std::bit_cast<uint64_t>(access)));
+                                  {tuple_of(call.out, argument_dwords(call, 0)), call.value(1)}, access));
 }
 
 BufferPlace place_at(Call call, unsigned next, ir::ResourceAccess access) {
@@ -88,7 +87,7 @@ void update(Call call, ir::ResourceAccess access) {
   call.require(isa::atomic_instruction(AddressSpace::buffer, ir::bits_of(type), access.atomic, true, target)
                    .has_value());
   // gfx908's float additions cannot give the old value.
-  if (access.atomic >= AtomicOp::fadd && !call.source.use_empty())
+  if (!is_basic_integer(access.atomic) && !call.source.use_empty())
     call.require(target.processor->matrix_core != MatrixCore::cdna1);
   const BufferPlace place = place_at(call, access.compares ? 2 : 1, access);
   define_from(call, access_buffer(call.out, Op::buffer_atomic, type, place, data));

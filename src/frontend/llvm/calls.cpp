@@ -145,7 +145,7 @@ void pass_piece(Emitter& out, Places& places, Value piece, bool in_reg) {
 
 Value receive_piece(Emitter& out, Places& places, Type type, bool in_reg) {
   if (Values* list = places.take_registers(type, in_reg)) {
-    const Value parameter = list->emplace_back(out.emit(Op::parameter, type, {}));
+    const Value parameter = list->emplace_back(out.emit(Op::parameter, type, {}, ir::Index{}));
     return places.is_scalar(list) ? out.op(Op::read_first_lane, {parameter}) : parameter;
   }
   if (type == Type::b64) {
@@ -171,7 +171,7 @@ bool is_dynamic_alloca(const llvm::Instruction& instruction) {
 }  // namespace
 
 void Translator::take_parameters() {
-  const auto make_stack_address = [&] { return out.emit(Op::parameter, Type::b32, {}); };
+  const auto make_stack_address = [&] { return out.emit(Op::parameter, Type::b32, {}, ir::Index{}); };
   Places places(target, make_stack_address);
   llvm::Type* result = source_.getReturnType();
   if (returns_in_memory(layout_, result)) {
@@ -203,7 +203,7 @@ void Translator::take_parameters() {
   Values parameters;
   places.append_in_order(parameters);
   for (const Value parameter : parameters) {
-    fn_[parameter].imm = fn_.parameters.size();
+    fn_[parameter].payload = ir::Index(fn_.parameters.size());
     fn_.parameters.push_back(fn_[parameter].type);
   }
 }
@@ -240,10 +240,10 @@ void Translator::make_call(const llvm::CallInst& source, Value callee) {
 
   const ir::Convention convention = places.convention();
   if (const Value address = places.stack_address())
-    fn_.slots[ir::SlotId(fn_[address].imm)].bytes = convention.stack_bytes;
+    fn_.slots[fn_[address].slot()].bytes = convention.stack_bytes;
   Values operands{callee};
   places.append_in_order(operands);
-  const Value call = out.emit(Op::call, Type::none, operands, convention.bits());
+  const Value call = out.emit(Op::call, Type::none, operands, convention);
   if (result->isVoidTy()) return;
   define_stored(source, result_place ? load_members(result, *result_place) : take_results(result, call));
 }
@@ -253,7 +253,7 @@ Parts Translator::take_results(llvm::Type* type, Value call) {
   Values results;
   from_pieces(out, layout_, type, [&](Type piece) { return results.emplace_back(out.undef(piece)); });
   for (unsigned index = 0; index < results.size(); ++index)
-    results[index] = out.emit(Op::call_result, out.type_of(results[index]), {call}, index);
+    results[index] = out.emit(Op::call_result, out.type_of(results[index]), {call}, ir::Index(index));
   unsigned next = 0;
   return from_pieces(out, layout_, type, [&](Type) { return results[next++]; });
 }

@@ -31,21 +31,20 @@ BufferPlace in_buffer(Emitter& out, Place place) {
 
 /// A fence of `half`, which is acquire or release, if the access's ordering includes it.
 void fence(Emitter& out, Access access, Ordering half) {
-  if (access.ordering != half && access.ordering < Ordering::acquire_release) return;
+  if (!(half == Ordering::acquire ? has_acquire(access.ordering) : has_release(access.ordering))) return;
   const bool own_space = access.flags.has(AccessFlag::one_address_space);
   Access ordered{.space = own_space ? AddressSpace::global : AddressSpace::flat,
                  .ordering = half,
                  .scope = access.scope};
   ordered.flags.set(AccessFlag::one_address_space, own_space);
-  out.emit(Op::fence, Type::none, {}, std::bit_cast<uint64_t>(ordered));
+  out.emit(Op::fence, Type::none, {}, ordered);
 }
 
 }  // namespace
 
 Value access_buffer(Emitter& out, Op op, Type type, const BufferPlace& place, Value data) {
   const std::array operands{place.resource, place.offset, place.scalar_offset, place.index, data};
-  return out.emit(op, type, std::span(operands).first(ir::info(op).operands),
-                  std::bit_cast<uint64_t>(place.access));
+  return out.emit(op, type, std::span(operands).first(ir::info(op).operands), place.access);
 }
 
 Parts load_buffer_bytes(Emitter& out, const BufferPlace& from, unsigned bytes) {
@@ -99,6 +98,6 @@ Value update_through_fat_pointer(Emitter& out, Place at, Value operand, Value ex
   return old;
 }
 
-bool has_buffer_atomic(AtomicOp op) { return op < AtomicOp::fadd; }
+bool has_buffer_atomic(AtomicOp op) { return is_basic_integer(op); }
 
 }  // namespace lanewise::frontend

@@ -235,8 +235,8 @@ void Translator::call_function(const llvm::CallInst& source, const llvm::Functio
   if (source.getFunctionType()->isVarArg()) fail("variadic calls are not supported");
   if (callee != nullptr && (callee->getFunctionType() != source.getFunctionType() || is_kernel(*callee)))
     fail("the call to '{}' does not match its definition", std::string_view(callee->getName()));
-  const Value target = callee ? out.emit(Op::function_address, Type::b64, {}, id.index)
-                              : scalar(source.getCalledOperand()).value();
+  const Value target =
+      callee ? out.emit(Op::function_address, Type::b64, {}, id) : scalar(source.getCalledOperand()).value();
   if (out.type_of(target) != Type::b64) fail("a call through a 32-bit pointer is not supported");
   make_call(source, target);
 }

@@ -112,8 +112,7 @@ class ImageCall {
         (access_.half_coordinates || access_.options.has(ImageOption::half_gradients)) &&
         out_.target().generation() < Generation::gfx10)
       fail("16-bit gradients are not supported on {}", out_.target().processor->name);
-    return out_.emit(operation_->op, ir::type_of_bits(32 * dwords), operands,
-                     std::bit_cast<uint64_t>(access_));
+    return out_.emit(operation_->op, ir::type_of_bits(32 * dwords), operands, access_);
   }
 
   Value descriptor(unsigned index, unsigned dwords) {

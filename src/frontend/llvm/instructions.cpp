@@ -59,11 +59,10 @@ void logic_by_table(Call call) {
   define_by(call, request, kInOrder);
 }
 
-/// `detail` names the 32-bit form, and the 64-bit one is the next row.
+/// `detail` names the 32-bit form.
+template <Machine Wide>
 void mask_instruction(Call call) {
-  static_assert(named(Machine::s_wqm_b64) == named(Machine::s_wqm_b32) + 1 &&
-                named(Machine::s_quadmask_b64) == named(Machine::s_quadmask_b32) + 1);
-  define_in_order(call, {.op = static_cast<Machine>(call.detail + (call.result().bits == 64 ? 1 : 0))});
+  define_in_order(call, call.result().bits == 64 ? Request{.op = Wide} : request_of(call));
 }
 
 /// The first argument is the immediate, and a second one is a use or M0.
@@ -237,7 +236,7 @@ void reduce_wave(Call call) {
   Emitter& out = call.out;
   const Element element = call.result();
   if (call.source.getType()->isVectorTy() || (element.bits != 32 && element.bits != 64)) call.refuse();
-  if ((element.kind == Kind::integer) != (call.op < Op::fneg)) call.refuse();
+  if ((element.kind == Kind::integer) != has_trait(call.op, ir::Trait::integer)) call.refuse();
   const Parts values = argument_dwords(call, 0);
   const Value active = out.emit(Op::ballot, mask_type(call), {out.truth(true)});
   const Parts start = out.join(identity_of(out, call.op, element).limbs, out.keep(active));
@@ -341,8 +340,9 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::amdgcn_mqsad_u32_u8, instruction, kPure, named(Machine::v_mqsad_u32_u8)},
 
     {id::amdgcn_s_bitreplicate, instruction, kScalar, named(Machine::s_bitreplicate_b64_b32)},
-    {id::amdgcn_s_quadmask, mask_instruction, kScalar, named(Machine::s_quadmask_b32)},
-    {id::amdgcn_s_wqm, mask_instruction, kScalar, named(Machine::s_wqm_b32)},
+    {id::amdgcn_s_quadmask, mask_instruction<Machine::s_quadmask_b64>, kScalar,
+     named(Machine::s_quadmask_b32)},
+    {id::amdgcn_s_wqm, mask_instruction<Machine::s_wqm_b64>, kScalar, named(Machine::s_wqm_b32)},
     {id::amdgcn_s_getpc, instruction, kEffect, named(Machine::s_getpc_b64)},
     {id::amdgcn_s_getreg, immediate_first, kEffect, named(Machine::s_getreg_b32)},
     {id::amdgcn_s_setreg, immediate_first, kEffect, named(Machine::s_setreg_b32)},

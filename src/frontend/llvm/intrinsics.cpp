@@ -31,7 +31,7 @@ void unknown_object_size(Call call) {
 
 void lifetime(Call call) {
   const ir::Inst& address = call.out.inst(call.value(0));
-  if (address.op == Op::slot_address) call.out.emit(call.op, Type::none, {}, address.imm);
+  if (address.op == Op::slot_address) call.out.emit(call.op, Type::none, {}, address.payload);
 }
 
 void save_stack(Call call) {
@@ -460,18 +460,20 @@ void ignore(Call call) {
     call.translator.define_stored(call.source, call.translator.undefined(type));
 }
 
-void direct(Call call) {
+void direct(Call call, ir::Payload payload) {
   const Parts operands =
       call.out.generate(ir::info(call.op).operands, [&](unsigned i) { return call.value(i); });
   if (call.source.getType()->isVoidTy()) {
-    call.out.emit(call.op, Type::none, operands, call.detail);
+    call.out.emit(call.op, Type::none, operands, payload);
     return;
   }
   const Shape shape = shape_of(call.source.getType());
   if (shape.stored_count() != 1 || ir::bits_of(shape.stored_type()) != shape.bits()) call.refuse();
   call.translator.define_stored(
-      call.source, call.out.keep(call.out.emit(call.op, shape.stored_type(), operands, call.detail)));
+      call.source, call.out.keep(call.out.emit(call.op, shape.stored_type(), operands, payload)));
 }
+
+void direct(Call call) { direct(call, {}); }
 
 void float_lanes(Call call) { call.translator.float_operator(call.source, call.op, call.flags()); }
 
@@ -482,7 +484,8 @@ void classify(Call call) {
 
 void translate_intrinsic(Translator& translator, const llvm::CallInst& call) {
   const id::ID intrinsic = call.getIntrinsicID();
-  const IntrinsicRow* row = find_row(intrinsic <= kRows.back().id ? kRows : amdgcn_intrinsics(), intrinsic);
+  const IntrinsicRow* row = find_row(kRows, intrinsic);
+  if (row == nullptr) row = find_row(amdgcn_intrinsics(), intrinsic);
   if (row == nullptr) row = find_row(instruction_intrinsics(), intrinsic);
   if (row != nullptr) return row->handler({translator, translator.out, call, row->op, row->detail});
   translate_by_name({translator, translator.out, call, Op::machine});

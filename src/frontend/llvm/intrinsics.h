@@ -65,7 +65,8 @@ std::span<const IntrinsicRow> instruction_intrinsics();
 
 /// Any result is undefined.
 void ignore(const IntrinsicCall& call);
-/// `op` on the arguments, with `detail` as its immediate.
+/// `op` on the arguments.
+void direct(const IntrinsicCall& call, ir::Payload payload);
 void direct(const IntrinsicCall& call);
 /// `op` on each lane of the float arguments.
 void float_lanes(const IntrinsicCall& call);

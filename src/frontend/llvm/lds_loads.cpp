@@ -25,7 +25,7 @@ void load_to_lds(Call call, Op op, BufferPlace from) {
   from.access.format = bytes;
   set_cache_policy(from.access, call.immediate(last));
   const Value offset = call.out.b32(call.immediate(last - 1));
-  const auto access = std::bit_cast<uint64_t>(from.access);
+  const auto access = from.access;
   if (op == Op::load_to_lds) {
     call.out.emit(op, Type::none, {from.offset, call.value(1), offset}, access);
   } else {

@@ -135,8 +135,7 @@ Value same_words(Emitter& out, Value left, Value right) {
 
 Value compare_swap(Emitter& out, Place place, Value expected, Value desired) {
   if (place.resource) return update_through_fat_pointer(out, place, desired, expected);
-  return out.emit(Op::compare_swap, out.type_of(expected), {place.address, expected, desired},
-                  std::bit_cast<uint64_t>(place.access));
+  return out.emit(Op::compare_swap, out.type_of(expected), {place.address, expected, desired}, place.access);
 }
 
 std::optional<AtomicOp> atomic_op_for(AtomicRMWInst::BinOp operation, Shape shape) {
@@ -275,8 +274,9 @@ Value Translator::element_address(const llvm::GEPOperator& source, unsigned lane
 Value Translator::new_slot(uint64_t bytes, llvm::Align align) {
   if (std::max(bytes, align.value()) > kMaxSlotBytes)
     fail("a private variable of {} bytes is too large", bytes);
-  const ir::SlotId slot = fn_.slots.add({static_cast<uint32_t>(bytes), static_cast<uint32_t>(align.value())});
-  return out.emit(Op::slot_address, Type::b32, {}, slot.index);
+  const ir::StackSlotId slot =
+      fn_.slots.add({static_cast<uint32_t>(bytes), static_cast<uint32_t>(align.value())});
+  return out.emit(Op::slot_address, Type::b32, {}, slot);
 }
 
 void Translator::translate_alloca(const llvm::AllocaInst& source) {
@@ -342,8 +342,7 @@ void Translator::translate_atomic(const AtomicRMWInst& source) {
     at.access.atomic = *op;
     const Value operand = to_word(out, shape, stored(source.getValOperand()));
     old = at.resource ? update_through_fat_pointer(out, at, operand)
-                      : out.emit(Op::atomic, out.type_of(operand), {at.address, operand},
-                                 std::bit_cast<uint64_t>(at.access));
+                      : out.emit(Op::atomic, out.type_of(operand), {at.address, operand}, at.access);
   } else {
     old = update_by_compare_swap(out, at, shape, source.getOperation(), spread(source.getValOperand()));
   }
@@ -363,7 +362,7 @@ void Translator::translate_compare_swap(const llvm::AtomicCmpXchgInst& source) {
 void Translator::translate_fence(const llvm::FenceInst& source) {
   Access access{.space = fenced_space(source.getMetadata(llvm::LLVMContext::MD_mmra))};
   set_ordering(access, source, source.getOrdering(), source.getSyncScopeID());
-  out.emit(Op::fence, Type::none, {}, std::bit_cast<uint64_t>(access));
+  out.emit(Op::fence, Type::none, {}, access);
 }
 
 }  // namespace lanewise::frontend

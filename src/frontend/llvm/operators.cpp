@@ -35,11 +35,11 @@ ir::InstFlags integer_flags(const llvm::User& source) {
   return flags;
 }
 
-/// The error that `!fpmath` allows, in tenths of an ulp.
-uint64_t allowed_error(const llvm::User& source) {
+/// The error that `!fpmath` allows.
+ir::Accuracy allowed_error(const llvm::User& source) {
   constexpr float kMostThatMatters = 1000;
-  return static_cast<uint64_t>(
-      10 * std::min(llvm::cast<llvm::FPMathOperator>(source).getFPAccuracy(), kMostThatMatters));
+  return {static_cast<uint32_t>(
+      10 * std::min(llvm::cast<llvm::FPMathOperator>(source).getFPAccuracy(), kMostThatMatters))};
 }
 
 /// The lane that a constant index names; past the end for one that gives poison.
@@ -60,7 +60,7 @@ Value compare(Emitter& out, llvm::CmpInst::Predicate predicate, Scalar left, Sca
   if (outcomes == FloatPredicate::never || outcomes == FloatPredicate::always)
     return out.truth(outcomes == FloatPredicate::always);
   return out.emit(Op::fcmp, Type::b1, {computable(out, left).value(), computable(out, right).value()},
-                  static_cast<uint64_t>(outcomes), flags);
+                  outcomes, flags);
 }
 
 void Translator::translate_operator(const llvm::Operator& source) {
@@ -138,7 +138,8 @@ void Translator::float_operator(const llvm::User& source, Op op, ir::InstFlags f
       return packed_operation(out, op, out.generate(count, [&](unsigned i) { return in[i][dword]; }), flags);
     }));
   }
-  const uint64_t error = op == Op::fdiv || op == Op::fsqrt ? allowed_error(source) : 0;
+  const ir::Payload error =
+      ir::info(op).payload == ir::PayloadKind::Accuracy ? allowed_error(source) : ir::Payload();
   define_lanes(source, count, [&](Operands in) { return float_operation(out, op, in, flags, error); });
 }
 

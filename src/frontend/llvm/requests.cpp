@@ -12,7 +12,7 @@ void require_instruction(Call call, isa::Op op) { call.require(isa::is_available
 
 Value emit_request(Call call, isa::Request request, Type type, Parts operands) {
   require_instruction(call, request.op);
-  return call.out.emit(call.op, type, operands, std::bit_cast<uint64_t>(request));
+  return call.out.emit(call.op, type, operands, request);
 }
 
 void define_dwords(Call call, Parts dwords) {

@@ -54,7 +54,7 @@ Value atomic_data(Call call, ir::ResourceAccess& access) {
   if (shape.bits() != 32 && shape.bits() != 64) call.refuse();
   if (access.atomic == AtomicOp::fadd && shape.lanes == 2 && shape.element.bits == 16) {
     access.atomic = shape.element == kHalf ? AtomicOp::packed_half_add : AtomicOp::packed_bfloat_add;
-  } else if (access.atomic >= AtomicOp::fadd && shape.lanes != 1) {
+  } else if (!is_basic_integer(access.atomic) && shape.lanes != 1) {
     call.refuse();
   }
   const Parts first = argument_dwords(call, 0);

@@ -50,7 +50,7 @@ class Symbols {
   IdVector<ir::FunctionId, llvm::Function*> functions;
   IdVector<ir::GlobalId, const llvm::GlobalVariable*> variables;
   std::vector<ir::FunctionId> escaping;
-  std::vector<ir::Assembly> assemblies;
+  IdVector<ir::AssemblyId, ir::Assembly> assemblies;
   Locations locations;
 
  private:

@@ -128,8 +128,8 @@ Place offset_place(Emitter& out, Place place, uint64_t bytes) {
 Value cast_address(Emitter& out, Value address, AddressSpace from, AddressSpace to) {
   const Type type = ir::address_type(to);
   if (from == to || (type == Type::b64 && out.type_of(address) == Type::b64)) return address;
-  if (to == AddressSpace::flat) return out.emit(Op::to_flat, type, {address}, static_cast<uint64_t>(from));
-  if (from == AddressSpace::flat) return out.emit(Op::from_flat, type, {address}, static_cast<uint64_t>(to));
+  if (to == AddressSpace::flat) return out.emit(Op::to_flat, type, {address}, from);
+  if (from == AddressSpace::flat) return out.emit(Op::from_flat, type, {address}, to);
   return out.undef(type);
 }
 

@@ -43,7 +43,7 @@ struct Mentions {
   std::vector<Place> functions;
   std::vector<Place> variables;
   std::vector<ir::FunctionId> escaping;
-  std::vector<ir::Assembly> assemblies;
+  IdVector<ir::AssemblyId, ir::Assembly> assemblies;
   SourceMap sources;
 };
 
@@ -77,14 +77,10 @@ void renumber(ir::Function& fn, Summary& summary, Mentions mentions, const Catal
 
   for (ir::Inst& inst : fn.insts) {
     if (inst.location) inst.location.index += first_location;
-    switch (inst.op) {
-      case Op::function_address: inst.imm = functions[inst.imm].index; break;
-      case Op::global_address: inst.imm = variables[inst.imm].index; break;
-      case Op::assembly:
-      case Op::volatile_assembly:
-      case Op::memory_assembly: inst.imm += first_assembly; break;
-      default: break;
-    }
+    if (inst.payload.is<ir::FunctionId>()) inst.payload = functions[inst.as<ir::FunctionId>().index];
+    if (inst.payload.is<ir::GlobalId>()) inst.payload = variables[inst.as<ir::GlobalId>().index];
+    if (inst.payload.is<ir::AssemblyId>())
+      inst.payload = ir::AssemblyId(first_assembly + inst.as<ir::AssemblyId>().index);
   }
 }
 

@@ -146,7 +146,7 @@ class Translator {
   Symbols& symbols_;
   Provenance provenance_;
   llvm::DenseMap<const llvm::Value*, Entry> values_;
-  llvm::DenseMap<unsigned, ir::SlotId> named_registers_;  // Scalar ones have no slot.
+  llvm::DenseMap<unsigned, ir::StackSlotId> named_registers_;  // Scalar ones have no slot.
   unsigned constant_depth_ = 0;
   Value result_address_;  // If the result is returned in memory.
   std::optional<Place> stack_top_;

@@ -64,10 +64,10 @@ void Translator::translate_symbol(const llvm::GlobalValue& symbol) {
   if (symbols_.is_null(symbol) && type == Type::b64) {
     address = out.constant(type, 0);
   } else if (const auto* function = llvm::dyn_cast<llvm::Function>(&symbol); function && type == Type::b64) {
-    address = out.emit(Op::function_address, type, {}, symbols_.escaping_id(*function).index);
+    address = out.emit(Op::function_address, type, {}, symbols_.escaping_id(*function));
   } else if (const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&symbol)) {
     if (is_dynamic_lds(*variable)) summary.needs.set(Need::dynamic_lds);
-    address = out.emit(Op::global_address, type, {}, symbols_.id(*variable).index);
+    address = out.emit(Op::global_address, type, {}, symbols_.id(*variable));
   } else {
     fail("the symbol '{}' is of a kind that is not supported", std::string_view(symbol.getName()));
   }

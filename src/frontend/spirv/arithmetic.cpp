@@ -12,7 +12,7 @@ using ir::FloatPredicate;
 using ir::IntPredicate;
 
 /// In tenths of an ulp.
-constexpr uint64_t kDivisionError = 25;
+constexpr ir::Accuracy kDivisionError{25};
 
 std::optional<Op> integer_op(spv::Op opcode) {
   switch (opcode) {
@@ -123,7 +123,7 @@ Parts Floats::each(Op operation, std::initializer_list<Parts> operands) const {
       result[lane] = out.narrow(both, Type::b16);
       result[++lane] = out.emit(Op::high16, Type::b16, {both});
     } else {
-      result[lane] = out.emit(operation, type, Parts(values).first(used), 0, flags);
+      result[lane] = out.emit(operation, type, Parts(values).first(used), {}, flags);
     }
   }
   return result;

@@ -61,7 +61,7 @@ uint64_t specialized_bits(uint32_t id, const std::string& text, const DataType& 
     const bool overflows =
         std::isinf(number) ? errno == ERANGE : element.bits == 16 && std::abs(number) >= kHalfOverflow;
     if (overflows) fail_usage("--spec {}: '{}' is too large for a float of {} bits", id, text, element.bits);
-    return out.inst(float_constant(out, element, number).value()).imm;
+    return out.inst(float_constant(out, element, number).value()).bits();
   }
   const bool negative = text.starts_with('-');
   const int base = text.find('x') != std::string::npos ? 16 : 10;

@@ -7,7 +7,6 @@
 
 #include "frontend/spirv/translator.h"
 #include "ir/cfg.h"
-#include "ir/loop_hint.h"
 #include "support/bits.h"
 
 namespace lanewise::frontend::spirv {
@@ -256,8 +255,8 @@ class Inliner {
           return out_.jump(edge(label, inst[*known != 0 ? 1 : 2]));
         const ir::BlockId if_true = edge(label, inst[1]);
         out_.branch(condition, if_true, edge(label, inst[2]));
-        t_.fn_[t_.fn_[out_.block()].terminator()].imm =
-            static_cast<uint64_t>(std::max(hint_of_exit(inst[1]), hint_of_exit(inst[2])));
+        t_.fn_[t_.fn_[out_.block()].terminator()].payload =
+            std::max(hint_of_exit(inst[1]), hint_of_exit(inst[2]));
         return;
       }
       case spv::OpSwitch: return choose(label, inst);

@@ -79,8 +79,7 @@ class ImageAccess {
                            : op == Op::image_store ? Op::buffer_store
                                                    : Op::buffer_atomic;
       const std::array operands{descriptor(0, 4), out_.b32(0), out_.b32(0), place[0], data};
-      return out_.emit(in_buffer, type, Parts(operands).first(ir::info(in_buffer).operands),
-                       std::bit_cast<uint64_t>(access));
+      return out_.emit(in_buffer, type, Parts(operands).first(ir::info(in_buffer).operands), access);
     }
     place = out_.generate(place.size(), [&](unsigned i) {
       return i < offsets_.size() ? out_.op(Op::add, {place[i], offsets_[i]}) : place[i];
@@ -145,7 +144,7 @@ class ImageAccess {
 
   Value emit(Op op, Type type, Parts address, Value last) {
     const Value resource = descriptor(0, 8);
-    return out_.emit(op, type, {resource, tuple_of(out_, address), last}, std::bit_cast<uint64_t>(access));
+    return out_.emit(op, type, {resource, tuple_of(out_, address), last}, access);
   }
 
   Translator& t_;
@@ -161,7 +160,7 @@ class ImageAccess {
 
 /// A texel pointer's parts are the image and the coordinates, and its `source` is the image's type.
 Value Translator::image_atomic(const Entity& texel, Access access, Value data, Value expected) {
-  if (texel.source == nullptr || access.atomic >= AtomicOp::fadd) refuse();
+  if (texel.source == nullptr || !is_basic_integer(access.atomic)) refuse();
   ImageAccess image(*this, type((*texel.source)[0]), texel.parts.first(1));
   image.access.scope = access.scope;
   image.access.atomic = data ? access.atomic : AtomicOp::bit_or;

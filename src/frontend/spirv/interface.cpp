@@ -39,7 +39,8 @@ void write_constant(const ir::Function& fn, const DataType& type, Parts values, 
     for (uint32_t i = 0; i < type.count; ++i)
       write_constant(fn, *type.child, values.subspan(i * type.child->leaves), bytes + i * type.stride);
   } else {
-    std::memcpy(bytes, &fn[values[0]].imm, std::min<uint64_t>(type.bytes, sizeof(uint64_t)));
+    const uint64_t bits = fn.constant_bits(values[0]).value_or(0);
+    std::memcpy(bytes, &bits, std::min<uint64_t>(type.bytes, sizeof(uint64_t)));
   }
 }
 
@@ -232,7 +233,7 @@ Value Translator::define_table(const DataType& type, Parts values) {
   spend(table.size / 4);
   table.bytes.resize(table.size);
   write_constant(fn_, type, values, table.bytes.data());
-  return out_.emit(Op::global_address, Type::b64, {}, module_.globals.add(std::move(table)).index);
+  return out_.emit(Op::global_address, Type::b64, {}, module_.globals.add(std::move(table)));
 }
 
 void Translator::define_variable(In inst) {
@@ -269,7 +270,7 @@ void Translator::define_variable(In inst) {
     memory.align = std::max(memory.align, memory.size % 16 == 0 ? 16 : held.align);
     made.access.align_log2 = std::countr_zero(memory.align);
     if (!held.is_block) made.access.alias_scope = new_alias_scope();
-    made.parts = out_.keep(out_.emit(Op::global_address, Type::b32, {}, global.index));
+    made.parts = out_.keep(out_.emit(Op::global_address, Type::b32, {}, global));
     if (inst.size() > 3) cleared_.push_back(global);
   } else if (const auto table = table_of_variable_.find(id); table != table_of_variable_.end()) {
     if (operand(table->second).type != &held) fail_malformed();
@@ -280,9 +281,9 @@ void Translator::define_variable(In inst) {
     made.access.align_log2 = kWidestAlignLog2;
   } else if (storage == spv::StorageClassFunction || storage == spv::StorageClassPrivate ||
              storage == spv::StorageClassInput) {
-    const ir::SlotId slot = fn_.slots.add({static_cast<uint32_t>(align_up(held.bytes, 4)), 4});
+    const ir::StackSlotId slot = fn_.slots.add({static_cast<uint32_t>(align_up(held.bytes, 4)), 4});
     made.access.align_log2 = 2;
-    made.parts = out_.keep(out_.emit(Op::slot_address, Type::b32, {}, slot.index));
+    made.parts = out_.keep(out_.emit(Op::slot_address, Type::b32, {}, slot));
     if (storage == spv::StorageClassInput) {
       const std::optional<uint32_t> kind = decoration(id, spv::DecorationBuiltIn);
       if (!kind) fail("a compute shader's inputs must be built in");
@@ -302,7 +303,7 @@ Value Translator::local_index() {
   for (unsigned axis = 3; axis-- > 0;) {
     if (size[axis] == 1) continue;
     index = out_.op(Op::add, {out_.with_constant(Op::mul, index, size[axis]),
-                              out_.emit(Op::work_item_id, Type::b32, {}, axis)});
+                              out_.emit(Op::work_item_id, Type::b32, {}, ir::Axis{axis})});
   }
   return index;
 }
@@ -310,9 +311,9 @@ Value Translator::local_index() {
 Parts Translator::built_in(uint32_t kind) {
   const std::array<uint32_t, 3> size = signature_.required_group_size;
   const auto local = [&](unsigned axis) {
-    return size[axis] == 1 ? out_.b32(0) : out_.emit(Op::work_item_id, Type::b32, {}, axis);
+    return size[axis] == 1 ? out_.b32(0) : out_.emit(Op::work_item_id, Type::b32, {}, ir::Axis{axis});
   };
-  const auto group = [&](unsigned axis) { return out_.emit(Op::group_id, Type::b32, {}, axis); };
+  const auto group = [&](unsigned axis) { return out_.emit(Op::group_id, Type::b32, {}, ir::Axis{axis}); };
   const auto lane_mask = [&](uint64_t bits, bool less) {
     const Value shifted =
         out_.op(Op::shl, {out_.constant(ir::type_of_bits(target_.wave_size), bits), lane_id()});
@@ -362,7 +363,7 @@ Parts Translator::built_in(uint32_t kind) {
 void Translator::clear_local_variables() {
   if (cleared_.empty()) return;
   for (const ir::GlobalId global : cleared_) {
-    const Value base = out_.emit(Op::global_address, Type::b32, {}, global.index);
+    const Value base = out_.emit(Op::global_address, Type::b32, {}, global);
     const uint64_t bytes = module_.globals[global].size;
     // Lanes past the end clear the last dword again.
     out_.repeat(out_.keep(out_.with_constant(Op::shl, local_index(), 2)), [&](Parts offset) {

@@ -210,7 +210,7 @@ Value Translator::move_bits(const Entity& pointer, Type type, Value stored) {
     checked.is_volatile = access.flags.has(AccessFlag::is_volatile);
     const std::array operands{resource, pointer.parts[1], out_.b32(0), out_.undef(Type::b32), stored};
     return out_.emit(stored ? Op::buffer_store : Op::buffer_load, stored ? Type::none : type,
-                     Parts(operands).first(stored ? 5 : 4), std::bit_cast<uint64_t>(checked));
+                     Parts(operands).first(stored ? 5 : 4), checked);
   }
   if (access.ordering != Ordering::none) {
     // A scalar is aligned to its size in every layout.
@@ -221,7 +221,7 @@ Value Translator::move_bits(const Entity& pointer, Type type, Value stored) {
   const auto emit = [&] {
     const std::array operands{address_of(pointer), stored};
     return out_.emit(stored ? Op::store : Op::load, stored ? Type::none : type,
-                     Parts(operands).first(stored ? 2 : 1), std::bit_cast<uint64_t>(access), flags);
+                     Parts(operands).first(stored ? 2 : 1), access, flags);
   };
   const bool is_argument =
       !stored && access.space == AddressSpace::constant && fn_.constant_bits(pointer.parts[1]);
@@ -326,7 +326,7 @@ void Translator::fence(Scope scope, uint32_t semantics, Ordering half) {
                             : acquires           ? Ordering::acquire
                                                  : Ordering::release,
                 .scope = global ? scope : std::min(scope, Scope::group)};
-  out_.emit(Op::fence, Type::none, {}, std::bit_cast<uint64_t>(access));
+  out_.emit(Op::fence, Type::none, {}, access);
 }
 
 void Translator::barrier(Scope waiting, Scope ordered, uint32_t semantics) {
@@ -375,9 +375,8 @@ void Translator::atomic(In inst) {
   const auto update = [&] {
     if (is_texel) return out_.keep(image_atomic(place, access, data, expected));
     const Value address = address_of(place);
-    const auto imm = std::bit_cast<uint64_t>(access);
-    if (compares) return out_.keep(out_.emit(Op::compare_swap, width, {address, expected, data}, imm));
-    return out_.keep(out_.emit(Op::atomic, width, {address, data}, imm));
+    if (compares) return out_.keep(out_.emit(Op::compare_swap, width, {address, expected, data}, access));
+    return out_.keep(out_.emit(Op::atomic, width, {address, data}, access));
   };
   fence(access.scope, semantics, Ordering::release);
   Value old;

@@ -122,7 +122,9 @@ Value Translator::shuffle_xor(Value dword, Value mask) {
   const uint64_t known = fn_.constant_bits(mask).value_or(UINT32_MAX);
   if (known < 4 && target_.has(Feature::dpp)) return dpp(dword, kQuadXor[known]);
   if (known < kRowLanes && target_.generation() >= Generation::gfx10) return dpp(dword, kRowXor + known);
-  if (known < 32) return out_.emit(Op::lane_swizzle, Type::b32, {dword}, known << kSwizzleXorShift | 31);
+  if (known < 32)
+    return out_.emit(Op::lane_swizzle, Type::b32, {dword},
+                     ir::LaneExchange{static_cast<uint32_t>(known << kSwizzleXorShift | 31)});
   return shuffle(dword, out_.op(Op::bit_xor, {lane_id(), mask}));
 }
 

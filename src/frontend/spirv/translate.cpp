@@ -295,7 +295,7 @@ Floats Translator::floats(uint32_t result_id) {
 
 Value Translator::machine(Op kind, isa::Request request, Type type, std::initializer_list<Value> operands) {
   if (!has(request.op)) fail("{} lacks {}", target_.processor->name, isa::info(request.op).name);
-  return out_.emit(kind, type, operands, std::bit_cast<uint64_t>(request));
+  return out_.emit(kind, type, operands, request);
 }
 
 }  // namespace spirv

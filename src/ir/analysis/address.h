@@ -13,7 +13,7 @@ struct Address {
 
 inline Address address_of(const Function& fn, Value value) {
   const Inst& inst = fn[value];
-  if (inst.op == Op::constant) return {{}, sign_extend(inst.imm, bits_of(inst.type))};
+  if (inst.op == Op::constant) return {{}, sign_extend(inst.bits(), bits_of(inst.type))};
   if (inst.op == Op::ptr_add) {
     if (const std::optional<uint64_t> offset = fn.constant_bits(inst.operand(1)))
       return {inst.operand(0), sign_extend(*offset, bits_of(inst.type))};
@@ -54,14 +54,14 @@ inline bool is_at_object(const Function& fn, Value pointer) {
   const Inst& root = fn[root_of(fn, pointer).pointer];
   return root.op == Op::slot_address || root.op == Op::global_address ||
          (root.op == Op::tuple && fn[root.operand(1)].op == Op::aperture) ||
-         (root.op == Op::constant && root.type == Type::b32 && root.imm <= INT32_MAX);
+         (root.op == Op::constant && root.type == Type::b32 && root.bits() <= INT32_MAX);
 }
 
 /// Whether a local or scratch pointer is seen to take a step that may wrap it round, below address 0.
 inline bool may_lie_below_zero(const Function& fn, Value pointer) {
   const Inst& root = fn[root_of(fn, pointer).pointer];
   return root.op == Op::ptr_add ||
-         (root.op == Op::constant && root.imm > INT32_MAX && root.imm != UINT32_MAX);
+         (root.op == Op::constant && root.bits() > INT32_MAX && root.bits() != UINT32_MAX);
 }
 
 /// The type that a load, store or atomic operation moves.

@@ -17,7 +17,7 @@ References find_references(const Function& fn) {
       const Inst& inst = fn[value];
       if (inst.op == Op::call) references.calls.push_back(callee_of(fn, inst));
       for (const Value operand : inst.operands().subspan(inst.op == Op::call ? 1 : 0)) {
-        if (fn[operand].op == Op::function_address) references.taken.emplace_back(fn[operand].imm);
+        if (fn[operand].op == Op::function_address) references.taken.push_back(fn[operand].as<FunctionId>());
       }
     }
   }

@@ -10,7 +10,7 @@ namespace lanewise::ir {
 /// The function that a call names, or none if the call is indirect.
 inline FunctionId callee_of(const Function& fn, const Inst& call) {
   const Inst& target = fn[call.operand(0)];
-  return target.op == Op::function_address ? FunctionId(target.imm) : FunctionId();
+  return target.op == Op::function_address ? target.as<FunctionId>() : FunctionId();
 }
 
 /// What one function's code says of others.

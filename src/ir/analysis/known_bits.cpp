@@ -52,20 +52,20 @@ KnownBits compare(IntPredicate predicate, KnownBits a, KnownBits b, unsigned bit
   const auto most = [&](KnownBits x) { return (x.maybe & ~sign) | x.one; };
   const auto outcome = [&](uint64_t left, uint64_t right) {
     const std::array<uint64_t, 3> both{left, right};
-    return KnownBits::exactly(evaluate(Op::icmp, bits, both, static_cast<uint64_t>(predicate)).value_or(0));
+    return KnownBits::exactly(evaluate(Op::icmp, bits, both, predicate).value_or(0));
   };
   return outcome(least(a), most(b)).either(outcome(most(a), least(b)));
 }
 
 /// Bits past the result's width hold anything.
-KnownBits transfer(Op op, unsigned bits, std::span<const KnownBits, 3> operands, uint64_t imm) {
+KnownBits transfer(Op op, unsigned bits, std::span<const KnownBits, 3> operands, Payload payload) {
   const KnownBits a = operands[0];
   const KnownBits b = operands[1];
   const KnownBits c = operands[2];
   switch (op) {
     case Op::select: return b.either(c);
     case Op::tuple: return {a.maybe | b.maybe << 32, a.one | b.one << 32};
-    case Op::extract: return bits == 64 ? shifted_right(a, 32 * imm) : KnownBits();
+    case Op::extract: return bits == 64 ? shifted_right(a, 32 * payload.number<Index>()) : KnownBits();
     case Op::pack16: return {a.maybe | b.maybe << 16, a.one | b.one << 16};
     case Op::high16: return shifted_right(a, 16);
     case Op::trunc:
@@ -94,7 +94,7 @@ KnownBits transfer(Op op, unsigned bits, std::span<const KnownBits, 3> operands,
     case Op::smin: return a.either(b);
     case Op::smax:
       return masked(a.either(b), a.fits(bits - 1) || b.fits(bits - 1) ? low_bits(bits - 1) : UINT64_MAX);
-    case Op::icmp: return compare(static_cast<IntPredicate>(imm), a, b, bits);
+    case Op::icmp: return compare(payload.as<IntPredicate>(), a, b, bits);
     case Op::popcount: return KnownBits::at_most(std::popcount(a.maybe));
     case Op::ubfe: {
       const KnownBits field = shift(Op::lshr, a, b, 32);
@@ -109,11 +109,11 @@ KnownBits transfer(Op op, unsigned bits, std::span<const KnownBits, 3> operands,
 
 }  // namespace
 
-KnownBits known_bits(Op op, Type type, Type source, std::span<const KnownBits, 3> operands, uint64_t imm,
+KnownBits known_bits(Op op, Type type, Type source, std::span<const KnownBits, 3> operands, Payload payload,
                      InstFlags flags) {
   const unsigned bits = bits_of(type);
   if (bits > 64) return {};
-  KnownBits result = masked(transfer(op, bits_of(source), operands, imm), low_bits(bits));
+  KnownBits result = masked(transfer(op, bits_of(source), operands, payload), low_bits(bits));
   const bool keeps_sign =
       flags.has(Flag::no_signed_wrap) && (op == Op::add || op == Op::mul || op == Op::shl);
   if (keeps_sign && operands[0].fits(bits - 1) && (op == Op::shl || operands[1].fits(bits - 1)))

@@ -28,7 +28,7 @@ struct KnownBits {
 
 /// What is known of an operation's result, given its first three operands, the first of which has the
 /// type `source`. A broken `no_signed_wrap` promise makes the answer meaningless.
-KnownBits known_bits(Op op, Type type, Type source, std::span<const KnownBits, 3> operands, uint64_t imm,
+KnownBits known_bits(Op op, Type type, Type source, std::span<const KnownBits, 3> operands, Payload payload,
                      InstFlags flags);
 
 }  // namespace lanewise::ir

@@ -18,7 +18,7 @@ class PolynomialReader {
     Polynomial result;
     if (inst.op == Op::constant) {
       result.constant_ =
-          reading == Reading::as_unsigned ? inst.imm : sign_extend(inst.imm, bits_of(inst.type));
+          reading == Reading::as_unsigned ? inst.bits() : sign_extend(inst.bits(), bits_of(inst.type));
     } else if (!read_into(result, inst, reading)) {
       result.constant_ = 0;
       result.count_ = 1;

@@ -7,7 +7,7 @@ namespace lanewise::ir {
 namespace {
 
 bool follows_from_operands(const Inst& inst) {
-  if (inst.op != Op::load) return inst.op < Op::load && inst.op != Op::phi && !inst.has(Trait::divergent);
+  if (inst.op != Op::load) return inst.has(Trait::speculatable) && !inst.has(Trait::divergent);
   const Access access = inst.access();
   return access.flags.has(AccessFlag::invariant) &&
          (access.space == AddressSpace::global || access.space == AddressSpace::constant);

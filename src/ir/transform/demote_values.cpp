@@ -94,7 +94,7 @@ class Demoter {
 
   void assign_slots(std::vector<Range>& ranges) {
     std::ranges::stable_sort(ranges, {}, &Range::first);
-    std::multimap<uint32_t, SlotId> held_until;
+    std::multimap<uint32_t, StackSlotId> held_until;
     for (const Range& range : ranges) {
       homes_[range.value].first_slot = slots_.size();
       for (unsigned i = 0; i < dwords_of(fn_[range.value].type); ++i) {
@@ -111,7 +111,7 @@ class Demoter {
   }
 
   Value address(Value value, unsigned dword) {
-    return builder_.emit(Op::slot_address, Type::b32, {}, slots_[homes_[value].first_slot + dword].index);
+    return builder_.emit(Op::slot_address, Type::b32, {}, slots_[homes_[value].first_slot + dword]);
   }
 
   void store(Value value) {
@@ -171,7 +171,7 @@ class Demoter {
   Function& fn_;
   Builder builder_;
   IdVector<Value, Home> homes_;
-  std::vector<SlotId> slots_;
+  std::vector<StackSlotId> slots_;
 };
 
 }  // namespace

@@ -70,7 +70,7 @@ class Lowering {
   std::vector<Range> find_ranges(const Inst& multiway, std::span<const BlockId> successors) const {
     std::vector<Range> cases;
     for (unsigned i = 1; i < multiway.operand_count; ++i) {
-      const uint64_t key = fn_[multiway.operand(i)].imm;
+      const uint64_t key = fn_[multiway.operand(i)].bits();
       if (successors[i] != fallback_) cases.push_back({key, key, successors[i]});
     }
     std::ranges::sort(cases, {}, &Range::low);

@@ -143,7 +143,7 @@ class Reducer {
     std::map<Type, std::vector<Value>> shared;
     size_t first_edge = 0;
     for (size_t i = 0; i < entries.size(); ++i) {
-      while (fn_[selectors[first_edge]].imm != i) ++first_edge;
+      while (fn_.constant_bits(selectors[first_edge]) != i) ++first_edge;
       std::map<Type, size_t> taken;
       for (const Value phi : phis(fn_, entries[i])) {
         const Type type = fn_[phi].type;

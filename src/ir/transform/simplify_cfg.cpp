@@ -19,7 +19,7 @@ bool fold_branches(Function& fn) {
     Inst& terminator = fn[fn[block].terminator()];
     if (terminator.op != Op::jump) kept[block] = only_target(fn, block, terminator);
     if (!kept[block]) continue;
-    terminator.op = Op::jump;
+    terminator.become(Op::jump);
     terminator.operand_count = 0;
     fn[block].successors = {kept[block]};
     changed = true;
@@ -161,7 +161,7 @@ BlockId only_target(const Function& fn, BlockId block, const Inst& terminator) {
   const Value selector = terminator.operand(0);
   if (fn[selector].op == Op::undef) return successors[0];
   if (fn[selector].op != Op::constant) return {};
-  if (terminator.op == Op::branch) return successors[fn[selector].imm != 0 ? 0 : 1];
+  if (terminator.op == Op::branch) return successors[fn[selector].bits() != 0 ? 0 : 1];
   for (unsigned i = 1; i < terminator.operand_count; ++i) {
     if (terminator.operand(i) == selector) return successors[i];
   }

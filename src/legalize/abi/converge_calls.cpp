@@ -107,10 +107,11 @@ class Serializer {
     build.branch(served, body, latch);
 
     build.move_to(body);
-    const Value copy = build.emit(user.op, user.type, user.operands(), user.imm);
+    const Value copy = build.emit(user.op, user.type, user.operands(), user.payload);
     for (const Value result : originals.subspan(1)) {
       const Type type = fn_[result].type;
-      const std::array sources{fn_.undef(type), build.emit(Op::call_result, type, {copy}, fn_[result].imm)};
+      const std::array sources{fn_.undef(type),
+                               build.emit(Op::call_result, type, {copy}, fn_[result].payload)};
       phis_[result] = append(fn_, latch, Op::phi, type, sources);
     }
     build.jump(latch);

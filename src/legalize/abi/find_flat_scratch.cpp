@@ -8,7 +8,7 @@ using namespace ir;
 
 bool exposes_scratch(const Function& fn) {
   const auto exposes = [&](Value value) {
-    return fn[value].op == Op::to_flat && static_cast<AddressSpace>(fn[value].imm) == AddressSpace::scratch;
+    return fn[value].op == Op::to_flat && fn[value].as<AddressSpace>() == AddressSpace::scratch;
   };
   return std::ranges::any_of(fn.blocks,
                              [&](const Block& block) { return std::ranges::any_of(block.insts, exposes); });
@@ -19,11 +19,10 @@ void find_flat_scratch(const Module& /*module*/, Function& fn) {
   fn.kernel->flat_scratch |= !fn.slots.empty() && exposes_scratch(fn);
   if (fn.kernel->flat_scratch) return;
   for (Inst& inst : fn.insts) {
-    if (inst.op < Op::load || inst.op > Op::compare_swap || inst.access().space != AddressSpace::flat)
-      continue;
+    if (!inst.has(Trait::addressed) || inst.access().space != AddressSpace::flat) continue;
     Access access = inst.access();
     access.flags.set(AccessFlag::not_scratch);
-    inst.imm = std::bit_cast<uint64_t>(access);
+    inst.payload = access;
   }
 }
 

@@ -14,17 +14,13 @@ using namespace ir;
 
 constexpr uint32_t kLanesOfTable = 32;
 
-bool loads_to_lds(const Inst& inst) {
-  return inst.op == Op::load_to_lds || inst.op == Op::buffer_load_to_lds;
-}
-
 Value& lds_address(const Inst& load) { return load.operands()[load.operand_count - 2]; }
 
 /// LLVM writes null as 0, and casts a flat null to all ones.
 bool has_null_address(const Function& fn, const Inst& load) {
   const Inst& address = fn[lds_address(load)];
   if (address.op == Op::from_flat) return fn.constant_bits(address.operand(0)) == 0;
-  return address.op == Op::constant && (address.imm == 0 || address.imm == UINT32_MAX);
+  return address.op == Op::constant && (address.bits() == 0 || address.bits() == UINT32_MAX);
 }
 
 class Forwarder {
@@ -47,7 +43,7 @@ class Forwarder {
   /// Gives a lane to each register that is read in other straight code than sets it.
   void find_carried() {
     sets_m0_ = std::ranges::any_of(fn_.insts, [](const Inst& inst) {
-      return inst.op == Op::set_register && inst.imm == Assembly::kM0ForNull;
+      return inst.op == Op::set_register && inst.payload.number<RegisterCode>() == Assembly::kM0ForNull;
     });
     std::set<uint64_t> known;
     for (const BlockId block : fn_.blocks.ids()) {
@@ -57,10 +53,13 @@ class Forwarder {
       if (block == kEntry) known.insert(Assembly::kM0ForNull);
       for (const Value value : fn_[block].insts) {
         const Inst& inst = fn_[value];
-        if (inst.op != Op::get_register && inst.op != Op::set_register && !(sets_m0_ && loads_to_lds(inst)))
+        if (inst.op != Op::get_register && inst.op != Op::set_register &&
+            !(sets_m0_ && inst.has(Trait::fills_lds)))
           continue;
-        const uint64_t code = loads_to_lds(inst) ? Assembly::kM0ForNull : inst.imm;
-        const bool reads = loads_to_lds(inst) ? has_null_address(fn_, inst) : inst.op == Op::get_register;
+        const uint64_t code =
+            inst.has(Trait::fills_lds) ? Assembly::kM0ForNull : inst.payload.number<RegisterCode>();
+        const bool reads =
+            inst.has(Trait::fills_lds) ? has_null_address(fn_, inst) : inst.op == Op::get_register;
         if (known.insert(code).second && reads) lanes_.try_emplace(code, lanes_.size());
       }
     }
@@ -87,17 +86,18 @@ class Forwarder {
   Value access(Op op, Type type, uint64_t code, Value value) {
     const uint32_t lane = lanes_.at(code);
     const std::array operands{value, build_.b32(lane % kLanesOfTable)};
-    return build_.emit(op, type, std::span(operands).last(info(op).operands), lane / kLanesOfTable);
+    return build_.emit(op, type, std::span(operands).last(info(op).operands),
+                       LaneTable{lane / kLanesOfTable});
   }
 
   Value visit(Value value) {
     const Inst inst = fn_[value];
-    if (inst.op == Op::get_register) return get(inst.imm);
+    if (inst.op == Op::get_register) return get(inst.payload.number<RegisterCode>());
     if (inst.op == Op::set_register) {
-      set(inst.imm, inst.operand(0));
+      set(inst.payload.number<RegisterCode>(), inst.operand(0));
       return {};
     }
-    if (sets_m0_ && loads_to_lds(inst)) {
+    if (sets_m0_ && inst.has(Trait::fills_lds)) {
       if (has_null_address(fn_, inst)) {
         lds_address(inst) = get(Assembly::kM0ForNull);
       } else {

@@ -83,7 +83,7 @@ class Inliner {
     const Inst& inst = (*copy.source)[value];
     Value& result = copy.values[value];
     if (!result)
-      result = inst.op == Op::constant ? out_.constant(inst.type, inst.imm) : out_.undef(inst.type);
+      result = inst.op == Op::constant ? out_.constant(inst.type, inst.bits()) : out_.undef(inst.type);
     return result;
   }
 
@@ -99,22 +99,22 @@ class Inliner {
     }
 
     if (inst.op == Op::parameter && stack_.size() > 1) {
-      copy.values[value] = copy.arguments[inst.imm];
+      copy.values[value] = copy.arguments[inst.index()];
     } else if (inst.op == Op::call) {
       call(copy, inst);
     } else if (inst.op == Op::call_result && copy.kept_call) {
-      copy.values[value] = builder_.emit(inst.op, inst.type, {copy.kept_call}, inst.imm);
+      copy.values[value] = builder_.emit(inst.op, inst.type, {copy.kept_call}, inst.payload);
     } else if (inst.op == Op::call_result) {
       // A call through a pointer may expect other results than its callee gives, which is undefined.
-      const bool given = inst.imm < copy.results.size() && out_[copy.results[inst.imm]].type == inst.type;
-      copy.values[value] = given ? copy.results[inst.imm] : out_.undef(inst.type);
+      const bool given =
+          inst.index() < copy.results.size() && out_[copy.results[inst.index()]].type == inst.type;
+      copy.values[value] = given ? copy.results[inst.index()] : out_.undef(inst.type);
     } else if (inst.op == Op::ret && stack_.size() > 1) {
       copy.returns.push_back(copy.block);
     } else {
-      const bool names_slot =
-          inst.op == Op::slot_address || inst.op == Op::slot_start || inst.op == Op::slot_end;
-      const uint64_t imm = names_slot ? copy.first_slot + inst.imm : inst.imm;
-      copy.values[value] = builder_.emit(inst.op, inst.type, operands_, imm, inst.flags);
+      const Payload payload =
+          inst.payload.is<StackSlotId>() ? StackSlotId(copy.first_slot + inst.slot().index) : inst.payload;
+      copy.values[value] = builder_.emit(inst.op, inst.type, operands_, payload, inst.flags);
     }
 
     if (inst.has(Trait::terminator)) {
@@ -126,7 +126,7 @@ class Inliner {
 
   void call(Copy& caller, const Inst& inst) {
     const Inst& target = out_[operands_[0]];
-    const FunctionId id = target.op == Op::function_address ? FunctionId(target.imm) : FunctionId();
+    const FunctionId id = target.op == Op::function_address ? target.as<FunctionId>() : FunctionId();
     const auto arguments = std::span(operands_).subspan(1);
     const auto type_of = [&](Value value) { return out_[value].type; };
     if (id && inlinable_[id] && !copies_[id].active && copied_ < kMaxInlinedInstructions &&
@@ -134,7 +134,7 @@ class Inliner {
       caller.kept_call = {};
       enter(id).arguments.assign(arguments.begin(), arguments.end());
     } else {
-      caller.kept_call = builder_.emit(Op::call, Type::none, operands_, inst.imm);
+      caller.kept_call = builder_.emit(Op::call, Type::none, operands_, inst.payload);
     }
   }
 
@@ -234,7 +234,7 @@ void keep_lds_users_inside(Module& module, CallGraph::Indirect indirect) {
   const CallGraph graph(module, indirect);
   const auto is_lds_address = [&](const Inst& inst) {
     if (inst.op != Op::global_address) return false;
-    const Global& global = module.globals[GlobalId(inst.imm)];
+    const Global& global = module.globals[inst.as<GlobalId>()];
     return global.space == AddressSpace::local && !global.lds_address;
   };
   Choices uses_lds(graph.size());

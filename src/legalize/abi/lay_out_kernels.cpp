@@ -23,7 +23,7 @@ constexpr uint64_t kHiddenArgumentAlign = 8;
 using Offsets = IdVector<GlobalId, uint64_t>;
 
 bool is_local_address(const Module& module, const Inst& inst) {
-  return inst.op == Op::global_address && module.globals[GlobalId(inst.imm)].space == AddressSpace::local;
+  return inst.op == Op::global_address && module.globals[inst.as<GlobalId>()].space == AddressSpace::local;
 }
 
 /// Gives the end. Each variable is aligned for accesses of up to `access_bytes`, as far as it holds any.
@@ -111,7 +111,7 @@ Uses find_uses(const Module& module, const Function& fn) {
   Uses uses{.flat_scratch = !fn.kernel && exposes_scratch(fn)};
   for (const Block& block : fn.blocks) {
     for (const Value value : block.insts) {
-      if (is_local_address(module, fn[value])) uses.variables.emplace_back(fn[value].imm);
+      if (is_local_address(module, fn[value])) uses.variables.push_back(fn[value].as<GlobalId>());
       uses.launch_values |= fn[value].op == Op::implicitarg_ptr || fn[value].op == Op::kernel_id;
     }
   }
@@ -142,7 +142,7 @@ class Layout {
       Rewriter rewriter(fn);
       rewriter.run([&](Value value) {
         if (!is_local_address(module_, fn[value])) return value;
-        return shared_address(rewriter.builder(), GlobalId(fn[value].imm));
+        return shared_address(rewriter.builder(), fn[value].as<GlobalId>());
       });
     }
   }
@@ -206,7 +206,7 @@ class Layout {
     Rewriter rewriter(fn);
     Builder& build = rewriter.builder();
     rewriter.run([&](Value value) {
-      if (is_local_address(module_, fn[value])) return build.b32(offsets_[GlobalId(fn[value].imm)]);
+      if (is_local_address(module_, fn[value])) return build.b32(offsets_[fn[value].as<GlobalId>()]);
       if (fn[value].op == Op::kernel_id) return build.b32(number);
       return fn[value].op == Op::implicitarg_ptr ? hidden_arguments_address(build, kernel.signature) : value;
     });
@@ -236,7 +236,7 @@ class Layout {
       shared.table = module_.globals.add(std::move(table));
     }
     const Value index = build.op(Op::shl, {build.emit(Op::kernel_id, Type::b32, {}), build.b32(2)});
-    const Value table = build.emit(Op::global_address, Type::b64, {}, shared.table.index);
+    const Value table = build.emit(Op::global_address, Type::b64, {}, shared.table);
     const Value entry =
         build.op(Op::ptr_add, {table, build.emit(Op::zext, Type::b64, {index})}, Flag::in_bounds);
     return build.load(Type::b32, entry,

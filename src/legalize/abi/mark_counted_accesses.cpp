@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "ir/analysis/address.h"
+#include "ir/counted.h"
 #include "isa/request.h"
 #include "isa/waits.h"
 
@@ -39,9 +40,9 @@ bool may_wait(const Inst& inst) { return inst.op == Op::machine_ordered || inst.
 
 Transfer transfer_of(const Module& module, const Inst& inst) {
   if (inst.op == Op::machine_ordered)
-    return transfer_of(isa::outline(std::bit_cast<isa::Request>(inst.imm), module.target), module.target);
+    return transfer_of(isa::outline(inst.as<isa::Request>(), module.target), module.target);
   Transfer transfer;
-  const std::string& text = module.assemblies[inst.imm].text;
+  const std::string& text = module.assemblies[inst.as<AssemblyId>()].text;
   if (text.find("s_wait") == std::string::npos) return transfer;
   const std::vector<isa::Issue> issues = isa::parse_lines(text, module.target);
   for (const isa::Issue& issue : issues | std::views::reverse)
@@ -86,13 +87,6 @@ Counters counters_of(const Function& fn, const Inst& inst, Target target) {
   }
 }
 
-void mark(Inst& inst) {
-  if (inst.op != Op::load && inst.op != Op::store) return inst.flags.set(Flag::counted);
-  Access access = inst.access();
-  access.counted = true;
-  inst.imm = std::bit_cast<uint64_t>(access);
-}
-
 }  // namespace
 
 void mark_counted_accesses(const Module& module, Function& fn) {
@@ -122,7 +116,7 @@ void mark_counted_accesses(const Module& module, Function& fn) {
   for (const BlockId block : fn.blocks.ids()) {
     Counters counted = at_end[block];
     for (const Value value : fn[block].insts | std::views::reverse) {
-      if (counted.has_any(counters_of(fn, fn[value], module.target))) mark(fn[value]);
+      if (counted.has_any(counters_of(fn, fn[value], module.target))) set_counted(fn[value]);
       counted = of_insts[value].before(counted);
     }
   }

@@ -16,7 +16,9 @@ using namespace ir;
 
 struct Reader {
   Op op;
-  uint8_t axis = 0;
+  std::optional<Axis> axis;
+
+  Payload payload() const { return axis ? *axis : Payload(); }
 };
 
 /// By `ImplicitInput`.
@@ -24,17 +26,17 @@ constexpr std::array<Reader, 11> kReaders{{{Op::dispatch_ptr},
                                            {Op::queue_ptr},
                                            {Op::implicitarg_ptr},
                                            {Op::dispatch_id},
-                                           {Op::group_id, 0},
-                                           {Op::group_id, 1},
-                                           {Op::group_id, 2},
+                                           {Op::group_id, Axis{0}},
+                                           {Op::group_id, Axis{1}},
+                                           {Op::group_id, Axis{2}},
                                            {Op::kernel_id},
-                                           {Op::work_item_id, 0},
-                                           {Op::work_item_id, 1},
-                                           {Op::work_item_id, 2}}};
+                                           {Op::work_item_id, Axis{0}},
+                                           {Op::work_item_id, Axis{1}},
+                                           {Op::work_item_id, Axis{2}}}};
 
 std::optional<ImplicitInput> input_read_by(const Inst& inst) {
   for (size_t index = 0; inst.operand_count == 0 && index < kReaders.size(); ++index) {
-    if (kReaders[index].op == inst.op && kReaders[index].axis == inst.imm)
+    if (kReaders[index].op == inst.op && kReaders[index].payload() == inst.payload)
       return static_cast<ImplicitInput>(index);
   }
   return std::nullopt;
@@ -86,7 +88,7 @@ class Passer {
  private:
   Value add_parameter() {
     fn_.parameters.push_back(Type::b32);
-    return build_.emit(Op::parameter, Type::b32, {}, fn_.parameters.size() - 1);
+    return build_.emit(Op::parameter, Type::b32, {}, Index(fn_.parameters.size() - 1));
   }
 
   void receive(ImplicitInputs inputs) {
@@ -103,12 +105,12 @@ class Passer {
     const Reader reader = kReaders[static_cast<size_t>(input)];
     if (!fn_.kernel) {
       if (reader.op != Op::work_item_id) return received_[static_cast<size_t>(input)];
-      return build_.op(Op::ubfe,
-                       {packed_ids_, build_.b32(kWorkItemIdBits * reader.axis), build_.b32(kWorkItemIdBits)});
+      return build_.op(Op::ubfe, {packed_ids_, build_.b32(kWorkItemIdBits * reader.payload().number<Axis>()),
+                                  build_.b32(kWorkItemIdBits)});
     }
     if (reader.op == Op::kernel_id) return build_.b32(fn_.kernel->id.value_or(id_.index));
     if (reader.op == Op::implicitarg_ptr) return hidden_arguments_address(build_, fn_.kernel->signature);
-    return build_.emit(reader.op, type_of_bits(32 * dwords_of(input)), {}, reader.axis);
+    return build_.emit(reader.op, type_of_bits(32 * dwords_of(input)), {}, reader.payload());
   }
 
   Value pack_ids(ImplicitInputs inputs) {
@@ -126,7 +128,7 @@ class Passer {
 
   void complete(Value call) {
     const FunctionId callee = callee_of(fn_, fn_[call]);
-    Convention convention = Convention::from_bits(fn_[call].imm);
+    Convention convention = fn_[call].as<Convention>();
     convention.inputs = needs_[callee ? callee : graph_.any_target()];
     std::vector<Value> operands(fn_[call].operands().begin(), fn_[call].operands().end());
     if (convention.stack_bytes != 0) {
@@ -141,7 +143,7 @@ class Passer {
     });
     if (convention.inputs.has_any(kWorkItemIds)) operands.push_back(pack_ids(convention.inputs));
     fn_.set_operands(call, operands);
-    fn_[call].imm = convention.bits();
+    fn_[call].payload = convention;
   }
 
   Value visit(Value value) {
@@ -177,7 +179,7 @@ Value find_hidden_arguments(Builder& build) {
     if (input < ImplicitInput::implicitarg_ptr) first += dwords_of(input);
   });
   const auto half = [&](size_t index) {
-    return build.op(Op::read_first_lane, {build.emit(Op::parameter, Type::b32, {}, index)});
+    return build.op(Op::read_first_lane, {build.emit(Op::parameter, Type::b32, {}, Index(index))});
   };
   const Value low = half(first);
   return build.pair(low, half(first + 1));

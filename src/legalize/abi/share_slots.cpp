@@ -28,7 +28,8 @@ class Sharer {
   void run() {
     take_markers();
     if (members_.size() < 2) return;
-    std::ranges::sort(members_, {}, [&](SlotId slot) { return std::pair(~fn_.slots[slot].bytes, slot); });
+    std::ranges::sort(members_, {},
+                      [&](StackSlotId slot) { return std::pair(~fn_.slots[slot].bytes, slot); });
     members_.resize(std::min(members_.size(), kMostShared));
     std::ranges::fill(bits_, 0);
     for (size_t i = 0; i < members_.size(); ++i) bits_[members_[i]] = Set{1} << i;
@@ -38,7 +39,7 @@ class Sharer {
 
  private:
   struct Marker {
-    SlotId slot;
+    StackSlotId slot;
     bool starts;
   };
 
@@ -46,8 +47,8 @@ class Sharer {
     for (const BlockId block : fn_.blocks.ids()) {
       std::erase_if(fn_[block].insts, [&](Value value) {
         if (!is_marker(fn_[value])) return false;
-        const Marker marker{SlotId(fn_[value].imm), fn_[value].op == Op::slot_start};
-        const Slot& slot = fn_.slots[marker.slot];
+        const Marker marker{fn_[value].slot(), fn_[value].op == Op::slot_start};
+        const StackSlot& slot = fn_.slots[marker.slot];
         if (slot.bytes == 0 || std::max(slot.bytes, slot.align) > kMostSharedBytes) return true;
         markers_[block].push_back(marker);
         if (marker.starts && std::exchange(bits_[marker.slot], 1) == 0) members_.push_back(marker.slot);
@@ -83,11 +84,11 @@ class Sharer {
   }
 
   /// Largest first, each at the lowest offset that is free of those it conflicts with.
-  Slot place() {
-    Slot whole;
+  StackSlot place() {
+    StackSlot whole;
     std::vector<size_t> by_offset;
     for (size_t i = 0; i < members_.size(); ++i) {
-      const Slot& slot = fn_.slots[members_[i]];
+      const StackSlot& slot = fn_.slots[members_[i]];
       uint32_t offset = 0;
       for (const size_t other : by_offset) {
         const uint32_t end = offsets_[other] + fn_.slots[members_[other]].bytes;
@@ -102,25 +103,25 @@ class Sharer {
     return whole;
   }
 
-  void rewrite(Slot whole) {
-    const SlotId shared = fn_.slots.add(whole);
-    for (const SlotId slot : members_) fn_.slots[slot].bytes = 0;
+  void rewrite(StackSlot whole) {
+    const StackSlotId shared = fn_.slots.add(whole);
+    for (const StackSlotId slot : members_) fn_.slots[slot].bytes = 0;
     Rewriter rewriter(fn_);
     Builder& build = rewriter.builder();
     rewriter.run([&](Value value) {
-      const Set bit = fn_[value].op == Op::slot_address ? bits_[SlotId(fn_[value].imm)] : 0;
+      const Set bit = fn_[value].op == Op::slot_address ? bits_[fn_[value].slot()] : 0;
       if (bit == 0) return value;
-      return build.op(Op::ptr_add,
-                      {build.emit(Op::slot_address, Type::b32, {}, shared.index),
-                       build.b32(offsets_[std::countr_zero(bit)])},
-                      {Flag::in_bounds, Flag::no_unsigned_wrap});
+      return build.op(
+          Op::ptr_add,
+          {build.emit(Op::slot_address, Type::b32, {}, shared), build.b32(offsets_[std::countr_zero(bit)])},
+          {Flag::in_bounds, Flag::no_unsigned_wrap});
     });
   }
 
   Function& fn_;
   IdVector<BlockId, std::vector<Marker>> markers_;
-  IdVector<SlotId, Set> bits_;
-  std::vector<SlotId> members_;
+  IdVector<StackSlotId, Set> bits_;
+  std::vector<StackSlotId> members_;
   std::array<Set, kMostShared> live_at_start_{};
   std::array<uint32_t, kMostShared> offsets_{};
 };

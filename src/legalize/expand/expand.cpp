@@ -20,12 +20,13 @@ using Expansion = Value (*)(Emitter&, const Inst&);
 bool is_single_or_double(Type type) { return type == Type::b32 || type == Type::b64; }
 
 bool may_rewrite_fdiv(const Function& fn, const Inst& inst) {
-  return inst.type == Type::b16 || inst.imm != 0 || inst.flags.has(Flag::approximate) ||
-         fn[inst.operand(1)].op == Op::constant || fn.float_mode.may_flush;
+  return inst.type == Type::b16 || inst.as<Accuracy>().tenths_of_ulp != 0 ||
+         inst.flags.has(Flag::approximate) || fn[inst.operand(1)].op == Op::constant ||
+         fn.float_mode.may_flush;
 }
 
 bool computes_with_halves(const Function& fn, const Inst& inst) {
-  return inst.op >= Op::fcanonicalize && inst.op < Op::load && fn[inst.operand(0)].type == Type::b16;
+  return inst.has(Trait::floating) && !inst.has(Trait::sign_only) && fn[inst.operand(0)].type == Type::b16;
 }
 
 /// Selection canonicalizes with a maximum, which before gfx9 keeps denormals whatever the mode.
@@ -128,7 +129,7 @@ void load_apertures(Function& fn) {
   Builder& build = rewriter.builder();
   rewriter.run([&](Value value) {
     if (fn[value].op != Op::aperture) return value;
-    const bool local = static_cast<AddressSpace>(fn[value].imm) == AddressSpace::local;
+    const bool local = fn[value].as<AddressSpace>() == AddressSpace::local;
     return load_hidden_argument(build, Type::b32, find_hidden_arguments(build),
                                 local ? kHiddenSharedBase : kHiddenPrivateBase);
   });

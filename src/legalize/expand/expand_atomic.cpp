@@ -145,7 +145,7 @@ bool works_on_memory(const Target& target, Access access) {
   if (access.flags.has(AccessFlag::no_fine_grained_memory)) return true;
   const bool is_near = access.flags.has(AccessFlag::no_remote_memory);
   if (has_coherent_atomics(target)) return is_near || access.scope != Scope::system;
-  return is_near && access.atomic < AtomicOp::fadd;
+  return is_near && is_basic_integer(access.atomic);
 }
 
 bool has_instruction(const Target& target, const Inst& inst) {
@@ -154,7 +154,7 @@ bool has_instruction(const Target& target, const Inst& inst) {
   if (inst.op == Op::compare_swap || access.atomic == AtomicOp::swap || access.atomic == AtomicOp::add)
     return true;
   if (access.space != AddressSpace::local && !works_on_memory(target, access)) return false;
-  if (access.atomic < AtomicOp::fadd) return true;
+  if (is_basic_integer(access.atomic)) return true;
 
   AddressSpace space = access.space;
   if (space == AddressSpace::global && !target.has(Feature::global_instructions))
@@ -183,22 +183,19 @@ Value compare_swap_loop(Emitter& e, const Inst& inst, Access access) {
   const bool compares = inst.op == Op::compare_swap;
   const Value expected = compares ? field.replace(guess, inst.operand(1)) : guess;
   const Value next = compares ? inst.operand(2) : combine(e, op, field.read(guess), inst.operand(1));
-  const Value seen =
-      e.builder().emit(Op::compare_swap, field.word_type(), {address, expected, field.replace(guess, next)},
-                       std::bit_cast<uint64_t>(access));
+  const Value seen = e.builder().emit(Op::compare_swap, field.word_type(),
+                                      {address, expected, field.replace(guess, next)}, access);
   e.carry_next(guess, seen);
   e.repeat_while(e.icmp(ne, compares ? field.replace(seen, inst.operand(1)) : seen, expected));
   return field.read(seen);
 }
 
 Value on_shared_memory(Emitter& e, const Inst& inst, Access access) {
-  if (has_instruction(e.target(), inst))
-    return e.builder().emit(inst.op, inst.type, inst.operands(), std::bit_cast<uint64_t>(access));
+  if (has_instruction(e.target(), inst)) return e.builder().emit(inst.op, inst.type, inst.operands(), access);
   if (inst.op != Op::atomic || access.atomic != AtomicOp::sub || bits_of(inst.type) < 32)
     return compare_swap_loop(e, inst, access);
   access.atomic = AtomicOp::add;
-  return e.builder().emit(Op::atomic, inst.type, {inst.operand(0), e.negate(inst.operand(1))},
-                          std::bit_cast<uint64_t>(access));
+  return e.builder().emit(Op::atomic, inst.type, {inst.operand(0), e.negate(inst.operand(1))}, access);
 }
 
 Value with_scratch_test(Emitter& e, const Inst& inst) {
@@ -207,8 +204,7 @@ Value with_scratch_test(Emitter& e, const Inst& inst) {
   const BlockId scratch = e.new_block();
   const BlockId shared = e.new_block();
   const BlockId join = e.new_block();
-  const Value aperture =
-      builder.emit(Op::aperture, Type::b32, {}, static_cast<uint64_t>(AddressSpace::scratch));
+  const Value aperture = builder.emit(Op::aperture, Type::b32, {}, AddressSpace::scratch);
   builder.branch(e.icmp(eq, e.high(address), aperture), scratch, shared);
 
   builder.move_to(scratch);

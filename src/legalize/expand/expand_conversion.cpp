@@ -106,7 +106,7 @@ Value expand_integer_to_float(Emitter& e, const Inst& inst) {
 /// leads below the aperture, and one from an object never leads to null.
 Value expand_to_flat(Emitter& e, const Inst& inst) {
   const Value address = inst.operand(0);
-  Value high = e.builder().emit(Op::aperture, Type::b32, {}, inst.imm);
+  Value high = e.builder().emit(Op::aperture, Type::b32, {}, inst.payload);
   if (may_lie_below_zero(e.function(), address)) high = e.add(high, e.sign_mask(address));
   const Value flat = e.pair(address, high);
   if (is_at_object(e.function(), before_offsets(e.function(), address))) return flat;

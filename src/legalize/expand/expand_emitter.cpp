@@ -45,7 +45,7 @@ unsigned count_unsigned_bits(const Function& fn, Value value, unsigned depth) {
     return depth == 0 ? bits_of(fn[operand].type) : count_unsigned_bits(fn, operand, depth - 1);
   };
   switch (inst.op) {
-    case Op::constant: return std::bit_width(inst.imm);
+    case Op::constant: return std::bit_width(inst.bits());
     case Op::work_item_id: return 10;
     case Op::zext: return of(0);
     case Op::trunc: return std::min(of(0), width);
@@ -80,7 +80,7 @@ unsigned count_signed_bits(const Function& fn, Value value, unsigned depth) {
   };
   switch (inst.op) {
     case Op::constant: {
-      const int64_t number = sign_extend(inst.imm, width);
+      const int64_t number = sign_extend(inst.bits(), width);
       return std::bit_width(static_cast<uint64_t>(number < 0 ? ~number : number)) + 1;
     }
     case Op::sext: return of_first();

@@ -12,12 +12,12 @@ using enum FloatPredicate;
 
 namespace {
 
-/// Errors, in the tenths of an ulp that an instruction's imm counts.
+/// Errors, in the tenths of an ulp that an `Accuracy` counts.
 constexpr uint64_t kNativeError = 10;
 constexpr uint64_t kConstantReciprocalError = 15;
 constexpr uint64_t kReciprocalProductError = 25;
-/// Less than any rounding errs by, so it is free to mark a division whose operands are scaled already.
-constexpr uint64_t kScaled = 1;
+
+uint32_t allowed_error(const Inst& inst) { return inst.as<Accuracy>().tenths_of_ulp; }
 
 struct Format {
   int precision;
@@ -37,7 +37,7 @@ Value constant_reciprocal(Emitter& e, const Inst& inst) {
   if (!(std::fabs(number) <= limit && std::fabs(number) >= 1 / limit)) return {};
   int exponent = 0;
   const bool allowed = std::fabs(std::frexp(number, &exponent)) == 0.5 ||
-                       inst.imm >= kConstantReciprocalError ||
+                       allowed_error(inst) >= kConstantReciprocalError ||
                        inst.flags.has_any({Flag::reciprocal, Flag::approximate});
   return allowed ? e.float_like(divisor, 1 / number) : Value();
 }
@@ -71,10 +71,10 @@ Value divide_singles(Emitter& e, const Inst& inst) {
   const Value dividend = inst.operand(0);
   const Value divisor = inst.operand(1);
   const bool denormals = e.keeps_single_denormals();
-  if (inst.imm >= kNativeError && (is_unit(e, dividend) || inst.flags.has(Flag::reciprocal)))
+  if (allowed_error(inst) >= kNativeError && (is_unit(e, dividend) || inst.flags.has(Flag::reciprocal)))
     return times_reciprocal(e, dividend,
                             denormals ? divide_mantissas(e, {}, divisor) : native_reciprocal(e, inst));
-  if (inst.imm < kReciprocalProductError) return {};
+  if (allowed_error(inst) < kReciprocalProductError) return {};
   if (denormals) return divide_mantissas(e, dividend, divisor);
   // The reciprocal of a huge divisor would be flushed.
   const Value huge = e.fcmp(ogt, e.op(Op::fabs, divisor), e.float_like(divisor, 0x1p96));
@@ -86,7 +86,7 @@ Value divide_singles(Emitter& e, const Inst& inst) {
 /// Where it cannot switch denormals on for them, a tiny dividend is raised, and the divisor with it. If that
 /// one overflows, the quotient rounds to zero anyway.
 Value divide_in_any_mode(Emitter& e, const Inst& inst) {
-  if (!e.function().float_mode.may_flush || inst.imm == kScaled) return {};
+  if (!e.function().float_mode.may_flush || inst.as<Accuracy>().is_scaled) return {};
   const Format format = format_of(inst.type);
   const int raise = 2 * format.precision + 2;
   const Value limit = e.float_like(inst.operand(0), std::ldexp(1, format.least_exponent + raise));
@@ -95,7 +95,7 @@ Value divide_in_any_mode(Emitter& e, const Inst& inst) {
   const auto raised = [&](Value x) { return e.select(tiny, e.op(Op::fldexp, x, e.b32(raise)), x); };
   const Value dividend = raised(inst.operand(0));
   const Value divisor = raised(inst.operand(1));
-  return e.builder().emit(Op::fdiv, inst.type, {dividend, divisor}, kScaled, inst.flags);
+  return e.builder().emit(Op::fdiv, inst.type, {dividend, divisor}, Accuracy{.is_scaled = true}, inst.flags);
 }
 
 /// After one correction the b32 quotient is exact if b32 can hold it, and otherwise within about 2^-24
@@ -106,7 +106,7 @@ Value divide_halves(Emitter& e, const Inst& inst) {
   const Value divisor = e.to_single(inst.operand(1));
   const Value inverse = e.op(Op::native_rcp, divisor);
   const Value quotient = times_reciprocal(e, dividend, inverse);
-  if (inst.imm >= kNativeError || inst.flags.has(Flag::reciprocal)) return e.to_half(quotient);
+  if (allowed_error(inst) >= kNativeError || inst.flags.has(Flag::reciprocal)) return e.to_half(quotient);
   const Value corrected = e.fma(e.residual(divisor, quotient, dividend), inverse, quotient);
   return e.to_half(e.op(Op::div_fixup, corrected, divisor, dividend));
 }
@@ -218,7 +218,7 @@ Value expand_fdiv(Emitter& e, const Inst& inst) {
 Value expand_fsqrt(Emitter& e, const Inst& inst) {
   const Value x = inst.operand(0);
   const bool approximate = inst.flags.has(Flag::approximate);
-  const bool relaxed = approximate || inst.imm >= kNativeError;
+  const bool relaxed = approximate || allowed_error(inst) >= kNativeError;
   if (inst.type == Type::b64) return double_root(e, x, relaxed);
   if (inst.type == Type::b32 && !approximate) return single_root(e, x, relaxed);
   return relaxed ? e.op(Op::native_sqrt, x) : half_root(e, x);

@@ -71,7 +71,7 @@ class Expander {
       const Inst& inst = fn_[dword.value];
       switch (inst.op) {
         case Op::tuple: dword = {inst.operand(dword.index)}; break;
-        case Op::extract: dword = {inst.operand(0), static_cast<unsigned>(inst.imm)}; break;
+        case Op::extract: dword = {inst.operand(0), inst.index()}; break;
         case Op::freeze:
         case Op::trunc:
         case Op::anyext: dword.value = inst.operand(0); break;
@@ -89,7 +89,8 @@ class Expander {
     for (const Block& block : fn_.blocks) {
       for (const Value value : block.insts) {
         const Inst& inst = fn_[value];
-        if (inst.op == Op::set_table_lane) tables_ = std::max<uint32_t>(tables_, inst.imm + 1);
+        if (inst.op == Op::set_table_lane)
+          tables_ = std::max<uint32_t>(tables_, inst.payload.number<LaneTable>() + 1);
         if (inst.op == Op::read_lane) reads_[value] = origin({inst.operand(0)});
         if (inst.op == Op::write_lane) {
           const Dword old = origin({inst.operand(2)});
@@ -161,7 +162,7 @@ class Expander {
 
   /// Its readers stay as they are.
   void redefine(Value value, Op op, std::span<const Value> operands) {
-    fn_[value].op = op;
+    fn_[value].become(op);
     fn_[value].flags = {};
     fn_.set_operands(value, operands);
     append(value);
@@ -169,7 +170,7 @@ class Expander {
 
   Value copy_of(Value value) {
     const Inst inst = fn_[value];
-    return ir::append(fn_, build_.block(), inst.op, inst.type, inst.operands());
+    return ir::append(fn_, build_.block(), inst.op, inst.type, inst.operands(), inst.payload);
   }
 
   Value value_of(Dword dword) {
@@ -184,7 +185,7 @@ class Expander {
     return build_.op(Op::bit_and, {lanes, build_.op(Op::bit_xor, {others, mask(UINT64_MAX)})});
   }
   void copy_table(uint32_t to, uint32_t from, Value lanes) {
-    build_.emit(Op::copy_table, Type::none, {lanes, build_.b32(from)}, to);
+    build_.emit(Op::copy_table, Type::none, {lanes, build_.b32(from)}, LaneTable{to});
   }
   Value is_set(Value bits) {
     return build_.icmp(IntPredicate::ne, bits, build_.constant(build_.type_of(bits), 0));
@@ -193,7 +194,7 @@ class Expander {
   Value negated(Value truth) { return build_.op(Op::bit_xor, {truth, build_.constant(Type::b1, 1)}); }
   Value in_range(Value lane) { return build_.op(Op::bit_and, {lane, build_.b32(wave_size_ - 1)}); }
   Value table_lane(uint32_t table, Value lane) {
-    return build_.emit(Op::table_lane, Type::b32, {lane}, table);
+    return build_.emit(Op::table_lane, Type::b32, {lane}, LaneTable{table});
   }
 
   void rewrite(BlockId block) {
@@ -260,7 +261,7 @@ class Expander {
     const Value open = build_.select(is_taken, without(mask(UINT64_MAX), marked), mask(0));
     Value brought = mask(0);
     if (const auto root = joins_.find(root_of(source)); root == joins_.end()) {
-      build_.emit(Op::fill_table, Type::none, {open, value_of(root_of(source))}, table);
+      build_.emit(Op::fill_table, Type::none, {open, value_of(root_of(source))}, LaneTable{table});
     } else {
       if (root->second.table != table) copy_table(table, root->second.table, open);
       brought = marks_of(root->second.table);
@@ -277,7 +278,7 @@ class Expander {
             is_set(build_.op(Op::bit_and, {allowed, build_.op(Op::shl, {mask(1), write->lane})}));
         written = build_.select(applies, written, table_lane(table, write->lane));
       }
-      build_.emit(Op::set_table_lane, Type::none, {written, write->lane}, table);
+      build_.emit(Op::set_table_lane, Type::none, {written, write->lane}, LaneTable{table});
       brought = build_.op(Op::bit_or, {brought, write->bit_if_off});
     }
     return build_.op(Op::bit_or, {marked, build_.select(is_taken, brought, mask(0))});
@@ -342,9 +343,9 @@ class Expander {
     std::array<Value, 2> dwords{value_of({copy, 0}), type == Type::b64 ? value_of({copy, 1}) : Value()};
     for_each_join(value, [&](unsigned index, const Join& join) {
       const Value marked = marks_of(join.table);
-      const Value written = build_.emit(Op::table_value, Type::b32, {}, join.table);
+      const Value written = build_.emit(Op::table_value, Type::b32, {}, LaneTable{join.table});
       dwords[index] = build_.select(build_.emit(Op::lane_bit, Type::b1, {marked}), written, dwords[index]);
-      build_.emit(Op::fill_table, Type::none, {active(), dwords[index]}, join.table);
+      build_.emit(Op::fill_table, Type::none, {active(), dwords[index]}, LaneTable{join.table});
       set_marks(join.table, without(marked, active()));
     });
     redefine(value,
@@ -372,7 +373,7 @@ class Expander {
   void set_marks(uint32_t table, Value marks) {
     for (unsigned dword = 0; dword < wave_size_ / 32; ++dword) {
       const auto [holder, lane] = place_of_marks(table, dword);
-      build_.emit(Op::set_table_lane, Type::none, {value_of({marks, dword}), lane}, holder);
+      build_.emit(Op::set_table_lane, Type::none, {value_of({marks, dword}), lane}, LaneTable{holder});
     }
   }
 

@@ -53,7 +53,7 @@ Value widen_half(Emitter& e, const Inst& inst) {
     operands[i] = e.type_of(operand) == Type::b16 ? e.convert(Op::fconvert, wide, operand) : operand;
   }
   const Value result =
-      builder.emit(inst.op, inst.op == Op::fcmp ? Type::b1 : wide, operands, inst.imm, inst.flags);
+      builder.emit(inst.op, inst.op == Op::fcmp ? Type::b1 : wide, operands, inst.payload, inst.flags);
   if (inst.op == Op::fcmp) return result;
   return inst.op == Op::frexp_exponent ? e.convert(Op::trunc, Type::b16, result) : e.to_half(result);
 }
@@ -64,7 +64,7 @@ Value unpack_halves(Emitter& e, const Inst& inst) {
     std::array<Value, 3> operands;
     for (unsigned i = 0; i < inst.operand_count; ++i)
       operands[i] = e.convert(take, Type::b16, inst.operand(i));
-    return e.builder().emit(op, Type::b16, std::span(operands).first(inst.operand_count), 0, inst.flags);
+    return e.builder().emit(op, Type::b16, std::span(operands).first(inst.operand_count), {}, inst.flags);
   };
   return e.builder().emit(Op::pack16, Type::b32, {half(Op::trunc), half(Op::high16)});
 }

@@ -39,7 +39,7 @@ void unify_exits(Function& fn) {
     exits.push_back(block);
     const Value terminator = fn[block].terminator();
     if (fn[terminator].op == Op::ret) continue;
-    fn[terminator].op = Op::ret;
+    fn[terminator].become(Op::ret);
     fn.set_operands(terminator, results);
   }
   if (exits.size() < 2) return;

@@ -47,7 +47,7 @@ void preload_arguments(const Module& module, Function& fn) {
     kernel.preloaded_dwords = std::max<uint32_t>(kernel.preloaded_dwords, first + count);
     std::array<Value, kMaxTupleDwords> dwords;
     for (unsigned i = 0; i < count; ++i)
-      dwords[i] = build.emit(Op::preloaded_argument, Type::b32, {}, first + i);
+      dwords[i] = build.emit(Op::preloaded_argument, Type::b32, {}, Index(first + i));
     return count == 1 ? dwords[0] : build.emit(Op::tuple, inst.type, std::span(dwords).first(count));
   });
 }

@@ -36,7 +36,7 @@ AddressSpace space_of(const Function& fn, Value pointer) {
   if (cast.op != Op::to_flat) return AddressSpace::flat;
   const Value narrow = cast.operand(0);
   const bool is_in_aperture = root.in_bounds ? !may_lie_below_zero(fn, narrow) : is_at_object(fn, narrow);
-  return is_in_aperture ? static_cast<AddressSpace>(cast.imm) : AddressSpace::flat;
+  return is_in_aperture ? cast.as<AddressSpace>() : AddressSpace::flat;
 }
 
 void note_call(const Function& caller, const Inst& call, const IdVector<Value, uint8_t>& varies,
@@ -65,15 +65,14 @@ void specialize(Function& fn, const Calls& calls) {
   Builder& build = rewriter.builder();
   rewriter.run([&](Value value) {
     const Inst inst = fn[value];
-    if (inst.op != Op::parameter || inst.imm >= count) return value;
-    const Calls::Argument& known = calls.arguments[inst.imm];
+    if (inst.op != Op::parameter || inst.index() >= count) return value;
+    const Calls::Argument& known = calls.arguments[inst.index()];
     if (known.constant) return build.constant(inst.type, *known.constant);
-    Value argument = build.emit(inst.op, inst.type, {}, inst.imm);
+    Value argument = build.emit(inst.op, inst.type, {}, inst.payload);
     if (!known.varies) argument = from_first_lane(build, argument);
     if (known.space == AddressSpace::flat) return argument;
-    const auto space = static_cast<uint64_t>(known.space);
-    return build.emit(Op::to_flat, Type::b64, {build.emit(Op::from_flat, Type::b32, {argument}, space)},
-                      space);
+    return build.emit(Op::to_flat, Type::b64, {build.emit(Op::from_flat, Type::b32, {argument}, known.space)},
+                      known.space);
   });
 }
 

@@ -26,11 +26,11 @@ unsigned cost_of(const Inst& inst) {
     case Op::anyext: return 0;
     case Op::fdiv: return kTooCostly;
     case Op::mul: return inst.type == Type::b64 ? 4 : 1;
+    case Op::global_address:
+    case Op::function_address: return kTooCostly;
     default:
-      return (inst.op > Op::function_address || inst.op == Op::freeze) && inst.op < Op::load &&
-                     inst.op != Op::phi
-                 ? dwords_of(inst.type)
-                 : kTooCostly;
+      return inst.has(Trait::speculatable) && !inst.has(Trait::kernel_input) ? dwords_of(inst.type)
+                                                                             : kTooCostly;
   }
 }
 

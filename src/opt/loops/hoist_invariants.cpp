@@ -35,8 +35,13 @@ bool is_free(const Function& fn, const Inst& inst) {
 }
 
 bool can_move(const Inst& inst) {
-  return (is_foldable(inst.op) || inst.op == Op::tuple) && inst.op != Op::fdiv &&
-         (inst.op < Op::div_scale || inst.op > Op::div_fmas);
+  switch (inst.op) {
+    case Op::fdiv:
+    case Op::div_scale:
+    case Op::div_scale_flag:
+    case Op::div_fmas: return false;
+    default: return inst.has(Trait::integer) || inst.has(Trait::floating);
+  }
 }
 
 class Hoister {

@@ -10,7 +10,6 @@
 #include "ir/cfg.h"
 #include "ir/evaluate.h"
 #include "ir/fold.h"
-#include "ir/loop_hint.h"
 #include "ir/transform/lcssa.h"
 #include "ir/transform/lower_multiway.h"
 #include "ir/transform/make_reducible.h"
@@ -127,7 +126,7 @@ class ExitTest {
       if (!number) return std::nullopt;
       numbers[i] = *number;
     }
-    const Number result = evaluate(inst.op, bits_of(fn_[inst.operand(0)].type), numbers, inst.imm);
+    const Number result = evaluate(inst.op, bits_of(fn_[inst.operand(0)].type), numbers, inst.payload);
     return result ? Number(*result & low_bits(bits_of(inst.type))) : std::nullopt;
   }
 
@@ -212,7 +211,8 @@ class Unroller {
           is_in(loop, block.successors[0]) == is_in(loop, block.successors[1]))
         continue;
       ++facts.ways_out;
-      facts.hint = std::max(facts.hint, static_cast<LoopHint>(fn_[block.terminator()].imm));
+      if (const Inst& last = fn_[block.terminator()]; last.op == Op::branch)
+        facts.hint = std::max(facts.hint, last.as<LoopHint>());
       const BlockId latch = std::ranges::max(fn_[forest_.loops[loop].header].predecessors);
       if (facts.exits.size() < kMaxExits && dominators.dominates(id, latch))
         facts.exits.push_back({id, !is_in(loop, block.successors[0])});
@@ -258,7 +258,7 @@ class Unroller {
   Value mapped(Value value) {
     const Inst& inst = fn_[value];
     Value& copy = values_[value];
-    if (!copy) copy = inst.op == Op::constant ? out_.constant(inst.type, inst.imm) : out_.undef(inst.type);
+    if (!copy) copy = inst.op == Op::constant ? out_.constant(inst.type, inst.bits()) : out_.undef(inst.type);
     return copy;
   }
 
@@ -327,7 +327,7 @@ class Unroller {
         build_.emit(Op::jump, Type::none, {});
         return copy_edge(block, *known == 0);
       }
-      values_[value] = build_.emit(inst.op, inst.type, operands_, inst.imm, inst.flags);
+      values_[value] = build_.emit(inst.op, inst.type, operands_, inst.payload, inst.flags);
     }
     for (unsigned way = 0; way < fn_[block].successors.size(); ++way) copy_edge(block, way);
   }

@@ -25,8 +25,33 @@ constexpr uint32_t kWindow = 192;  // Instructions for which an address may hold
 constexpr unsigned kMaxCostDepth = 6;
 constexpr unsigned kMaxIndexDepth = 3;
 
+/// The operations whose cost is counted as that of an address.
+bool is_address_arithmetic(Op op) {
+  switch (op) {
+    case Op::ptr_add:
+    case Op::zext:
+    case Op::sext:
+    case Op::anyext:
+    case Op::add:
+    case Op::sub:
+    case Op::mul:
+    case Op::umul_high:
+    case Op::smul_high:
+    case Op::umul_wide:
+    case Op::smul_wide:
+    case Op::umul24:
+    case Op::smul24:
+    case Op::udiv:
+    case Op::sdiv:
+    case Op::urem:
+    case Op::srem:
+    case Op::shl: return true;
+    default: return has_trait(op, Trait::logical);
+  }
+}
+
 bool is_candidate(const Inst& inst) {
-  if (inst.op < Op::load || inst.op > Op::compare_swap) return false;
+  if (!inst.has(Trait::addressed)) return false;
   // The hardware checks a flat or scratch address before it adds the constant.
   return inst.access().space != AddressSpace::flat && inst.access().space != AddressSpace::scratch;
 }
@@ -124,7 +149,7 @@ class Chainer {
     if (inst.type == Type::b32) return index;
     Expression copy(inst.op, inst.type, inst.operands());
     copy.operand[index_operand(inst)] = with_index(build, inst.operand(index_operand(inst)), index);
-    return build.emit(inst.op, inst.type, copy.operands());
+    return build.emit(inst.op, inst.type, copy.operands(), inst.payload);
   }
 
   void find_bases(BlockId block) {
@@ -219,8 +244,8 @@ class Chainer {
   /// Of the arithmetic that nothing else needs.
   unsigned own_cost(Value value, unsigned depth) const {
     const Inst& inst = fn_[value];
-    const bool is_arithmetic = inst.op == Op::ptr_add || (inst.op >= Op::zext && inst.op <= Op::shl);
-    if (!is_arithmetic || depth == kMaxCostDepth || (depth != 0 && notes_[value].uses > 1)) return 0;
+    if (!is_address_arithmetic(inst.op) || depth == kMaxCostDepth || (depth != 0 && notes_[value].uses > 1))
+      return 0;
     unsigned cost = inst.op == Op::zext ? 0 : 1;
     if (inst.op == Op::mul && notes_[value].varying) cost = 2;  // It runs at a quarter of the rate.
     if (inst.type == Type::b64 && (inst.op == Op::ptr_add || inst.op == Op::add)) {

@@ -16,14 +16,27 @@ using namespace legalize;
 
 using Marks = IdVector<Value, uint8_t>;
 
-/// By `AtomicOp`, from add to umax.
-constexpr std::array kOperations{Op::add,  Op::sub,  Op::bit_and, Op::bit_or, Op::bit_xor,
-                                 Op::smin, Op::smax, Op::umin,    Op::umax};
+/// The arithmetic of the updates that can be combined, and `Op::none` for the others.
+Op operation_of(AtomicOp update) {
+  switch (update) {
+    case AtomicOp::add: return Op::add;
+    case AtomicOp::sub: return Op::sub;
+    case AtomicOp::bit_and: return Op::bit_and;
+    case AtomicOp::bit_or: return Op::bit_or;
+    case AtomicOp::bit_xor: return Op::bit_xor;
+    case AtomicOp::smin: return Op::smin;
+    case AtomicOp::smax: return Op::smax;
+    case AtomicOp::umin: return Op::umin;
+    case AtomicOp::umax: return Op::umax;
+    default: return Op::none;
+  }
+}
 
 bool is_combinable(const Inst& inst) {
+  if (inst.op != Op::atomic) return false;
   const Access access = inst.access();
-  return inst.op == Op::atomic && inst.type >= Type::b32 && access.atomic >= AtomicOp::add &&
-         access.atomic <= AtomicOp::umax && !access.flags.has(AccessFlag::is_volatile) &&
+  return inst.type >= Type::b32 && operation_of(access.atomic) != Op::none &&
+         !access.flags.has(AccessFlag::is_volatile) &&
          (access.space == AddressSpace::global || access.space == AddressSpace::local);
 }
 
@@ -36,7 +49,7 @@ bool has_one_lane(const Function& fn, const Marks& varies, BlockId block) {
     if (branch.op == Op::branch && varies[branch.operand(0)]) {
       const Inst& test = fn[branch.operand(0)];
       const IntPredicate equal = fn[from].successors[0] == block ? IntPredicate::eq : IntPredicate::ne;
-      if (test.op == Op::icmp && static_cast<IntPredicate>(test.imm) == equal) return true;
+      if (test.op == Op::icmp && test.as<IntPredicate>() == equal) return true;
     }
     block = from;
   }
@@ -52,7 +65,7 @@ Value repeated(Emitter& e, Op op, Value operand, Value count) {
 
 Value combine(Emitter& e, const Inst& inst) {
   Builder& build = e.builder();
-  const Op op = kOperations[static_cast<size_t>(inst.access().atomic) - static_cast<size_t>(AtomicOp::add)];
+  const Op op = operation_of(inst.access().atomic);
   const Value operand = inst.operand(1);
   const Value lanes = build.emit(Op::ballot, Type::b64, {build.constant(Type::b1, 1)});
   Value before = e.op(Op::count_lanes_low, e.low(lanes), e.b32(0));
@@ -67,7 +80,7 @@ Value combine(Emitter& e, const Inst& inst) {
   build.branch(is_first, update, join);
   build.move_to(update);
   const Value found =
-      build.emit(Op::atomic, inst.type, {inst.operand(0), repeated(e, op, operand, count)}, inst.imm);
+      build.emit(Op::atomic, inst.type, {inst.operand(0), repeated(e, op, operand, count)}, inst.payload);
   build.jump(join);
   build.move_to(join);
   const Value old = from_first_lane(

@@ -18,7 +18,7 @@ constexpr unsigned kMaxScaleDepth = 4;
 
 /// Where a pointer points: `offset` bytes into a slot, plus some multiple of 2^`step_log2` if it varies.
 struct Place {
-  SlotId slot;
+  StackSlotId slot;
   uint32_t offset = 0;
   uint8_t step_log2 = 0;
   bool varies = false;
@@ -26,7 +26,7 @@ struct Place {
 
 unsigned trailing_zeros(const Function& fn, Value value, unsigned depth = 0) {
   const Inst& inst = fn[value];
-  if (inst.op == Op::constant) return std::countr_zero(inst.imm | kMaxSlotBytes);
+  if (inst.op == Op::constant) return std::countr_zero(inst.bits() | kMaxSlotBytes);
   if (inst.operand_count != 2 || depth == kMaxScaleDepth) return 0;
   const auto of = [&](unsigned i) { return trailing_zeros(fn, inst.operand(i), depth + 1); };
   switch (inst.op) {
@@ -49,7 +49,7 @@ class Indexer {
   bool run() {
     for (const Block& block : fn_.blocks) {
       for (const Value value : block.insts) {
-        if (fn_[value].op == Op::slot_address) places_[value].slot = SlotId(fn_[value].imm);
+        if (fn_[value].op == Op::slot_address) places_[value].slot = fn_[value].slot();
         follow(value);
       }
     }
@@ -165,7 +165,7 @@ class Indexer {
     const Choices choices = choices_of(inst, place);
     const uint32_t skipped = place.offset >> place.step_log2;
     const Index index = index_of(build, inst.operand(0), place.step_log2);
-    const Value slot = build.emit(Op::slot_address, Type::b32, {}, place.slot.index);
+    const Value slot = build.emit(Op::slot_address, Type::b32, {}, place.slot);
     Value result;
     for (uint32_t i = 0; i < choices.count; ++i) {
       const Value address = build.op(Op::ptr_add, {slot, build.b32(choices.first + (i << place.step_log2))});
@@ -182,13 +182,14 @@ class Indexer {
 
   Function& fn_;
   IdVector<Value, Place> places_;
-  IdVector<SlotId, uint32_t> selects_;  // Over the limit for a slot that must stay.
+  IdVector<StackSlotId, uint32_t> selects_;  // Over the limit for a slot that must stay.
 };
 
 }  // namespace
 
 bool index_slots(Function& fn) {
-  return std::ranges::any_of(fn.slots, [](const Slot& slot) { return slot.bytes != 0; }) && Indexer(fn).run();
+  return std::ranges::any_of(fn.slots, [](const StackSlot& slot) { return slot.bytes != 0; }) &&
+         Indexer(fn).run();
 }
 
 }  // namespace lanewise::opt

@@ -17,7 +17,7 @@ using Origin = std::optional<AddressSpace>;
 using Origins = IdVector<Value, Origin>;
 
 bool is_flat_access(const Inst& inst) {
-  return inst.op >= Op::load && inst.op <= Op::compare_swap && inst.access().space == AddressSpace::flat;
+  return inst.has(Trait::addressed) && inst.access().space == AddressSpace::flat;
 }
 
 bool is_narrow(Origin origin) { return origin && address_type(*origin) == Type::b32; }
@@ -33,7 +33,7 @@ std::span<Value> sources(const Inst& inst) {
 }
 
 Origin origin_of(const Function& fn, const Origins& origins, const Inst& inst) {
-  if (inst.op == Op::to_flat) return static_cast<AddressSpace>(inst.imm);
+  if (inst.op == Op::to_flat) return inst.as<AddressSpace>();
   if (inst.op == Op::global_address || inst.op == Op::kernarg_ptr || inst.op == Op::dispatch_ptr ||
       (inst.op == Op::load && inst.access().space == AddressSpace::constant))
     return AddressSpace::global;
@@ -74,14 +74,14 @@ class Narrower {
   Value visit(Value value) {
     const Inst inst = fn_[value];
     if (is_narrow(origins_[value])) twins_[value] = make_twin(inst, value);
-    if (inst.op == Op::from_flat && origin(inst.operand(0)) == static_cast<AddressSpace>(inst.imm))
+    if (inst.op == Op::from_flat && origin(inst.operand(0)) == inst.as<AddressSpace>())
       return twin(inst.operand(0));
     if (!is_flat_access(inst)) return value;
     Value& address = inst.operands()[0];
     Access access = inst.access();
     access.space = origin(address).value_or(AddressSpace::flat);
     if (is_narrow(access.space)) address = twin(address);
-    fn_[value].imm = std::bit_cast<uint64_t>(access);
+    fn_[value].payload = access;
     return value;
   }
 

@@ -21,16 +21,16 @@ Memory written(const Inst& inst) {
   if (inst.op == Op::call || inst.op == Op::memory_assembly || inst.op == Op::machine_ordered) return kAll;
   // A loop that sleeps is waiting for another wave's write.
   if (inst.op == Op::sleep) return kAll;
-  if (inst.op >= Op::image_store && inst.op <= Op::buffer_atomic && inst.has(Trait::writes_memory))
-    return kAll;
-  return inst.op >= Op::store && inst.op <= Op::compare_swap ? touched(inst.access()) : 0;
+  if (!inst.has(Trait::writes_memory) || inst.has(Trait::fills_lds)) return 0;
+  if (inst.payload.is<ResourceAccess>()) return kAll;
+  return inst.has(Trait::addressed) ? touched(inst.access()) : 0;
 }
 
 Memory acquired(const Inst& inst, Memory published) {
   if (inst.op == Op::barrier || inst.op == Op::barrier_wait) return published;
-  if (inst.op < Op::load || inst.op > Op::fence) return 0;
+  if (!inst.payload.is<Access>()) return 0;
   const Access access = inst.access();
-  if (access.ordering < Ordering::acquire || access.ordering == Ordering::release) return 0;
+  if (!has_acquire(access.ordering)) return 0;
   const bool own_space_only = inst.op == Op::fence || access.flags.has(AccessFlag::one_address_space);
   if (own_space_only && access.space == AddressSpace::local) return 0;
   return access.scope <= Scope::group ? published : kAll;
@@ -110,13 +110,13 @@ void mark_invariant_loads(const Module& /*module*/, Function& fn) {
     for (const Value value : accesses[block]) {
       changed |= changed_by(value);
       pending |= any_write(value);
+      if (fn[value].op != Op::load || !is_plain(fn[value].access())) continue;
       Access access = fn[value].access();
-      if (fn[value].op != Op::load || !is_plain(access)) continue;
       if (access.space == AddressSpace::constant ||
           (access.space == AddressSpace::global &&
            (touched(access) & (access.counted ? changed | pending : changed)) == 0)) {
         access.flags |= AccessFlag::invariant;
-        fn[value].imm = std::bit_cast<uint64_t>(access);
+        fn[value].payload = access;
       }
     }
   }

@@ -21,7 +21,7 @@ using Variable = Id<struct VariableTag>;
 
 /// Where a pointer points, if that is a constant place in a slot.
 struct Place {
-  SlotId slot;
+  StackSlotId slot;
   uint32_t offset = 0;
 };
 
@@ -43,7 +43,7 @@ class Promoter {
       if (!find_frontiers(dominators) || !find_joins()) return;
       rename(dominators);
     }
-    for (const SlotId slot : fn_.slots.ids()) {
+    for (const StackSlotId slot : fn_.slots.ids()) {
       if (!stays_[slot]) fn_.slots[slot].bytes = 0;
     }
   }
@@ -71,7 +71,7 @@ class Promoter {
       if (!is_promotable_use(inst, i, place)) {
         stays_[place.slot] = true;
       } else if (inst.op == Op::ptr_add) {
-        places_[value] = {place.slot, static_cast<uint32_t>(place.offset + fn_[inst.operand(1)].imm)};
+        places_[value] = {place.slot, static_cast<uint32_t>(place.offset + fn_[inst.operand(1)].bits())};
       } else {
         accesses_.push_back(value);
       }
@@ -81,7 +81,7 @@ class Promoter {
   void find_places() {
     for (const Block& block : fn_.blocks) {
       for (const Value value : block.insts) {
-        if (fn_[value].op == Op::slot_address) places_[value].slot = SlotId(fn_[value].imm);
+        if (fn_[value].op == Op::slot_address) places_[value].slot = fn_[value].slot();
         check_uses(value);
       }
     }
@@ -92,7 +92,7 @@ class Promoter {
 
   bool count_variables() {
     for (const Value access : accesses_) {
-      const SlotId slot = places_[fn_[access].operand(0)].slot;
+      const StackSlotId slot = places_[fn_[access].operand(0)].slot;
       stays_[slot] |= fn_.slots[slot].bytes > kMaxSlotBytes;
       if (stays_[slot] || first_variable_[slot]) continue;
       first_variable_[slot] = Variable(current_.size());
@@ -231,8 +231,8 @@ class Promoter {
   Rewriter rewriter_;
   Builder& build_;
   IdVector<Value, Place> places_;
-  IdVector<SlotId, uint8_t> stays_;
-  IdVector<SlotId, Variable> first_variable_;
+  IdVector<StackSlotId, uint8_t> stays_;
+  IdVector<StackSlotId, Variable> first_variable_;
   std::vector<Value> accesses_;
   IdVector<BlockId, std::vector<BlockId>> frontiers_;
   IdVector<BlockId, std::vector<Join>> joins_;

@@ -63,7 +63,7 @@ class SumReader {
   void add(Sum& sum, Value value, uint32_t factor) {
     const Inst& inst = fn_[value];
     if (inst.op == Op::constant) {
-      sum.constant += inst.imm * factor;
+      sum.constant += inst.bits() * factor;
     } else if (++visits_ > kMaxVisits || inst.operand_count != 2 || !add_parts(sum, inst, factor)) {
       add_term(sum, value.index, factor);
     }

@@ -19,7 +19,7 @@ bool may_trim(const Inst& inst) {
       inst.type > Type::b128 || inst.has_effects())
     return false;
   if (inst.op == Op::load) return true;
-  const ResourceAccess access = resource_access(inst);
+  const ResourceAccess access = inst.as<ResourceAccess>();
   return (access.form == ResourceForm::plain || access.form == ResourceForm::sample) && !access.half_data &&
          !access.options.has(ImageOption::compare) &&
          std::popcount(unsigned{access.channels}) == int(dwords_of(inst.type));
@@ -39,12 +39,12 @@ Dwords kept_of(const Target& target, const Inst& load, Dwords read) {
 void trim(Inst& load, Dwords kept) {
   load.type = type_of_bits(32 * std::popcount(kept));
   if (load.op == Op::load) return;
-  ResourceAccess access = resource_access(load);
+  ResourceAccess access = load.as<ResourceAccess>();
   unsigned channels = 0;
   for (unsigned rest = access.channels; rest != 0; rest &= rest - 1, kept >>= 1)
     channels |= (kept & 1) != 0 ? rest & -rest : 0;
   access.channels = channels;
-  load.imm = std::bit_cast<uint64_t>(access);
+  load.payload = access;
 }
 
 }  // namespace
@@ -57,7 +57,7 @@ void trim_loads(const Module& module, Function& fn) {
       const Inst& inst = fn[value];
       if (may_trim(inst)) loads.push_back(value);
       for (const Value operand : inst.operands())
-        read[operand] |= inst.op == Op::extract ? 1U << inst.imm : UINT8_MAX;
+        read[operand] |= inst.op == Op::extract ? 1U << inst.index() : UINT8_MAX;
     }
   }
 
@@ -75,7 +75,7 @@ void trim_loads(const Module& module, Function& fn) {
     Inst& inst = fn[value];
     const Dwords dwords = inst.op == Op::extract ? kept[inst.operand(0)] : 0;
     if (dwords == 0) return value;
-    inst.imm = std::popcount(dwords & low_bits(inst.imm));
+    inst.payload = Index(std::popcount(dwords & low_bits(inst.index())));
     return std::has_single_bit(dwords) ? inst.operand(0) : value;
   });
 }

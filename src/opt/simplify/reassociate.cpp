@@ -18,7 +18,7 @@ struct Note {
 bool gives_vgpr(const Inst& inst) {
   if (inst.op == Op::load) return !inst.access().flags.has(AccessFlag::invariant) || inst.type < Type::b32;
   return inst.has(Trait::divergent) || inst.op == Op::image_load ||
-         (inst.op >= Op::fadd && inst.op < Op::load);
+         (inst.has(Trait::floating) && !inst.has(Trait::sign_only) && inst.op != Op::fcanonicalize);
 }
 
 bool gains(const Target& target, Op op) {

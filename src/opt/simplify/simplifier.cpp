@@ -21,8 +21,9 @@ constexpr unsigned kScratchAddressBits = 24;
 
 uint32_t hash_of(const Inst& inst) {
   constexpr uint64_t kGolden = 0x9e3779b97f4a7c15;
-  uint64_t hash = (inst.imm * kGolden >> 16) + (static_cast<uint64_t>(inst.op) << 12) + bits_of(inst.type);
-  if (inst.has(Trait::commutes)) {
+  uint64_t hash =
+      (inst.payload.hash() * kGolden >> 16) + (static_cast<uint64_t>(inst.op) << 12) + bits_of(inst.type);
+  if (inst.has(Trait::commutative)) {
     const uint64_t left = inst.operand(0).index;
     const uint64_t right = inst.operand(1).index;
     return ((hash * kGolden + std::min(left, right)) * kGolden + std::max(left, right)) * kGolden >> 32;
@@ -32,9 +33,9 @@ uint32_t hash_of(const Inst& inst) {
 }
 
 bool same(const Inst& a, const Inst& b) {
-  if (a.op != b.op || a.type != b.type || a.imm != b.imm) return false;
+  if (a.op != b.op || a.type != b.type || a.payload != b.payload) return false;
   return std::ranges::equal(a.operands(), b.operands()) ||
-         (a.has(Trait::commutes) && a.operand(0) == b.operand(1) && a.operand(1) == b.operand(0));
+         (a.has(Trait::commutative) && a.operand(0) == b.operand(1) && a.operand(1) == b.operand(0));
 }
 
 bool is_repeatable(const Inst& inst) {
@@ -47,8 +48,6 @@ bool is_repeatable(const Inst& inst) {
 bool is_tied_to_block(const Inst& inst) { return inst.has(Trait::convergent) || inst.op == Op::div_scale; }
 
 bool only_renames(Op op) { return op == Op::extract || op == Op::trunc || op == Op::anyext; }
-
-bool is_kernel_input(Op op) { return op >= Op::kernarg_ptr && op <= Op::work_item_id; }
 
 KnownBits aligned(unsigned bits, uint64_t alignment) {
   return {low_bits(bits) & ~(std::max<uint64_t>(alignment, 1) - 1), 0};
@@ -71,12 +70,12 @@ KnownBits Simplifier::leaf_bits(const Expression& e) const {
   switch (e.op) {
     case Op::kernarg_ptr: return aligned(64, kKernargAlign);
     case Op::dispatch_ptr: return aligned(64, kDispatchPacketAlign);
-    case Op::global_address: return aligned(bits_of(e.type), module_.globals[GlobalId(e.imm)].align);
-    case Op::slot_address: return aligned(kScratchAddressBits, fn_.slots[SlotId(e.imm)].align);
+    case Op::global_address: return aligned(bits_of(e.type), module_.globals[e.payload.as<GlobalId>()].align);
+    case Op::slot_address: return aligned(kScratchAddressBits, fn_.slots[e.payload.as<StackSlotId>()].align);
     case Op::work_item_id: {
       if (!fn_.kernel) return KnownBits::at_most(KernelSignature().max_group_size - 1);
       const KernelSignature& signature = fn_.kernel->signature;
-      const uint32_t required = signature.required_group_size[e.imm];
+      const uint32_t required = signature.required_group_size[e.payload.number<Axis>()];
       return KnownBits::at_most((required != 0 ? required : signature.max_group_size) - 1);
     }
     default: return KnownBits::unknown(e.type);
@@ -96,12 +95,13 @@ Facts Simplifier::facts_of(const Expression& e) const {
     result.varying |= varying(e.operand[i]) && !traits.has(Trait::uniform);
   }
   result.bits =
-      known_bits(e.op, e.type, type_of(e.operand[0]), std::span(operands).first<3>(), e.imm, e.flags);
+      known_bits(e.op, e.type, type_of(e.operand[0]), std::span(operands).first<3>(), e.payload, e.flags);
   return result;
 }
 
 Value Simplifier::apply_rules(Expression& e, KnownBits result) {
-  if (e.op >= Op::load) return e.op <= Op::compare_swap ? simplify_access(*this, e) : Value();
+  if (!has_trait(e.op, Trait::speculatable))
+    return has_trait(e.op, Trait::addressed) ? simplify_access(*this, e) : Value();
   if (e.count == 0) return {};
   if (e.op == Op::ptr_add) return simplify_pointer(*this, e);
   if (e.type == Type::b64 || type_of(e.operand[0]) == Type::b64) {
@@ -143,11 +143,11 @@ Value Simplifier::make(Expression& e, Value original) {
     if (better) return better;
   }
   const Inst inst{.op = e.op,
+                  .operand_count = e.count,
                   .type = e.type,
                   .flags = e.flags,
-                  .operand_count = e.count,
                   .first_operand = e.operand.data(),
-                  .imm = e.imm};
+                  .payload = e.payload};
   return is_repeatable(inst) ? number(inst, original, known) : place(inst, original, known);
 }
 
@@ -176,8 +176,7 @@ void Simplifier::grow_table() {
 bool Simplifier::hoist(Value value) {
   Inst& inst = fn_[value];
   Block& side = fn_[inst.block];
-  if (inst.op < Op::ptr_add || inst.op >= Op::fneg || inst.has(Trait::expanded) || inst.type == Type::b1)
-    return false;
+  if (!inst.has(Trait::integer) || inst.has(Trait::expanded) || inst.type == Type::b1) return false;
   if (side.predecessors.size() != 1 || side.successors.size() != 1 || side.insts.size() > kMaxHoistedFrom ||
       builder_.block().index - inst.block.index > kMaxHoistDistance)
     return false;
@@ -235,7 +234,7 @@ Value Simplifier::number(const Inst& inst, Value original, Facts known) {
 
 Value Simplifier::place(const Inst& inst, Value original, Facts known) {
   // In the entry block, one copy of an input serves every use, and no loop holds it.
-  const bool hoisted = is_kernel_input(inst.op) && builder_.block() != kEntry;
+  const bool hoisted = inst.has(Trait::kernel_input) && builder_.block() != kEntry;
   Value value = original;
   if (original && !hoisted && fn_[original].operand_count >= inst.operand_count) {
     Value* storage = fn_[original].first_operand;
@@ -245,9 +244,9 @@ Value Simplifier::place(const Inst& inst, Value original, Facts known) {
     kept.type = inst.type;
     kept.flags = inst.flags;
     kept.operand_count = inst.operand_count;
-    kept.imm = inst.imm;
+    kept.payload = inst.payload;
   } else {
-    value = fn_.create(inst.op, inst.type, inst.operands(), inst.imm, inst.flags);
+    value = fn_.create(inst.op, inst.type, inst.operands(), inst.payload, inst.flags);
     std::vector<Value>& list = fn_[hoisted ? kEntry : builder_.block()].insts;
     list.insert(list.end() - hoisted, value);
   }

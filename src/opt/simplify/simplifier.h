@@ -38,7 +38,8 @@ class Simplifier {
   ir::KnownBits bits(ir::Value value) const {
     const ir::Inst& inst = fn_[value];
     if (inst.block) return facts_[value].bits;
-    return inst.op == ir::Op::constant ? ir::KnownBits::exactly(inst.imm) : ir::KnownBits::unknown(inst.type);
+    return inst.op == ir::Op::constant ? ir::KnownBits::exactly(inst.bits())
+                                       : ir::KnownBits::unknown(inst.type);
   }
   bool non_negative(ir::Value value) const { return bits(value).fits(bits_of(type_of(value)) - 1); }
 
@@ -53,8 +54,8 @@ class Simplifier {
   ir::Value make_wide_tuple(ir::Value original);
 
   ir::Value make(ir::Op op, ir::Type type, std::initializer_list<ir::Value> operands,
-                 ir::InstFlags flags = {}, uint64_t imm = 0) {
-    ir::Expression expression(op, type, std::span(operands), imm, flags);
+                 ir::InstFlags flags = {}, ir::Payload payload = {}) {
+    ir::Expression expression(op, type, std::span(operands), payload, flags);
     return make(expression);
   }
   /// An operation whose type is that of its first operand.
@@ -63,8 +64,8 @@ class Simplifier {
   }
   ir::Value constant(ir::Type type, uint64_t bits) { return fn_.constant(type, bits); }
   ir::Value b32(uint64_t bits) { return constant(ir::Type::b32, bits); }
-  ir::Value low(ir::Value pair) { return make(ir::Op::extract, ir::Type::b32, {pair}); }
-  ir::Value high(ir::Value pair) { return make(ir::Op::extract, ir::Type::b32, {pair}, {}, 1); }
+  ir::Value low(ir::Value pair) { return make(ir::Op::extract, ir::Type::b32, {pair}, {}, ir::Index{0}); }
+  ir::Value high(ir::Value pair) { return make(ir::Op::extract, ir::Type::b32, {pair}, {}, ir::Index{1}); }
   ir::Value pair(ir::Value low, ir::Value high) { return make(ir::Op::tuple, ir::Type::b64, {low, high}); }
   ir::Value zext(ir::Value value) { return make(ir::Op::zext, ir::Type::b64, {value}); }
   ir::Value sext(ir::Value value) { return make(ir::Op::sext, ir::Type::b64, {value}); }

@@ -15,7 +15,7 @@ using namespace ir;
 enum class Need : uint8_t { never, for_own_upper_half, always };
 
 Need upper_half_need(const Function& fn, const Inst& inst) {
-  if (inst.op == Op::trunc || (inst.op == Op::extract && inst.imm == 0)) return Need::never;
+  if (inst.op == Op::trunc || (inst.op == Op::extract && inst.index() == 0)) return Need::never;
   if (inst.type != Type::b64) return Need::always;
   switch (inst.op) {
     case Op::bit_and:
@@ -91,7 +91,7 @@ class Walk {
       s_.facts(value) = {.bits = KnownBits::unknown(inst.type), .varying = true};
       return value;
     }
-    Expression expression(inst.op, inst.type, inst.operands(), inst.imm, inst.flags);
+    Expression expression(inst.op, inst.type, inst.operands(), inst.payload, inst.flags);
     if (inst.type != Type::b64) return s_.make(expression, value);
 
     // Promises about a whole value do not survive a change to its operands' upper halves.

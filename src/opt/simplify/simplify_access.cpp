@@ -52,7 +52,7 @@ class Splitter {
   Split split_inst(const Inst& inst, Sum sum, unsigned depth) {
     const bool exact = inst.flags.has_all(promise(sum));
     switch (inst.op) {
-      case Op::constant: return {s_.constant(inst.type, 0), number(inst.imm, inst.type, sum)};
+      case Op::constant: return {s_.constant(inst.type, 0), number(inst.bits(), inst.type, sum)};
       case Op::bit_or: return inst.flags.has(Flag::disjoint) ? split_sum(inst, sum, depth) : Split();
       case Op::ptr_add:
       case Op::add: return exact ? split_sum(inst, sum, depth) : Split();
@@ -127,7 +127,7 @@ Value with_constant_last(Simplifier& s, Value address, Access access) {
 }
 
 Value read_constant_data(Simplifier& s, Type type, Address address) {
-  const Global& global = s.module().globals[GlobalId(s[address.base].imm)];
+  const Global& global = s.module().globals[s[address.base].as<GlobalId>()];
   const uint64_t bytes = bits_of(type) / 8;
   const auto offset = static_cast<uint64_t>(address.offset);
   if (!global.read_only || global.host_initialized || global.is_external || global.linkage == Linkage::weak ||
@@ -145,7 +145,7 @@ Value read_from_dword(Simplifier& s, const Expression& e, Address address, Acces
   if (e.type >= Type::b32 || shift + bits_of(e.type) > 32) return {};
   access.align_log2 = 2;
   const Value aligned = s.op(Op::ptr_add, {address.base, s.constant(Type::b64, address.offset & ~3)});
-  const Value dword = s.make(Op::load, Type::b32, {aligned}, {}, std::bit_cast<uint64_t>(access));
+  const Value dword = s.make(Op::load, Type::b32, {aligned}, {}, access);
   return s.make(Op::trunc, e.type, {s.op(Op::lshr, {dword, s.b32(shift)})});
 }
 
@@ -178,10 +178,10 @@ Value simplify_pointer(Simplifier& s, const Expression& e) {
 }
 
 Value simplify_access(Simplifier& s, Expression& e) {
-  auto access = std::bit_cast<Access>(e.imm);
+  auto access = e.payload.as<Access>();
   const unsigned known_align_log2 = std::min(s.bits(e.operand[0]).trailing_zeros(), kMaxUsefulAlignLog2);
   access.align_log2 = std::max<unsigned>(access.align_log2, known_align_log2);
-  e.imm = std::bit_cast<uint64_t>(access);
+  e.payload = access;
   e.operand[0] = with_constant_last(s, e.operand[0], access);
 
   const Address address = address_of(s.function(), e.operand[0]);

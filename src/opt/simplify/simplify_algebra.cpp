@@ -73,7 +73,9 @@ Value fold_floats(Simplifier& s, const Expression& e) {
     numbers[i] = *number;
   }
   const double a = numbers[0];
-  if (e.op == Op::fcmp) return s.constant(Type::b1, e.imm >> ((a >= numbers[1]) + (a > numbers[1])));
+  if (e.op == Op::fcmp)
+    return s.constant(Type::b1,
+                      outcomes_of(e.payload.as<FloatPredicate>()) >> ((a >= numbers[1]) + (a > numbers[1])));
   if (e.op == Op::float_to_signed || e.op == Op::float_to_unsigned)
     return a >= 0 && a <= INT32_MAX ? s.constant(e.type, static_cast<uint64_t>(a)) : Value();
   const std::optional<double> result = compute(e, a, numbers[1], numbers[2]);
@@ -137,18 +139,20 @@ Value simplify_extreme_choice(Simplifier& s, const Expression& e) {
   const bool is_swapped = test.operand(0) != e.operand[1];
   if (test.operand(is_swapped) != e.operand[1] || test.operand(!is_swapped) != e.operand[2]) return {};
   using enum IntPredicate;
-  const auto predicate = static_cast<IntPredicate>(test.imm);
+  const auto predicate = test.as<IntPredicate>();
   if (predicate == eq || predicate == ne) return {};
   const bool takes_least =
       (predicate == ult || predicate == ule || predicate == slt || predicate == sle) != is_swapped;
-  const Op op = predicate >= slt ? (takes_least ? Op::smin : Op::smax) : (takes_least ? Op::umin : Op::umax);
+  const Op op =
+      is_signed(predicate) ? (takes_least ? Op::smin : Op::smax) : (takes_least ? Op::umin : Op::umax);
   return s.op(op, {e.operand[1], e.operand[2]});
 }
 
 }  // namespace
 
 Value simplify_algebra(Simplifier& s, const Expression& e) {
-  if (e.op >= Op::fneg) return e.op <= Op::unsigned_to_float ? simplify_floats(s, e) : Value();
+  if (has_trait(e.op, Trait::floating))
+    return has_trait(e.op, Trait::native) ? Value() : simplify_floats(s, e);
   const Value x = e.operand[0];
   const Value y = e.operand[1];
   switch (e.op) {
@@ -168,13 +172,13 @@ Value simplify_algebra(Simplifier& s, const Expression& e) {
     case Op::mul: {
       const std::optional<uint64_t> inner = s.constant_bits(y) ? factor_of(s, s[x]) : std::nullopt;
       if (!inner || e.type != Type::b32) return {};
-      return s.op(Op::mul, {s[x].operand(0), s.b32(*inner * s[y].imm)},
+      return s.op(Op::mul, {s[x].operand(0), s.b32(*inner * s[y].bits())},
                   e.flags & s[x].flags & Flag::no_unsigned_wrap);
     }
     case Op::shl:
       if (e.type != Type::b32 || s[x].op != Op::lshr || s[x].operand(1) != y || !s.constant_bits(y))
         return {};
-      return s.op(Op::bit_and, {s[x].operand(0), s.b32(UINT64_MAX << s[y].imm)});
+      return s.op(Op::bit_and, {s[x].operand(0), s.b32(UINT64_MAX << s[y].bits())});
     default: return {};
   }
 }

@@ -58,7 +58,7 @@ Value with_only_bits(Simplifier& s, Expression e, unsigned operand, uint64_t wan
 bool fits_signed_bits(Simplifier& s, Value value, unsigned bits) {
   const Inst inst = s[value];
   switch (inst.op) {
-    case Op::constant: return fits_signed(sign_extend(inst.imm, 32), bits);
+    case Op::constant: return fits_signed(sign_extend(inst.bits(), 32), bits);
     case Op::sext: return bits_of(s.type_of(inst.operand(0))) <= bits;
     case Op::ashr:
     case Op::sbfe: return field_of(s, value).width <= bits;
@@ -148,7 +148,7 @@ Value simplify_float_choice(Simplifier& s, const Expression& e) {
   constexpr uint64_t kGreater = 4;
   const Inst test = s[e.operand[0]];
   if (test.op != Op::fcmp || !test.flags.has(Flag::no_nans) || !e.flags.has(Flag::no_signed_zeros)) return {};
-  const uint64_t order = test.imm & (kLess | kGreater);
+  const uint64_t order = outcomes_of(test.as<FloatPredicate>()) & (kLess | kGreater);
   const bool in_order = test.operand(0) == e.operand[1] && test.operand(1) == e.operand[2];
   const bool exchanged = test.operand(0) == e.operand[2] && test.operand(1) == e.operand[1];
   if ((order != kLess && order != kGreater) || (!in_order && !exchanged)) return {};

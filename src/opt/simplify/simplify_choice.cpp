@@ -22,7 +22,7 @@ constexpr Table apply(Op op, Table left, Table right) {
   return op == Op::bit_or ? left | right : left ^ right;
 }
 
-bool is_logical(const Inst& inst) { return inst.op >= Op::bit_and && inst.op <= Op::bit_xor; }
+bool is_logical(const Inst& inst) { return inst.has(Trait::logical); }
 
 /// Reads a few levels of logical operations as a function of the values where it stops.
 class Cut {
@@ -32,7 +32,7 @@ class Cut {
   /// Bit 0 of `opened` says whether to look inside the value; bits 1 and 2, inside its operands.
   Table table_of(Value value, unsigned opened) {
     const Inst& inst = fn_[value];
-    if (inst.op == Op::constant && inst.imm == UINT32_MAX) return UINT8_MAX;
+    if (inst.op == Op::constant && inst.bits() == UINT32_MAX) return UINT8_MAX;
     if ((opened & 1) != 0 && is_logical(inst)) {
       const Table left = table_of(inst.operand(0), opened >> 1 & 1);
       return apply(inst.op, left, table_of(inst.operand(1), opened >> 2 & 1));

@@ -12,7 +12,7 @@ bool is_unsigned_dword(Simplifier& s, Value value) { return s.bits(value).fits(3
 
 bool is_signed_dword(Simplifier& s, Value value) {
   const Inst inst = s[value];
-  if (inst.op == Op::constant) return fits_signed(static_cast<int64_t>(inst.imm), 32);
+  if (inst.op == Op::constant) return fits_signed(static_cast<int64_t>(inst.bits()), 32);
   return inst.op == Op::sext || s.bits(value).fits(31);
 }
 
@@ -31,7 +31,7 @@ Value on_upper_halves(Simplifier& s, const Expression& e, InstFlags flags = {}) 
 
 Value simplify_tuple(Simplifier& s, const Expression& e) {
   const Inst high = s[e.operand[1]];
-  if (high.op == Op::constant && high.imm == 0) return s.zext(e.operand[0]);
+  if (high.op == Op::constant && high.bits() == 0) return s.zext(e.operand[0]);
   const bool is_sign =
       high.op == Op::ashr && high.operand(0) == e.operand[0] && s.constant_bits(high.operand(1)) == 31;
   return is_sign ? s.sext(e.operand[0]) : Value();
@@ -87,8 +87,7 @@ Value simplify_division(Simplifier& s, const Expression& e) {
   const Value y = e.operand[1];
   if (!is_unsigned_dword(s, x)) return {};
   if (is_unsigned_dword(s, y)) return s.zext(on_lower_halves(s, e));
-  const Value is_wide =
-      s.make(Op::icmp, Type::b1, {s.high(y), s.b32(0)}, {}, static_cast<uint64_t>(IntPredicate::ne));
+  const Value is_wide = s.make(Op::icmp, Type::b1, {s.high(y), s.b32(0)}, {}, IntPredicate::ne);
   const Value divisor = s.make(Op::select, Type::b32, {is_wide, s.b32(1), s.low(y)});
   const Value narrow = s.op(e.op, {s.low(x), divisor});
   return s.zext(s.make(Op::select, Type::b32, {is_wide, e.op == Op::udiv ? s.b32(0) : s.low(x), narrow}));
@@ -99,14 +98,12 @@ Value simplify_compare(Simplifier& s, const Expression& e) {
   const Value x = e.operand[0];
   const Value y = e.operand[1];
   const auto compare = [&](Value left, Value right, IntPredicate predicate) {
-    return s.make(Op::icmp, Type::b1, {left, right}, {}, static_cast<uint64_t>(predicate));
+    return s.make(Op::icmp, Type::b1, {left, right}, {}, predicate);
   };
-  auto predicate = static_cast<IntPredicate>(e.imm);
+  auto predicate = e.payload.as<IntPredicate>();
   const bool signed_dwords = is_signed_dword(s, x) && is_signed_dword(s, y);
   if (signed_dwords || (is_unsigned_dword(s, x) && is_unsigned_dword(s, y))) {
-    constexpr int kSignedDistance = static_cast<int>(slt) - static_cast<int>(ult);
-    if (!signed_dwords && is_signed(predicate))
-      predicate = static_cast<IntPredicate>(e.imm - kSignedDistance);
+    if (!signed_dwords) predicate = as_unsigned(predicate);
     const Value left = s.low(x);
     return compare(left, s.low(y), predicate);
   }

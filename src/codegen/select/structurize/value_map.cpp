@@ -11,7 +11,8 @@ void ValueMap::define_constant(ir::Value value) {
     return;
   }
   LW_ASSERT(inst.op == ir::Op::constant);
-  define(value, mir::Operand::constant(inst.type == ir::Type::b1 ? -inst.imm : inst.imm, dwords(value)));
+  define(value,
+         mir::Operand::constant(inst.type == ir::Type::b1 ? -inst.bits() : inst.bits(), dwords(value)));
 }
 
 }  // namespace lanewise::codegen
