@@ -144,6 +144,7 @@ class Runtime:
         self.library.hsa_signal_store_screlease(c_uint64(fields.doorbell_signal), c_int64(index))
 
     def has_ended(self, signal: c_uint64, seconds: float) -> bool:
+        # Each wait lasts at most a tenth of a second, so that the deadline and Ctrl-C are noticed.
         ticks = self.get("hsa_system_get_info", SYSTEM_TIMESTAMP_FREQUENCY, kind=c_uint64).value // 10
         deadline = time.monotonic() + seconds
         # A wait may return early.

@@ -39,8 +39,7 @@ LoadedArgument load_image(std::string_view text) {
   const std::string path(text.substr(0, end));
   if (path.empty()) fail_usage("image: needs the path of a .npy file");
   const std::string file = read_file(path);
-  // The file is checked first, so that its faults are reported with its path and those of the options
-  // without.
+  // This reports a bad file with its path. A bad option, found below, has nothing to do with the path.
   const size_t start = data_offset(path, file, false);
   return {options::image_from_npy(file, text.substr(std::min(end + 1, text.size()))), file.substr(0, start),
           path};
