@@ -5,6 +5,8 @@
 
 #include "support/bits.h"
 #include "support/error.h"
+#include "target/model/launch.h"
+#include "target/model/registers.h"
 #include "target/occupancy.h"
 
 namespace lanewise {
@@ -21,7 +23,7 @@ void include_registers(object::Resources& into, const object::Resources& other) 
 }  // namespace
 
 object::Resources resources_of_other_objects(Target target) {
-  const unsigned waves = waves_to_launch(with_modes(target, {}), KernelSignature().max_group_size);
+  const unsigned waves = waves_to_launch(with_modes(target, {}), model::kMaxGroupSize);
   const unsigned file = vgprs_for_waves(target, waves);
   const unsigned sgprs = sgprs_for_waves(target, waves) - extra_sgprs(target, true, true);
   const unsigned agprs = target.has(Feature::unified_register_file) ? file / 2 : file;
@@ -37,7 +39,7 @@ void fit_launch(object::Resources& total, const object::Kernel& kernel, Target t
   const unsigned file = vgprs_for_waves(target, waves_to_launch(target, kernel.signature.max_group_size));
   total.vgprs = std::min(total.vgprs, file);
   if (vector_file_use(target, total.vgprs, total.agprs) <= file) return;
-  total.agprs = file - align_up(total.vgprs, 4);
+  total.agprs = file - align_up(total.vgprs, model::kAgprAlign);
   if (total.agprs < kernel.resources.agprs)
     fail("its AGPRs leave too few VGPRs for the functions of other objects");
 }

@@ -60,7 +60,7 @@ Inst& Builder::emit(Op op, std::span<const Operand> defs, std::span<const Operan
     inst->use(i) = with_modifiers_of(shared_copy(bank, uses[i]), uses[i]);
   }
   // On RDNA a wave64 instruction runs as two halves, and the first would overwrite what the second reads.
-  const bool in_halves = fn_.target.wave_size == 64 && fn_.target.has(Feature::wave32);
+  const bool in_halves = fn_.target.wave_size == 64 && fn_.target.has(Feature::wave64_in_two_passes);
   for (unsigned i = 0; in_halves && i < inst->info().def_count; ++i) {
     inst->def(i).early_clobber |=
         inst->info().defs[i].type == isa::DataType::lane_mask && defs[i].is_values();

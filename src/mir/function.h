@@ -15,6 +15,7 @@
 #include "support/source_map.h"
 #include "target/access.h"
 #include "target/events.h"
+#include "target/model/launch.h"
 
 namespace lanewise::mir {
 
@@ -183,7 +184,7 @@ class Function {
   uint32_t preloaded_dwords = 0;  ///< Of the arguments, in the last user SGPRs.
   uint32_t lds_bytes = 0;
   uint32_t scratch_bytes = 0;
-  uint32_t max_group_size = 1024;
+  uint32_t max_group_size = model::kMaxGroupSize;
   RegisterCount budget;
   Allocatable allocatable;
   Storage storage;

@@ -5,6 +5,7 @@
 
 #include "mir/operand.h"
 #include "support/bits.h"
+#include "target/model/registers.h"
 
 namespace lanewise::mir {
 
@@ -17,8 +18,9 @@ constexpr isa::Reg first_register(Bank bank) {
 /// Registers of one bank, by their numbers.
 class BankMask {
  public:
-  static constexpr unsigned kSize = 256;
+  static constexpr unsigned kSize = model::kMaxVgprs;
   using Words = std::array<uint64_t, kSize / 64>;
+  static_assert(kSize == 4 * 64, "some operations spell out four words");
 
   BankMask() = default;
   explicit BankMask(const Words& words) : words_(words) {}

@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "mir/function.h"
+#include "target/model/registers.h"
 
 namespace lanewise::mir::words {
 
@@ -37,8 +38,9 @@ struct RegisterFile {
   unsigned size;
 };
 
-constexpr std::array<RegisterFile, 3> kRegisterFiles{
-    {{'s', isa::sgpr(0), isa::kVcc.code}, {'v', isa::vgpr(0), 256}, {'a', isa::agpr(0), 256}}};
+constexpr std::array<RegisterFile, 3> kRegisterFiles{{{'s', isa::sgpr(0), isa::kVcc.code},
+                                                      {'v', isa::vgpr(0), model::kMaxVgprs},
+                                                      {'a', isa::agpr(0), model::kMaxAgprs}}};
 
 struct NamedRegister {
   std::string_view name;

@@ -86,7 +86,7 @@ void verify_place(const Site& site, const Operand& operand, const isa::OperandIn
 /// Until `place-accumulators`, a matrix product is in VGPRs even where the processor needs it in AGPRs.
 const isa::InstInfo& row_for(const Site& site) {
   const Inst& inst = *site.inst;
-  const bool is_generic = !site.fn.allocated && site.fn.target.processor->matrix_core == MatrixCore::cdna1 &&
+  const bool is_generic = !site.fn.allocated && site.fn.target.has(Feature::matrix_sums_need_agprs) &&
                           inst.info().unit == isa::Unit::matrix;
   return is_generic ? inst.info() : site.fn.info(inst.op);
 }

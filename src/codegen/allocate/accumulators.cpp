@@ -6,6 +6,7 @@
 #include "mir/blocks.h"
 #include "mir/builder.h"
 #include "mir/machine.h"
+#include "target/model/registers.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -168,7 +169,8 @@ void grant_agprs(mir::RegisterCount& budget, uint32_t pressure, uint32_t fixed_e
   if (needed <= budget.agprs) return;
   const uint32_t total = budget.vgprs + budget.agprs;
   budget.agprs = std::max(fixed_end, std::min(2 * needed, total / 2));
-  budget.vgprs = std::min(budget.vgprs, (total - std::min(total, budget.agprs)) / 4 * 4);
+  budget.vgprs =
+      std::min(budget.vgprs, (total - std::min(total, budget.agprs)) / model::kAgprAlign * model::kAgprAlign);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "codegen/allocate/assigner.h"
 #include "codegen/allocate/edges.h"
 #include "mir/walk.h"
+#include "target/model/registers.h"
 #include "target/occupancy.h"
 
 namespace lanewise::codegen {
@@ -36,9 +37,11 @@ RegisterSet within_occupancy(const mir::Function& fn, const mir::Pressure& peak,
   unsigned waves =
       waves_per_simd(target, vector_file_use(target, vgprs, agprs), fn.lds_bytes, fn.max_group_size);
   const unsigned room = vgprs_for_waves(target, waves);
-  const unsigned vgpr_room = std::min(fn.budget.vgprs, is_unified ? (room - agprs) / 4 * 4 : room);
+  const unsigned vgpr_room =
+      std::min(fn.budget.vgprs, is_unified ? (room - agprs) / model::kAgprAlign * model::kAgprAlign : room);
   keep_below(Bank::vgpr, std::max(vgpr_room, vgprs) - reserved_vgprs);
-  keep_below(Bank::agpr, std::max<unsigned>(agprs, is_unified ? room - align_up(vgpr_room, 4) : room));
+  keep_below(Bank::agpr,
+             std::max<unsigned>(agprs, is_unified ? room - align_up(vgpr_room, model::kAgprAlign) : room));
 
   constexpr unsigned kAlignmentGap = 3;  // The most that aligning an SGPR tuple to four wastes.
   const unsigned reserved_sgprs = fn.budget.sgprs + mir::kVccRegisters - fn.allocatable.count(Bank::sgpr);

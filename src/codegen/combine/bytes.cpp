@@ -6,6 +6,7 @@
 
 #include "codegen/combine/folds.h"
 #include "support/bits.h"
+#include "target/model/byte_permute.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -14,9 +15,6 @@ using isa::Op;
 using mir::Inst;
 using mir::Operand;
 using MaybeBytes = std::optional<Bytes>;
-
-/// In a permute's selector, 0 to 3 are the second operand's bytes and 4 to 7 the first's.
-constexpr uint32_t kSelectsZero = 0x0c;
 
 bool moves_bytes(Op op) {
   switch (op) {
@@ -117,9 +115,9 @@ class Tracer {
     Bytes result;
     for (unsigned i = 0; selector && i < 4; ++i) {
       const uint8_t choice = *selector >> 8 * i;
-      if (choice == kSelectsZero) continue;
-      if (choice >= 8) return {};
-      const MaybeBytes& source = from[choice / 4];
+      if (choice == model::kPermZero) continue;
+      if (choice >= model::kPermFirstSign) return {};
+      const MaybeBytes& source = from[choice / model::kPermFirstSource];
       if (!source) return {};
       result[i] = (*source)[choice % 4];
     }
@@ -159,12 +157,12 @@ bool emit_permute(Rewriter& rewriter, Inst& inst, const Bytes& bytes) {
   std::array<mir::Value, 2> sources;
   uint32_t selector = 0;
   for (unsigned i = 0; i < 4; ++i) {
-    uint32_t choice = kSelectsZero;
+    uint32_t choice = model::kPermZero;
     if (const auto [value, index] = bytes[i]; value) {
       const unsigned side = !sources[0] || sources[0] == value ? 0 : 1;
       if (sources[side] && sources[side] != value) return false;
       sources[side] = value;
-      choice = 4 * side + index;
+      choice = model::kPermFirstSource * side + index;
     }
     selector |= choice << 8 * i;
   }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "codegen/combine/folds.h"
+#include "target/model/memory_limits.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -89,8 +90,9 @@ bool LdsPairer::join(Inst& first, Inst& second) {
   const Pairing& pairing = *pairing_of(second);
   const std::array offsets{first.modifiers.offset, second.modifiers.offset};
   const auto counts_in = [&](int32_t unit) {
-    return std::ranges::all_of(
-        offsets, [&](int32_t offset) { return offset % unit == 0 && offset / unit <= UINT8_MAX; });
+    return std::ranges::all_of(offsets, [&](int32_t offset) {
+      return offset % unit == 0 && offset / unit <= model::kLdsPairOffsets.most;
+    });
   };
   const bool is_near = counts_in(pairing.bytes);
   const int32_t unit = pairing.bytes * (is_near ? 1 : 64);

@@ -5,6 +5,8 @@
 #include "codegen/combine/bytes.h"
 #include "codegen/combine/folds.h"
 #include "isa/rules.h"
+#include "target/model/byte_permute.h"
+#include "target/model/wait_counters.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -189,8 +191,8 @@ Inst* sole_load(const Rewriter& rewriter, const Operand& use) {
   const mir::Function& fn = rewriter.fn;
   if (access == nullptr || !fn.has(access->high) || fn.target.may_correct_sram()) return nullptr;
   // The second of the pair would have to wait for the first where loads may finish out of order.
-  const bool in_order =
-      definition.inst->info().unit == isa::Unit::lds || !fn.target.has(Feature::split_counters);
+  const bool in_order = definition.inst->info().unit == isa::Unit::lds ||
+                        model::event_rules(fn.target)[model::WaitEvent::vector_load].writes_in_order;
   return in_order && rewriter.plain_op(*definition.inst) != Op::count ? definition.inst : nullptr;
 }
 
@@ -269,8 +271,7 @@ bool fold_parts(Rewriter& rewriter, Inst& inst) {
 }
 
 bool fold_pack(Rewriter& rewriter, Inst& inst) {
-  constexpr uint32_t kLowHalves = 0x05040100;
-  if (inst.op != Op::v_perm_b32 || rewriter.constant_of(inst.use(2)) != kLowHalves) return false;
+  if (inst.op != Op::v_perm_b32 || rewriter.constant_of(inst.use(2)) != model::kPermLowHalves) return false;
   const Operand high = inst.use(0);
   const Operand low = inst.use(1);
   const mir::Function& fn = rewriter.fn;

@@ -22,10 +22,6 @@ using mir::kStackAlign;
 using mir::kStackPointer;
 using mir::Operand;
 
-/// The first VGPR that holds neither an argument nor a result.
-constexpr Reg kFirstTemporary = isa::vgpr(32);
-constexpr Reg kFirstSavedAgpr = isa::agpr(32);
-
 /// The frame is, upwards from the stack pointer on entry: padding to its alignment; the arguments in memory,
 /// variables and spill slots; the saved VGPRs; the saved SGPRs, as lanes.
 /// VCC holds nothing on entry and on return, so it keeps exec while all lanes are on.
@@ -74,7 +70,8 @@ class FrameBuilder {
     saved[kFramePointer.code] = moves_pointer_;
     saved[kBasePointer.code] = realigns_;
     for (Reg reg{0}; reg.code < Reg::kEnd; reg = reg + 1) {
-      const bool is_saved_agpr = reg >= kFirstSavedAgpr && fn_.target.has(Feature::unified_register_file);
+      const bool is_saved_agpr =
+          reg.is_agpr() && model::is_callee_saved_agpr(fn_.target, reg.code - Reg::kFirstAgpr);
       if (saved[reg.code] && (is_saved_agpr || mir::is_callee_saved(reg)))
         (reg.is_scalar() ? sgprs_ : vgprs_).push_back(reg);
     }
@@ -99,7 +96,7 @@ class FrameBuilder {
     }
     stores_lanes_ = true;
     while (carriers_.size() * lanes < sgprs_.size()) {
-      carriers_.push_back(kFirstTemporary + carriers_.size());
+      carriers_.push_back(mir::kFirstTemporaryVgpr + carriers_.size());
       save_vgpr(carriers_.back());
     }
   }
@@ -211,20 +208,19 @@ void set_up_scratch(mir::Function& fn, std::vector<mir::Inst*>& out) {
   if (!fn.inputs.has(KernelInput::flat_scratch_init)) return;
 
   const Reg init = mir::register_of(fn, KernelInput::flat_scratch_init);
-  if (fn.target.generation() < Generation::gfx9) {
+  if (!fn.target.has(Feature::flat_scratch_is_pointer)) {
     // The input is an offset and a lane's size. The registers take that size, and the offset in 256 bytes.
     out.push_back(
         fn.create(Op::s_mov_b32, {Operand::physical(isa::kFlatScratch)}, {Operand::physical(init + 1)}));
     emit(Op::s_add_u32, init, init, offset);
     emit(Op::s_lshr_b32, isa::kFlatScratchHi, init, Operand::constant(8));
-  } else if (fn.target.generation() == Generation::gfx9) {
+  } else if (!fn.target.has(Feature::flat_scratch_by_setreg)) {
     add_offset(isa::kFlatScratch, init);
   } else {
-    constexpr unsigned kFlatScratchLowRegister = 20;
     add_offset(init, init);
     for (const unsigned half : {0, 1}) {
       out.push_back(fn.create(Op::s_setreg_b32, {}, {Operand::physical(init + half)}));
-      out.back()->modifiers.offset = model::hardware_register_field(kFlatScratchLowRegister + half);
+      out.back()->modifiers.offset = model::hardware_register_field(model::kHwRegFlatScratchLow + half);
     }
   }
 }

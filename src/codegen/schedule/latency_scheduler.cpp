@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "target/model/code_layout.h"
+
 namespace lanewise::codegen {
 namespace {
 
@@ -20,8 +22,6 @@ constexpr unsigned kMostFillersTried = 8;
 constexpr size_t kLargestGroup = 32;
 /// A load whose address is not ready is tried again as each blocker issues, this many times.
 constexpr unsigned kMostAttempts = 6;
-/// After this many loads of one kind, the other kinds get their turn.
-constexpr size_t kLongestClause = 32;
 /// A result that takes longer than this is awaited in `arrivals_`, so that its readers do not look ready.
 constexpr uint16_t kShortLatency = 8;
 /// Even code that spills may use this many more VGPRs, so that a few loads are in flight.
@@ -97,9 +97,8 @@ void LatencyScheduler::start(Room room) {
     spare_vgprs_[node.index] = static_cast<int16_t>(std::clamp(std::max(spare.vgprs, in_flight), 0, kPlenty));
     State& state = states_[node];
     const mir::Effects effects = region.nodes[node].effects;
-    state.timing = effects.uses_slots && effects.is_load
-                       ? kVectorLoad
-                       : timing_of(*region.nodes[node].insts.back(), target_);
+    const bool is_reload = effects.uses_slots && effects.is_load;
+    state.timing = timings_[is_reload ? isa::Unit::vmem : region.nodes[node].insts.back()->info().unit];
     for (const ItemId use : region.uses(node)) state.waiting += region.items[use].def ? 1 : 0;
     if (state.waiting == 0) set_ready(node, true);
     if (effects.is_load) queue_load(node);
@@ -200,7 +199,7 @@ bool LatencyScheduler::issue_clause(Kind kind) {
     clause_.clear();
   };
   size_t length = 0;
-  while (!queue.empty() && length < kLongestClause &&
+  while (!queue.empty() && length < model::kMaxClauseLength &&
          queue.top().index < start + (length == 0 ? 1 : 2) * reach) {
     const NodeId load = queue.top();
     if (!states_[load].chosen && gather(load)) {

@@ -3,7 +3,7 @@
 #include <queue>
 
 #include "codegen/schedule/region.h"
-#include "codegen/schedule/timing.h"
+#include "target/model/timing.h"
 
 namespace lanewise::codegen {
 
@@ -20,7 +20,7 @@ struct Room {
 /// Costs: O(n log n); a node moves up by at most 512 places.
 class LatencyScheduler {
  public:
-  explicit LatencyScheduler(Target target) : target_(target) {}
+  explicit LatencyScheduler(Target target) : timings_(model::timing_model(target).units) {}
 
   const Order* run(const Region& region, Room room);
 
@@ -31,7 +31,7 @@ class LatencyScheduler {
   using MinQueue = std::priority_queue<T, std::vector<T>, std::greater<T>>;
 
   struct State {
-    Timing timing;
+    model::Timing timing;
     bool chosen = false;
     bool released = false;  // Its readers no longer count it in `waiting`.
     uint8_t attempts = 0;
@@ -58,7 +58,7 @@ class LatencyScheduler {
   void receive();
   void set_ready(NodeId node, bool ready);
 
-  Target target_;
+  const decltype(model::TimingModel::units)& timings_;
   const Region* region_ = nullptr;
   Order order_;
   LiveCounter counter_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "target/model/calling_convention.h"
 #include "target/occupancy.h"
 
 namespace lanewise::codegen {
@@ -9,8 +10,6 @@ namespace {
 
 /// The allocator keeps a few SGPRs for long branches, spills and the stack.
 constexpr int32_t kKeptSgprs = 4;
-/// A function that returns has to save the VGPRs from here on.
-constexpr int32_t kCallerSavedVgprs = 40;
 
 }  // namespace
 
@@ -45,7 +44,9 @@ std::optional<int32_t> PressureLimits::vgprs_for_another_wave() const {
 
 Registers PressureLimits::free_of_cost() const {
   Registers limit = at_occupancy_of(peak_);
-  if (fn_.frame.returns) limit.vgprs = std::min(limit.vgprs, std::max(peak_.vgprs, kCallerSavedVgprs));
+  // A function would have to save and restore the callee-saved VGPRs.
+  if (fn_.frame.returns)
+    limit.vgprs = std::min(limit.vgprs, std::max<int32_t>(peak_.vgprs, model::kFirstSavedVgpr));
   // Only accumulators may take the registers past the budget's VGPRs.
   const auto plain_vgprs = static_cast<int32_t>(fn_.budget.vgprs);
   if (peak_.vgprs <= plain_vgprs)

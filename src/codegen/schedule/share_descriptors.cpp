@@ -7,6 +7,7 @@
 #include "mir/analysis/dead_code.h"
 #include "mir/blocks.h"
 #include "mir/walk.h"
+#include "target/model/resource_words.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -17,7 +18,7 @@ using mir::Operand;
 using mir::Value;
 
 /// Of a sampler or a buffer resource.
-constexpr unsigned kWords = 4;
+constexpr unsigned kWords = model::kBufferResourceDwords;
 /// Shared words stay live over much of the function, so they get at most this many, and a quarter of the
 /// budget.
 constexpr unsigned kMostSgprs = 16;

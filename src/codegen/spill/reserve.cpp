@@ -4,6 +4,7 @@
 
 #include "mir/convention.h"
 #include "support/error.h"
+#include "target/model/code_layout.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -11,13 +12,9 @@ namespace {
 using isa::Reg;
 using mir::Bank;
 
-constexpr Reg kFirstUnsavedVgpr = isa::vgpr(32);
-constexpr Reg kFirstSavedVgpr = isa::vgpr(40);
-constexpr unsigned kSavedVgprRun = 8;
-
-/// Whether the code might outgrow a branch's 16-bit offset, so that a long branch needs an SGPR pair.
+/// Whether the code might outgrow a branch's offset, so that a long branch needs an SGPR pair.
 bool may_need_long_branches(const mir::Function& fn, bool spills) {
-  constexpr size_t kBranchReachDwords = 1 << 15;
+  constexpr size_t kBranchReachDwords = 1 << (model::kBranchOffsetBits - 1);
   // A generous guess: the instruction with its waits, hints and copies, and with spills a reload of each
   // operand.
   const size_t dwords_per_instruction = spills ? 64 : 8;
@@ -63,12 +60,10 @@ void reserve_spare_sgpr(mir::Function& fn, const mir::RegisterSet& fixed, bool h
 /// Lane tables and SGPR slots must survive calls, so they take callee-saved VGPRs. Other whole-wave values
 /// never live that long, and take the caller-saved ones just above the arguments.
 void place_wave_vgprs_around_calls(mir::Function& fn) {
-  const unsigned unsaved = std::min(fn.storage.first_lane_vgpr - fn.storage.table_vgprs(), kSavedVgprRun);
+  const unsigned unsaved = std::min(fn.storage.first_lane_vgpr - fn.storage.table_vgprs(), model::kSavedRun);
   for (unsigned i = 0; i < fn.allocatable.wave_vgprs; ++i) {
-    const unsigned saved = i - unsaved;
     const Reg reg =
-        i < unsaved ? kFirstUnsavedVgpr + i
-                    : kFirstSavedVgpr + (saved / kSavedVgprRun * 2 * kSavedVgprRun + saved % kSavedVgprRun);
+        i < unsaved ? mir::kFirstTemporaryVgpr + i : isa::vgpr(model::nth_callee_saved_vgpr(i - unsaved));
     require_registers(fn, Bank::vgpr, reg.code - Reg::kFirstVgpr + 1 + fn.allocatable.spare_vgprs);
     fn.storage.wave_vgprs.push_back(reg);
     fn.allocatable.registers.remove(reg);

@@ -11,8 +11,6 @@
 namespace lanewise::codegen {
 namespace {
 
-constexpr unsigned kCallerSavedVgprs = 40;
-
 /// Numbers the whole-wave values from v0, reusing numbers, and returns how many that takes.
 uint32_t number_wave_vgprs(mir::Function& fn) {
   if (std::ranges::find(fn.values, mir::Bank::wave_vgpr, &mir::ValueInfo::bank) == fn.values.end()) return 0;
@@ -88,7 +86,7 @@ void number_lane_tables(mir::Function& fn) {
 /// Lane tables may take a quarter of the VGPRs, so that ordinary values keep most. The others go to scratch.
 void place_lane_tables(mir::Function& fn) {
   mir::Storage& storage = fn.storage;
-  const unsigned below = fn.frame.calls ? kCallerSavedVgprs : 0;
+  const unsigned below = fn.frame.calls ? model::kFirstSavedVgpr : 0;
   const unsigned share = std::max((fn.budget.vgprs - std::min(below, fn.budget.vgprs)) / 4, 2U);
   storage.first_scratch_table = storage.lane_tables <= share ? storage.lane_tables : share - 2;
   if (!storage.has_scratch_tables()) return;

@@ -98,8 +98,8 @@ bool is_boundary(const Inst& inst) {
 
 void ModeTracker::step(const Inst& inst) {
   if (!inst.has(Trait::writes_mode)) return;
-  constexpr int kDenormalField = model::hardware_register_field(1, 4, 4);
-  const bool by_register = inst.is(isa::Op::s_setreg_imm32_b32) && inst.modifiers.offset == kDenormalField;
+  const bool by_register =
+      inst.is(isa::Op::s_setreg_imm32_b32) && inst.modifiers.offset == model::kDenormalModeField;
   is_lost_ |= !by_register && !inst.is(isa::Op::s_denorm_mode);
   const uint64_t usual = (mode_.f32_denormals ? 0b11 : 0) | (mode_.f16_f64_denormals ? 0b1100 : 0);
   is_usual_ = !is_lost_ && (by_register ? inst.use(0).bits() : inst.modifiers.offset) == usual;

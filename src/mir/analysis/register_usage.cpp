@@ -5,6 +5,7 @@
 
 #include "mir/machine.h"
 #include "mir/walk.h"
+#include "target/model/registers.h"
 
 namespace lanewise::mir {
 namespace {
@@ -52,10 +53,9 @@ RegisterUsage count_registers(const Function& fn) {
     const uint16_t end = std::ranges::max(std::span(ends).subspan(base.code, count));
     used = std::max<uint32_t>(used + base.code, end) - base.code;
   };
-  constexpr unsigned kBankSize = isa::Reg::kFirstAgpr - isa::Reg::kFirstVgpr;
   reach(usage.sgprs, isa::sgpr(0), fn.target.processor->sgprs);
-  reach(usage.vgprs, isa::vgpr(0), kBankSize);
-  reach(usage.agprs, isa::agpr(0), kBankSize);
+  reach(usage.vgprs, isa::vgpr(0), model::kMaxVgprs);
+  reach(usage.agprs, isa::agpr(0), model::kMaxAgprs);
   usage.uses_vcc = ends[isa::kVcc.code] != 0 || ends[isa::kVccHi.code] != 0;
   return usage;
 }
