@@ -8,12 +8,15 @@
 #include "codegen/combine/combine.h"
 #include "codegen/combine/pack_floats.h"
 #include "codegen/encode/encode.h"
+#include "codegen/finish/alu_delays.h"
+#include "codegen/finish/clauses.h"
+#include "codegen/finish/dependency_waits.h"
 #include "codegen/finish/errata.h"
 #include "codegen/finish/fill_gaps.h"
-#include "codegen/finish/hazards.h"
-#include "codegen/finish/hints.h"
 #include "codegen/finish/memory_model.h"
 #include "codegen/finish/pair.h"
+#include "codegen/finish/release_vgprs.h"
+#include "codegen/finish/wait_states.h"
 #include "codegen/finish/waits.h"
 #include "codegen/lower/frame.h"
 #include "codegen/lower/join_moves.h"
@@ -77,8 +80,11 @@ constexpr Pass kPasses[] = {
     {"memory-model", plain<apply_memory_model>, allocated},
     {"fill-gaps", plain<fill_gaps>, allocated, 2},
     {"waits", plain<insert_waits>, allocated},
-    {"hazards", plain<fix_hazards>, allocated},
-    {"hints", plain<insert_hints>, allocated, 1},
+    {"wait-states", plain<insert_wait_states>, allocated},
+    {"hazards", plain<insert_dependency_waits>, allocated},
+    {"clauses", plain<insert_clauses>, allocated, 1},
+    {"alu-delays", plain<insert_alu_delays>, allocated, 1},
+    {"hints", plain<release_vgprs>, allocated, 1},
 };
 
 /// Whether the LDS after a kernel's own is free, and each work-item's place in it follows from its x id.
@@ -95,7 +101,8 @@ bool has_lds_to_itself(const ir::Kernel& kernel) {
 
 void make_safe(mir::Function& fn) {
   work_around_errata(fn);
-  fix_hazards(fn);
+  insert_wait_states(fn);
+  insert_dependency_waits(fn);
 }
 
 mir::Function select(const ir::Module& module, const ir::Function& kernel, const Limits& limits) {

@@ -38,7 +38,7 @@ struct Pass {
 /// In the order in which they run.
 std::span<const Pass> passes();
 
-/// What the encoder runs on the long jumps that it makes: the passes `errata` and `hazards`.
+/// What the encoder runs on the long jumps that it makes: the passes `errata`, `wait-states` and `hazards`.
 void make_safe(mir::Function& fn);
 
 /// The code, with its resources in `kernel` even if it is none. A relocation's symbol counts the module's

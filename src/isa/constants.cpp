@@ -13,7 +13,7 @@ constexpr Reg kLargestInteger{192};
 using FloatConstants = std::array<uint64_t, kFloatConstantCount>;
 
 constexpr FloatConstants kHalves{0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118};
-constexpr FloatConstants kBrainHalves{0x3f00, 0xbf00, 0x3f80, 0xbf80, 0x4000, 0xc000, 0x4080, 0xc080, 0x3e22};
+constexpr FloatConstants kBfloats{0x3f00, 0xbf00, 0x3f80, 0xbf80, 0x4000, 0xc000, 0x4080, 0xc080, 0x3e22};
 constexpr FloatConstants kSingles{0x3f000000, 0xbf000000, 0x3f800000, 0xbf800000, 0x40000000,
                                   0xc0000000, 0x40800000, 0xc0800000, 0x3e22f983};
 constexpr FloatConstants kDoubles{0x3fe0000000000000, 0xbfe0000000000000, 0x3ff0000000000000,
@@ -36,7 +36,7 @@ unsigned width_of(DataType type, unsigned dwords) {
 
 const FloatConstants& float_constants(DataType type, unsigned width) {
   if (type == DataType::f16 || type == DataType::packed_f16) return kHalves;
-  if (type == DataType::bf16 || type == DataType::packed_bf16) return kBrainHalves;
+  if (type == DataType::bf16 || type == DataType::packed_bf16) return kBfloats;
   return width == 64 ? kDoubles : kSingles;
 }
 

@@ -2,11 +2,14 @@
 #include <bit>
 
 #include "isa/codec.h"
-#include "isa/faults.h"
 #include "isa/layout.h"
+#include "isa/legality.h"
 #include "support/bits.h"
 
 namespace lanewise::isa {
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 namespace {
 
 using Code = std::span<const uint32_t>;
@@ -15,9 +18,9 @@ using Code = std::span<const uint32_t>;
 uint32_t get(Code code, const Layout& layout, Field field) {
   uint32_t value = 0;
   do {
-    const Slot slot = layout[field];
-    if (slot.word < code.size()) value |= std::rotr(code[slot.word] & slot.mask, slot.rotation);
-    field = slot.next;
+    const BitRun run = layout[field];
+    if (run.word < code.size()) value |= std::rotr(code[run.word] & run.mask, run.rotation);
+    field = run.next;
   } while (field != Field::opcode);
   return value;
 }
@@ -70,8 +73,8 @@ class Reader {
     if (is_atomic(row_) ? !says_result(inst_.modifiers) : inst_.modifiers.lds) inst_.defs[0] = {};
   }
 
-  /// Up to gfx9, a scalar load's offset field may hold a register, or on gfx7 ask for a literal. Returns
-  /// the dwords that this adds.
+  /// Up to gfx9, a scalar load's offset field may hold a register, or on gfx7 ask for a literal. Returns the
+  /// dwords that this adds.
   unsigned read_scalar_offset() {
     if (!layout_.has(Field::has_offset) || row_.use_count == 0) return 0;
     const bool is_gfx7 = layout_.dwords == 1;
@@ -231,7 +234,7 @@ std::optional<Decoded> decode_pair(Code code, const Codebook& book, Target targe
   const std::optional<Inst> x = read_half(code, book, Encoding::dual_x, target);
   std::optional<Inst> y = read_half(code, book, Encoding::dual_y, target);
   if (!x || !y) return std::nullopt;
-  // Y's result has the parity that X's has not.
+  // The low bit of Y's destination is not encoded: it is the opposite of X's.
   y->defs[0].reg.code |= ~x->defs[0].reg.code & 1;
   const unsigned shared = use_sharing_def(info(y->op));
   if (shared != kMaxUses) y->uses[shared] = y->defs[0];
@@ -262,7 +265,7 @@ std::optional<Decoded> decode(Code code, Target target) {
     decoded.inst.modifiers.glc = decoded.inst.modifiers.scc = false;
   reader.read_operands();
   decoded.dwords += reader.read_scalar_offset();
-  if (!finish(decoded, code) || find_fault(decoded.inst, layout, target)) return std::nullopt;
+  if (!finish(decoded, code) || find_violation(decoded.inst, layout, target)) return std::nullopt;
   return decoded;
 }
 

@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "isa/codec.h"
-#include "isa/faults.h"
+#include "isa/legality.h"
 
 namespace lanewise::isa {
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 namespace {
 
 struct DualRow {
@@ -31,8 +34,10 @@ constexpr auto kDualOpcodes = [] {
   return opcodes;
 }();
 
-/// The banks that feed each source. The halves of a pair must read different ones.
+/// For each source, the number of VGPR banks that can feed it; a VGPR's bank is its number modulo that. The
+/// halves of a pair must read different banks.
 constexpr std::array<unsigned, 3> kBanks{4, 4, 2};
+/// The SGPRs and literals that the two halves may read in all.
 constexpr unsigned kDualScalarReads = 2;
 
 bool banks_differ(const Inst& x, const Inst& y, Target target) {
@@ -54,7 +59,7 @@ bool add_half(Inst half, const Layout& layout, Target target, ConstantBus& bus) 
   if (is_dpp(half.form)) return false;
   half.form = Form::native;
   bus.add(half, target);
-  return !find_fault(half, layout, target);
+  return !find_violation(half, layout, target);
 }
 
 }  // namespace

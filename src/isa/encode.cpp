@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "isa/codec.h"
-#include "isa/faults.h"
 #include "isa/layout.h"
+#include "isa/legality.h"
 #include "isa/syntax.h"
 #include "support/error.h"
 
@@ -23,9 +23,9 @@ class Writer {
   /// Does nothing if the encoding lacks the field.
   void put(Field field, uint32_t value) {
     do {
-      const Slot slot = layout_[field];
-      words_[slot.word] |= std::rotl(value, slot.rotation) & slot.mask;
-      field = slot.next;
+      const BitRun run = layout_[field];
+      words_[run.word] |= std::rotl(value, run.rotation) & run.mask;
+      field = run.next;
     } while (field != Field::opcode);
   }
 
@@ -59,8 +59,8 @@ class Writer {
     }
   }
 
-  /// The fields that follow from the row, or from which operands are present. Returns the dwords that
-  /// they add.
+  /// The fields that follow from the row, or from which operands are present. Returns the dwords that they
+  /// add.
   unsigned put_implied_fields() {
     switch (row_.format) {
       case Format::smem:
@@ -89,7 +89,7 @@ class Writer {
 
   bool has_implied_mask() const { return inst_.form == Form::sdwa && inst_.defs[0].reg == kVcc; }
 
-  /// A narrow field drops the bit that marks a VGPR.
+  /// A field of eight bits drops the ninth, which marks a VGPR's code.
   void put_register(Field field, const Operand& operand, bool is_short) {
     if (operand.reg.is_agpr()) {
       put(field, vgpr(operand.reg.code - Reg::kFirstAgpr).code);
@@ -118,7 +118,8 @@ class Writer {
     put(Field::has_mask_def, row_.def_count != 0 && !has_implied_mask());
   }
 
-  /// Up to gfx9. gfx7 counts in dwords, and takes a literal for what its field cannot hold.
+  /// Up to gfx9, where one field holds a scalar load's offset or its register. gfx7 counts in dwords, and
+  /// takes a literal for what the field cannot hold. Returns the dwords that this adds.
   unsigned put_scalar_offset() {
     const Reg reg = inst_.uses[1].reg;
     const bool is_gfx7 = layout_.dwords == 1;
@@ -163,18 +164,18 @@ void put_half(const Inst& inst, const Codebook& book, Encoding half, Words& word
   words = writer.words();
 }
 
-[[noreturn]] void reject(const Inst& inst, Fault fault, Target target) {
-  fail("cannot encode '{}': {} {}", print({inst}, target), describe(fault.field), fault.reason);
+[[noreturn]] void reject(const Inst& inst, Violation violation, Target target) {
+  fail("cannot encode '{}': {} {}", print({inst}, target), describe(violation.field), violation.reason);
 }
 
 }  // namespace
 
 void encode(const Inst& inst, Target target, std::vector<uint32_t>& code) {
-  LW_ASSERT(inst.op < Op::count);
+  LW_ASSERT(inst.op != Op::count);
   const InstInfo& row = info(inst.op, target);
   const Codebook& book = codebook(target);
   const Layout& layout = layout_of(book, row, inst.form);
-  if (const Fault fault = find_fault(inst, layout, target)) reject(inst, fault, target);
+  if (const Violation violation = find_violation(inst, layout, target)) reject(inst, violation, target);
 
   std::optional<Inst> whole;
   if (row.format > Format::ds) whole = spelt_out(inst, target);

@@ -4,11 +4,16 @@
 #include <bit>
 
 #include "isa/rules.h"
+#include "isa/waits.h"
 #include "support/bits.h"
 #include "support/format.h"
+#include "target/model/delay_alu.h"
 #include "target/model/system_codes.h"
 
 namespace lanewise::isa {
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 namespace {
 
 using enum Generation;
@@ -18,42 +23,42 @@ constexpr int kLargestImmediate = 0xffff;
 /// A field that is written `name(value)`.
 struct Part {
   std::string_view name;
-  uint8_t position;
-  uint8_t width;
+  uint16_t mask;
   std::span<const std::string_view> value_names;
-  uint8_t high_width = 0;  ///< Further bits, at `kHighPosition`.
 
-  static constexpr unsigned kHighPosition = 14;
-
-  unsigned largest() const { return low_bits(width + high_width); }
-  unsigned placed(unsigned field) const {
-    return (field & low_bits(width)) << position | field >> width << kHighPosition;
-  }
-  unsigned mask() const { return placed(largest()); }
-  unsigned of(unsigned value) const {
-    return (value >> position & low_bits(width)) | (value >> kHighPosition & low_bits(high_width)) << width;
-  }
+  unsigned largest() const { return low_bits(std::popcount(mask)); }
+  unsigned placed(unsigned field) const { return deposit_bits(field, mask); }
+  unsigned of(unsigned value) const { return extract_bits(value, mask); }
 };
 
 std::array<Part, 3> counters_of(Generation generation) {
-  if (generation >= gfx11) return {Part{"vmcnt", 10, 6}, Part{"expcnt", 0, 3}, Part{"lgkmcnt", 4, 6}};
-  return {Part{"vmcnt", 0, 4, {}, static_cast<uint8_t>(generation >= gfx9 ? 2 : 0)}, Part{"expcnt", 4, 3},
-          Part{"lgkmcnt", 8, static_cast<uint8_t>(generation == gfx10 ? 6 : 4)}};
+  const model::WaitcntFields fields = model::kWaitcntFields[generation];
+  return {Part{"vmcnt", fields.vmcnt}, Part{"expcnt", fields.expcnt}, Part{"lgkmcnt", fields.lgkmcnt}};
 }
 
 constexpr std::array kDependencies{
-    Part{"depctr_hold_cnt", 7, 1}, Part{"depctr_sa_sdst", 0, 1}, Part{"depctr_va_vdst", 12, 4},
-    Part{"depctr_va_sdst", 9, 3},  Part{"depctr_va_ssrc", 8, 1}, Part{"depctr_va_vcc", 1, 1},
-    Part{"depctr_vm_vsrc", 2, 3},
+    Part{"depctr_hold_cnt", model::depctr::kHoldCnt}, Part{"depctr_sa_sdst", model::depctr::kSaSdst},
+    Part{"depctr_va_vdst", model::depctr::kVaVdst},   Part{"depctr_va_sdst", model::depctr::kVaSdst},
+    Part{"depctr_va_ssrc", model::depctr::kVaSsrc},   Part{"depctr_va_vcc", model::depctr::kVaVcc},
+    Part{"depctr_vm_vsrc", model::depctr::kVmVsrc},
 };
+
+namespace delay = model::delay_alu;
 
 constexpr std::array<std::string_view, 12> kDelayCauses{
     "NO_DEP",        "VALU_DEP_1",    "VALU_DEP_2",        "VALU_DEP_3",   "VALU_DEP_4",   "TRANS32_DEP_1",
     "TRANS32_DEP_2", "TRANS32_DEP_3", "FMA_ACCUM_CYCLE_1", "SALU_CYCLE_1", "SALU_CYCLE_2", "SALU_CYCLE_3"};
-constexpr std::array<std::string_view, 6> kDelaySkips{"SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"};
-constexpr std::array kDelays{Part{"instid0", 0, 4, kDelayCauses}, Part{"instskip", 4, 3, kDelaySkips},
-                             Part{"instid1", 7, 4, kDelayCauses}};
+constexpr std::array<std::string_view, delay::kMaxSkip + 1> kDelaySkips{"SAME",   "NEXT",   "SKIP_1",
+                                                                        "SKIP_2", "SKIP_3", "SKIP_4"};
+constexpr std::array kDelays{
+    Part{"instid0", low_bits(delay::kIdBits), kDelayCauses},
+    Part{"instskip", low_bits(delay::kSkipBits) << delay::kSkipShift, kDelaySkips},
+    Part{"instid1", low_bits(delay::kIdBits) << delay::kSecondIdShift, kDelayCauses}};
+static_assert(kDelayCauses[delay::kValuIds.first] == "VALU_DEP_1" &&
+              kDelayCauses[delay::kTranscendentalIds.first] == "TRANS32_DEP_1" &&
+              kDelayCauses[delay::kSaluIds.first] == "SALU_CYCLE_1");
 
+/// A row names both of its generations, or neither if all have it.
 struct NamedNumber {
   std::string_view name;
   unsigned number;
@@ -62,58 +67,58 @@ struct NamedNumber {
   bool only_cdna3 = false;
 
   bool exists_on(Target target) const {
-    return target.generation() >= first && target.generation() <= last &&
+    return target.in_range(first, last) &&
            (!only_cdna3 || target.processor->matrix_core >= MatrixCore::cdna3);
   }
 };
 
 constexpr auto kMessages = std::to_array<NamedNumber>({
-    {"MSG_INTERRUPT", 1},
-    {"MSG_HS_TESSFACTOR", 2, gfx11},
-    {"MSG_DEALLOC_VGPRS", 3, gfx11},
+    {"MSG_INTERRUPT", model::kMessageInterrupt},
+    {"MSG_HS_TESSFACTOR", 2, gfx11, gfx12},
+    {"MSG_DEALLOC_VGPRS", model::kMessageDeallocVgprs, gfx11, gfx12},
     {"MSG_SAVEWAVE", 4, gfx8, gfx10},
     {"MSG_STALL_WAVE_GEN", 5, gfx9, gfx11},
     {"MSG_HALT_WAVES", 6, gfx9, gfx11},
     {"MSG_ORDERED_PS_DONE", 7, gfx9, gfx10},
     {"MSG_EARLY_PRIM_DEALLOC", 8, gfx9, gfx10},
-    {"MSG_GS_ALLOC_REQ", 9, gfx9},
+    {"MSG_GS_ALLOC_REQ", 9, gfx9, gfx12},
     {"MSG_GET_DOORBELL", 10, gfx9, gfx10},
     {"MSG_GET_DDID", 11, gfx10, gfx10},
-    {"MSG_RTN_GET_DOORBELL", 128, gfx11},
-    {"MSG_RTN_GET_DDID", 129, gfx11},
-    {"MSG_RTN_GET_TMA", 130, gfx11},
-    {"MSG_RTN_GET_REALTIME", 131, gfx11},
-    {"MSG_RTN_SAVE_WAVE", 132, gfx11},
-    {"MSG_RTN_GET_TBA", 133, gfx11},
-    {"MSG_RTN_GET_TBA_TO_PC", 134, gfx11},
-    {"MSG_RTN_GET_SE_AID_ID", 135, gfx12},
+    {"MSG_RTN_GET_DOORBELL", model::kMessageGetDoorbell, gfx11, gfx12},
+    {"MSG_RTN_GET_DDID", 129, gfx11, gfx12},
+    {"MSG_RTN_GET_TMA", 130, gfx11, gfx12},
+    {"MSG_RTN_GET_REALTIME", model::kMessageGetRealTime, gfx11, gfx12},
+    {"MSG_RTN_SAVE_WAVE", 132, gfx11, gfx12},
+    {"MSG_RTN_GET_TBA", 133, gfx11, gfx12},
+    {"MSG_RTN_GET_TBA_TO_PC", 134, gfx11, gfx12},
+    {"MSG_RTN_GET_SE_AID_ID", 135, gfx12, gfx12},
 });
 
 /// Each name follows HW_REG_. Of two for one number, the first is printed.
 constexpr auto kHardwareRegisters = std::to_array<NamedNumber>({
-    {"WAVE_MODE", 1, gfx12},
-    {"WAVE_STATUS", 2, gfx12},
-    {"WAVE_STATE_PRIV", 4, gfx12},
-    {"WAVE_GPR_ALLOC", 5, gfx12},
-    {"WAVE_LDS_ALLOC", 6, gfx12},
-    {"PERF_SNAPSHOT_DATA", 10, gfx12},
-    {"PERF_SNAPSHOT_PC_LO", 11, gfx12},
-    {"PERF_SNAPSHOT_PC_HI", 12, gfx12},
-    {"PERF_SNAPSHOT_DATA1", 15, gfx12},
-    {"PERF_SNAPSHOT_DATA2", 16, gfx12},
-    {"WAVE_EXCP_FLAG_PRIV", 17, gfx12},
-    {"WAVE_EXCP_FLAG_USER", 18, gfx12},
-    {"WAVE_TRAP_CTRL", 19, gfx12},
-    {"WAVE_SCRATCH_BASE_LO", 20, gfx12},
-    {"WAVE_SCRATCH_BASE_HI", 21, gfx12},
-    {"WAVE_HW_ID1", 23, gfx12},
-    {"WAVE_HW_ID2", 24, gfx12},
-    {"WAVE_SCHED_MODE", 26, gfx12},
-    {"SHADER_CYCLES_LO", 29, gfx12},
-    {"SHADER_CYCLES_HI", 30, gfx12},
-    {"WAVE_DVGPR_ALLOC_LO", 31, gfx12},
-    {"WAVE_DVGPR_ALLOC_HI", 32, gfx12},
-    {"MODE", 1},
+    {"WAVE_MODE", model::kHwRegMode, gfx12, gfx12},
+    {"WAVE_STATUS", 2, gfx12, gfx12},
+    {"WAVE_STATE_PRIV", 4, gfx12, gfx12},
+    {"WAVE_GPR_ALLOC", 5, gfx12, gfx12},
+    {"WAVE_LDS_ALLOC", 6, gfx12, gfx12},
+    {"PERF_SNAPSHOT_DATA", 10, gfx12, gfx12},
+    {"PERF_SNAPSHOT_PC_LO", 11, gfx12, gfx12},
+    {"PERF_SNAPSHOT_PC_HI", 12, gfx12, gfx12},
+    {"PERF_SNAPSHOT_DATA1", 15, gfx12, gfx12},
+    {"PERF_SNAPSHOT_DATA2", 16, gfx12, gfx12},
+    {"WAVE_EXCP_FLAG_PRIV", 17, gfx12, gfx12},
+    {"WAVE_EXCP_FLAG_USER", 18, gfx12, gfx12},
+    {"WAVE_TRAP_CTRL", 19, gfx12, gfx12},
+    {"WAVE_SCRATCH_BASE_LO", 20, gfx12, gfx12},
+    {"WAVE_SCRATCH_BASE_HI", 21, gfx12, gfx12},
+    {"WAVE_HW_ID1", 23, gfx12, gfx12},
+    {"WAVE_HW_ID2", 24, gfx12, gfx12},
+    {"WAVE_SCHED_MODE", 26, gfx12, gfx12},
+    {"SHADER_CYCLES_LO", model::kHwRegShaderCycles, gfx12, gfx12},
+    {"SHADER_CYCLES_HI", model::kHwRegShaderCyclesHigh, gfx12, gfx12},
+    {"WAVE_DVGPR_ALLOC_LO", 31, gfx12, gfx12},
+    {"WAVE_DVGPR_ALLOC_HI", 32, gfx12, gfx12},
+    {"MODE", model::kHwRegMode},
     {"STATUS", 2},
     {"TRAPSTS", 3, gfx7, gfx11},
     {"HW_ID", 4, gfx7, gfx9},
@@ -127,13 +132,13 @@ constexpr auto kHardwareRegisters = std::to_array<NamedNumber>({
     {"TMA_HI", 19, gfx9, gfx10},
     {"PERF_SNAPSHOT_PC_LO", 18, gfx11, gfx11},
     {"PERF_SNAPSHOT_PC_HI", 19, gfx11, gfx11},
-    {"FLAT_SCR_LO", 20, gfx10, gfx11},
-    {"FLAT_SCR_HI", 21, gfx10, gfx11},
-    {"HW_ID1", 23, gfx10},
-    {"HW_ID2", 24, gfx10},
+    {"FLAT_SCR_LO", model::kHwRegFlatScratchLow, gfx10, gfx11},
+    {"FLAT_SCR_HI", model::kHwRegFlatScratchLow + 1, gfx10, gfx11},
+    {"HW_ID1", 23, gfx10, gfx12},
+    {"HW_ID2", 24, gfx10, gfx12},
     {"POPS_PACKER", 25, gfx10, gfx10},
     {"PERF_SNAPSHOT_DATA", 27, gfx11, gfx11},
-    {"SHADER_CYCLES", 29, gfx10, gfx11},
+    {"SHADER_CYCLES", model::kHwRegShaderCycles, gfx10, gfx11},
     {"XCC_ID", 20, gfx9, gfx9, true},
     {"SQ_PERF_SNAPSHOT_DATA", 21, gfx9, gfx9, true},
     {"SQ_PERF_SNAPSHOT_DATA1", 22, gfx9, gfx9, true},
@@ -183,7 +188,7 @@ unsigned parse_index_mode(Scanner& scanner) {
 
 unsigned mask_of(std::span<const Part> parts) {
   unsigned mask = 0;
-  for (const Part& part : parts) mask |= part.mask();
+  for (const Part& part : parts) mask |= part.mask;
   return mask;
 }
 
@@ -223,21 +228,21 @@ unsigned parse_parts(Immediate kind, std::span<const Part> parts, Scanner& scann
   do {
     const auto part = std::ranges::find(parts, scanner.peek_word(), &Part::name);
     if (part == parts.end()) scanner.expected(format_text("a field such as {}", parts.front().name));
-    // Only of two counts for one counter does the later stand.
-    if ((named & part->mask()) != 0 && kind != Immediate::counters)
+    // A counter may be named twice, and then the later count stands. Other fields may not.
+    if ((named & part->mask) != 0 && kind != Immediate::counters)
       scanner.expected("a field that is not named yet");
-    named |= part->mask();
+    named |= part->mask;
     scanner.word();
     scanner.expect("(");
     const unsigned field =
         part->value_names.empty() ? scanner.integer(0, part->largest()) : scanner.one_of(part->value_names);
     scanner.expect(")");
-    value = (value & ~part->mask()) | part->placed(field);
+    value = (value & ~part->mask) | part->placed(field);
   } while (has_another_part(kind, scanner));
   return value;
 }
 
-unsigned largest_message(Target target) { return target.generation() < gfx11 ? 0xf : 0xff; }
+unsigned largest_message(Target target) { return target.in_range(gfx7, gfx10) ? 0xf : 0xff; }
 
 std::string print_message(unsigned value, Target target) {
   const std::string_view name = name_of(kMessages, value, target);
@@ -258,8 +263,9 @@ unsigned parse_message(Scanner& scanner, Target target) {
 
 /// The register, the first bit, and the count of bits less one.
 std::string print_hardware_register(unsigned value, Target target) {
-  const std::string_view name = name_of(kHardwareRegisters, value & 63, target);
-  const std::string reg = name.empty() ? std::to_string(value & 63) : format_text("HW_REG_{}", name);
+  const std::string_view name = name_of(kHardwareRegisters, value & model::kHwRegIdMask, target);
+  const std::string reg =
+      name.empty() ? std::to_string(value & model::kHwRegIdMask) : format_text("HW_REG_{}", name);
   const unsigned first = value >> 6 & 31;
   const unsigned count = (value >> 11) + 1;
   return first == 0 && count == 32 ? format_text("hwreg({})", reg)
@@ -269,7 +275,7 @@ std::string print_hardware_register(unsigned value, Target target) {
 unsigned parse_hardware_register(Scanner& scanner, Target target) {
   scanner.expect("hwreg");
   scanner.expect("(");
-  const unsigned reg = parse_named("HW_REG_", kHardwareRegisters, 63, scanner, target);
+  const unsigned reg = parse_named("HW_REG_", kHardwareRegisters, model::kHwRegIdMask, scanner, target);
   unsigned first = 0;
   unsigned count = 32;
   if (scanner.accept(",")) {
@@ -319,7 +325,7 @@ std::string print_swizzle(unsigned value, Target target) {
     return format_text("swizzle(QUAD_PERM,{},{},{},{})", value & 3, value >> 2 & 3, value >> 4 & 3,
                        value >> 6 & 3);
   }
-  if (target.generation() < gfx9) return std::to_string(value);
+  if (target.in_range(gfx7, gfx8)) return std::to_string(value);
   if ((value & ~0x7e0U) == kRotateSwizzle) {
     return format_text("swizzle(ROTATE,{},{})", value >> 10 & 1, value >> 5 & kAllLanes);
   }

@@ -6,8 +6,12 @@
 #include "support/bits.h"
 
 namespace lanewise::isa {
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 namespace {
 
+/// Of a WMMA's 16 by 16 result.
 constexpr unsigned kMatrixElements = 256;
 
 struct DimInfo {
@@ -15,6 +19,7 @@ struct DimInfo {
   uint8_t axes;  ///< Those that have gradients.
 };
 
+/// By `ImageDim`.
 constexpr std::array<DimInfo, 8> kDims{{{1, 1}, {2, 2}, {3, 3}, {3, 2}, {2, 1}, {3, 2}, {3, 2}, {4, 2}}};
 
 unsigned texel_dwords(const Inst& inst, Target target) {
@@ -22,6 +27,7 @@ unsigned texel_dwords(const Inst& inst, Target target) {
   unsigned channels = std::popcount(unsigned{modifiers.dmask});
   if (channels == 0) channels = 1;
   if (info(inst.op, target).traits.has(Trait::gathers)) channels = 4;
+  // gfx8 gives each 16-bit channel a register of its own.
   return modifiers.d16 && target.generation() != Generation::gfx8 ? divide_up(channels, 2) : channels;
 }
 

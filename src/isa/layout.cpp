@@ -6,10 +6,13 @@
 #include <memory>
 #include <numeric>
 
+#include "isa/layout_builder.h"
 #include "isa/per_target.h"
-#include "isa/places.h"
 
 namespace lanewise::isa {
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 namespace {
 
 using enum Field;
@@ -29,14 +32,14 @@ void add_short_layouts(Codebook& book) {
   book[Encoding::dual_y] = make_layout(0xc8000000, 0xfc000000, 2, {{opcode, 17, 5}, {use0, 32, 9}, {use1, 41, 8}, {def0, 49, 7, 1}});
 }
 
-constexpr Places kLongOperands = {{def0, 0, 8}, {use0, 32, 9}, {use1, 41, 9}, {use2, 50, 9}};
-constexpr Places kLongNeg = {{neg0, 61}, {neg1, 62}, {neg2, 63}};
-constexpr Places kLongAbs = {{abs0, 8}, {abs1, 9}, {abs2, 10}};
-constexpr Places kLongHalves = {{hi0, 11}, {hi1, 12}, {hi2, 13}};
+constexpr FieldList kLongOperands = {{def0, 0, 8}, {use0, 32, 9}, {use1, 41, 9}, {use2, 50, 9}};
+constexpr FieldList kLongNeg = {{neg0, 61}, {neg1, 62}, {neg2, 63}};
+constexpr FieldList kLongAbs = {{abs0, 8}, {abs1, 9}, {abs2, 10}};
+constexpr FieldList kLongHalves = {{hi0, 11}, {hi1, 12}, {hi2, 13}};
 
 void add_long_layouts(Codebook& book, Generation generation) {
-  Layout bare = make_layout(generation < gfx10 ? 0xd0000000 : 0xd4000000, 0xfc000000, 2, kLongOperands);
-  place(bare, generation == gfx7 ? Places{{opcode, 17, 9}} : Places{{opcode, 16, 10}, {clamp, 15}});
+  Layout bare = make_layout(in_range(generation, gfx7, gfx9) ? 0xd0000000 : 0xd4000000, 0xfc000000, 2, kLongOperands);
+  place(bare, generation == gfx7 ? FieldList{{opcode, 17, 9}} : FieldList{{opcode, 16, 10}, {clamp, 15}});
   const Layout signed_sources = with(with(bare, kLongNeg), {{omod, 59, 2}});
   const Layout modified = with(signed_sources, kLongAbs);
   book[Encoding::vop3] = generation == gfx7 ? with(modified, {{clamp, 11}})
@@ -49,7 +52,7 @@ void add_long_layouts(Codebook& book, Generation generation) {
   book[Encoding::vop3_raw_op_sel] = with(modified, {{op_sel, 11, 4}});
   book[Encoding::vop3_from_byte] = with(modified, {{byte_sel, 12}, {byte_sel, 11, 1, 1}});
   book[Encoding::vop3_to_byte] = with(modified, {{byte_sel, 13, 2}});
-  book.promotion = {static_cast<uint16_t>(generation == gfx8 || generation == gfx9 ? 0x140 : 0x180), 0x100, 0};
+  book.promotion = {static_cast<uint16_t>(in_range(generation, gfx8, gfx9) ? 0x140 : 0x180), 0x100, 0};
 }
 
 void add_packed_layouts(Codebook& book, Target target) {
@@ -57,12 +60,12 @@ void add_packed_layouts(Codebook& book, Target target) {
   const Layout bare = with(make_layout(is_gcn ? 0xd3800000 : 0xcc000000, is_gcn ? 0xff800000 : 0xff000000, 2, kLongOperands),
                            {{opcode, 16, 7}});
   const Layout packed = with(with(bare, kLongNeg), {{hi_for_hi2, 14}, {clamp, 15}, {hi_for_hi0, 59}, {hi_for_hi1, 60}});
-  const Places neg_hi = {{neg_hi0, 8}, {neg_hi1, 9}, {neg_hi2, 10}};
+  const FieldList neg_hi = {{neg_hi0, 8}, {neg_hi1, 9}, {neg_hi2, 10}};
   book[Encoding::vop3p] = with(with(packed, kLongHalves), neg_hi);
   book[Encoding::vop3p_mixed] = with(with(packed, kLongHalves), kLongAbs);
   book[Encoding::swmmac] = with(with(packed, {{index_key, 11, 2}}), neg_hi);
 
-  const Places product = {{cbsz, 8, 3}, {opcode, 16, 7}, {agpr0, 59}, {agpr1, 60}, {blgp, 61, 3}};
+  const FieldList product = {{cbsz, 8, 3}, {opcode, 16, 7}, {agpr0, 59}, {agpr1, 60}, {blgp, 61, 3}};
   book[Encoding::mfma] = with(with(bare, product), {{abid, 11, 4}});
   if (target.has(Feature::unified_register_file)) place(book[Encoding::mfma], {{agpr_data, 15}});
   if (target.processor->matrix_core < MatrixCore::cdna4) return;
@@ -76,18 +79,18 @@ void add_packed_layouts(Codebook& book, Target target) {
 // clang-format on
 
 /// DPP and SDWA add a word, and the first source moves there.
-Layout with_source_word(Layout layout, Places places) {
+Layout with_source_word(Layout layout, FieldList fields) {
   const unsigned first_bit = 32 * layout.dwords++;
   layout[form_marker] = layout[use0];
   place(layout, {{use0, 0, 8}}, first_bit);
-  place(layout, places, first_bit);
+  place(layout, fields, first_bit);
   return layout;
 }
 
 Layout with_dpp16(const Layout& plain, Generation generation) {
   Layout layout =
       with_source_word(plain, {{offset, 8, 9}, {bound_control, 19}, {bank_mask, 24, 4}, {row_mask, 28, 4}});
-  if (generation >= gfx10) place(layout, {{fetch_inactive, 18}}, 32 * plain.dwords);
+  if (in_range(generation, gfx10, gfx12)) place(layout, {{fetch_inactive, 18}}, 32 * plain.dwords);
   if (plain.dwords == 1) place(layout, {{neg0, 52}, {abs0, 53}, {neg1, 54}, {abs1, 55}});
   return layout;
 }
@@ -100,7 +103,7 @@ Layout with_sdwa(const Layout& plain, Generation generation) {
   if (!is_compare || generation == gfx8) place(layout, {{clamp, 45}});
   if (generation == gfx8) return layout;
   place(layout, {{scalar0, 55}, {scalar1, 63}});
-  place(layout, is_compare ? Places{{def0, 40, 7}, {has_mask_def, 47}} : Places{{omod, 46, 2}});
+  place(layout, is_compare ? FieldList{{def0, 40, 7}, {has_mask_def, 47}} : FieldList{{omod, 46, 2}});
   return layout;
 }
 
@@ -108,7 +111,7 @@ constexpr size_t kFirstVector = static_cast<size_t>(Encoding::vop1);
 
 void add_forms(Codebook& book, Target target) {
   const Generation generation = target.generation();
-  const Encoding last = generation < gfx11 ? Encoding::vopc : Encoding::vop3p_mixed;
+  const Encoding last = target.has(Feature::vop3_dpp) ? Encoding::vop3p_mixed : Encoding::vopc;
   for (size_t index = kFirstVector; index <= static_cast<size_t>(last); ++index) {
     const Layout& plain = book.plain[index];
     book.dpp16.push_back(with_dpp16(plain, generation));
@@ -117,18 +120,19 @@ void add_forms(Codebook& book, Target target) {
   }
 }
 
+/// `Reg` has gfx11's numbers. Older generations order the special registers otherwise.
 void add_scalar_codes(Codebook& book, Generation generation) {
   auto& codes = book.scalar_codes;
   const auto code_of = [&](Reg reg) { return codes.begin() + reg.code; };
   std::iota(codes.begin(), codes.end(), 0);
-  if (generation < gfx11) std::iter_swap(code_of(kNull), code_of(kM0));
-  if (generation == gfx8 || generation == gfx9)
+  if (in_range(generation, gfx7, gfx10)) std::iter_swap(code_of(kNull), code_of(kM0));
+  if (in_range(generation, gfx8, gfx9))
     std::rotate(code_of(kXnackMask), code_of(kFlatScratch), code_of(kVcc));
   // There are twelve trap registers, which start four codes later.
-  if (generation < gfx9)
+  if (in_range(generation, gfx7, gfx8))
     std::rotate(code_of(kFirstTrapRegister), code_of(kFirstTrapRegister + 4), code_of(kNull));
   for (size_t reg = 0; reg < codes.size(); ++reg) book.scalar_regs[codes[reg]] = reg;
-  book.no_scalar_address = generation < gfx10 ? kExecHi : kNull;
+  book.no_scalar_address = in_range(generation, gfx7, gfx9) ? kExecHi : kNull;
 }
 
 std::unique_ptr<Codebook> make_codebook(Target target) {
@@ -159,30 +163,30 @@ Encoding packed_encoding(const InstInfo& row) {
 
 }  // namespace
 
-void place(Layout& layout, Places places, unsigned first_bit) {
-  for (const Place& part : places) {
+void place(Layout& layout, FieldList fields, unsigned first_bit) {
+  for (const FieldBits& part : fields) {
     const unsigned position = first_bit + part.position;
-    Slot slot{.mask = ((1U << part.width) - 1) << position % 32,
-              .word = static_cast<uint8_t>(position / 32),
-              .rotation = static_cast<uint8_t>((position - part.shift) % 32),
-              .width = part.width};
-    Slot& first = layout[part.field];
+    BitRun run{.mask = ((1U << part.width) - 1) << position % 32,
+               .word = static_cast<uint8_t>(position / 32),
+               .rotation = static_cast<uint8_t>((position - part.shift) % 32),
+               .width = part.width};
+    BitRun& first = layout[part.field];
     if (part.shift != 0 && first.width == part.shift) {
-      slot.width += first.width;
-      slot.next = layout.has(piece0) ? piece1 : piece0;
-      layout[slot.next] = first;
+      run.width += first.width;
+      run.next = layout.has(piece0) ? piece1 : piece0;
+      layout[run.next] = first;
     }
-    first = slot;
+    first = run;
   }
 }
 
-Layout with(Layout layout, Places places) {
-  place(layout, places);
+Layout with(Layout layout, FieldList fields) {
+  place(layout, fields);
   return layout;
 }
 
-Layout make_layout(uint32_t signature, uint32_t mask, uint8_t dwords, Places places) {
-  return with({{signature}, mask, dwords}, places);
+Layout make_layout(uint32_t signature, uint32_t mask, uint8_t dwords, FieldList fields) {
+  return with({{signature}, mask, dwords}, fields);
 }
 
 const Codebook& codebook(Target target) { return per_target<Codebook, make_codebook>(target); }
@@ -210,13 +214,13 @@ const Layout& layout_of(const Codebook& book, const InstInfo& row, Form form) {
 
 Inst spelt_out(Inst inst, Target target) {
   const InstInfo& row = info(inst.op);
-  const bool is_gfx12 = target.generation() == gfx12;
   if (is_atomic(row) && !inst.defs[0].reg.is_off()) {
-    inst.modifiers.th |= is_gfx12;
-    inst.modifiers.glc |= !is_gfx12;
+    inst.modifiers.th |= target.has(Feature::temporal_hints);
+    inst.modifiers.glc |= !target.has(Feature::temporal_hints);
   }
   Operand* address = &inst.uses[kFirstImageAddress];
-  if (row.format == Format::mimg && is_gfx12 && address[0].reg.is_vgpr() && address[1].reg.is_off()) {
+  if (row.format == Format::mimg && target.generation() == gfx12 && address[0].reg.is_vgpr() &&
+      address[1].reg.is_off()) {
     const unsigned fields = std::min(image_address_dwords(inst), image_address_fields(inst.op, target));
     for (unsigned index = 1; index < fields; ++index) address[index].reg = address[0].reg + index;
   }

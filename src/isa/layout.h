@@ -10,7 +10,9 @@
 
 namespace lanewise::isa {
 
-/// Fields that are numbered are numbered by operand.
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
+/// The parts of an encoding. The number at the end of a name is an operand's index.
 enum class Field : uint8_t {
   opcode,
   def0,
@@ -105,12 +107,12 @@ constexpr Field operator+(Field first, unsigned index) {
 
 /// A run of a field's bits, which never spans two words. One narrower than 9 bits holds a VGPR's number if
 /// its operand accepts VGPRs, and otherwise a `Reg` code.
-struct Slot {
+struct BitRun {
   uint32_t mask = 0;  ///< 0 if the encoding lacks the field.
   uint8_t word = 0;
-  uint8_t rotation = 0;  ///< Takes a value to its place, where the mask drops the bits that are not stored.
-  uint8_t width = 0;     ///< Of the whole field.
-  Field next = Field::opcode;  ///< The next piece, unless this is `opcode`.
+  uint8_t rotation = 0;        ///< A value is rotated left by this much, and then masked.
+  uint8_t width = 0;           ///< Of the whole field.
+  Field next = Field::opcode;  ///< The next piece of a split field; `opcode` for none.
 };
 
 /// The longest instruction, before its literal.
@@ -118,13 +120,13 @@ using Words = std::array<uint32_t, 4>;
 
 struct Layout {
   Words fixed{};  ///< The bits that are always set.
-  uint32_t mask =
-      0;  ///< Of the bits of the first word that tell the encoding; 0 if there is no such encoding.
+  /// The bits of the first word that tell the encoding; 0 if the processor has no such encoding.
+  uint32_t mask = 0;
   uint8_t dwords = 0;  ///< Before any literal or further image addresses.
-  std::array<Slot, static_cast<size_t>(Field::count)> slots{};
+  std::array<BitRun, static_cast<size_t>(Field::count)> runs{};
 
-  constexpr Slot& operator[](Field field) { return slots[static_cast<size_t>(field)]; }
-  constexpr Slot operator[](Field field) const { return slots[static_cast<size_t>(field)]; }
+  constexpr BitRun& operator[](Field field) { return runs[static_cast<size_t>(field)]; }
+  constexpr BitRun operator[](Field field) const { return runs[static_cast<size_t>(field)]; }
   constexpr bool has(Field field) const { return (*this)[field].width != 0; }
 };
 
@@ -177,7 +179,7 @@ struct Codebook {
   std::array<uint16_t, 3> promotion;
   /// From the code of a scalar `Reg` to the processor's, and back.
   std::array<uint8_t, 128> scalar_codes, scalar_regs;
-  Reg no_scalar_address;  ///< What stands for that in a global or scratch instruction.
+  Reg no_scalar_address;  ///< The code that means none, in a global or scratch instruction.
 
   Layout& operator[](Encoding encoding) { return plain[static_cast<size_t>(encoding)]; }
   const Layout& operator[](Encoding encoding) const { return plain[static_cast<size_t>(encoding)]; }
@@ -188,13 +190,14 @@ struct Codebook {
 
 const Codebook& codebook(Target target);
 
+// In the first source's field, these say that a DPP or SDWA word follows and holds that source.
 constexpr unsigned kDpp8Marker = 233;
 constexpr unsigned kDpp8FetchInactiveMarker = 234;
 constexpr unsigned kSdwaMarker = 249;
 constexpr unsigned kDpp16Marker = 250;
 
-/// Whether this is the 32-bit encoding of a vector instruction, where VCC is implied and the top bit of
-/// a 16-bit operand's VGPR number selects its half.
+/// Whether this is the 32-bit encoding of a vector instruction, where VCC is implied and the top bit of a
+/// 16-bit operand's VGPR number selects its half.
 inline bool is_short(const InstInfo& row, Form form) {
   return is_short_vector(row.format) && !is_promoted(form);
 }
@@ -202,7 +205,7 @@ constexpr unsigned kShortHalfBit = 128;
 
 Encoding encoding_of(const InstInfo& row, Form form);
 
-/// For a form that the row lacks, some other layout.
+/// If the row lacks the form, the result is some layout, against which the instruction is then refused.
 const Layout& layout_of(const Codebook& book, const InstInfo& row, Form form);
 
 inline bool is_mfma(const InstInfo& row) {
@@ -248,7 +251,7 @@ inline bool is_sampled(const InstInfo& row) {
 }
 
 inline bool has_signed_immediate(const InstInfo& row, Target target) {
-  if (row.format == Format::smem) return target.generation() >= Generation::gfx9;
+  if (row.format == Format::smem) return target.in_range(Generation::gfx9, Generation::gfx12);
   if (row.format == Format::flat) return target.generation() == Generation::gfx12;
   return row.immediate == Immediate::branch || row.immediate == Immediate::signed_hex ||
          row.immediate == Immediate::signed_number || row.format == Format::global ||

@@ -6,8 +6,10 @@
 #include <unordered_map>
 
 #include "isa/layout.h"
+#include "isa/opcodes.h"
 #include "isa/per_target.h"
 #include "isa/table.h"
+#include "support/error.h"
 
 namespace lanewise::isa {
 namespace {
@@ -18,23 +20,32 @@ constexpr size_t kOpcodesInFormat = 1024;
 using ByOpcode = std::array<std::array<Op, kOpcodesInFormat>, kFormats>;
 using ByMnemonic = std::unordered_map<std::string, Op>;
 
-/// Of two rows with one opcode, which are an MFMA and its scaled form, the first is found.
+// No two rows may answer to one key in these indices, so the order of the rows does not matter.
+
+/// A scaled MFMA has the opcode of its plain form, from which the decoder finds it.
 std::unique_ptr<ByOpcode> index_opcodes(Target target) {
   auto index = std::make_unique<ByOpcode>();
   for (auto& ops : *index) ops.fill(Op::count);
-  const Table& table = table_of(target);
-  for (size_t row = table.size(); row-- != 0;) {
-    if (table[row].opcode != kAbsent)
-      (*index)[static_cast<size_t>(table[row].format)][table[row].opcode] = static_cast<Op>(row);
+  for (size_t number = 0; number < kTable.size(); ++number) {
+    const auto op = static_cast<Op>(number);
+    const InstInfo& row = info(op, target);
+    if (row.opcode == kAbsent || encoding_of(row, Form::native) == Encoding::mfma_scaled) continue;
+    Op& entry = (*index)[static_cast<size_t>(row.format)][row.opcode];
+    LW_ASSERT(entry == Op::count);
+    entry = op;
   }
   return index;
 }
 
+/// Where a load into LDS is written as the plain load with `lds`, the parser finds it from that one.
 std::unique_ptr<ByMnemonic> index_mnemonics(Target target) {
   auto index = std::make_unique<ByMnemonic>();
-  for (size_t row = 0; row < kTable.size(); ++row) {
-    const auto op = static_cast<Op>(row);
-    if (is_available(op, target)) index->emplace(mnemonic(op, target), op);
+  for (size_t number = 0; number < kTable.size(); ++number) {
+    const auto op = static_cast<Op>(number);
+    const InstInfo& row = info(op, target);
+    if (row.opcode == kAbsent || is_written_with_lds_modifier(row)) continue;
+    const bool is_new = index->emplace(mnemonic(op, target), op).second;
+    LW_ASSERT(is_new);
   }
   return index;
 }

@@ -70,22 +70,22 @@ constexpr MatrixShape shape_named(std::string_view name) {
   return shape;
 }
 
-constexpr Op kFirstMatrixOp = Op::v_wmma_f32_16x16x16_f16;
-
-constexpr std::array kShapes{
-#define LW_INST(name, ...) shape_named(#name),
+/// By `Op`. Every other row has a shape of zeros.
+constexpr auto kShapes = [] {
+  std::array<MatrixShape, static_cast<size_t>(Op::count)> shapes{};
+#define LW_INST(name, ...) shapes[static_cast<size_t>(Op::name)] = shape_named(#name);
 #include "isa/rows/matrix.def"
 #undef LW_INST
-};
+  return shapes;
+}();
 
 }  // namespace
 
 unsigned bits_of(MatrixElement element) { return kElements[static_cast<size_t>(element)].bits; }
 
 MatrixShape matrix_shape(Op op, const Modifiers& modifiers) {
-  const size_t index = static_cast<size_t>(op) - static_cast<size_t>(kFirstMatrixOp);
-  LW_ASSERT(index < kShapes.size());
-  MatrixShape shape = kShapes[index];
+  MatrixShape shape = kShapes[static_cast<size_t>(op)];
+  LW_ASSERT(shape.m != 0);
   if (shape.chooses_formats) {
     shape.a = static_cast<MatrixElement>(modifiers.cbsz);
     shape.b = static_cast<MatrixElement>(modifiers.blgp);
@@ -93,6 +93,8 @@ MatrixShape matrix_shape(Op op, const Modifiers& modifiers) {
   return shape;
 }
 
+/// Before CDNA3 a product takes half as many passes as it has rows. From then on, one of a single block and
+/// narrow elements takes half of that.
 unsigned matrix_passes(Op op, const Modifiers& modifiers, Target target) {
   const MatrixShape shape = matrix_shape(op, modifiers);
   const MatrixCore core = target.processor->matrix_core;

@@ -9,6 +9,9 @@
 #include "support/format.h"
 
 namespace lanewise::isa {
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 namespace {
 
 using enum Generation;
@@ -18,42 +21,42 @@ struct Respelling {
   std::string_view family;
   std::string_view piece;
   std::string_view spelling;
-  Generation last = gfx10;
-  Generation first = gfx7;
+  Generation first;
+  Generation last;
 };
 
 /// Every one that fits is applied, in this order.
 constexpr auto kRespellings = std::to_array<Respelling>({
-    {"s_", "_not0", "n1"},
-    {"s_", "_not1", "n2"},
-    {"s_", "ctz_i32_b", "ff1_i32_b"},
-    {"s_", "clz_i32_u", "flbit_i32_b"},
-    {"s_", "cls", "flbit"},
-    {"s_", "set_inst_prefetch_distance", "inst_prefetch"},
-    {"v_", "clz_i32", "ffbh"},
-    {"v_", "ctz_i32", "ffbl"},
-    {"v_", "cls", "ffbh"},
-    {"v_cvt", "nearest", "rpi"},
-    {"v_cvt", "floor", "flr"},
-    {"v_cvt", "pk_rtz", "pkrtz"},
-    {"v_cvt", "pk_norm", "pknorm"},
-    {"v_cmp", "_t_f", "_tru_f"},
-    {"v_", "dot2acc", "dot2c"},
-    {"v_", "dx9_zero", "legacy"},
-    {"v_", "_nc_", "_", gfx9},
-    {"v_", "add_co_ci", "addc_co", gfx9},
-    {"v_", "sub_co_ci", "subb_co", gfx9},
-    {"v_", "subrev_co_ci", "subbrev_co", gfx9},
-    {"v_addc", "_co_", "_", gfx8},
-    {"v_subb", "_co_", "_", gfx8},
-    {"v_", "_co_u32", "_i32", gfx7},
-    {"v_", "_co_", "_", gfx8},
-    {"ds_", "_2addr", "2"},
-    {"ds_", "_stride64", "st64"},
-    {"ds_", "cmpstore", "cmpst"},
-    {"ds_", "storexchg", "wrxchg"},
-    {"ds_", "store", "write"},
-    {"ds_", "load", "read"},
+    {"s_", "_not0", "n1", gfx7, gfx10},
+    {"s_", "_not1", "n2", gfx7, gfx10},
+    {"s_", "ctz_i32_b", "ff1_i32_b", gfx7, gfx10},
+    {"s_", "clz_i32_u", "flbit_i32_b", gfx7, gfx10},
+    {"s_", "cls", "flbit", gfx7, gfx10},
+    {"s_", "set_inst_prefetch_distance", "inst_prefetch", gfx7, gfx10},
+    {"v_", "clz_i32", "ffbh", gfx7, gfx10},
+    {"v_", "ctz_i32", "ffbl", gfx7, gfx10},
+    {"v_", "cls", "ffbh", gfx7, gfx10},
+    {"v_cvt", "nearest", "rpi", gfx7, gfx10},
+    {"v_cvt", "floor", "flr", gfx7, gfx10},
+    {"v_cvt", "pk_rtz", "pkrtz", gfx7, gfx10},
+    {"v_cvt", "pk_norm", "pknorm", gfx7, gfx10},
+    {"v_cmp", "_t_f", "_tru_f", gfx7, gfx10},
+    {"v_", "dot2acc", "dot2c", gfx7, gfx10},
+    {"v_", "dx9_zero", "legacy", gfx7, gfx10},
+    {"v_", "_nc_", "_", gfx7, gfx9},
+    {"v_", "add_co_ci", "addc_co", gfx7, gfx9},
+    {"v_", "sub_co_ci", "subb_co", gfx7, gfx9},
+    {"v_", "subrev_co_ci", "subbrev_co", gfx7, gfx9},
+    {"v_addc", "_co_", "_", gfx7, gfx8},
+    {"v_subb", "_co_", "_", gfx7, gfx8},
+    {"v_", "_co_u32", "_i32", gfx7, gfx7},
+    {"v_", "_co_", "_", gfx7, gfx8},
+    {"ds_", "_2addr", "2", gfx7, gfx10},
+    {"ds_", "_stride64", "st64", gfx7, gfx10},
+    {"ds_", "cmpstore", "cmpst", gfx7, gfx10},
+    {"ds_", "storexchg", "wrxchg", gfx7, gfx10},
+    {"ds_", "store", "write", gfx7, gfx10},
+    {"ds_", "load", "read", gfx7, gfx10},
     {"s_", "waitcnt_depctr", "wait_alu", gfx12, gfx12},
     {"s_", "s_add_u", "s_add_co_u", gfx12, gfx12},
     {"s_", "s_add_i", "s_add_co_i", gfx12, gfx12},
@@ -145,13 +148,13 @@ std::string mnemonic(Op op, Target target) {
                : name;
   }
   for (const Respelling& rule : kRespellings) {
-    if (generation >= rule.first && generation <= rule.last && name.starts_with(rule.family))
+    if (in_range(generation, rule.first, rule.last) && name.starts_with(rule.family))
       replace(name, rule.piece, rule.spelling);
   }
   if (generation == gfx12 || row.format == Format::mimg ||
-      (row.format != Format::smem && row.format < Format::flat))
+      (row.unit != Unit::smem && row.unit != Unit::vmem && row.unit != Unit::flat))
     return name;
-  if ((row.opcode & kLdsOpcodeBit) != 0 && row.traits.has(Trait::writes_lds)) replace(name, "_lds", "");
+  if (is_written_with_lds_modifier(row)) replace(name, "_lds", "");
   if (is_atomic(row)) {
     respell_atomic(name, generation);
   } else {

@@ -11,6 +11,9 @@
 #include "support/error.h"
 
 namespace lanewise::isa {
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 namespace {
 
 struct FloatFormat {
@@ -47,7 +50,7 @@ std::optional<Reg> constant_for_bits(uint64_t bits, const OperandInfo& kind, Tar
     return inline_constant(bits, DataType::i32, 1, target);
   // From gfx11 on, v_pk_fmac_f16 reads a constant in both halves.
   const bool is_doubled = kind.type == DataType::packed_f16 && !kind.accepts.has(Accept::inline_constant) &&
-                          target.generation() >= Generation::gfx11;
+                          target.in_range(Generation::gfx11, Generation::gfx12);
   if (is_doubled && (bits >> 16 & 0xffff) == (bits & 0xffff)) return inline_constant(bits, DataType::f16, 1);
   if (kind.type == DataType::bf16 || kind.type == DataType::packed_bf16) {
     const uint64_t value = bits & low_bits(is_16_bit(kind.type) ? 16 : 32);
@@ -115,9 +118,10 @@ Number parse_integer(Scanner& scanner, const OperandInfo& kind, bool may_inline,
 /// Whether the assembler takes an i16 for a float.
 bool is_written_as_f16(Op op, Target target) {
   using enum Op;
-  if (op == v_ldexp_f16) return target.generation() >= Generation::gfx10;
+  if (op == v_ldexp_f16) return target.in_range(Generation::gfx10, Generation::gfx12);
   if (op == v_cvt_pk_f32_fp8 || op == v_cvt_pk_f32_bf8) return target.generation() == Generation::gfx12;
-  return (op == v_cmp_class_f16 || op == v_cmpx_class_f16) && target.generation() >= Generation::gfx11;
+  return (op == v_cmp_class_f16 || op == v_cmpx_class_f16) &&
+         target.in_range(Generation::gfx11, Generation::gfx12);
 }
 
 }  // namespace

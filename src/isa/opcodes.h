@@ -23,6 +23,12 @@ struct Opcode {
 /// as this one of the opcode.
 constexpr unsigned kLdsOpcodeBit = 0x80;
 
+/// For a row of one processor: whether it is such a load, which assembly writes as the plain one with `lds`.
+inline bool is_written_with_lds_modifier(const InstInfo& row) {
+  return row.traits.has(Trait::writes_lds) && (row.opcode & kLdsOpcodeBit) != 0;
+}
+
+/// A column that a row leaves out means that the generation lacks the instruction.
 struct Opcodes {
   Opcode gfx7, gfx8, gfx9;
   Opcode cdna;  ///< Replaces gfx9's on the processors that have its extension.

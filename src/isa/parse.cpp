@@ -24,7 +24,8 @@ bool strip_suffix(std::string_view& name, std::string_view suffix) {
   return true;
 }
 
-/// Before gfx942, `lds` makes a global or scratch load another instruction.
+/// Before gfx942, a global or scratch load into LDS is written as the plain load with `lds`. This finds its
+/// row.
 Op load_into_lds(Op op) {
   std::string name(info(op).name);
   return op_named(name.insert(name.rfind('_'), "_lds")).value_or(op);
@@ -213,8 +214,8 @@ class Parser {
     return plain;
   }
 
-  /// The assembler chooses an encoding for the numbers as they are written, and only then looks at their
-  /// values again.
+  /// LLVM's assembler chooses an encoding for the numbers as they are written. Only then does it fold neg and
+  /// abs into a constant, or turn a literal into an inline constant.
   void settle_numbers() {
     const Inst plain = is_short(row_, inst_.form) ? without_folded_signs() : inst_;
     if (plain == inst_ && !has_literal(inst_)) return;
@@ -245,7 +246,7 @@ class Parser {
 
   /// Up to gfx9, only the width of its address tells an image's dimensions.
   void choose_dim() {
-    if (row_.format != Format::mimg || target_.generation() >= Generation::gfx10) return;
+    if (row_.format != Format::mimg || target_.has(Feature::image_dim_field)) return;
     for (const ImageDim dim : {ImageDim::d1, ImageDim::d2, ImageDim::d1_array, ImageDim::d3,
                                ImageDim::d2_array, ImageDim::d2_msaa_array}) {
       inst_.modifiers.dim = dim;
@@ -297,7 +298,7 @@ Tuple read_register(Scanner& scanner) {
   const auto* file = std::ranges::find(kRegisterFiles, prefix, &RegisterFile::prefix);
   if (file == kRegisterFiles.end()) scanner.expected("a register");
   if (word != prefix) {
-    // Only in brackets is the number an integer of any radix.
+    // Without brackets the number is decimal, even with a leading 0.
     unsigned number = 0;
     const auto [end, error] = std::from_chars(word.begin() + prefix.size(), word.end(), number);
     if (error != std::errc{} || end != word.end() || number >= file->size)

@@ -7,6 +7,9 @@
 #include "support/bits.h"
 
 namespace lanewise::isa {
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 namespace {
 
 class ModifierParser {
@@ -220,7 +223,7 @@ class ModifierParser {
     } else if (scanner_.accept_word("bound_ctrl")) {
       // AMD's own assembler wrote the set bit as bound_ctrl:0, for the zero that such a lane reads.
       const bool is_set = read_value(0, 1) != 0;
-      modifiers.bound_control = is_set || target_.generation() < Generation::gfx11;
+      modifiers.bound_control = is_set || target_.in_range(Generation::gfx7, Generation::gfx10);
     } else if (scanner_.accept_word("fi")) {
       modifiers.fetch_inactive = read_value(0, 1) != 0;
     } else {
@@ -233,7 +236,7 @@ class ModifierParser {
     if (!scanner_.accept("[")) return scanner_.integer(0, 0x7f);
     const Generation generation = target_.generation();
     // Up to gfx9 the two halves of a format are named apart.
-    const bool is_split = generation < Generation::gfx10;
+    const bool is_split = in_range(generation, Generation::gfx7, Generation::gfx9);
     if (is_split && scanner_.accept_word("BUF_DATA_FORMAT_8")) {
       if (scanner_.accept("]")) return kDefaultBufferFormat;
       scanner_.expect(",");

@@ -23,6 +23,7 @@ template <typename Value, std::unique_ptr<Value> (*Make)(Target)>
 /// What `Make` gives for a processor and wave size. It is made once, by whichever thread asks first.
 template <typename Value, std::unique_ptr<Value> (*Make)(Target)>
 const Value& per_target(Target target) {
+  // Two wave sizes for each value of the eight-bit `elf_machine`.
   static constinit std::array<std::atomic<const Value*>, 512> values{};
   std::atomic<const Value*>& slot = values[2 * target.processor->elf_machine + (target.wave_size == 64)];
   const Value* value = slot.load(std::memory_order_acquire);

@@ -15,6 +15,9 @@
 #include "support/format.h"
 
 namespace lanewise::isa {
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 namespace {
 
 std::string register_text(Reg reg, unsigned dwords, Target target) {
@@ -47,7 +50,7 @@ std::string float_text(double value) {
   return format_text("{:.16e}", value);
 }
 
-/// A literal that an assembler would turn into an inline constant is marked.
+/// A literal that an assembler would turn into an inline constant is written in lit().
 std::string literal_text(uint32_t literal, const Operand& operand, Op op, unsigned index, Target target) {
   const OperandInfo& kind = info(op, target).uses[index];
   if (is_16_bit(kind.type)) literal &= 0xffff;
@@ -94,7 +97,7 @@ class Printer {
     add_hints();
     add_numbered_modifiers();
     add_flags(kLastFlags);
-    if (row_.traits.has(Trait::writes_lds) && (row_.opcode & kLdsOpcodeBit) != 0) add(" lds");
+    if (is_written_with_lds_modifier(row_)) add(" lds");
     if (modifiers_.omod != 0) add(" {}", kOutputModifierNames[modifiers_.omod]);
     add_dpp();
     add_sdwa();
@@ -163,7 +166,7 @@ class Printer {
                            : value_text(use, row_.uses[index], use_dwords(inst_, index, target_));
     if (index < 2 && (index == 0 ? modifiers_.src0_sext : modifiers_.src1_sext))
       text = format_text("sext({})", text);
-    // Between bars, LLVM's assembler loses the mark of a literal.
+    // Between bars, LLVM's assembler ignores lit().
     if (use.abs) text = text.starts_with("lit(") ? format_text("abs({})", text) : format_text("|{}|", text);
     if (!use.neg || has_neg_lists(row_)) return text;
     // A minus sign would read as part of the number.
@@ -223,7 +226,7 @@ class Printer {
     }
     if (row_.format == Format::mimg) {
       if (modifiers_.dmask != 0) add(" dmask:{:#x}", unsigned{modifiers_.dmask});
-      if (target_.generation() >= Generation::gfx10)
+      if (target_.has(Feature::image_dim_field))
         add(" dim:{}{}", kDimPrefix, name_in(kDimNames, modifiers_.dim));
     }
     add_flags(kAddressFlags);
@@ -281,7 +284,7 @@ class Printer {
       if (hi != 0) add_list("op_sel", hi, count);
       add_packed_selects();
     } else if (!is_short(row_, inst_.form) && (hi != 0 || inst_.defs[0].hi)) {
-      // LLVM leaves out the op_sel of v_cndmask_b16, so it is written only if .h cannot say it all.
+      // LLVM leaves out the op_sel of v_cndmask_b16, so it is written only for a half that has no .h.
       const bool is_said =
           uses_where([](const Operand& use, unsigned) { return use.hi && !use.reg.is_vgpr(); }) == 0;
       if (inst_.op == Op::v_cndmask_b16 && is_said) return;

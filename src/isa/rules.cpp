@@ -7,6 +7,8 @@
 
 namespace lanewise::isa {
 
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 using enum Generation;
 
 bool has_form(Op op, Form form, Target target) {
@@ -15,8 +17,9 @@ bool has_form(Op op, Form form, Target target) {
   if (form == Form::sdwa) return row.traits.has(Trait::takes_sdwa);
   if (is_promoted(form) && (!is_vector_alu(row.format) || row.traits.has(Trait::short_only))) return false;
   if (!is_dpp(form)) return true;
-  const Generation first = is_promoted(form) ? gfx11 : is_dpp8(form) ? gfx10 : gfx8;
-  return row.traits.has(Trait::dpp) && target.generation() >= first;
+  if (!row.traits.has(Trait::dpp)) return false;
+  if (is_promoted(form)) return target.has(Feature::vop3_dpp);
+  return is_dpp8(form) ? target.in_range(gfx10, gfx12) : target.has(Feature::dpp);
 }
 
 Accepts accepts_in_form(Op op, unsigned use, Form form, Target target) {
@@ -24,7 +27,7 @@ Accepts accepts_in_form(Op op, unsigned use, Form form, Target target) {
   const Accepts accepts = row.uses[use].accepts;
   if (!is_vector_alu(row.format) || row.uses[use].type == DataType::lane_mask) return accepts;
   if (form == Form::sdwa)
-    return target.generation() == gfx8 ? Accept::vgpr : accepts.without(Accept::literal);
+    return target.has(Feature::sdwa_scalar_operands) ? accepts.without(Accept::literal) : Accept::vgpr;
   if (is_short(row, form) && use == 1 && accepts.has(Accept::vgpr)) return Accept::vgpr;
   if (is_dpp(form)) {
     const bool has_scalar_src1 =
@@ -48,10 +51,13 @@ const DppControls* find_dpp_controls(int control, Target target) {
   const auto* found = std::ranges::find_if(
       kDppControls, [&](const DppControls& run) { return control >= run.first && control <= run.last; });
   if (found == kDppControls.end()) return nullptr;
-  const bool is_gcn = target.has(Feature::dpp_broadcasts);
-  if (found->name.starts_with("wave") || found->name == "row_bcast") return is_gcn ? found : nullptr;
-  if (found->name == "row_share" && target.processor->extensions.has(Extension::cdna2)) return found;
-  return is_gcn && control >= 0x150 ? nullptr : found;
+  bool exists = true;
+  if (found->name.starts_with("wave") || found->name == "row_bcast")
+    exists = target.has(Feature::dpp_broadcasts);
+  if (found->base == model::kDppRowXor) exists = target.has(Feature::dpp_row_xor);
+  if (found->base == model::kDppRowShare)
+    exists = target.in_range(gfx10, gfx12) || target.processor->extensions.has(Extension::cdna2);
+  return exists ? found : nullptr;
 }
 
 void ConstantBus::add(const Inst& inst, Target target) {
@@ -61,8 +67,8 @@ void ConstantBus::add(const Inst& inst, Target target) {
   for (unsigned index = 0; index < row.use_count; ++index) {
     const Reg reg = inst.uses[index].reg;
     if (reg.code >= Reg::kFirstVgpr || reg.is_inline_constant() || reg == kNull) continue;
-    // Before gfx10, M0 reaches v_writelane's lane number by another way.
-    if (inst.op == Op::v_writelane_b32 && index == 1 && reg == kM0 && target.generation() < gfx10) continue;
+    // Before gfx10, M0 as v_writelane's lane number does not use the constant bus.
+    if (inst.op == Op::v_writelane_b32 && index == 1 && reg == kM0 && target.in_range(gfx7, gfx9)) continue;
     const bool is_implied = row.uses[index].type == DataType::lane_mask && is_short(row, inst.form);
     add(reg, is_implied || is_read_only_register(reg) ? 2 : use_dwords(inst, index, target));
   }

@@ -11,6 +11,9 @@
 #include "isa/rules.h"
 
 namespace lanewise::isa {
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 namespace {
 
 using enum Generation;
@@ -33,11 +36,11 @@ bool has_op_sel(Op op, const InstInfo& row, Target target) {
 
 void specialise_halves(Op op, InstInfo& row, Target target) {
   if (target.has(Feature::register_halves) || has_op_sel(op, row, target)) return;
-  // AMD and LLVM disagree on what gfx9 does with the upper half of these, so nothing may count on its being
-  // 0.
+  // Here a 16-bit result clears the upper half of its register. For these three on gfx9, AMD and LLVM
+  // disagree on whether it does, so nothing may count on that.
   const bool is_sum_in_place = op == Op::v_mac_f16 || op == Op::v_madak_f16 || op == Op::v_madmk_f16;
   if (row.defs[0].halves &&
-      (target.generation() < gfx9 || (target.generation() == gfx9 && !is_sum_in_place))) {
+      (target.in_range(gfx7, gfx8) || (target.generation() == gfx9 && !is_sum_in_place))) {
     row.traits.set(clears_high_half);
   }
   for (OperandInfo& def : defs_of(row)) def.halves = false;
@@ -54,10 +57,10 @@ bool has_sdwa(Op op, InstInfo& row, Target target) {
 
 void specialise_vector(Op op, InstInfo& row, Target target) {
   const Generation generation = target.generation();
-  if (row.format == Format::vopc && generation < gfx10 && row.def_count == 0) {
+  if (row.format == Format::vopc && in_range(generation, gfx7, gfx9) && row.def_count == 0) {
     row.defs[row.def_count++] = info(Op::v_cmp_eq_u32).defs[0];
   }
-  if (generation < gfx11 && (op == Op::v_alignbit_b32 || op == Op::v_alignbyte_b32)) {
+  if (in_range(generation, gfx7, gfx10) && (op == Op::v_alignbit_b32 || op == Op::v_alignbyte_b32)) {
     row.uses[2] = row.uses[1];
     remove(row, clamp);
   }
@@ -70,13 +73,13 @@ void specialise_vector(Op op, InstInfo& row, Target target) {
   specialise_halves(op, row, target);
   row.traits.set(takes_sdwa, has_sdwa(op, row, target));
   if (!target.has(Feature::dpp) ||
-      (generation < gfx11 && row.format != Format::vop1 && row.format != Format::vop2))
+      (!target.has(Feature::vop3_dpp) && row.format != Format::vop1 && row.format != Format::vop2))
     remove(row, dpp);
   if (target.processor->extensions.has(Extension::cdna2) && row.uses[0].type == DataType::f64 &&
       (row.format == Format::vop1 || row.format == Format::vop2))
     row.traits.set(dpp);
   if (generation == gfx7 && !is_float(row.defs[0].type)) remove(row, clamp);
-  if (generation < gfx12 && row.format == Format::vop1) remove(row, selects_byte);
+  if (in_range(generation, gfx7, gfx11) && row.format == Format::vop1) remove(row, selects_byte);
   if (op == Op::v_accvgpr_write_b32 && !target.has(Feature::unified_register_file))
     remove(row.uses[0], Accept::sgpr);
   if (!target.has(Feature::vop3_literal) && !is_short_vector(row.format)) {
@@ -87,12 +90,13 @@ void specialise_vector(Op op, InstInfo& row, Target target) {
 void specialise_matrix(Op op, InstInfo& row, Target target) {
   const MatrixShape shape = matrix_shape(op);
   if (shape.is_mfma) {
-    if (target.has(Feature::unified_register_file)) return;
-    // gfx908 misreads an inline constant as the sum.
+    if (!target.has(Feature::matrix_sums_need_agprs)) return;
+    // An inline constant is left out too, as gfx908 misreads it (LLVM's mfma-inline-literal-bug).
     row.defs[0].accepts = row.uses[2].accepts = Accept::agpr;
     return;
   }
-  if (target.generation() < gfx12) return;
+  // The rows as written have the widths of the first WMMA.
+  if (target.has(Feature::wmma_repeated_factors)) return;
   const auto dwords = [&](unsigned elements, MatrixElement element) -> uint8_t {
     return std::max(elements * bits_of(element) / (32 * target.wave_size), 1U);
   };
@@ -110,7 +114,7 @@ bool takes_lds_modifier(Op op, Target target) {
   using enum Op;
   if (op == buffer_load_b96 || op == buffer_load_b128)
     return target.processor->extensions.has(Extension::cdna4);
-  return target.generation() < gfx11 &&
+  return target.in_range(gfx7, gfx10) &&
          (op == buffer_load_u8 || op == buffer_load_i8 || op == buffer_load_u16 || op == buffer_load_i16 ||
           op == buffer_load_b32 || op == buffer_load_format_x);
 }
@@ -131,7 +135,8 @@ void specialise_memory(Op op, InstInfo& row, Target target) {
     row.traits.set(takes_lds);
     row.defs[0].accepts.set(Accept::off);
   }
-  if (is_buffer && generation == gfx12) remove(row.uses[2], Accept::inline_constant);
+  if (is_buffer && target.has(Feature::buffer_offset_needs_register))
+    remove(row.uses[2], Accept::inline_constant);
   if (is_buffer && generation == gfx8 && row.name.find("d16_format") != std::string_view::npos) {
     (row.def_count != 0 ? row.defs[0] : row.uses[first_data]).dwords = channels_of(row);
     remove(row, writes_low_half);
@@ -139,8 +144,8 @@ void specialise_memory(Op op, InstInfo& row, Target target) {
   if (row.format == Format::mimg && generation == gfx7) remove(row, d16);
   if (op == Op::image_msaa_load && generation == gfx10) remove(row, gathers);
   if (is_atomic(row) && generation == gfx12) row.defs[0].accepts.set(Accept::off);
-  // gfx908's float atomics give no result.
-  if (is_atomic(row) && target.processor->matrix_core == MatrixCore::cdna1 &&
+  // The float atomics are those that came with this extension.
+  if (is_atomic(row) && target.has(Feature::float_atomics_return_nothing) &&
       opcode_on(op, *target.processor).extension == Extension::cdna1) {
     row.defs[0].accepts = Accept::off;
   }
@@ -163,7 +168,7 @@ std::unique_ptr<Table> make_table(Target target) {
       specialise_matrix(op, row, target);
     } else if (is_vector_alu(row.format)) {
       specialise_vector(op, row, target);
-    } else if (row.format >= Format::ds) {
+    } else if (row.unit == Unit::lds || row.unit == Unit::vmem || row.unit == Unit::flat) {
       specialise_memory(op, row, target);
     }
   }

@@ -7,22 +7,26 @@
 #include "support/error.h"
 
 namespace lanewise::isa {
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 namespace {
 
 using enum Generation;
 
 struct ModifierRule {
   std::string_view name;
-  /// What the encoding must have, even if the value is the default. `opcode` where the encoder will say.
+  /// The field that the encoding must have, even if the value is the default; `opcode` if the encoder checks
+  /// that.
   Field field = Field::opcode;
-  bool shares_place = false;  ///< With the one before.
+  bool shares_rank = false;  ///< It may come before or after the one above.
 };
 
 constexpr ModifierRule beside(std::string_view name, Field field = Field::opcode) {
   return {name, field, true};
 }
 
-/// It stands for every DPP control, as mul does for div too.
+/// In `kModifierRules` this name stands for every DPP control, and mul stands for div too.
 constexpr std::string_view kDppControl = "dpp8";
 
 /// In the order that they must be written in.
@@ -83,8 +87,8 @@ const ModifierRule& rule_of(std::string_view name) {
   return rule != kModifierRules.end() ? *rule : rule_of(kDppControl);
 }
 
-const ModifierRule* place_of(const ModifierRule* rule) {
-  while (rule->shares_place) --rule;
+const ModifierRule* rank_of(const ModifierRule* rule) {
+  while (rule->shares_rank) --rule;
   return rule;
 }
 
@@ -106,13 +110,14 @@ class Checker {
     for (const WrittenModifier& modifier : modifiers_) {
       if (!applies(modifier)) fail("{} does not apply to {}", modifier.text, mnemonic_.written);
     }
-    if (row_.format == Format::mimg && target_.generation() >= gfx10 && !has("dim"))
+    if (row_.format == Format::mimg && target_.has(Feature::image_dim_field) && !has("dim"))
       fail("{} needs a dim", mnemonic_.written);
     check_halves();
     check_sext();
     for (unsigned index = 0; index < row_.use_count; ++index) {
       if (spelling_.numbers[index].reg.is_off()) continue;
-      if (const char* reason = number_fault(index)) fail("use {} of {} {}", index, mnemonic_.written, reason);
+      if (const char* reason = number_violation(index))
+        fail("use {} of {} {}", index, mnemonic_.written, reason);
     }
   }
 
@@ -123,7 +128,7 @@ class Checker {
 
   /// gfx11 and gfx12 also go by most of the older names, and CDNA3 by those of its MFMAs.
   bool takes_other_names() const {
-    if (target_.generation() < gfx11)
+    if (target_.in_range(gfx7, gfx10))
       return row_.unit == Unit::matrix && target_.has(Feature::scope_cache_bits);
     const bool is_nc_16 = row_.name.find("_nc_") != std::string_view::npos && row_.name.ends_with("16");
     return !is_nc_16 && row_.name.find("_co_ci_") == std::string_view::npos;
@@ -162,7 +167,7 @@ class Checker {
       for (const WrittenModifier& earlier : std::span(modifiers_).first(later)) {
         const ModifierRule& other = rule_of(earlier.name);
         if (&other == &rule) fail("{} cannot go with {}", modifiers_[later].text, earlier.text);
-        if (place_of(&rule) < place_of(&other)) fail("{} must come before {}", name, earlier.name);
+        if (rank_of(&rule) < rank_of(&other)) fail("{} must come before {}", name, earlier.name);
       }
     }
   }
@@ -207,7 +212,7 @@ class Checker {
     return true;
   }
 
-  /// A default is nothing to the encoder, so it is asked about another value.
+  /// The encoder ignores a modifier that has its default value, so it is asked about another value.
   bool takes_other_value(Field wanted) const {
     if (modifier_value(inst_.modifiers, wanted) != 0) return true;
     Inst other = inst_;
@@ -227,12 +232,13 @@ class Checker {
     if (modifier.name == "byte_sel" && target_.generation() == gfx9) return false;
     if (modifier.name.starts_with("dst_") && reads_8_bit_float(inst_.op)) return false;
     if (modifier.name == "lds" && row_.traits.has(Trait::writes_lds))
-      return (row_.opcode & kLdsOpcodeBit) != 0;
+      return is_written_with_lds_modifier(row_);
     if (modifier.name == "neg") return modifier.text.starts_with("neg:");
     if (modifier.name == "blgp" && writes_blgp_as_neg(inst_.op, target_)) return false;
-    if (modifier.name == "offset" && row_.format == Format::smem) return target_.generation() >= gfx9;
+    if (modifier.name == "offset" && row_.format == Format::smem)
+      return target_.has(Feature::scalar_load_both_offsets);
     if (modifier.name == "offset") return row_.use_count != 0 || row_.format == Format::ds;
-    // One hint has two names, of which the scope chooses.
+    // Hint 3 has two names, and the scope decides which is right.
     if (modifier.name == "th" &&
         !modifier.text.ends_with(hint_name(row_, inst_.modifiers.th, inst_.modifiers.scope)))
       return false;
@@ -240,7 +246,7 @@ class Checker {
     if (field == Field::fetch_inactive && is_dpp8(inst_.form)) return true;
     if (field == Field::opcode) return true;
     if (!layout_.has(field)) return false;
-    // v_permlane16 says these two with op_sel.
+    // v_permlane16 writes fi and bound_ctrl as op_sel.
     if (row_.traits.has(Trait::lane_controls)) return is_swap(row_);
     if (field == Field::th) return row_.use_count != 0;
     if (field == Field::scope) return row_.use_count != 0 || row_.format == Format::global;
@@ -265,7 +271,7 @@ class Checker {
   }
 
   /// Why an inline constant cannot be written so here; null if it can.
-  const char* constant_fault(const Number& number, DataType type) const {
+  const char* constant_violation(const Number& number, DataType type) const {
     const bool is_matrix = row_.unit == Unit::matrix;
     const bool is_float_constant = number.reg >= kFirstFloatConstant;
     if (type == DataType::i16 && (is_float_constant || number.is_float))
@@ -280,7 +286,7 @@ class Checker {
     return is_written_as_bits && !takes_bits ? "takes a constant only by its exact value" : nullptr;
   }
 
-  const char* literal_fault(const Number& number, const Operand& use, DataType type) const {
+  const char* literal_violation(const Number& number, const Operand& use, DataType type) const {
     const bool has_sign_modifiers = (use.neg || use.abs) && !has_neg_lists(row_);
     if (number.is_marked && has_sign_modifiers) return "takes no neg or abs with lit()";
     if (number.is_marked && is_short(row_, inst_.form) && type == DataType::packed_f16)
@@ -295,7 +301,7 @@ class Checker {
                                                                                  : nullptr;
   }
 
-  const char* number_fault(unsigned index) const {
+  const char* number_violation(unsigned index) const {
     const Number& number = spelling_.numbers[index];
     const Operand& use = inst_.uses[index];
     const DataType type = row_.uses[index].type;
@@ -308,7 +314,7 @@ class Checker {
     if (number.is_float && gives_bits &&
         (reads_half != is_written_narrow || inst_.op == Op::s_setreg_imm32_b32))
       return "is a float that LLVM's assembler would put in another format";
-    return number.reg == kLiteral ? literal_fault(number, use, type) : constant_fault(number, type);
+    return number.reg == kLiteral ? literal_violation(number, use, type) : constant_violation(number, type);
   }
 
   const Mnemonic& mnemonic_;

@@ -6,6 +6,9 @@
 #include "support/format.h"
 
 namespace lanewise::isa {
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 namespace {
 
 constexpr std::array kOtherFieldNames{
@@ -101,7 +104,8 @@ WrittenOperands::WrittenOperands(const InstInfo& row, Target target) {
       for (const unsigned index : {3, 0, 1}) add_use(row, index);
       return;
     case Format::ds:
-      if (encoding_of(row, Form::native) != Encoding::ds_compare || target.generation() >= Generation::gfx11)
+      if (encoding_of(row, Form::native) != Encoding::ds_compare ||
+          target.in_range(Generation::gfx11, Generation::gfx12))
         break;
       if (row.def_count != 0) add(Field::def0);
       for (const unsigned index : {0, 2, 1}) add_use(row, index);
@@ -171,7 +175,7 @@ bool writes_blgp_as_neg(Op op, Target target) {
 }
 
 std::string buffer_format_name(unsigned format, Generation generation) {
-  if (generation < Generation::gfx10) return split_format_name(format, generation);
+  if (in_range(generation, Generation::gfx7, Generation::gfx9)) return split_format_name(format, generation);
   unsigned number = 0;
   for (const DataFormat& data : kDataFormats) {
     const unsigned present = data.number_formats | (generation == Generation::gfx10 ? data.dropped : 0);

@@ -13,6 +13,8 @@
 
 namespace lanewise::isa {
 
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 /// An instruction's comma-separated parts, in written order: defs, uses and `Field::offset`.
 class WrittenOperands {
  public:
@@ -74,9 +76,9 @@ struct RegisterFile {
 };
 
 inline constexpr std::array kRegisterFiles{
-    RegisterFile{"s", sgpr(0), 106},
-    RegisterFile{"v", vgpr(0), 256},
-    RegisterFile{"a", agpr(0), 256},
+    RegisterFile{"s", sgpr(0), model::kMaxSgprs},
+    RegisterFile{"v", vgpr(0), model::kMaxVgprs},
+    RegisterFile{"a", agpr(0), model::kMaxAgprs},
     RegisterFile{"ttmp", kFirstTrapRegister, 16},
 };
 
@@ -118,7 +120,8 @@ std::string hint_name(const InstInfo& row, unsigned hint, CacheScope scope);
 /// The name that this processor gives a run of DPP controls.
 std::string_view dpp_name(const DppControls& run, Target target);
 
-/// The entries in the written op_sel of a row that takes it raw. The last is always bit 3.
+/// How many entries the written op_sel has, for a row with `Trait::raw_op_sel`. The last entry is always bit
+/// 3.
 unsigned raw_op_sel_entries(const InstInfo& row);
 
 /// Whether an MFMA's blgp is written as the list `neg`.

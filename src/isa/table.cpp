@@ -32,11 +32,17 @@ constexpr Table kTable = rows::column(&rows::Row::info);
 
 Opcode opcode_on(Op op, const Processor& processor) {
   static constexpr auto kOpcodes = rows::column(&rows::Row::opcodes);
-  static constexpr std::array kColumns{&Opcodes::gfx7,  &Opcodes::gfx8,  &Opcodes::gfx9,
-                                       &Opcodes::gfx10, &Opcodes::gfx11, &Opcodes::gfx12};
+  static constexpr PerGeneration<Opcode Opcodes::*> kColumns{{
+      {Generation::gfx7, &Opcodes::gfx7},
+      {Generation::gfx8, &Opcodes::gfx8},
+      {Generation::gfx9, &Opcodes::gfx9},
+      {Generation::gfx10, &Opcodes::gfx10},
+      {Generation::gfx11, &Opcodes::gfx11},
+      {Generation::gfx12, &Opcodes::gfx12},
+  }};
   const Opcodes& opcodes = kOpcodes[static_cast<size_t>(op)];
   if (processor.extensions.has(opcodes.cdna.extension)) return opcodes.cdna;
-  const Opcode opcode = opcodes.*kColumns[static_cast<size_t>(processor.generation)];
+  const Opcode opcode = opcodes.*kColumns[processor.generation];
   return opcode.extension == Extension::unconditional || processor.extensions.has(opcode.extension)
              ? opcode
              : Opcode{};

@@ -41,15 +41,6 @@ constexpr PerGeneration<std::span<const WaitInstruction>> kWaits{{
     {gfx12, kGfx12Waits},
 }};
 
-/// A field's bits need not be adjacent.
-unsigned extract(unsigned immediate, unsigned field) {
-  unsigned count = 0;
-  for (unsigned place = 0; field != 0; field &= field - 1, ++place) {
-    count |= (immediate >> std::countr_zero(field) & 1) << place;
-  }
-  return count;
-}
-
 }  // namespace
 
 std::span<const WaitInstruction> wait_instructions(Target target) { return kWaits[target.generation()]; }
@@ -61,12 +52,20 @@ std::optional<Wait> read_wait(Op op, unsigned immediate, Target target) {
   Wait wait;
   for (unsigned counter = 0; counter < kMaxCounters; ++counter) {
     const unsigned field = found->fields[counter];
-    if ((immediate & field) != field) wait.limit(counter, extract(immediate, field));
+    if ((immediate & field) != field) wait.limit(counter, extract_bits(immediate, field));
   }
   return wait;
 }
 
-unsigned place_count(unsigned count, unsigned field) {
+unsigned extract_bits(unsigned immediate, unsigned field) {
+  unsigned count = 0;
+  for (unsigned place = 0; field != 0; field &= field - 1, ++place) {
+    count |= (immediate >> std::countr_zero(field) & 1) << place;
+  }
+  return count;
+}
+
+unsigned deposit_bits(unsigned count, unsigned field) {
   unsigned immediate = 0;
   for (; field != 0; field &= field - 1, count >>= 1) immediate |= (count & 1) << std::countr_zero(field);
   return immediate;

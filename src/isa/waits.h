@@ -45,7 +45,10 @@ std::span<const WaitInstruction> wait_instructions(Target target);
 /// What a wait instruction asks for; nothing for any other.
 std::optional<Wait> read_wait(Op op, unsigned immediate, Target target);
 
-/// The bits of an immediate that hold a count in a field.
-unsigned place_count(unsigned count, unsigned field);
+/// Gathers the bits of `immediate` that are set in `field`, which need not be adjacent, into a number.
+unsigned extract_bits(unsigned immediate, unsigned field);
+
+/// The reverse: spreads the low bits of `count` over those of `field`.
+unsigned deposit_bits(unsigned count, unsigned field);
 
 }  // namespace lanewise::isa

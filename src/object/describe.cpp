@@ -7,15 +7,18 @@
 #include "support/bits.h"
 #include "support/error.h"
 #include "support/format.h"
+#include "target/model/code_layout.h"
 #include "target/occupancy.h"
 
 namespace lanewise::object {
 namespace {
 
+/// Both bits of a denormal mode: inputs and results.
 constexpr uint32_t kKeepDenormals = 3;
+/// `amdhsa.version`, for code object versions 5 and 6.
 constexpr std::array<uint32_t, 2> kMetadataVersion{1, 2};
 
-uint32_t place_bytes(RelocationKind kind) { return kind == RelocationKind::abs64 ? 8 : 4; }
+uint32_t relocated_bytes(RelocationKind kind) { return kind == RelocationKind::abs64 ? 8 : 4; }
 
 void check_symbol(const Image& image, const Symbol& symbol) {
   for (const Alias& own : names_of(symbol)) {
@@ -31,7 +34,7 @@ void check_symbol(const Image& image, const Symbol& symbol) {
   LW_ASSERT(symbol.section != Section::bss || symbol.bytes.empty());
   for (const Relocation& relocation : symbol.relocations) {
     LW_ASSERT(relocation.symbol.index < image.symbols.size());
-    LW_ASSERT(relocation.offset + place_bytes(relocation.kind) <= symbol.size);
+    LW_ASSERT(relocation.offset + relocated_bytes(relocation.kind) <= symbol.size);
     LW_ASSERT(is_code == (relocation.kind != RelocationKind::abs64));
   }
 }
@@ -60,9 +63,10 @@ unsigned vector_registers(const Resources& used, Target target) {
   return vector_file_use(target, std::max(used.vgprs, 1U), used.agprs);
 }
 
+/// `inst_pref_size`: all of the code, or as much as the field can ask for.
 uint32_t prefetched_lines(uint64_t code_bytes, Target target) {
   constexpr unsigned kLineBytes = 128;
-  for (const DescriptorField& field : descriptor_fields()) {
+  for (const model::DescriptorField& field : model::descriptor_fields()) {
     if (field.member == &KernelDescriptor::inst_pref_size && field.exists_on(*target.processor))
       return std::min(divide_up(code_bytes, kLineBytes), low_bits(field.width));
   }
@@ -87,7 +91,7 @@ KernelMetadata kernel_metadata(const std::string& name, const Kernel& kernel, Ta
       .vgpr_spill_count = used.vgpr_spills,
       .uses_dynamic_stack = used.uses_dynamic_stack,
       .workgroup_processor_mode =
-          target.generation() >= Generation::gfx10 ? std::optional(wgp_mode(kernel)) : std::nullopt,
+          target.has(Feature::work_group_processors) ? std::optional(wgp_mode(kernel)) : std::nullopt,
   };
 }
 
@@ -108,9 +112,9 @@ unsigned occupancy(const Kernel& kernel, Target target, unsigned dynamic_lds_byt
 }
 
 CodeTrailer code_trailer(Target target) {
-  if (target.generation() >= Generation::gfx11) return {kCodeEndWord, 128, 3 * 128};
-  if (target.generation() == Generation::gfx10) return {kCodeEndWord, 64, 3 * 64};
-  return target.has(Feature::unified_register_file) ? CodeTrailer{kNopWord, 64, 16 * 64} : CodeTrailer{};
+  const model::CodePadding padding = model::code_padding(target);
+  if (padding.lines == 0) return {};
+  return {padding.is_nops ? kNopWord : kCodeEndWord, padding.line_bytes, padding.lines * padding.line_bytes};
 }
 
 uint32_t elf_flags(Target target) {
@@ -137,7 +141,7 @@ Section section_of(const Symbol& symbol) {
 }
 
 uint32_t alignment_of(const Symbol& symbol) {
-  return std::max(symbol.align, symbol.kernel ? elf::kEntryAlign : symbol.section == Section::text ? 4 : 1);
+  return std::max(symbol.align, symbol.kernel ? model::kEntryAlign : symbol.section == Section::text ? 4 : 1);
 }
 
 Linkage linkage_of(const Symbol& symbol) {
@@ -179,7 +183,7 @@ KernelDescriptor describe_kernel(const Kernel& kernel, uint64_t code_bytes, Targ
   };
   descriptor.granulated_vgpr_count =
       divide_up(vector_registers(used, target), descriptor.vgpr_block(*target.processor)) - 1;
-  if (target.generation() < Generation::gfx10)
+  if (model::descriptor_counts_sgprs(*target.processor))
     descriptor.granulated_sgpr_count = divide_up(std::max(total_sgprs(kernel, target), 1U), kSgprBlock) - 1;
   descriptor.set_inputs(kernel.inputs);
   return descriptor;

@@ -12,11 +12,12 @@
 
 namespace lanewise::object {
 
-/// These two are encoded alike on every processor that has them.
+/// s_nop 0 and s_code_end are encoded alike on every processor that has them.
 inline constexpr uint32_t kNopWord = 0xbf800000;
 inline constexpr uint32_t kCodeEndWord = 0xbf9f0000;
 
-/// The code ends with `word` up to a cache line and for `bytes` more, which instruction prefetch may read.
+/// `model::CodePadding` as bytes: the code ends with `word` up to a multiple of `line_bytes`, and for `bytes`
+/// more.
 struct CodeTrailer {
   uint32_t word = kNopWord;
   unsigned line_bytes = 4;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What AMDGPU adds to <elf.h>.
+// What AMDGPU adds to <elf.h> (AMDGPUUsage, "ELF Code Object").
 
 #include <elf.h>
 
@@ -35,8 +35,6 @@ inline constexpr uint32_t kRelocationAbs32 = 6;
 inline constexpr uint32_t kRelocationRel32Lo = 10;
 inline constexpr uint32_t kRelocationRel32Hi = 11;
 inline constexpr uint32_t kRelocationRelative64 = 13;
-
-inline constexpr unsigned kEntryAlign = 256;
 
 /// No segment starts beyond this or is larger, so sums of addresses and sizes do not overflow.
 inline constexpr uint64_t kAddressLimit = uint64_t{1} << 40;

@@ -121,9 +121,11 @@ void ElfLayout::pack_sections() {
 /// The file is packed. Each segment's addresses run ahead of its file offsets by at least a page more than
 /// those of the one before, so that no page has two kinds of access.
 std::vector<Elf64_Phdr> ElfLayout::place_sections() {
+  // The header table, three loaded ones, and those for .dynamic, the stack and the note.
+  constexpr unsigned kSegments = 7;
   uint64_t segment_align = kPageBytes;
   for (const Entry& entry : entries_) segment_align = std::max(segment_align, entry.header.sh_addralign);
-  const uint64_t table_bytes = (at(text).present ? 7 : 6) * sizeof(Elf64_Phdr);
+  const uint64_t table_bytes = (at(text).present ? kSegments : kSegments - 1) * sizeof(Elf64_Phdr);
   const uint64_t start = sizeof(Elf64_Ehdr);
   std::vector<Elf64_Phdr> segments{{PT_PHDR, kRead, start, start, start, table_bytes, table_bytes, 8},
                                    {.p_type = PT_LOAD, .p_flags = kRead, .p_align = segment_align}};

@@ -10,14 +10,15 @@ namespace {
 constexpr uint16_t kVersion = 4;
 constexpr uint8_t kInstructionBytes = 4;
 
-// A special opcode advances the line by one of kLineRange steps from kLineBase, and the address too.
+// A special opcode advances the line by one of kLineRange steps from kLineBase, and the address too. The
+// header states the three numbers, so any would do; they only decide how many rows fit in one byte.
 constexpr int kLineBase = -5, kLineRange = 14, kOpcodeBase = 13;
 constexpr std::string_view kOperandCounts{"\0\1\1\1\1\0\0\0\1\0\0\1", kOpcodeBase - 1};
 constexpr uint8_t kAdvancePc = 2, kAdvanceLine = 3, kSetFile = 4, kSetColumn = 5;
 constexpr std::string_view kEndSequence{"\0\1\1", 3}, kSetAddress{"\0\11\2", 3};
 
-/// Code 1: a compile unit without children. It has stmt_list as sec_offset, low_pc as addr, high_pc as
-/// data8, and producer and name as strings.
+/// Code 1: a compile unit without children. It has stmt_list as sec_offset, low_pc as addr, high_pc as data8,
+/// and producer and name as strings.
 constexpr std::string_view kAbbreviations{"\x01\x11\x00\x10\x17\x11\x01\x12\x07\x25\x08\x03\x08\0\0\0", 16};
 
 class Bytes {

@@ -16,7 +16,8 @@ struct LineTable {
     uint64_t code_offset = 0;
   };
 
-  // Places in .debug_info. The first two hold 0, the offsets of this object's share of the other sections.
+  // The offsets of three fields in .debug_info that need a relocation: to the start of .debug_abbrev, of
+  // .debug_line and of .text.
   static constexpr uint64_t kAbbreviationsField = 6, kLinesField = 12, kCodeStartField = 16;
 
   std::string abbreviations;

@@ -214,8 +214,8 @@ struct YamlPrinter {
   void write(bool flag) { out += flag ? " true\n" : " false\n"; }
   void write(Bit<const bool> bit) { write(uint32_t{bit.on}); }
 
-  /// Quotes alone do not stop LLVM from reading "1" as a number, hence the tag. The assembler's lexer
-  /// sees the text first, so its comment characters are escaped as well.
+  /// Quotes alone do not stop LLVM from reading "1" as a number, hence the tag. The assembler's lexer sees
+  /// the text first, so its comment characters are escaped as well.
   void write(const std::string& text) {
     if (is_plain_word(text)) {
       out += format_text(" {}\n", text);
@@ -252,6 +252,8 @@ struct YamlPrinter {
 }  // namespace
 
 Metadata unpack_metadata(std::string_view note) {
+  // Real metadata nests five deep. The bound is arbitrary, and keeps a corrupt note from exhausting the
+  // stack.
   constexpr size_t kMaxDepth = 16;
   // Each element takes at least a byte, which bounds what a corrupt count can make the library allocate.
   const size_t most = note.size();

@@ -15,8 +15,11 @@ bool preloads(const Symbol& symbol) { return symbol.kernel && symbol.kernel->pre
 isa::Reg kernarg_pointer(KernelInputs inputs) {
   using enum KernelInput;
   LW_ASSERT(inputs.has(kernarg_ptr));
-  return isa::sgpr(4 * inputs.has(private_segment_buffer) + 2 * inputs.has(dispatch_ptr) +
-                   2 * inputs.has(queue_ptr));
+  unsigned before = 0;
+  for (const KernelInput input : {private_segment_buffer, dispatch_ptr, queue_ptr}) {
+    if (inputs.has(input)) before += input_dwords(input);
+  }
+  return isa::sgpr(before);
 }
 
 std::vector<uint32_t> prologue(const Kernel& kernel, Target target) {
@@ -27,6 +30,7 @@ std::vector<uint32_t> prologue(const Kernel& kernel, Target target) {
   std::vector<uint32_t> code;
   for (unsigned done = 0; done < kernel.preloaded_dwords;) {
     const unsigned left = kernel.preloaded_dwords - done, first = kernel.user_sgprs - left;
+    // A tuple of SGPRs must be aligned.
     const unsigned widest = first % 4 == 0 ? 8 : first % 2 == 0 ? 2 : 1;
     const unsigned dwords = std::bit_floor(std::min(left, widest));
     isa::encode(isa::Inst{.op = kLoads[std::countr_zero(dwords)],

@@ -7,6 +7,7 @@
 #include "object/metadata.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "target/model/code_layout.h"
 
 namespace lanewise::object {
 namespace {
@@ -248,7 +249,7 @@ class Reader {
     const Segment* code = object_.segment_at(entry, 4);
     require(address % kDescriptorBytes == 0, "the descriptor is not aligned to 64 bytes");
     require(code != nullptr && code->executable, "the entry point is not in executable memory");
-    require(entry % elf::kEntryAlign == 0, "the entry point is not aligned to 256 bytes");
+    require(entry % model::kEntryAlign == 0, "the entry point is not aligned to 256 bytes");
     require(metadata.wavefront_size == descriptor.wave_size(), "descriptor and metadata differ in wave size");
     for (const KernelArgument& argument : metadata.signature.arguments) {
       require(uint64_t{argument.offset} + argument.size <= metadata.signature.kernarg_bytes,

@@ -20,6 +20,8 @@ uint32_t sysv_hash(std::string_view name) {
   return hash;
 }
 
+/// Two symbols to a bucket. Any count is valid: it trades the size of the table against the length of its
+/// chains.
 uint32_t bucket_count(size_t symbol_count) { return symbol_count / 2 + 1; }
 
 }  // namespace
@@ -29,6 +31,7 @@ uint32_t gnu_hash_bucket(std::string_view name, size_t symbol_count) {
 }
 
 std::vector<uint32_t> gnu_hash_table(std::span<const std::string_view> names) {
+  // The table states its shift and the size of its Bloom filter, so any would do.
   constexpr uint32_t kFirstSymbol = 1, kBloomShift = 26, kBloomBits = 64;
   const uint32_t buckets = bucket_count(names.size());
   const uint32_t bloom_words = std::bit_ceil(names.size() / 4 + 1);

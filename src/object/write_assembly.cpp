@@ -10,6 +10,8 @@
 #include "support/bits.h"
 #include "support/error.h"
 #include "support/format.h"
+#include "target/model/code_layout.h"
+#include "target/model/special_sgprs.h"
 #include "target/occupancy.h"
 
 namespace lanewise::object {
@@ -102,7 +104,8 @@ void label_branch_targets(std::vector<Line>& lines) {
   for (Line& line : lines) {
     const isa::Inst& inst = line.issue.inst;
     if (isa::info(inst.op).immediate != isa::Immediate::branch) continue;
-    const int64_t dword = int64_t{line.dword} + line.issue.dwords + sign_extend(inst.modifiers.offset, 16);
+    const int64_t dword = int64_t{line.dword} + line.issue.dwords +
+                          sign_extend(inst.modifiers.offset, model::kBranchOffsetBits);
     const auto found = std::ranges::lower_bound(lines, dword, {}, &Line::dword);
     if (found == lines.end() || found->dword != dword) continue;
     line.target = found - lines.begin();
@@ -114,7 +117,7 @@ void label_branch_targets(std::vector<Line>& lines) {
   }
 }
 
-/// Where LLVM's assembler knows no halves by default, a register's name alone stands for its low half.
+/// Where LLVM's assembler does not take .l by default, a register's name alone stands for its low half.
 std::string for_assembler(const isa::Issue& issue, Target target) {
   std::string text = isa::print(issue, target);
   if (!target.has(Feature::tools_miss_halves) || text.find(".h") != std::string::npos) return text;
@@ -209,6 +212,7 @@ class Printer {
   }
 
   std::string with_relocated_literal(isa::Issue issue, const Relocation& relocation) const {
+    // Any number will do that is no inline constant and appears nowhere else in the text.
     constexpr uint32_t kMarker = 0x7a5e1d0c;
     issue.inst.literal = kMarker;
     std::string text = isa::print(issue, image_.target);
@@ -298,11 +302,11 @@ class Printer {
 
   void print_descriptor(const Alias& symbol, const Kernel& kernel) {
     const KernelDescriptor descriptor = describe_kernel(kernel, symbol.size, image_.target);
-    // .amdhsa_kernel does not undo the escapes in a name, and on gfx7 counts VCC and flat scratch among the
-    // numbered SGPRs.
+    // llvm-mc cannot make every descriptor from .amdhsa_kernel: it does not undo the escapes in a name, and
+    // it may refuse the count of SGPRs.
     const Target target = image_.target;
-    const bool has_too_many_sgprs =
-        target.generation() == Generation::gfx7 && total_sgprs(kernel, target) > target.processor->sgprs;
+    const bool has_too_many_sgprs = model::special_sgprs(target).assembler_counts_them &&
+                                    total_sgprs(kernel, target) > target.processor->sgprs;
     if (has_too_many_sgprs || std::ranges::any_of(symbol.name, needs_escape)) {
       print_descriptor_as_data(symbol, descriptor);
       return;
@@ -310,7 +314,7 @@ class Printer {
     start_item(Section::rodata, kDescriptorBytes);
     directive(".amdhsa_kernel {}", quoted_if_odd(symbol.name));
     print_register_counts(kernel, descriptor);
-    for (const DescriptorField& field : descriptor_fields()) {
+    for (const model::DescriptorField& field : model::descriptor_fields()) {
       if (field.directive.empty() || !field.exists_on(*image_.target.processor)) continue;
       directive("\t.amdhsa_{} {}", field.directive, descriptor.*field.member);
     }

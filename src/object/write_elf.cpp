@@ -14,7 +14,7 @@ namespace {
 
 using enum ElfSection;
 
-struct Place {
+struct SectionOffset {
   ElfSection section = text;
   uint64_t offset = 0;
 };
@@ -24,7 +24,7 @@ using EntryId = Id<struct EntryTag>;
 /// A symbol of the image, a kernel's descriptor, or the start of a section.
 struct TableEntry {
   std::string name;
-  Place place;
+  SectionOffset place;
   uint64_t size = 0;
   Linkage linkage = Linkage::internal;
   bool is_hidden = false;
@@ -34,9 +34,9 @@ struct TableEntry {
   uint32_t index = 0;  ///< In .symtab.
 };
 
-/// A place that depends on an address. It is filled in here, or left to the linker or the loader.
+/// Bytes whose value depends on an address. They are filled in here, or left to the linker or the loader.
 struct Fixup {
-  Place place;
+  SectionOffset place;
   uint32_t type = elf::kRelocationNone;
   EntryId target;
   int64_t addend = 0;
@@ -73,7 +73,7 @@ class Writer {
     reserve_symbol_tables();
     reserve_bytes(note, metadata_note(image_), 4);
     for (const Fixup& fixup : fixups_) {
-      if (const std::optional<ElfSection> list = list_for(fixup))
+      if (const std::optional<ElfSection> list = relocation_section_for(fixup))
         layout_.reserve(*list, sizeof(Elf64_Rela), 8);
     }
     if (!is_relocatable_) layout_.reserve(dynamic, dynamic_entries().size() * sizeof(Elf64_Dyn), 8);
@@ -83,7 +83,7 @@ class Writer {
     for (const auto& [section, bytes] : ready_) put({section}, bytes);
     pad_code();
     for (const SymbolId id : image_.symbols.ids()) write_symbol(id);
-    for (const Fixup& fixup : fixups_) settle(fixup);
+    for (const Fixup& fixup : fixups_) apply(fixup);
     write_symbol_table(symtab, local_, exported_);
     if (is_relocatable_) return std::move(file_);
     put({dynamic}, dynamic_entries());
@@ -92,7 +92,7 @@ class Writer {
   }
 
  private:
-  Place reserve(ElfSection section, uint64_t size, uint64_t alignment) {
+  SectionOffset reserve(ElfSection section, uint64_t size, uint64_t alignment) {
     return {section, layout_.reserve(section, size, alignment)};
   }
 
@@ -103,9 +103,9 @@ class Writer {
     ready_.emplace_back(section, std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
   }
 
-  uint64_t address(Place place) const { return layout_.header(place.section).sh_addr + place.offset; }
+  uint64_t address(SectionOffset place) const { return layout_.header(place.section).sh_addr + place.offset; }
 
-  void put(Place place, const auto& contents) {
+  void put(SectionOffset place, const auto& contents) {
     const auto bytes = std::as_bytes(std::span(contents));
     if (bytes.empty()) return;
     std::memcpy(&file_[layout_.header(place.section).sh_offset + place.offset], bytes.data(), bytes.size());
@@ -120,7 +120,7 @@ class Writer {
 
   void reserve_symbols() {
     for (const Symbol& symbol : image_.symbols) {
-      std::vector<Place>& places = descriptors_.emplace_back();
+      std::vector<SectionOffset>& places = descriptors_.emplace_back();
       if (!symbol.kernel) continue;
       for (const Alias& own : names_of(symbol)) {
         places.push_back(reserve(rodata, kDescriptorBytes, kDescriptorBytes));
@@ -130,9 +130,9 @@ class Writer {
     bool has_code = false;
     for (const Symbol& symbol : image_.symbols) {
       LW_ASSERT(is_relocatable_ || (!symbol.is_external && !symbol.is_hidden));
-      const Place place = symbol.is_external
-                              ? Place{}
-                              : reserve(elf_section(section_of(symbol)), symbol.size, alignment_of(symbol));
+      const SectionOffset place =
+          symbol.is_external ? SectionOffset{}
+                             : reserve(elf_section(section_of(symbol)), symbol.size, alignment_of(symbol));
       entry_of_.add(EntryId(entries_.size()));
       for (const Alias& own : names_of(symbol)) {
         add_entry({own.name,
@@ -149,11 +149,11 @@ class Writer {
     for (const SymbolId id : image_.symbols.ids()) add_fixups(id);
   }
 
-  Place place_of(SymbolId id) const { return entries_[entry_of_[id]].place; }
+  SectionOffset start_of_symbol(SymbolId id) const { return entries_[entry_of_[id]].place; }
 
   void add_fixups(SymbolId id) {
     constexpr std::array kTypes{elf::kRelocationRel32Lo, elf::kRelocationRel32Hi, elf::kRelocationAbs64};
-    const Place start = place_of(id);
+    const SectionOffset start = start_of_symbol(id);
     for (const Relocation& relocation : image_.symbols[id].relocations) {
       fixups_.push_back({{start.section, start.offset + relocation.offset},
                          kTypes[static_cast<size_t>(relocation.kind)],
@@ -161,7 +161,7 @@ class Writer {
                          relocation.addend});
     }
     // The entries of a symbol's aliases follow its own.
-    for (uint32_t entry = entry_of_[id].index; const Place descriptor : descriptors_[id]) {
+    for (uint32_t entry = entry_of_[id].index; const SectionOffset descriptor : descriptors_[id]) {
       fixups_.push_back({{rodata, descriptor.offset + kEntryOffsetByte},
                          elf::kRelocationRel64,
                          EntryId(entry++),
@@ -171,7 +171,7 @@ class Writer {
 
   void reserve_line_table() {
     IdVector<SymbolId, uint64_t> offsets;
-    for (const SymbolId id : image_.symbols.ids()) offsets.add(place_of(id).offset);
+    for (const SymbolId id : image_.symbols.ids()) offsets.add(start_of_symbol(id).offset);
     const LineTable table = make_line_table(image_, offsets, code_bytes_);
     reserve_bytes(debug_abbrev, table.abbreviations, 1);
     reserve_bytes(debug_info, table.info, 1);
@@ -248,24 +248,25 @@ class Writer {
 
   void write_symbol(SymbolId id) {
     const Symbol& symbol = image_.symbols[id];
-    put(place_of(id), symbol.bytes);
+    put(start_of_symbol(id), symbol.bytes);
     if (!symbol.kernel) return;
     const KernelDescriptor descriptor = describe_kernel(*symbol.kernel, symbol.size, image_.target);
-    for (const Place place : descriptors_[id])
+    for (const SectionOffset place : descriptors_[id])
       put(place, encode_descriptor(descriptor, *image_.target.processor));
   }
 
-  /// The section that passes a fixup on, unless it is filled in here.
-  std::optional<ElfSection> list_for(const Fixup& fixup) const {
+  /// The section whose relocation leaves this fixup to the linker or the loader; none if it is filled in
+  /// here.
+  std::optional<ElfSection> relocation_section_for(const Fixup& fixup) const {
     if (is_relocatable_) return relocations_of(fixup.place.section);
     return fixup.place.section == data ? std::optional(rela) : std::nullopt;
   }
 
-  void settle(const Fixup& fixup) {
+  void apply(const Fixup& fixup) {
     const uint64_t target = address(entries_[fixup.target].place) + fixup.addend;
     const bool is_absolute = fixup.type == elf::kRelocationAbs32 || fixup.type == elf::kRelocationAbs64;
     uint64_t value = is_absolute ? target : target - address(fixup.place);
-    if (const std::optional<ElfSection> list = list_for(fixup)) {
+    if (const std::optional<ElfSection> list = relocation_section_for(fixup)) {
       const Elf64_Rela entry =
           is_relocatable_
               ? Elf64_Rela{fixup.place.offset, ELF64_R_INFO(entries_[fixup.target].index, fixup.type),
@@ -280,8 +281,8 @@ class Writer {
         std::array{static_cast<uint32_t>(fixup.type == elf::kRelocationRel32Hi ? value >> 32 : value)});
   }
 
-  /// Exported symbols are protected: references within the code object are bound to them. An external one
-  /// is too, which lets the linker resolve its distance whatever the visibility of its definition.
+  /// Exported symbols are protected: references within the code object are bound to them. An external one is
+  /// too, which lets the linker resolve its distance whatever the visibility of its definition.
   Elf64_Sym elf_symbol(const TableEntry& entry) const {
     const bool is_local = entry.linkage == Linkage::internal;
     const unsigned binding = is_local ? STB_LOCAL : entry.linkage == Linkage::weak ? STB_WEAK : STB_GLOBAL;
@@ -313,7 +314,7 @@ class Writer {
   ElfLayout layout_;
   IdVector<EntryId, TableEntry> entries_;
   IdVector<SymbolId, EntryId> entry_of_;
-  IdVector<SymbolId, std::vector<Place>> descriptors_;
+  IdVector<SymbolId, std::vector<SectionOffset>> descriptors_;
   std::vector<EntryId> local_;
   std::vector<EntryId> exported_;
   std::vector<std::pair<ElfSection, std::string>> ready_;

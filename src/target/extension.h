@@ -4,7 +4,7 @@
 
 namespace lanewise {
 
-/// Only the instruction table reads these: a pass asks `isa::is_available`.
+/// Only the instruction table and target/model read these: a pass asks `isa::is_available`.
 enum class Extension : uint8_t {
   unconditional,  ///< In no processor's list.
   // Of gfx9.

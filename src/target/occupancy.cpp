@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "support/bits.h"
+#include "target/model/registers.h"
+#include "target/model/special_sgprs.h"
 
 namespace lanewise {
 namespace {
@@ -17,7 +19,7 @@ unsigned simds_per_group(Target target) { return target.processor->simds_per_gro
 unsigned shared_lds_bytes(Target target) { return target.processor->shared_lds_bytes / parts_of_wgp(target); }
 
 unsigned vector_file_use(Target target, unsigned vgprs, unsigned agprs) {
-  return agprs != 0 && target.has(Feature::unified_register_file) ? align_up(vgprs, 4) + agprs
+  return agprs != 0 && target.has(Feature::unified_register_file) ? align_up(vgprs, model::kAgprAlign) + agprs
                                                                   : std::max(vgprs, agprs);
 }
 
@@ -40,12 +42,12 @@ unsigned vgprs_for_waves(Target target, unsigned waves) {
 }
 
 unsigned extra_sgprs(Target target, bool uses_vcc, bool uses_flat_scratch) {
-  // They lie in a fixed order, so one that is used takes those before it too.
-  const unsigned for_vcc = uses_vcc ? 2 : 0;
-  if (target.generation() >= Generation::gfx10) return for_vcc;
-  if (target.generation() == Generation::gfx7) return uses_flat_scratch ? 4 : for_vcc;
-  if (uses_flat_scratch || target.has(Feature::architected_scratch)) return 6;
-  return target.may_replay() ? 4 : for_vcc;
+  const model::SpecialSgprs& special = model::special_sgprs(target);
+  unsigned count = uses_vcc ? special.vcc : 0;
+  if (target.may_replay()) count = std::max<unsigned>(count, special.xnack_mask);
+  if (uses_flat_scratch || target.has(Feature::architected_scratch))
+    count = std::max<unsigned>(count, special.flat_scratch);
+  return count;
 }
 
 unsigned sgprs_for_waves(Target target, unsigned waves) {
@@ -54,7 +56,7 @@ unsigned sgprs_for_waves(Target target, unsigned waves) {
   if (processor.sgprs_per_simd == 0) return all;
   const unsigned share =
       processor.sgprs_per_simd / std::clamp<unsigned>(waves, 1, processor.max_waves_per_simd);
-  return std::min(all, target.generation() == Generation::gfx7 ? share - share % 8 : share);
+  return std::min(all, share - share % model::special_sgprs(target).budget_granule);
 }
 
 unsigned waves_to_launch(Target target, unsigned group_size) {

@@ -254,6 +254,7 @@ constexpr std::array kProcessors{
     derive(kGfx942, {.name = "gfx9-4-generic",
                      .elf_machine = 0x5f,
                      .with = {packed_fma_select_bug},
+                     .without = {byte_convert_bug},
                      .without_extensions = {Has::fp8, Has::xf32}}),
     kGfx1030,
     derive(kGfx1030, {"gfx1031", 0x37}),

@@ -1,7 +1,6 @@
-#include "codegen/finish/hazards.h"
-
 #include <gtest/gtest.h>
 
+#include "codegen/finish/dependency_waits.h"
 #include "listing.h"
 #include "support/format.h"
 
@@ -9,7 +8,7 @@ namespace lanewise::codegen {
 namespace {
 
 Lines fixes(std::string_view code, std::string_view wave = "wave32") {
-  return additions({fix_hazards}, code, format_text("gfx1100 {}", wave));
+  return additions({insert_dependency_waits}, code, format_text("gfx1100 {}", wave));
 }
 
 Lines wait_before(std::string_view field, std::string_view mnemonic) {
@@ -102,7 +101,7 @@ TEST(Hazards, RewrittenLaneMask) {
 
 TEST(Hazards, RewrittenSgprOnGfx12) {
   const auto after_read = [](std::string_view rest) {
-    return additions({fix_hazards}, format_text("v0 = v_cndmask_b32 s2, v1, vcc_lo\n{}", rest),
+    return additions({insert_dependency_waits}, format_text("v0 = v_cndmask_b32 s2, v1, vcc_lo\n{}", rest),
                      "gfx1201 wave32");
   };
   const auto wait = [](std::string_view field, std::string_view mnemonic) {

@@ -1,13 +1,16 @@
-#include "codegen/finish/hints.h"
-
 #include <gtest/gtest.h>
 
+#include "codegen/finish/alu_delays.h"
+#include "codegen/finish/clauses.h"
+#include "codegen/finish/release_vgprs.h"
 #include "listing.h"
 
 namespace lanewise::codegen {
 namespace {
 
-Lines hints(std::string_view code) { return additions({insert_hints}, code); }
+constexpr PassList kHints{insert_clauses, insert_alu_delays, release_vgprs};
+
+Lines hints(std::string_view code) { return additions(kHints, code); }
 
 TEST(Hints, DelaysNameTheProducer) {
   const std::string producer = "v0 = v_mov_b32 0\n";
@@ -23,7 +26,7 @@ TEST(Hints, DelaysNameTheProducer) {
 
 TEST(Hints, DelaysKnowTheScalarUnit) {
   EXPECT_EQ(hints("s0 = v_readfirstlane_b32 v0\ns2 = s_not_b32 s1\nv1 = v_mov_b32 s0"), Lines{});
-  EXPECT_EQ(additions({insert_hints}, "s0 = s_add_f32 s0, s1\nv1 = v_mov_b32 s0", "gfx1151 wave32"),
+  EXPECT_EQ(additions(kHints, "s0 = s_add_f32 s0, s1\nv1 = v_mov_b32 s0", "gfx1151 wave32"),
             Lines{"s_delay_alu instid0(SALU_CYCLE_3) < v_mov_b32"});
 }
 
@@ -31,8 +34,8 @@ TEST(Hints, OnlyThoseThatExist) {
   const std::string code = repeat("v1 = global_load_b32 v0, s[0:1]", 2) +
                            "v2 = v_mov_b32 0\nv3 = v_not_b32 v2\n" +
                            repeat("global_store_b32 v0, s[0:1], v200", 2);
-  EXPECT_EQ(additions({insert_hints}, code, "gfx942 wave64"), Lines{});
-  EXPECT_EQ(additions({insert_hints}, code, "gfx1030 wave32"), Lines{"s_clause 0x1 < global_load_b32"});
+  EXPECT_EQ(additions(kHints, code, "gfx942 wave64"), Lines{});
+  EXPECT_EQ(additions(kHints, code, "gfx1030 wave32"), Lines{"s_clause 0x1 < global_load_b32"});
 }
 
 TEST(Hints, OneDelayServesTwoInstructions) {

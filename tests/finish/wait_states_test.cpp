@@ -1,3 +1,5 @@
+#include "codegen/finish/wait_states.h"
+
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -5,7 +7,6 @@
 
 #include "codegen/finish/errata.h"
 #include "codegen/finish/fill_gaps.h"
-#include "codegen/finish/hazards.h"
 #include "listing.h"
 #include "support/format.h"
 
@@ -24,7 +25,7 @@ unsigned states(std::string_view processor, std::string_view code) {
     return sum;
   };
   const unsigned before = count();
-  fix_hazards(fn);
+  insert_wait_states(fn);
   return count() - before;
 }
 

@@ -46,8 +46,8 @@ struct Batch {
 };
 
 /// llvm-mc's assembler refuses a few lines that its disassembler writes: those with neg or abs on an f64
-/// literal, and v_fmac_f16_e64 into an upper half. No text can match both, so such a line is replaced by
-/// what we print for it.
+/// literal, and v_fmac_f16_e64 into an upper half. No text can match both, so such a line is replaced by what
+/// we print for it.
 std::vector<Reply> disassemble(const Batch& batch, Target target) {
   // It has no disassembler for gfx7, so there the assembler's own text stands in.
   if (target.generation() == Generation::gfx7) return llvm_assemble(batch.lines, target);
@@ -79,7 +79,8 @@ std::string disagreement(const Issue& issue, const std::string& line, const Code
                        assembly.text, testing::PrintToString(code));
   }
   // Up to gfx9 an image's address has no width in the encoding, so a disassembler guesses.
-  const bool is_guess = info(issue.inst.op).format == Format::mimg && target.generation() < Generation::gfx10;
+  const bool is_guess =
+      info(issue.inst.op).format == Format::mimg && target.in_range(Generation::gfx7, Generation::gfx9);
   if ((is_guess ? assembly : disassembly).text != line)
     return "llvm-mc disassembles it as " + disassembly.text;
   const std::optional<Decoded> decoded = decode(code, target);

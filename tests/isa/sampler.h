@@ -11,8 +11,10 @@ namespace lanewise::isa {
 /// The distinct encodings that the processor has of an instruction.
 std::vector<Form> forms_of(Op op, Target target);
 
-/// Makes instructions with varied operands and modifiers. Each operand is of a kind that its row accepts,
-/// but together they may be illegal.
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
+/// Makes instructions with varied operands and modifiers. Each operand is of a kind that its row accepts, but
+/// together they may be illegal.
 class Sampler {
  public:
   Sampler(Target target, unsigned seed) : target_(target), random_(seed) {}
@@ -29,7 +31,7 @@ class Sampler {
     return values.begin()[below(values.size())];
   }
 
-  bool from(Generation first) const { return target_.generation() >= first; }
+  bool from(Generation first) const { return target_.in_range(first, Generation::gfx12); }
   const InstInfo& row_of(const Inst& inst) const { return info(inst.op, target_); }
   bool is_short(const Inst& inst) const;
 

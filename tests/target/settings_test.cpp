@@ -3,25 +3,14 @@
 #include "target/settings.h"
 
 #include <gtest/gtest.h>
-#include <llvm-c/Target.h>
 #include <llvm/IR/Attributes.h>
 #include <llvm/IR/LLVMContext.h>
-#include <llvm/MC/MCSubtargetInfo.h>
-#include <llvm/MC/TargetRegistry.h>
 
+#include "subtarget.h"
 #include "target/choice.h"
 
 namespace lanewise {
 namespace {
-
-std::unique_ptr<llvm::MCSubtargetInfo> subtarget(std::string_view processor) {
-  LLVMInitializeAMDGPUTargetInfo();
-  LLVMInitializeAMDGPUTargetMC();
-  const llvm::Triple triple("amdgcn-amd-amdhsa");
-  std::string error;
-  return std::unique_ptr<llvm::MCSubtargetInfo>(
-      llvm::TargetRegistry::lookupTarget(triple, error)->createMCSubtargetInfo(triple, processor, ""));
-}
 
 bool has_own_row(SettingKind kind, std::string_view name) {
   const SettingRow* row = find_setting(kind, name);

@@ -15,6 +15,7 @@
 #include "mir/machine.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "target/model/code_layout.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -25,9 +26,9 @@ using mir::BlockId;
 static_assert(std::endian::native == std::endian::little);
 
 constexpr unsigned kDwordBytes = 4;
-constexpr unsigned kEntryAlignment = 256;
-constexpr unsigned kCacheLineBytes = 64;
-constexpr unsigned kBranchOffsetBits = 16;
+/// A function needs only a dword's alignment. This one starts it on a line of the smallest instruction cache.
+constexpr unsigned kFunctionAlign = 64;
+/// An arbitrary bound on `relax`. With fewer rounds a few branches that could be short stay long.
 constexpr unsigned kShorteningRounds = 4;
 
 constexpr std::array<std::pair<Op, Op>, 3> kOpposites{{{Op::s_cbranch_scc0, Op::s_cbranch_scc1},
@@ -50,9 +51,11 @@ struct Branch {
 };
 
 /// A block in the output. Addresses and sizes are in dwords.
-struct Placed {
+struct BlockExtent {
   BlockId block;
-  uint32_t body_end = 0;  ///< Each of these four ends this block's share of one of the encoder's lists.
+  // Where this block's part ends in each of the encoder's lists. It starts where that of the block before
+  // ends.
+  uint32_t body_end = 0;
   uint32_t branches_end = 0;
   uint32_t relocations_end = 0;
   uint32_t lines_end = 0;
@@ -74,22 +77,22 @@ class Encoder {
   object::Symbol run() {
     bodies_.reserve(2 * count_instructions(fn_));
     for (const BlockId block : fn_.blocks.ids()) {
-      if (destinations_[block] == block) placed_.push_back({block});
+      if (destinations_[block] == block) extents_.push_back({block});
     }
-    for (size_t index = 0; index < placed_.size(); ++index) {
-      Placed& placed = placed_[index];
-      encode_body(fn_[placed.block]);
-      plan_branches(fn_[placed.block], index + 1 < placed_.size() ? placed_[index + 1].block : BlockId());
-      placed.body_end = bodies_.size();
-      placed.branches_end = branches_.size();
-      placed.relocations_end = relocations_.size();
-      placed.lines_end = body_lines_.size();
+    for (size_t index = 0; index < extents_.size(); ++index) {
+      BlockExtent& extent = extents_[index];
+      encode_body(fn_[extent.block]);
+      plan_branches(fn_[extent.block], index + 1 < extents_.size() ? extents_[index + 1].block : BlockId());
+      extent.body_end = bodies_.size();
+      extent.branches_end = branches_.size();
+      extent.relocations_end = relocations_.size();
+      extent.lines_end = body_lines_.size();
     }
     relax();
     link();
 
     object::Symbol symbol{.name = fn_.name,
-                          .align = fn_.frame.returns ? kCacheLineBytes : kEntryAlignment,
+                          .align = fn_.frame.returns ? kFunctionAlign : model::kEntryAlign,
                           .size = code_.size() * kDwordBytes};
     symbol.bytes.resize(symbol.size);
     std::memcpy(symbol.bytes.data(), code_.data(), symbol.size);
@@ -161,16 +164,16 @@ class Encoder {
   }
 
   void assign_addresses() {
-    Placed previous;
+    BlockExtent previous;
     uint32_t address = 0;
-    for (const Placed& placed : placed_) {
-      addresses_[placed.block] = address;
-      address += placed.body_end - previous.body_end;
-      for (uint32_t index = previous.branches_end; index < placed.branches_end; ++index) {
+    for (const BlockExtent& extent : extents_) {
+      addresses_[extent.block] = address;
+      address += extent.body_end - previous.body_end;
+      for (uint32_t index = previous.branches_end; index < extent.branches_end; ++index) {
         branches_[index].address = address;
         address += dwords_of(branches_[index]);
       }
-      previous = placed;
+      previous = extent;
     }
     code_.reserve(address);
   }
@@ -181,11 +184,11 @@ class Encoder {
   }
 
   bool reaches(const Branch& branch) const {
-    return fits_signed(distance(branch.address, branch.target), kBranchOffsetBits);
+    return fits_signed(distance(branch.address, branch.target), model::kBranchOffsetBits);
   }
 
-  /// Starts from all branches long and shortens those that reach. Shortening never lengthens a distance,
-  /// so the layout is valid after any round, and the rounds can be few.
+  /// Branch relaxation. It starts from all branches long and shortens those that reach. Shortening never
+  /// lengthens a distance, so the layout is valid after any round, and the rounds can be few.
   void relax() {
     assign_addresses();
     if (std::ranges::all_of(branches_, [&](const Branch& branch) { return reaches(branch); })) return;
@@ -209,21 +212,22 @@ class Encoder {
     return isa::sgpr(first);
   }
 
+  /// Joins the bodies and the branches, and moves relocations and lines to their final offsets.
   void link() {
-    Placed previous;
-    for (const Placed& placed : placed_) {
-      LW_ASSERT(code_.size() == addresses_[placed.block]);
-      for (uint32_t index = previous.relocations_end; index < placed.relocations_end; ++index) {
+    BlockExtent previous;
+    for (const BlockExtent& extent : extents_) {
+      LW_ASSERT(code_.size() == addresses_[extent.block]);
+      for (uint32_t index = previous.relocations_end; index < extent.relocations_end; ++index) {
         relocations_[index].offset += (code_.size() - previous.body_end) * kDwordBytes;
       }
-      for (uint32_t index = previous.lines_end; index < placed.lines_end; ++index) {
+      for (uint32_t index = previous.lines_end; index < extent.lines_end; ++index) {
         add_line(code_.size() + body_lines_[index].offset - previous.body_end, body_lines_[index].location);
       }
-      code_.insert(code_.end(), bodies_.begin() + previous.body_end, bodies_.begin() + placed.body_end);
-      for (uint32_t index = previous.branches_end; index < placed.branches_end; ++index) {
+      code_.insert(code_.end(), bodies_.begin() + previous.body_end, bodies_.begin() + extent.body_end);
+      for (uint32_t index = previous.branches_end; index < extent.branches_end; ++index) {
         encode_branch(branches_[index]);
       }
-      previous = placed;
+      previous = extent;
     }
   }
 
@@ -249,7 +253,7 @@ class Encoder {
   IdVector<BlockId, BlockId> destinations_;
   IdVector<BlockId, uint32_t> addresses_;
   object::Resources resources_;
-  std::vector<Placed> placed_;
+  std::vector<BlockExtent> extents_;
   std::vector<uint32_t> bodies_;  ///< The code without its branches.
   std::vector<Branch> branches_;
   std::vector<object::Relocation> relocations_;

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "codegen/finish/kinds.h"
+#include "codegen/finish/inst_queries.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -91,7 +91,7 @@ void WaitCounters::append(mir::Function& fn, Wait wait, mir::InstList& out) cons
     unsigned immediate = instruction.other_bits;
     for (unsigned counter = 0; counter < kMaxCounters; ++counter) {
       const unsigned field = instruction.fields[counter];
-      if (field != 0) immediate |= isa::place_count(std::exchange(wait.counts[counter], Wait::kAny), field);
+      if (field != 0) immediate |= isa::deposit_bits(std::exchange(wait.counts[counter], Wait::kAny), field);
     }
     const bool takes_register = isa::info(instruction.op).use_count != 0;
     out.push_back(takes_register ? fn.create(instruction.op, {}, {mir::Operand::physical(isa::kNull)})

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "codegen/finish/counters.h"
-#include "codegen/finish/kinds.h"
+#include "codegen/finish/inst_queries.h"
 #include "mir/analysis/register_usage.h"
 #include "mir/convention.h"
 #include "mir/walk.h"
@@ -17,16 +17,21 @@ using mir::Inst;
 using mir::Operand;
 using mir::RegisterRange;
 
+/// The block in which a wave is given VGPRs, on the processors with `Feature::shift64_last_vgpr_bug` (LLVM's
+/// fixShift64HighRegBug).
 constexpr unsigned kVgprBlock = 8;
+
+constexpr Features kErrata{Feature::getpc_zero_extends_bug, Feature::shift64_last_vgpr_bug,
+                           Feature::partial_vcc_write_bug, Feature::scalar_load_vccz_bug};
 
 class Errata {
  public:
-  explicit Errata(mir::Function& fn) : fn_(fn), generation_(fn.target.generation()) {}
+  explicit Errata(mir::Function& fn) : fn_(fn) {}
 
   void run(mir::Block& block) {
     out_.clear();
     for (Inst* inst : mir::walk(fn_, block)) {
-      if (inst->is(Op::s_getpc_b64) && generation_ >= Generation::gfx12) {
+      if (inst->is(Op::s_getpc_b64) && fn_.target.has(Feature::getpc_zero_extends_bug)) {
         extend_program_counter(inst);
       } else if (shifts_by_last_vgpr(*inst)) {
         shift_elsewhere(inst);
@@ -46,13 +51,12 @@ class Errata {
     out_.push_back(fn_.create(Op::s_sext_i32_i16, {high}, {high}));
   }
 
-  /// Up to gfx9 only an ALU write of all of VCC updates vccz, and on gfx7 a scalar load's return spoils it.
+  /// A branch on VCC reads the bit vccz, which may be stale. Writing VCC to itself makes it current.
   void refresh_vccz() {
-    if (generation_ > Generation::gfx9) return;
-    if (generation_ == Generation::gfx7) {
+    if (fn_.target.has(Feature::scalar_load_vccz_bug)) {
       const WaitCounters counters(fn_.target);
       counters.append(fn_, counters.drain(WaitEvent::scalar_load), out_);
-    } else if (follows_whole_vcc_write()) {
+    } else if (!fn_.target.has(Feature::partial_vcc_write_bug) || follows_whole_vcc_write()) {
       return;
     }
     const Operand vcc = Operand::physical(isa::kVcc, 2);
@@ -106,7 +110,6 @@ class Errata {
   }
 
   mir::Function& fn_;
-  Generation generation_;
   std::optional<mir::RegisterBits> touched_;
   mir::InstList out_;
 };
@@ -114,8 +117,7 @@ class Errata {
 }  // namespace
 
 void work_around_errata(mir::Function& fn) {
-  const Generation generation = fn.target.generation();
-  if (generation == Generation::gfx10 || generation == Generation::gfx11) return;
+  if (!fn.target.processor->features.has_any(kErrata)) return;
   Errata errata(fn);
   for (mir::Block& block : fn.blocks) errata.run(block);
 }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "codegen/finish/kinds.h"
-#include "codegen/finish/recent_past.h"
+#include "codegen/finish/hazard_recognizer.h"
+#include "codegen/finish/inst_queries.h"
 #include "mir/analysis/forward_flow.h"
 
 namespace lanewise::codegen {
@@ -13,7 +13,9 @@ using isa::Trait;
 using mir::Inst;
 using mir::RegisterRange;
 
-constexpr size_t kWindow = 16;  ///< The most instructions that one moves past.
+/// The most instructions that one moves past. It is an arbitrary bound on the search, and a lower one leaves
+/// more s_nop.
+constexpr size_t kWindow = 16;
 
 /// What some instructions touch, SCC included.
 class Footprint {
@@ -51,11 +53,11 @@ class Footprint {
 
 class GapFiller {
  public:
-  explicit GapFiller(Target target) : target_(target), past_(target) {}
+  explicit GapFiller(Target target) : target_(target), recognizer_(target) {}
 
   void run(mir::Block& block) {
     mir::InstList& insts = block.insts;
-    past_.enter({});
+    recognizer_.enter({});
     placed_.clear();
     for (size_t next = 0; next < insts.size(); ++next) {
       const Inst& inst = *insts[next];
@@ -63,33 +65,36 @@ class GapFiller {
         placed_.push_back({insts[next]});
         continue;
       }
-      // Its s_waitcnt will be a wait state.
-      if (awaits_load(inst)) past_.idle(1);
-      unsigned missing = past_.states_before(inst);
-      while (missing != 0 && move_down(inst)) missing = past_.states_before(inst);
+      // The s_waitcnt that will be put before it counts as a wait state.
+      if (awaits_load(inst)) recognizer_.idle(1);
+      unsigned missing = recognizer_.states_before(inst);
+      while (missing != 0 && move_down(inst)) missing = recognizer_.states_before(inst);
       if (missing != 0 && move_up(std::span(insts).subspan(next))) missing = 0;
       place(insts[next], missing);
     }
-    std::ranges::transform(placed_, insts.begin(), &Placed::inst);
+    std::ranges::transform(placed_, insts.begin(), &OrderedInst::inst);
   }
 
  private:
-  struct Placed {
+  struct OrderedInst {
     Inst* inst;
-    bool stays = false;  ///< It fills a gap already, or is one of its ends.
+    bool stays = false;  ///< It separates two instructions with a hazard, or is one of the two.
   };
 
-  /// Before gfx9 LDS instructions read M0, which their rows as written do not say.
+  /// Nothing moves past these. A write of M0 is one because, with `Feature::lds_needs_m0`, LDS instructions
+  /// read it without saying so in their operands.
   bool is_barrier(const Inst& inst) const {
     return hides_effects(inst) || writes(inst, target_, kExecRange) || writes(inst, target_, {isa::kM0, 1});
   }
 
-  bool can_fill(const Inst& inst) const { return is_plain_alu(inst) && past_.states_before(inst) == 0; }
+  bool can_fill(const Inst& inst) const { return is_plain_alu(inst) && recognizer_.states_before(inst) == 0; }
 
+  /// Moves an earlier instruction, from before the one that `waiting` has a hazard with, to just before
+  /// `waiting`.
   bool move_down(const Inst& waiting) {
     Footprint passed(target_);
     passed.add(waiting);
-    const size_t gap = past_.gap_before(waiting);
+    const size_t gap = recognizer_.distance_to_hazard(waiting);
     for (size_t back = 0; back < std::min(placed_.size(), kWindow); ++back) {
       const auto candidate = placed_.end() - 1 - static_cast<ptrdiff_t>(back);
       Inst* inst = candidate->inst;
@@ -105,7 +110,8 @@ class GapFiller {
     return false;
   }
 
-  /// Brings a filler to the front. The first reader of a load stays, as its wait would come with it.
+  /// Moves a later instruction to the front of `rest`. A load's first reader stays, as its wait would come
+  /// with it.
   bool move_up(std::span<Inst*> rest) {
     Footprint passed(target_);
     for (size_t index = 0; index < std::min(rest.size(), kWindow) && !is_barrier(*rest[index]); ++index) {
@@ -129,11 +135,11 @@ class GapFiller {
   }
 
   void place(Inst* inst, unsigned missing) {
-    const size_t gap = std::min<size_t>(past_.gap_before(*inst), placed_.size());
-    for (Placed& placed : std::span(placed_).last(gap)) placed.stays = true;
+    const size_t gap = std::min<size_t>(recognizer_.distance_to_hazard(*inst), placed_.size());
+    for (OrderedInst& placed : std::span(placed_).last(gap)) placed.stays = true;
     placed_.push_back({inst, gap != 0});
-    past_.idle(missing);
-    past_.pass(*inst);
+    recognizer_.idle(missing);
+    recognizer_.advance(*inst);
     const auto set_loading = [&](bool loading) {
       return [this, loading](RegisterRange range) {
         for (unsigned code = range.first; code < range.end; ++code) loading_[code] = loading;
@@ -144,8 +150,8 @@ class GapFiller {
   }
 
   Target target_;
-  RecentPast past_;
-  std::vector<Placed> placed_;
+  HazardRecognizer recognizer_;
+  std::vector<OrderedInst> placed_;
   std::array<bool, isa::Reg::kEnd> loading_{};  ///< From a load until its result is first touched.
 };
 

@@ -1,28 +1,43 @@
 #pragma once
 
-// The wait states of CDNA's MFMA, dot product and AGPR instructions. A lifetime is the most that any
-// instruction needs.
-
 #include "mir/machine.h"
+#include "target/model/matrix_wait_states.h"
 
 namespace lanewise::codegen {
 
-/// Between an MFMA and any later instruction.
-unsigned after_matrix_write(const mir::Inst& mfma, const mir::Inst& later, Target target);
-unsigned matrix_write_lifetime(const mir::Inst& mfma, Target target);
+/// Applies the wait states of target/model/matrix_wait_states.h to pairs of instructions. A lifetime is the
+/// most wait states that any later instruction can need.
+class MatrixHazards {
+ public:
+  explicit MatrixHazards(Target target) : target_(target), core_(model::matrix_core_hazards(target)) {}
 
-/// Between an MFMA and another kind of instruction that overwrites the sum that it reads.
-unsigned matrix_sum_lifetime(const mir::Inst& mfma, Target target);
+  /// Between an MFMA and any later instruction, for the MFMA's result.
+  unsigned after_mfma(const mir::Inst& mfma, const mir::Inst& later) const;
+  unsigned result_lifetime(const mir::Inst& mfma) const;
 
-/// Between another VALU instruction that wrote these VGPRs or AGPRs and any later one.
-unsigned after_valu_write(const mir::Inst& writer, mir::RegisterRange written, const mir::Inst& later,
-                          Target target);
-unsigned valu_write_lifetime(const mir::Inst& writer, Target target);
+  /// Between an MFMA and another kind of instruction that overwrites its C.
+  unsigned accumulator_lifetime(const mir::Inst& mfma) const;
 
-/// Whether the instruction reads exec and its VGPRs as early as an MFMA does.
-bool feeds_matrix_core(const mir::Inst& inst, Target target);
+  /// Between another VALU instruction that wrote these VGPRs or AGPRs and any later one.
+  unsigned after_valu_write(const mir::Inst& writer, mir::RegisterRange written,
+                            const mir::Inst& later) const;
+  unsigned valu_write_lifetime(const mir::Inst& writer) const;
 
-/// Whether a memory instruction right after this one fails to wait for a VALU result from right before it.
-bool unguards_vector_writes(const mir::Inst& inst, Target target);
+  /// Whether the instruction reads exec and its VGPRs as early as an MFMA does.
+  bool feeds_core(const mir::Inst& inst) const;
+
+  /// Whether a memory instruction right after this one fails to wait for a VALU result from right before it.
+  bool breaks_memory_interlock(const mir::Inst& inst) const;
+  /// The wait states that the memory instruction then needs after that result.
+  uint8_t interlock_loss_lifetime() const { return core_.valu_to_memory; }
+
+ private:
+  model::MfmaPipe pipe_of(const mir::Inst& mfma) const;
+  unsigned passes_of(const mir::Inst& mfma) const;
+  model::MfmaWaitStates states_of(const mir::Inst& mfma, model::MfmaPipe next = model::MfmaPipe::xdl) const;
+
+  Target target_;
+  model::MatrixCoreHazards core_;
+};
 
 }  // namespace lanewise::codegen

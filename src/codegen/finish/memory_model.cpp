@@ -1,28 +1,63 @@
 #include "codegen/finish/memory_model.h"
 
+#include <algorithm>
 #include <optional>
 
-#include "codegen/finish/cache_rules.h"
 #include "codegen/finish/counters.h"
-#include "codegen/finish/kinds.h"
+#include "codegen/finish/inst_queries.h"
 #include "mir/machine.h"
 #include "mir/walk.h"
+#include "target/model/cache_rules.h"
 
 namespace lanewise::codegen {
 namespace {
 
+using isa::Op;
 using isa::Trait;
+using model::CacheInst;
+using model::CacheOperation;
+using model::ScopeRules;
 
 constexpr WaitEvents kGlobalEvents =
     kStoreEvents | WaitEvents{WaitEvent::vector_load, WaitEvent::sample, WaitEvent::flat_load};
 
 bool acquires(Ordering ordering) {
-  return ordering == Ordering::acquire || ordering >= Ordering::acquire_release;
+  return ordering == Ordering::acquire || ordering == Ordering::acquire_release ||
+         ordering == Ordering::sequential;
 }
 
-bool releases(Ordering ordering) { return ordering >= Ordering::release; }
+bool releases(Ordering ordering) {
+  return ordering == Ordering::release || ordering == Ordering::acquire_release ||
+         ordering == Ordering::sequential;
+}
 
-bool has_semantics(const mir::Inst* inst) {
+void add_bits(const model::CacheBits& bits, mir::Inst& inst) {
+  isa::Modifiers& modifiers = inst.modifiers;
+  modifiers.glc |= bits.glc;
+  modifiers.slc |= bits.slc;
+  modifiers.dlc |= bits.dlc;
+  modifiers.scc |= bits.scc;
+  if (bits.th != 0) modifiers.th = bits.th;
+  modifiers.scope = std::max(isa::CacheScope{modifiers.scope}, bits.scope);
+}
+
+std::optional<Op> op_of(CacheInst inst) {
+  switch (inst) {
+    case CacheInst::none: break;
+    case CacheInst::buffer_wbinvl1_vol: return Op::buffer_wbinvl1_vol;
+    case CacheInst::buffer_wbl2: return Op::buffer_wbl2;
+    case CacheInst::buffer_invl2: return Op::buffer_invl2;
+    case CacheInst::buffer_inv: return Op::buffer_inv;
+    case CacheInst::buffer_gl0_inv: return Op::buffer_gl0_inv;
+    case CacheInst::buffer_gl1_inv: return Op::buffer_gl1_inv;
+    case CacheInst::global_wb: return Op::global_wb;
+    case CacheInst::global_inv: return Op::global_inv;
+  }
+  return std::nullopt;
+}
+
+/// Whether this pass may have to change the instruction or add to it. Most blocks have none such.
+bool needs_lowering(const mir::Inst* inst) {
   return inst->is_pseudo() || inst->modifiers.glc || inst->modifiers.scope == isa::CacheScope::system ||
          inst->access.ordering != Ordering::none ||
          inst->access.flags.has_any({AccessFlag::is_volatile, AccessFlag::nontemporal});
@@ -30,17 +65,19 @@ bool has_semantics(const mir::Inst* inst) {
 
 class MemoryModel {
  public:
-  explicit MemoryModel(mir::Function& fn) : fn_(fn), counters_(fn.target), rules_(cache_rules(fn.target)) {}
+  explicit MemoryModel(mir::Function& fn)
+      : fn_(fn), counters_(fn.target), rules_(model::cache_rules(fn.target)) {}
 
   void run(mir::Block& block) {
-    if (!mir::any_in(fn_, block, has_semantics)) return;
-    const bool is_gfx12 = fn_.target.generation() >= Generation::gfx12;
+    if (!mir::any_in(fn_, block, needs_lowering)) return;
+    const bool lacks_glc = fn_.target.has(Feature::temporal_hints);
     out_.clear();
     for (mir::Inst* inst : block.insts) {
       const bool accesses =
           mir::is_vector_memory(inst->info().unit) && (inst->has(Trait::loads) || inst->has(Trait::stores));
-      // gfx12 has no glc. The encoder sets the bit that asks for the old value wherever an atomic has a def.
-      if (is_gfx12 && inst->has(Trait::loads) && inst->has(Trait::stores)) inst->modifiers.glc = false;
+      // In an atomic, glc asks for the old value. Without glc, the encoder asks for it wherever there is a
+      // def.
+      if (lacks_glc && inst->has(Trait::loads) && inst->has(Trait::stores)) inst->modifiers.glc = false;
       if (inst->pseudo == mir::Pseudo::fence) {
         fence(*inst);
       } else if (!accesses) {
@@ -63,7 +100,7 @@ class MemoryModel {
     if (releases(access.ordering)) {
       release(ordered, scope, access);
     } else {
-      // For the atomic that it pairs with, which may be of any kind.
+      // An acquire fence orders what follows after an earlier atomic, which may be of any kind.
       drain(earlier_events(ordered, scope, access));
     }
     if (acquires(access.ordering) && ordered.global) append(scope.invalidations);
@@ -76,9 +113,9 @@ class MemoryModel {
     if ((stores && inst.has(Trait::loads)) || inst.info().unit == isa::Unit::lds)
       return out_.push_back(&inst);
     if (is_volatile) {
-      (stores ? rules_.volatile_store : rules_.volatile_load).add_to(inst.modifiers);
+      add_bits(stores ? rules_.volatile_store : rules_.volatile_load, inst);
     } else if (inst.access.flags.has(AccessFlag::nontemporal)) {
-      (stores ? rules_.nontemporal_store : rules_.nontemporal_load).add_to(inst.modifiers);
+      add_bits(stores ? rules_.nontemporal_store : rules_.nontemporal_load, inst);
     }
     issue(inst);
     if (is_volatile) drain(events_of(inst) & kGlobalEvents);
@@ -96,7 +133,7 @@ class MemoryModel {
     const bool stores = inst.has(Trait::stores);
     if (stores && releases(access.ordering)) release(ordered, scope, access);
     if (!stores && access.ordering == Ordering::sequential) drain(earlier_events(ordered, scope, access));
-    if (own.global) (!stores ? scope.load : loads ? scope.update : scope.store).add_to(inst.modifiers);
+    if (own.global) add_bits(!stores ? scope.load : loads ? scope.read_modify_write : scope.store, inst);
     issue(inst);
     if (!loads || !acquires(access.ordering)) return;
 
@@ -105,7 +142,7 @@ class MemoryModel {
     if (ordered.global) append(scope.invalidations);
   }
 
-  /// On gfx12 a store of system scope can overtake an earlier access to its address.
+  /// On gfx12 a store of system scope can overtake an earlier access to its address (docs/errata.md).
   void issue(mir::Inst& access) {
     if (access.modifiers.scope == isa::CacheScope::system && !access.has(Trait::loads))
       drain(kGlobalEvents | WaitEvent::scalar_load);
@@ -140,15 +177,16 @@ class MemoryModel {
 
   void append(std::span<const CacheOperation> operations) {
     for (const CacheOperation& operation : operations) {
-      if (operation.op == isa::Op::count) continue;
-      out_.push_back(fn_.create(operation.op, {}, {}));
-      operation.bits.add_to(out_.back()->modifiers);
+      const std::optional<Op> op = op_of(operation.inst);
+      if (!op) continue;
+      out_.push_back(fn_.create(*op, {}, {}));
+      add_bits(operation.bits, *out_.back());
     }
   }
 
   mir::Function& fn_;
   WaitCounters counters_;
-  const CacheRules& rules_;
+  const model::CacheRules& rules_;
   std::optional<bool> has_loads_into_lds_;
   mir::InstList out_;
 };

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "codegen/finish/alu_delays.h"
-#include "codegen/finish/kinds.h"
+#include "codegen/finish/inst_queries.h"
 #include "isa/codec.h"
 #include "isa/rules.h"
 #include "mir/analysis/register_usage.h"
@@ -18,35 +18,41 @@ namespace {
 using isa::Trait;
 using mir::RegisterRange;
 
-/// An issue cycle, which may stay empty. They count through the whole function, so nothing is cleared between
-/// blocks.
-using Slot = uint32_t;
+/// An issue cycle, in which one instruction, one pair or nothing issues. Cycles count through the whole
+/// function, so nothing is cleared between blocks.
+using Cycle = uint32_t;
 
-constexpr unsigned kWindow = 64;    ///< The most slots that an instruction moves up.
+// These two bound the time for each instruction. They are heuristic, and lower ones find fewer pairs.
+constexpr unsigned kWindow = 64;    ///< The most cycles that an instruction moves up.
 constexpr size_t kMaxWaiting = 24;  ///< The most instructions that wait for a partner.
-constexpr unsigned kLoadReach = 2;  ///< The most slots by which a load's first reader moves up.
+
+/// The most cycles by which a load's first reader moves up. The wait for the load moves with it, and holds up
+/// all that it has passed. The number is a heuristic.
+constexpr unsigned kLoadReach = 2;
 
 /// An instruction that can be half of a pair, as written and then commuted.
 struct Half {
   mir::Inst* inst = nullptr;
-  Slot slot = 0;
+  Cycle cycle = 0;
   std::array<isa::Inst, 2> forms;
-  std::array<bool, 2> fits{};
+  std::array<bool, 2> fits{};  ///< Whether that form has a short encoding, which a pair needs.
 };
 
+/// How two instructions make a pair: which of `Half::forms` each takes, and which is the X half.
 struct Match {
   unsigned earlier_form;
   unsigned later_form;
   bool earlier_is_x;
 };
 
+/// The last accesses to one register.
 struct RegisterUse {
-  Slot written = 0;
-  Slot read = 0;
-  Slot readable = 0;    ///< The first slot that a reader may move up to.
-  Slot ready = 0;       ///< The first in which one does not stall.
+  Cycle written = 0;
+  Cycle read = 0;
+  Cycle readable = 0;   ///< The first cycle that a reader may move up to.
+  Cycle ready = 0;      ///< The first in which one does not stall.
   bool awaited = true;  ///< False from a load until its result is first read.
-  bool by_dpp = false;
+  bool by_dpp = false;  ///< A DPP instruction wrote it last.
 };
 
 void commute(mir::Inst& inst) {
@@ -54,7 +60,8 @@ void commute(mir::Inst& inst) {
   std::swap(inst.use(0), inst.use(1));
 }
 
-/// Some pairs that have an encoding go wrong on the hardware. A use's index is the port that reads it.
+/// Some pairs that have an encoding go wrong on the hardware (docs/errata.md). A use's index is the port that
+/// reads it.
 bool is_sound_pair(const isa::Inst& x, const isa::Inst& y, Target target) {
   for (unsigned port = 0; port < isa::info(y.op).use_count; ++port) {
     const isa::Reg own = x.uses[port].reg;
@@ -67,7 +74,7 @@ bool is_sound_pair(const isa::Inst& x, const isa::Inst& y, Target target) {
   return isa::can_pair(x, y, target);
 }
 
-/// The VGPRs that DPP instructions write, where a pair may read a stale value from such a one.
+/// The VGPRs that DPP instructions write, on processors where a pair may read a stale value from those.
 mir::RegisterBits find_dpp_results(const mir::Function& fn) {
   mir::RegisterBits results;
   if (!fn.target.has(Feature::dual_issue_parity_bug)) return results;
@@ -79,38 +86,41 @@ mir::RegisterBits find_dpp_results(const mir::Function& fn) {
   return results;
 }
 
-/// Gives each ALU instruction the first empty slot in which its operands are ready, unless it can share one
-/// with an earlier instruction that is still alone: either it moves up to that one, or that one moves down to
-/// it. Other instructions go last. The last slots to read and write each register answer all this without a
-/// scan.
+/// A list scheduler for one block. It gives each ALU instruction the first empty cycle in which its operands
+/// are ready, unless it can share one with an earlier instruction that is still alone: either it moves up to
+/// that one, or that one moves down to it. Other instructions go last. The last cycles to read and write each
+/// register answer all this without a scan.
 class Pairer {
  public:
-  explicit Pairer(const mir::Function& fn) : target_(fn.target), dpp_results_(find_dpp_results(fn)) {}
+  explicit Pairer(const mir::Function& fn)
+      : target_(fn.target),
+        latencies_(model::timing_model(target_).alu),
+        dpp_results_(find_dpp_results(fn)) {}
 
   void run(const mir::Function& fn, mir::Block& block) {
-    floor_ = base_ = next_slot();
-    slots_.clear();
+    floor_ = base_ = next_cycle();
+    cycles_.clear();
     waiting_.clear();
     for (mir::Inst* inst : mir::walk(fn, block)) place(*inst);
     block.insts.clear();
-    for (const auto& slot : slots_) {
-      for (mir::Inst* inst : slot) {
+    for (const auto& cycle : cycles_) {
+      for (mir::Inst* inst : cycle) {
         if (inst != nullptr) block.insts.push_back(inst);
       }
     }
   }
 
  private:
-  Slot next_slot() const { return base_ + slots_.size(); }
+  Cycle next_cycle() const { return base_ + cycles_.size(); }
 
   void place(mir::Inst& inst) {
     if (!is_plain_alu(inst)) {
-      put(inst, next_slot());
-      if (hides_effects(inst)) floor_ = next_slot();
+      put(inst, next_cycle());
+      if (hides_effects(inst)) floor_ = next_cycle();
       return;
     }
-    const Slot ready = ready_slot(inst);
-    const Slot own = first_empty(ready);
+    const Cycle ready = ready_cycle(inst);
+    const Cycle own = first_empty(ready);
     std::optional<Half> half = as_half(inst, own);
     if (half && join_earlier(*half, ready)) return;
     put(inst, own);
@@ -119,19 +129,19 @@ class Pairer {
     waiting_.push_back(*half);
   }
 
-  std::array<mir::Inst*, 2>& at(Slot slot) {
-    if (slot >= next_slot()) slots_.resize(slot + 1 - base_);
-    return slots_[slot - base_];
+  std::array<mir::Inst*, 2>& at(Cycle cycle) {
+    if (cycle >= next_cycle()) cycles_.resize(cycle + 1 - base_);
+    return cycles_[cycle - base_];
   }
 
-  void put(mir::Inst& inst, Slot slot) {
-    note(inst, slot);
-    at(slot)[0] = &inst;
+  void put(mir::Inst& inst, Cycle cycle) {
+    note(inst, cycle);
+    at(cycle)[0] = &inst;
   }
 
-  Slot first_empty(Slot slot) const {
-    while (slot < next_slot() && slots_[slot - base_][0] != nullptr) ++slot;
-    return slot;
+  Cycle first_empty(Cycle cycle) const {
+    while (cycle < next_cycle() && cycles_[cycle - base_][0] != nullptr) ++cycle;
+    return cycle;
   }
 
   /// Any register that DPP writes may hold its result when the block starts.
@@ -143,10 +153,10 @@ class Pairer {
     });
   }
 
-  std::optional<Half> as_half(mir::Inst& inst, Slot slot) const {
+  std::optional<Half> as_half(mir::Inst& inst, Cycle cycle) const {
     if (!isa::dual_opcode(inst.op) || inst.form != isa::Form::native || may_read_dpp_result(inst))
       return std::nullopt;
-    Half half{.inst = &inst, .slot = slot};
+    Half half{.inst = &inst, .cycle = cycle};
     auto& [plain, commuted] = half.forms;
     plain = mir::to_machine(inst, target_);
     half.fits[0] = plain.form == isa::Form::native;
@@ -163,19 +173,19 @@ class Pairer {
   }
 
   /// The oldest partner goes first, as it has the fewest chances left.
-  bool join_earlier(const Half& later, Slot ready) {
+  bool join_earlier(const Half& later, Cycle ready) {
     for (auto earlier = waiting_.begin(); earlier != waiting_.end(); ++earlier) {
-      if (earlier->slot < lowest_slot()) continue;
+      if (earlier->cycle < lowest_cycle()) continue;
       if ((earlier->inst->def().reg.code ^ later.inst->def().reg.code) % 2 == 0) continue;
-      const bool moves_up = earlier->slot >= ready;
+      const bool moves_up = earlier->cycle >= ready;
       if (!moves_up && !can_move_down(*earlier, *later.inst)) continue;
       const std::optional<Match> match = find_match(*earlier, later);
       if (!match) continue;
       if (!moves_up) {
-        at(earlier->slot) = {};
-        note(*earlier->inst, later.slot);
+        at(earlier->cycle) = {};
+        note(*earlier->inst, later.cycle);
       }
-      fill(moves_up ? earlier->slot : later.slot, *earlier->inst, *later.inst, *match);
+      fill(moves_up ? earlier->cycle : later.cycle, *earlier->inst, *later.inst, *match);
       waiting_.erase(earlier);
       return true;
     }
@@ -195,11 +205,11 @@ class Pairer {
     return std::nullopt;
   }
 
-  void fill(Slot slot, mir::Inst& earlier, mir::Inst& later, Match match) {
+  void fill(Cycle cycle, mir::Inst& earlier, mir::Inst& later, Match match) {
     if (match.earlier_form != 0) commute(earlier);
     if (match.later_form != 0) commute(later);
-    note(later, slot);
-    auto& halves = at(slot);
+    note(later, cycle);
+    auto& halves = at(cycle);
     halves = match.earlier_is_x ? std::array{&earlier, &later} : std::array{&later, &earlier};
     halves[0]->paired = true;
   }
@@ -222,15 +232,15 @@ class Pairer {
     if (inst.has(Trait::writes_scc)) visit(isa::kScc.code);
   }
 
-  Slot lowest_slot() const { return std::max(floor_ + kWindow, next_slot()) - kWindow; }
+  Cycle lowest_cycle() const { return std::max(floor_ + kWindow, next_cycle()) - kWindow; }
 
-  /// The first slot in which an instruction would not stall. It may share one with a reader of its
-  /// destination.
-  Slot ready_slot(const mir::Inst& inst) {
-    Slot ready = lowest_slot();
-    const auto after = [&](const RegisterUse& use, Slot slot) {
-      ready = std::max({ready, slot, use.readable});
-      if (!use.awaited) ready = std::max(ready + kLoadReach, next_slot()) - kLoadReach;
+  /// The first cycle in which an instruction would not stall. It may be that of an earlier reader of its
+  /// destination, as both halves of a pair read before either writes.
+  Cycle ready_cycle(const mir::Inst& inst) {
+    Cycle ready = lowest_cycle();
+    const auto after = [&](const RegisterUse& use, Cycle cycle) {
+      ready = std::max({ready, cycle, use.readable});
+      if (!use.awaited) ready = std::max(ready + kLoadReach, next_cycle()) - kLoadReach;
     };
     for_each_source(inst, [&](const RegisterUse& use) { after(use, use.ready); });
     for_each_result(inst, [&](unsigned code) { after(registers_[code], registers_[code].read); });
@@ -239,31 +249,32 @@ class Pairer {
 
   bool can_move_down(const Half& earlier, const mir::Inst& later) {
     const RegisterUse& destination = registers_[earlier.inst->def().reg.code];
-    if (destination.read > earlier.slot || destination.written > earlier.slot) return false;
+    if (destination.read > earlier.cycle || destination.written > earlier.cycle) return false;
     bool independent = true;
     for_each_source(*earlier.inst,
-                    [&](const RegisterUse& use) { independent &= use.written <= earlier.slot; });
+                    [&](const RegisterUse& use) { independent &= use.written <= earlier.cycle; });
     for_each_source(later, [&](const RegisterUse& use) { independent &= &use != &destination; });
     return independent;
   }
 
-  void note(const mir::Inst& inst, Slot slot) {
+  void note(const mir::Inst& inst, Cycle cycle) {
     for_each_source(inst, [&](RegisterUse& use) {
-      use.read = std::max(use.read, slot);
-      if (!std::exchange(use.awaited, true)) use.readable = std::max(use.readable, slot);
+      use.read = std::max(use.read, cycle);
+      if (!std::exchange(use.awaited, true)) use.readable = std::max(use.readable, cycle);
     });
-    const Slot ready = slot + latency_of(inst);
+    const Cycle ready = cycle + latency_of(inst, latencies_);
     for_each_result(inst, [&](unsigned code) {
-      registers_[code] = {slot,  registers_[code].read,   slot + 1,
+      registers_[code] = {cycle, registers_[code].read,   cycle + 1,
                           ready, !inst.has(Trait::loads), isa::is_dpp(inst.form)};
     });
   }
 
   Target target_;
+  model::AluLatencies latencies_;
   mir::RegisterBits dpp_results_;
-  Slot base_ = 1;
-  Slot floor_ = 1;  ///< The slot after the last instruction that nothing moves past.
-  std::vector<std::array<mir::Inst*, 2>> slots_;
+  Cycle base_ = 1;   ///< The block's first cycle.
+  Cycle floor_ = 1;  ///< The cycle after the last instruction that nothing moves past.
+  std::vector<std::array<mir::Inst*, 2>> cycles_;
   std::vector<Half> waiting_;  ///< Oldest first.
   std::array<RegisterUse, isa::Reg::kEnd> registers_{};
 };

@@ -1,7 +1,7 @@
 #include "codegen/finish/sgpr_hazards.h"
 
-#include "codegen/finish/dependency_wait.h"
-#include "codegen/finish/kinds.h"
+#include "codegen/finish/depctr.h"
+#include "codegen/finish/inst_queries.h"
 #include "mir/convention.h"
 #include "support/bits.h"
 
@@ -12,10 +12,10 @@ using isa::Unit;
 using mir::RegisterRange;
 using Set = SgprHazards::Set;
 
-/// Indices into `State::rewritten` and `kCures`.
+/// Indices into `State::rewritten` and `kFields`.
 enum Writer : uint8_t { salu, valu, valu_vcc, writer_count };
 
-constexpr std::array<uint16_t, writer_count> kCures{kSaluSgprWrites, kValuSgprWrites, kValuVccWrites};
+constexpr std::array<uint16_t, writer_count> kFields{depctr::kSaSdst, depctr::kVaSdst, depctr::kVaVcc};
 
 const Set kVcc = Set(3) << isa::kVcc.code;
 const Set kEvenSgprs = Set(0x5555555555555555) << 64 | Set(0x5555555555555555);
@@ -59,16 +59,16 @@ void SgprHazards::arrive(State& state) const {
   state.rewritten[salu] = set_of({mir::kReturnAddress, 2});
 }
 
-uint16_t SgprHazards::all_cures(const State& state) {
+uint16_t SgprHazards::all_fields(const State& state) {
   uint16_t fields = 0;
   for (unsigned writer = 0; writer < writer_count; ++writer) {
-    if (state.rewritten[writer].any()) fields |= kCures[writer];
+    if (state.rewritten[writer].any()) fields |= kFields[writer];
   }
   return fields;
 }
 
-uint16_t SgprHazards::cures(const State& state, mir::Issue issue) const {
-  if (!applies() || all_cures(state) == 0) return 0;
+uint16_t SgprHazards::fields_before(const State& state, mir::Issue issue) const {
+  if (!applies() || all_fields(state) == 0) return 0;
   const Unit unit = issue[0]->info().unit;
   if (watches_reads_ && (unit == Unit::smem || mir::is_vector_memory(unit))) return 0;
   // On gfx12 the scalar unit waits for the VALU's writes by itself.
@@ -76,21 +76,21 @@ uint16_t SgprHazards::cures(const State& state, mir::Issue issue) const {
   const Set read = sgprs_read(issue);
   uint16_t fields = 0;
   for (unsigned writer = 0; writer < writers; ++writer) {
-    if ((read & state.rewritten[writer]).any()) fields |= kCures[writer];
+    if ((read & state.rewritten[writer]).any()) fields |= kFields[writer];
   }
   // The SALU's writes land soon, so waiting for them now spares another instruction at little cost.
-  return fields != 0 && state.rewritten[salu].any() ? fields | kSaluSgprWrites : fields;
+  return fields != 0 && state.rewritten[salu].any() ? fields | depctr::kSaSdst : fields;
 }
 
-void SgprHazards::pass(State& state, mir::Issue issue) const {
+void SgprHazards::advance(State& state, mir::Issue issue) const {
   if (!applies()) return;
   const mir::Inst& inst = *issue[0];
   const bool is_valu = mir::is_vector_alu(inst.info().unit);
-  if (watches_reads_) pass_reads(state, issue);
+  if (watches_reads_) advance_reads(state, issue);
   // A message's answer arrives as a write of the SALU.
   if (!is_valu && inst.info().unit != Unit::salu && inst.info().format != isa::Format::sop1) {
     for (unsigned writer = 0; writer < writer_count; ++writer) {
-      if (awaits(inst, kCures[writer])) state.rewritten[writer].reset();
+      if (awaits(inst, kFields[writer])) state.rewritten[writer].reset();
     }
     return;
   }
@@ -104,7 +104,7 @@ void SgprHazards::pass(State& state, mir::Issue issue) const {
   if (watches_masks_ && is_valu) state.watched |= masks_read(inst);
 }
 
-void SgprHazards::pass_reads(State& state, mir::Issue issue) const {
+void SgprHazards::advance_reads(State& state, mir::Issue issue) const {
   const isa::InstInfo& row = issue[0]->info();
   if (mir::is_vector_alu(row.unit)) {
     state.watched |= whole_pairs(sgprs_read(issue));

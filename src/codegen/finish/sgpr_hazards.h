@@ -10,7 +10,8 @@ namespace lanewise::codegen {
 
 /// Two hazards of one shape: the VALU reads an SGPR, which is rewritten any time later and then read again.
 /// In VALUMaskWrite (gfx11 in wave64) the first read is as a lane mask. In VALUReadSGPR (gfx12) it is any
-/// read of either register of an aligned pair. A field of s_waitcnt_depctr before the last read cures them.
+/// read of either register of an aligned pair. A field of s_waitcnt_depctr before the last read resolves
+/// them. LLVM has them in fixVALUMaskWriteHazard and in its pass amdgpu-wait-sgpr-hazards.
 class SgprHazards {
  public:
   using Set = std::bitset<isa::kVccHi.code + 1>;
@@ -31,17 +32,19 @@ class SgprHazards {
   /// Gives an empty state what holds where another function has jumped to.
   void arrive(State& state) const;
 
-  /// The fields to wait for before this issue, and before any.
-  uint16_t cures(const State& state, mir::Issue issue) const;
-  static uint16_t all_cures(const State& state);
+  /// The fields of s_waitcnt_depctr to wait for before this issue.
+  uint16_t fields_before(const State& state, mir::Issue issue) const;
+  /// Those that any issue could need.
+  static uint16_t all_fields(const State& state);
 
-  void pass(State& state, mir::Issue issue) const;
+  /// Moves the state past an issue.
+  void advance(State& state, mir::Issue issue) const;
 
  private:
   Set set_of(mir::RegisterRange range) const;
   Set sgprs_read(mir::Issue issue) const;
   Set masks_read(const mir::Inst& inst) const;
-  void pass_reads(State& state, mir::Issue issue) const;
+  void advance_reads(State& state, mir::Issue issue) const;
 
   Target target_;
   bool watches_masks_;

@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "codegen/finish/counters.h"
-#include "codegen/finish/kinds.h"
+#include "codegen/finish/inst_queries.h"
 #include "mir/convention.h"
 #include "mir/machine.h"
 #include "support/error.h"
@@ -16,7 +16,8 @@ using isa::Trait;
 using mir::RegisterRange;
 using model::kWaitEventCount;
 
-// A slot is something that an outstanding event holds: a register, by its code, or one of these.
+// The pass keeps a scoreboard. Each of its slots is something that an outstanding event holds: a register, by
+// its code, or one of these.
 constexpr unsigned kFirstEventSlot = isa::Reg::kEnd;  ///< The latest event of each kind.
 /// Memory that a scalar load still reads. A vector store takes another path and could overtake the load.
 constexpr unsigned kScalarReadSlot = kFirstEventSlot + kWaitEventCount;
@@ -26,12 +27,15 @@ constexpr unsigned kSlotCount = kLdsWriteSlot + 1;
 
 constexpr WaitEvents kAllEvents = WaitEvents::from_bits((1U << kWaitEventCount) - 1);
 
-constexpr unsigned kLoopLookahead = 64;  ///< In instructions.
+// The instructions that `prepare_loop` and `cover_neighbours` look ahead. Both bounds are arbitrary and limit
+// the time; lower ones give more waits, but never a missing one.
+constexpr unsigned kLoopLookahead = 64;
 constexpr unsigned kNeighbours = 16;
 
 /// A counter and a slot, as one number.
 using Key = uint16_t;
 
+/// A slot whose event is outstanding where one block passes to the next.
 struct Pending {
   Key key;
   uint8_t later;  ///< The fewest events, over all paths, that have entered the counter since.
@@ -41,8 +45,9 @@ bool may_store_to_global(const mir::Inst& inst) {
   return inst.has(Trait::stores) && memories_of(inst).global;
 }
 
-/// Within a block each counter is a clock that only advances, and each slot has the time of its event.
-/// So nothing is ever cleared, and only `touched_` is walked at a block's end.
+/// Each counter numbers its events as they issue, and each slot has the number (its time) of the event that
+/// holds it. A slot is free once `done_` has reached that time. The numbers only grow, so nothing is ever
+/// cleared, and only `touched_` is walked at a block's end.
 class WaitInserter {
  public:
   using State = std::vector<Pending>;  ///< Sorted by key.
@@ -134,13 +139,14 @@ class WaitInserter {
             (inst.has(Trait::loads) || inst.has(Trait::stores)));
   }
 
-  /// Another function may have left one outstanding, which a fence must wait for.
+  /// Another function may have left a store outstanding, which a fence must wait for.
   void assume_store() {
     const unsigned counter = counters_[WaitEvent::vector_store].counter;
     if (at_calls_.counts[counter] == 0) return;
     stamp(key_of(counter, slot_of(WaitEvent::vector_store)), ++issued_[counter]);
   }
 
+  /// Frees every slot, and then gives those of `entry` times with the right number of later events.
   void enter(const State& entry) {
     done_ = issued_;
     for (const auto [key, later] : entry) {
@@ -186,6 +192,7 @@ class WaitInserter {
 
   bool is_in_order(unsigned counter) const { return !pending_events(counter).has_any(unordered_); }
 
+  /// Adds to `wait` what frees the slot.
   void need_slot(unsigned counter, unsigned slot, Wait& wait) const {
     const uint32_t time = times_[key_of(counter, slot)];
     if (time > done_[counter]) wait.limit(counter, is_in_order(counter) ? events_since(counter, time) : 0);
@@ -211,6 +218,7 @@ class WaitInserter {
     return pending_events(rule.counter).without(kStoreEvents) == events ? rule.counter : kMaxCounters;
   }
 
+  /// Adds to `wait` what must have finished before the instruction issues.
   void add_needs(const mir::Inst& inst, WaitEvents events, Wait& wait) const {
     if (mir::leaves_function(inst)) return wait.limit(at_calls_);
     if ((inst.is(isa::Op::s_barrier) || inst.is(isa::Op::s_barrier_signal)) &&
@@ -245,7 +253,8 @@ class WaitInserter {
   }
 
   /// LDS results arrive close together, so one wait may as well do for the next few instructions, as long as
-  /// it leaves half of the accesses under way.
+  /// it leaves half of the accesses under way. That share is a heuristic: it trades fewer waits against a
+  /// longer stall.
   void cover_neighbours(mir::Issue following, Wait& wait) const {
     const unsigned counter = counters_[WaitEvent::lds].counter;
     const unsigned count = wait.counts[counter];
@@ -260,8 +269,9 @@ class WaitInserter {
     }
   }
 
-  /// A wait in a loop costs every iteration, and its count suits the path with the fewest later events. So
-  /// scalar loads are awaited before the loop, as are the results that it reads before it loads anything.
+  /// A wait inside a loop runs in every iteration, even if only the first needs it. And while an event that
+  /// may finish out of order is outstanding, every wait on its counter is for 0. So such events are awaited
+  /// before the loop, as are the results that it reads before it loads anything.
   void prepare_loop(mir::BlockId header, Wait& wait) const {
     for (unsigned counter = 0; counter < counter_count_; ++counter) {
       if (!is_in_order(counter)) wait.limit(counter, 0);
@@ -309,8 +319,8 @@ class WaitInserter {
   Wait at_calls_;  ///< By the calling convention, a function waits so on entry and before it returns.
   std::array<uint32_t, kMaxCounters> largest_{};  ///< The largest count that waits.
   WaitEvents unordered_;
-  std::array<uint32_t, kMaxCounters> issued_{};
-  std::array<uint32_t, kMaxCounters> done_{};
+  std::array<uint32_t, kMaxCounters> issued_{};  ///< The time of each counter's latest event.
+  std::array<uint32_t, kMaxCounters> done_{};    ///< That of the latest which is known to have finished.
   std::array<uint32_t, size_t{kSlotCount} * kMaxCounters> times_{};
   std::array<bool, kSlotCount> is_touched_{};
   std::vector<uint16_t> touched_;  ///< The slots that have had an event in this block.

@@ -1,6 +1,6 @@
 #pragma once
 
-// The words that the rows are written in.
+// The kinds of instruction and of operand that the rows are written with.
 
 #include <initializer_list>
 

@@ -6,9 +6,9 @@ namespace {
 using enum Generation;
 using enum Unit;
 
-/// The unit timings are rough, tuned values that were not measured on hardware, and all matrix instructions
-/// share one. Vector memory's 320 is also WriteVMEM in LLVM's SISchedule.td. Here a stall of the ALU is an
-/// s_nop, so its latencies are the wait states of the common hazards, plus one.
+/// The unit timings are rough values that were not measured on hardware, and all matrix instructions share
+/// one. Vector memory's 320 is also WriteVMEM in LLVM's SISchedule.td. Here a stall of the ALU is an s_nop,
+/// so its latencies are the wait states of the common hazards, plus one.
 constexpr PerUnit<Timing> kGcn{{
     {salu, {}},
     {branch, {}},

@@ -1,29 +1,42 @@
 #pragma once
 
-// The memory model of each family, as data. What a work-group needs depends on the function's modes: it spans
-// two L0 caches from gfx10 unless in CU mode, and several caches on CDNA only under tgsplit.
+// The memory model of each family, as the code sequences of AMDGPUUsage, "Memory Model", give it. What a
+// work-group needs depends on the function's modes: it spans two L0 caches from gfx10 unless in CU mode, and
+// several caches on CDNA only under tgsplit.
 
 #include <array>
 #include <cstdint>
 
-#include "isa/inst.h"
 #include "target/access.h"
+#include "target/model/cache_scope.h"
 
-namespace lanewise::codegen {
+namespace lanewise::model {
 
+/// The modifiers of a memory instruction that steer the caches.
 struct CacheBits {
   bool glc = false;
   bool slc = false;
   bool dlc = false;
   bool scc = false;
   uint8_t th = 0;
-  isa::CacheScope scope = isa::CacheScope::cu;
+  CacheScope scope = CacheScope::cu;
+};
 
-  void add_to(isa::Modifiers& modifiers) const;
+/// The instructions that write a cache back or invalidate it.
+enum class CacheInst : uint8_t {
+  none,
+  buffer_wbinvl1_vol,
+  buffer_wbl2,
+  buffer_invl2,
+  buffer_inv,
+  buffer_gl0_inv,
+  buffer_gl1_inv,
+  global_wb,
+  global_inv
 };
 
 struct CacheOperation {
-  isa::Op op = isa::Op::count;  ///< `Op::count` for none.
+  CacheInst inst = CacheInst::none;
   CacheBits bits;
 };
 
@@ -33,7 +46,7 @@ struct ScopeRules {
   bool spans_caches = true;
   CacheBits load;
   CacheBits store;
-  CacheBits update;
+  CacheBits read_modify_write;
   CacheOperation write_back;  ///< Before a release.
   /// After an acquire. The outer cache goes first, or the inner one could refill from its stale lines.
   std::array<CacheOperation, 2> invalidations;
@@ -55,4 +68,4 @@ struct CacheRules {
 
 const CacheRules& cache_rules(Target target);
 
-}  // namespace lanewise::codegen
+}  // namespace lanewise::model

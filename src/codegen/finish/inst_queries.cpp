@@ -1,4 +1,4 @@
-#include "codegen/finish/kinds.h"
+#include "codegen/finish/inst_queries.h"
 
 namespace lanewise::codegen {
 
@@ -18,8 +18,8 @@ bool writes(const mir::Inst& inst, Target target, RegisterRange registers) {
   return found;
 }
 
-bool reads_as_factor(const mir::Inst& product, RegisterRange registers) {
-  const unsigned sum = sum_index(product);
+bool reads_as_a_or_b(const mir::Inst& product, RegisterRange registers) {
+  const unsigned sum = accumulator_index(product);
   for (unsigned index = 0; index < product.info().use_count; ++index) {
     if (index != sum && mir::registers_of(product.use(index)).overlaps(registers)) return true;
   }
@@ -33,7 +33,8 @@ bool is_permlane(const mir::Inst& inst) {
 bool shifts_result(const mir::Inst& inst) {
   if (inst.form == isa::Form::sdwa) return inst.modifiers.dst_sel != isa::Select::dword;
   if (inst.def().hi || inst.info().traits.has_any({Trait::writes_high_half, Trait::raw_op_sel})) return true;
-  // The documents leave packed maths open. llc takes the first op_sel_hi for a destination's op_sel.
+  // AMD's guides do not say whether packed results count. llc takes the first op_sel_hi bit for the
+  // destination's op_sel, and so waits after most of them. We do the same.
   return inst.modifiers.byte_sel != 0 || (inst.use_count != 0 && inst.use(0).hi_for_hi);
 }
 

@@ -1,34 +1,37 @@
 #include <algorithm>
 #include <bit>
 
-#include "isa/faults.h"
+#include "isa/legality.h"
 
 namespace lanewise::isa {
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 namespace {
 
 using enum Generation;
 
-Fault scalar_load_fault(const Inst& inst, const InstInfo& row, Target target) {
+Violation scalar_load_violation(const Inst& inst, const InstInfo& row, Target target) {
   if (row.def_count != 0 && inst.defs[0].reg > kNull) return {"cannot be M0 or exec", Field::def0};
   if (inst.uses[0].reg == kNull) return {"cannot be null", Field::use0};
   if (row.use_count != 0 && inst.uses[1].reg != kNull && inst.modifiers.offset != 0 &&
-      target.generation() < gfx9) {
+      !target.has(Feature::scalar_load_both_offsets)) {
     return {"cannot go with an offset register", Field::offset};
   }
   return {};
 }
 
-Fault address_fault(const Inst& inst, const InstInfo& row, Target target) {
+Violation address_violation(const Inst& inst, const InstInfo& row, Target target) {
   const Reg base = inst.uses[1].reg;
-  // These are how the field says that there is no scalar address.
+  // In this field, their codes mean that there is no scalar address.
   if (base == kNull || base == kExec || base == kExecHi) return {"cannot be null or exec", Field::use1};
   if (row.format != Format::scratch || target.has(Feature::architected_scratch)) return {};
   const unsigned addresses = !base.is_off() + !inst.uses[0].reg.is_off();
   if (addresses == 2) return {"cannot go with a vector address", Field::use1};
-  return addresses == 0 && target.generation() == gfx9 ? Fault{"is missing", Field::use0} : Fault{};
+  return addresses == 0 && target.generation() == gfx9 ? Violation{"is missing", Field::use0} : Violation{};
 }
 
-Fault buffer_fault(const Inst& inst, const InstInfo& row) {
+Violation buffer_violation(const Inst& inst, const InstInfo& row) {
   if (row.use_count == 0) return {};
   const Modifiers& modifiers = inst.modifiers;
   const bool is_indexed = modifiers.offen || modifiers.idxen;
@@ -40,7 +43,7 @@ Fault buffer_fault(const Inst& inst, const InstInfo& row) {
   return {};
 }
 
-Fault image_fault(const Inst& inst, const InstInfo& row, Target target) {
+Violation image_violation(const Inst& inst, const InstInfo& row, Target target) {
   const unsigned dmask = inst.modifiers.dmask;
   if (row.traits.has(Trait::gathers) && !std::has_single_bit(dmask))
     return {"must name one channel", Field::dmask};
@@ -60,7 +63,7 @@ Fault image_fault(const Inst& inst, const InstInfo& row, Target target) {
   const bool is_separate = !inst.uses[kFirstImageAddress + 1].reg.is_off();
   const unsigned dwords = image_address_dwords(inst);
   const unsigned fields = image_address_fields(inst.op, target);
-  if (is_separate && dwords > fields && target.generation() <= gfx10)
+  if (is_separate && dwords > fields && !target.has(Feature::partly_scattered_addresses))
     return {"must be part of one tuple", Field::use4};
   if (inst.modifiers.a16 && row.address_parts.has(AddressPart::gradients) && target.generation() == gfx9) {
     return {"is not supported with gradients", Field::a16};
@@ -74,8 +77,8 @@ Fault image_fault(const Inst& inst, const InstInfo& row, Target target) {
   return {};
 }
 
-/// One bit says which file all the data is in.
-Fault data_file_fault(const Inst& inst, const InstInfo& row) {
+/// One bit says whether the data is in VGPRs or AGPRs, for every data operand at once.
+Violation data_file_violation(const Inst& inst, const InstInfo& row) {
   Reg data = inst.defs[0].reg;
   for (unsigned index = 0; index < row.use_count; ++index) {
     if (!row.uses[index].accepts.has(Accept::agpr)) continue;
@@ -87,14 +90,14 @@ Fault data_file_fault(const Inst& inst, const InstInfo& row) {
   return {};
 }
 
-Fault cache_policy_fault(const Inst& inst, const InstInfo& row) {
+Violation cache_policy_violation(const Inst& inst, const InstInfo& row) {
   constexpr unsigned kCascade = 4;
   constexpr unsigned kReservedLoadHint = 7;
   const Modifiers& modifiers = inst.modifiers;
   if (!is_atomic(row)) {
     return modifiers.th == kReservedLoadHint && !row.traits.has(Trait::stores)
-               ? Fault{"is out of range", Field::th}
-               : Fault{};
+               ? Violation{"is out of range", Field::th}
+               : Violation{};
   }
   const bool has_result = !inst.defs[0].reg.is_off();
   if (says_result(modifiers) && !has_result)
@@ -106,16 +109,16 @@ Fault cache_policy_fault(const Inst& inst, const InstInfo& row) {
 
 }  // namespace
 
-Fault memory_fault(const Inst& inst, const InstInfo& row, Target target) {
-  if (const Fault fault = data_file_fault(inst, row)) return fault;
-  if (const Fault fault = cache_policy_fault(inst, row)) return fault;
+Violation memory_violation(const Inst& inst, const InstInfo& row, Target target) {
+  if (const Violation violation = data_file_violation(inst, row)) return violation;
+  if (const Violation violation = cache_policy_violation(inst, row)) return violation;
   switch (row.format) {
-    case Format::smem: return scalar_load_fault(inst, row, target);
+    case Format::smem: return scalar_load_violation(inst, row, target);
     case Format::global:
-    case Format::scratch: return address_fault(inst, row, target);
+    case Format::scratch: return address_violation(inst, row, target);
     case Format::mubuf:
-    case Format::mtbuf: return buffer_fault(inst, row);
-    case Format::mimg: return image_fault(inst, row, target);
+    case Format::mtbuf: return buffer_violation(inst, row);
+    case Format::mimg: return image_violation(inst, row, target);
     default: return {};
   }
 }

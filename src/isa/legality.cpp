@@ -1,4 +1,4 @@
-#include "isa/faults.h"
+#include "isa/legality.h"
 
 #include <algorithm>
 #include <utility>
@@ -10,6 +10,9 @@
 #include "support/bits.h"
 
 namespace lanewise::isa {
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 namespace {
 
 using enum Generation;
@@ -22,16 +25,16 @@ Reg end_of_run(Reg reg, Target target) {
   if (reg < kFlatScratch) return target.has(Feature::xnack) ? kFlatScratch : reg;
   if (reg < kVcc) return kVcc;
   if (reg < kFirstTrapRegister) return kFirstTrapRegister;
-  return reg < kNull ? kFirstTrapRegister + (generation < gfx9 ? 12 : 16) : kExecHi + 1;
+  return reg < kNull ? kFirstTrapRegister + (in_range(generation, gfx7, gfx8) ? 12 : 16) : kExecHi + 1;
 }
 
-const char* scalar_fault(Reg reg, unsigned dwords, Target target) {
+const char* scalar_violation(Reg reg, unsigned dwords, Target target) {
   if (reg == kNull) return dwords <= 2 && accepts_null(target) ? nullptr : "cannot be null";
   if ((reg.code & (scalar_alignment(dwords) - 1)) != 0) return "is a misaligned scalar tuple";
   return reg + dwords <= end_of_run(reg, target) ? nullptr : "runs past the last scalar register";
 }
 
-inline const char* register_fault(Reg reg, unsigned dwords, Accepts accepts, Target target) {
+inline const char* register_violation(Reg reg, unsigned dwords, Accepts accepts, Target target) {
   if (reg.is_vgpr() || reg.is_agpr()) {
     const bool is_vgpr = reg.is_vgpr();
     if (!accepts.has(is_vgpr ? Accept::vgpr : Accept::agpr))
@@ -41,7 +44,7 @@ inline const char* register_fault(Reg reg, unsigned dwords, Accepts accepts, Tar
     return is_vgpr ? "runs past the last VGPR" : "runs past the last AGPR";
   }
   if (reg.is_scalar()) {
-    return accepts.has(Accept::sgpr) ? scalar_fault(reg, dwords, target) : "cannot be a scalar register";
+    return accepts.has(Accept::sgpr) ? scalar_violation(reg, dwords, target) : "cannot be a scalar register";
   }
   if (reg.is_off()) return accepts.has(Accept::off) ? nullptr : "is missing";
   if (reg == kInverseTwoPi && !target.has(Feature::inverse_two_pi_constant)) return "cannot be 1/(2 pi)";
@@ -53,13 +56,13 @@ inline const char* register_fault(Reg reg, unsigned dwords, Accepts accepts, Tar
   return exists && is_any_scalar ? nullptr : "cannot be this register";
 }
 
-const char* alignment_fault(Reg reg, unsigned dwords, Target target) {
+const char* alignment_violation(Reg reg, unsigned dwords, Target target) {
   const bool is_aligned =
       reg.code < Reg::kFirstVgpr || (reg.code & (vector_alignment(dwords, target) - 1)) == 0;
   return is_aligned ? nullptr : "is a misaligned vector tuple";
 }
 
-const char* use_modifier_fault(const Operand& use, const InstInfo& row, unsigned index) {
+const char* use_modifier_violation(const Operand& use, const InstInfo& row, unsigned index) {
   const OperandInfo& operand = row.uses[index];
   const bool is_packed = row.format == Format::vop3p;
   if (use.hi && !operand.halves) return "has no halves to select";
@@ -71,21 +74,21 @@ const char* use_modifier_fault(const Operand& use, const InstInfo& row, unsigned
   return nullptr;
 }
 
-/// Most operands are one VGPR as it lies, and need no further look.
+/// The fast path: most operands are one VGPR with no modifier.
 bool is_plain_vgpr(const Operand& operand, const OperandInfo& kind, Target target) {
   return unsigned{operand.reg.code} - Reg::kFirstVgpr < target.processor->vgprs && kind.dwords == 1 &&
          kind.accepts.has(Accept::vgpr) && !has_modifiers(operand);
 }
 
-Fault operand_fault(const Inst& inst, const InstInfo& row, Target target) {
+Violation operand_violation(const Inst& inst, const InstInfo& row, Target target) {
   for (unsigned index = 0; index < row.def_count; ++index) {
     const Operand& def = inst.defs[index];
     const OperandInfo& operand = row.defs[index];
     if (is_plain_vgpr(def, operand, target) && !inst.modifiers.tfe) continue;
     const unsigned dwords = def_dwords(inst, index, target);
-    const char* reason = register_fault(def.reg, dwords, operand.accepts, target);
+    const char* reason = register_violation(def.reg, dwords, operand.accepts, target);
     if (reason == nullptr && inst.op != Op::ds_load_b96_tr_b6)
-      reason = alignment_fault(def.reg, dwords, target);
+      reason = alignment_violation(def.reg, dwords, target);
     if ((def.hi && !operand.halves) || def.neg || def.abs || def.hi_for_hi || def.neg_hi)
       reason = "takes no such modifier";
     if (reason != nullptr) return {reason, Field::def0 + index};
@@ -96,9 +99,9 @@ Fault operand_fault(const Inst& inst, const InstInfo& row, Target target) {
     if (is_plain_vgpr(use, operand, target)) continue;
     if (row.format == Format::smem && index == 1 && use == Operand{kNull}) continue;
     const unsigned dwords = operand.dwords != 0 ? operand.dwords : use_dwords(inst, index, target);
-    const char* reason = register_fault(use.reg, dwords, operand.accepts, target);
-    if (reason == nullptr) reason = alignment_fault(use.reg, dwords, target);
-    if (reason == nullptr && has_modifiers(use)) reason = use_modifier_fault(use, row, index);
+    const char* reason = register_violation(use.reg, dwords, operand.accepts, target);
+    if (reason == nullptr) reason = alignment_violation(use.reg, dwords, target);
+    if (reason == nullptr && has_modifiers(use)) reason = use_modifier_violation(use, row, index);
     if (reason != nullptr) return {reason, Field::use0 + index};
   }
   if (row.def_count < kMaxDefs && !inst.defs[row.def_count].reg.is_off()) {
@@ -165,7 +168,7 @@ bool offset_fits(const Inst& inst, const InstInfo& row, const Layout& layout, Ta
   return is_signed ? fits_signed(offset, width) : offset >> width == 0;
 }
 
-Fault select_fault(const Modifiers& modifiers, const Layout& layout) {
+Violation select_violation(const Modifiers& modifiers, const Layout& layout) {
   for (const auto& [field, select] : {std::pair(Field::src0_sel, modifiers.src0_sel),
                                       {Field::src1_sel, modifiers.src1_sel},
                                       {Field::dst_sel, modifiers.dst_sel}}) {
@@ -173,25 +176,26 @@ Fault select_fault(const Modifiers& modifiers, const Layout& layout) {
     if (!layout.has(field)) return {"does not apply", field};
     if (select > Select::dword) return {"is out of range", field};
   }
-  return modifiers.dst_unused > Unused::preserve ? Fault{"is out of range", Field::dst_unused} : Fault{};
+  return modifiers.dst_unused > Unused::preserve ? Violation{"is out of range", Field::dst_unused}
+                                                 : Violation{};
 }
 
-Fault modifier_fault(const Inst& inst, const InstInfo& row, const Layout& layout, Target target) {
+Violation modifier_violation(const Inst& inst, const InstInfo& row, const Layout& layout, Target target) {
   if (!offset_fits(inst, row, layout, target)) return {"is out of range", Field::offset};
   if (inst.modifiers.has_only_offset()) return {};
-  Fault fault;
+  Violation violation;
   for_each_modifier(inst.modifiers, [&](Field field, unsigned value) {
     if (!takes_modifier(inst, row, layout, field, target)) {
-      fault = {"does not apply", field};
+      violation = {"does not apply", field};
     } else if (value > 1 && field != Field::dim && value >> layout[field].width != 0) {
-      fault = {"is out of range", field};
+      violation = {"is out of range", field};
     }
   });
   if (!is_dpp16(inst.form)) {
     if (inst.modifiers.row_mask != Modifiers{}.row_mask) return {"does not apply", Field::row_mask};
     if (inst.modifiers.bank_mask != Modifiers{}.bank_mask) return {"does not apply", Field::bank_mask};
   }
-  return fault ? fault : select_fault(inst.modifiers, layout);
+  return violation ? violation : select_violation(inst.modifiers, layout);
 }
 
 bool fits_short_register(const Operand& operand, const OperandInfo& kind) {
@@ -200,7 +204,7 @@ bool fits_short_register(const Operand& operand, const OperandInfo& kind) {
   return !kind.halves || operand.reg < vgpr(kShortHalfBit);
 }
 
-Fault short_form_fault(const Inst& inst, const InstInfo& row) {
+Violation short_form_violation(const Inst& inst, const InstInfo& row) {
   constexpr const char* kReason = "needs the long encoding";
   if (inst.modifiers.clamp) return {kReason, Field::clamp};
   if (inst.modifiers.omod != 0) return {kReason, Field::omod};
@@ -221,7 +225,7 @@ Fault short_form_fault(const Inst& inst, const InstInfo& row) {
   return {};
 }
 
-Fault dpp_fault(const Inst& inst, const InstInfo& row, Target target) {
+Violation dpp_violation(const Inst& inst, const InstInfo& row, Target target) {
   for (unsigned index = 0; index < row.use_count; ++index) {
     const Reg reg = inst.uses[index].reg;
     if (reg.is_vgpr()) continue;
@@ -232,9 +236,9 @@ Fault dpp_fault(const Inst& inst, const InstInfo& row, Target target) {
   return {};
 }
 
-Fault sdwa_fault(const Inst& inst, const InstInfo& row, Target target) {
-  const bool is_gfx8 = target.generation() == gfx8;
-  for (unsigned index = row.format == Format::vopc && !is_gfx8 ? 1 : 0; index < row.def_count; ++index) {
+Violation sdwa_violation(const Inst& inst, const InstInfo& row, Target target) {
+  const bool only_vgprs = !target.has(Feature::sdwa_scalar_operands);
+  for (unsigned index = row.format == Format::vopc && !only_vgprs ? 1 : 0; index < row.def_count; ++index) {
     if (!fits_short_register(inst.defs[index], row.defs[index]))
       return {"must be VCC with SDWA", Field::def0 + index};
   }
@@ -242,8 +246,8 @@ Fault sdwa_fault(const Inst& inst, const InstInfo& row, Target target) {
     const Reg reg = inst.uses[index].reg;
     if (row.uses[index].type == DataType::lane_mask) {
       if (reg != kVcc) return {"must be VCC with SDWA", Field::use0 + index};
-    } else if (is_gfx8 ? !reg.is_vgpr() : reg == kLiteral) {
-      return {is_gfx8 ? "must be a VGPR with SDWA" : "cannot be a literal with SDWA", Field::use0 + index};
+    } else if (only_vgprs ? !reg.is_vgpr() : reg == kLiteral) {
+      return {only_vgprs ? "must be a VGPR with SDWA" : "cannot be a literal with SDWA", Field::use0 + index};
     }
   }
   const bool writes_whole = row.traits.has(Trait::last_use_is_def) || reads_8_bit_float(inst.op);
@@ -253,7 +257,7 @@ Fault sdwa_fault(const Inst& inst, const InstInfo& row, Target target) {
   return {};
 }
 
-Fault overlap_fault(const Inst& inst, const InstInfo& row, Target target) {
+Violation overlap_violation(const Inst& inst, const InstInfo& row, Target target) {
   const Reg first = inst.defs[0].reg;
   const Reg end = first + def_dwords(inst, 0, target);
   for (unsigned index = 0; index < row.use_count; ++index) {
@@ -265,9 +269,9 @@ Fault overlap_fault(const Inst& inst, const InstInfo& row, Target target) {
   return {};
 }
 
-Fault mfma_fault(const Inst& inst, const InstInfo& row, Target target) {
+Violation mfma_violation(const Inst& inst, const InstInfo& row, Target target) {
   const MatrixShape shape = matrix_shape(inst.op);
-  if (shape.sparse) return inst.modifiers.blgp != 0 ? Fault{"does not apply", Field::blgp} : Fault{};
+  if (shape.sparse) return inst.modifiers.blgp != 0 ? Violation{"does not apply", Field::blgp} : Violation{};
   if (shape.chooses_formats && inst.modifiers.abid != 0) return {"does not apply", Field::abid};
   const Reg result = inst.defs[0].reg;
   const Reg sum = inst.uses[2].reg;
@@ -275,8 +279,8 @@ Fault mfma_fault(const Inst& inst, const InstInfo& row, Target target) {
   if (sum.is_agpr() != result.is_agpr()) return {"must be in the result's register file", Field::use2};
   const unsigned dwords = def_dwords(inst, 0, target);
   const bool overlaps = sum != result && sum < result + dwords && result < sum + dwords;
-  return overlaps && row.traits.has(Trait::early_def) ? Fault{"overlaps part of the result", Field::use2}
-                                                      : Fault{};
+  return overlaps && row.traits.has(Trait::early_def) ? Violation{"overlaps part of the result", Field::use2}
+                                                      : Violation{};
 }
 
 /// How many parts of a register an SWMMAC's indices can be in. The narrowest fills only half of a wave64.
@@ -284,11 +288,11 @@ unsigned index_keys(Op op, Target target) {
   return op == Op::v_swmmac_i32_16x16x32_iu4 ? 2 : 2 * target.wave_size / matrix_shape(op).k;
 }
 
-Fault matrix_fault(const Inst& inst, const InstInfo& row, Target target) {
-  if (is_mfma(row)) return mfma_fault(inst, row, target);
+Violation matrix_violation(const Inst& inst, const InstInfo& row, Target target) {
+  if (is_mfma(row)) return mfma_violation(inst, row, target);
   return inst.modifiers.index_key < index_keys(inst.op, target) || inst.modifiers.index_key == 0
-             ? Fault{}
-             : Fault{"is out of range", Field::index_key};
+             ? Violation{}
+             : Violation{"is out of range", Field::index_key};
 }
 
 bool fits_constant_bus(const Inst& inst, const InstInfo& row, Target target) {
@@ -301,17 +305,17 @@ bool fits_constant_bus(const Inst& inst, const InstInfo& row, Target target) {
   return bus.reads() <= constant_bus_limit(inst.op, target);
 }
 
-Fault vector_fault(const Inst& inst, const InstInfo& row, Target target) {
-  if (row.unit == Unit::matrix) return matrix_fault(inst, row, target);
+Violation vector_violation(const Inst& inst, const InstInfo& row, Target target) {
+  if (row.unit == Unit::matrix) return matrix_violation(inst, row, target);
   if (inst.form == Form::sdwa) {
-    if (const Fault fault = sdwa_fault(inst, row, target)) return fault;
+    if (const Violation violation = sdwa_violation(inst, row, target)) return violation;
   } else if (is_short(row, inst.form)) {
-    if (const Fault fault = short_form_fault(inst, row)) return fault;
+    if (const Violation violation = short_form_violation(inst, row)) return violation;
   } else if (!target.has(Feature::vop3_literal) && has_literal(inst)) {
     return {"takes no literal in the long encoding"};
   }
   if (is_dpp(inst.form)) {
-    if (const Fault fault = dpp_fault(inst, row, target)) return fault;
+    if (const Violation violation = dpp_violation(inst, row, target)) return violation;
   }
   if (is_swap(row) && inst.defs[1] != inst.uses[0]) return {"must be the same as the first use", Field::def1};
   if (inst.defs[0].reg == kM0 && row.defs[0].type != DataType::lane_mask)
@@ -322,20 +326,21 @@ Fault vector_fault(const Inst& inst, const InstInfo& row, Target target) {
     if (!inst.uses[index].hi_for_hi) return {"must be read whole", Field::use0 + index};
   }
   if (row.traits.has(Trait::early_def)) {
-    if (const Fault fault = overlap_fault(inst, row, target)) return fault;
+    if (const Violation violation = overlap_violation(inst, row, target)) return violation;
   }
-  return fits_constant_bus(inst, row, target) ? Fault{}
-                                              : Fault{"reads too many scalar values for the constant bus"};
+  return fits_constant_bus(inst, row, target)
+             ? Violation{}
+             : Violation{"reads too many scalar values for the constant bus"};
 }
 
 /// What a format's fields cannot hold, beyond what the operands accept.
-Fault format_fault(const Inst& inst, const InstInfo& row, Target target) {
+Violation format_violation(const Inst& inst, const InstInfo& row, Target target) {
   switch (row.format) {
     case Format::vop1:
     case Format::vop2:
     case Format::vopc:
     case Format::vop3:
-    case Format::vop3p: return vector_fault(inst, row, target);
+    case Format::vop3p: return vector_violation(inst, row, target);
     case Format::sopk:
       if (row.unit == Unit::control && inst.uses[0].reg != kNull) return {"must be null", Field::use0};
       return {};
@@ -348,11 +353,11 @@ Fault format_fault(const Inst& inst, const InstInfo& row, Target target) {
     case Format::sop2:
     case Format::sopc:
     case Format::sopp: return {};
-    default: return memory_fault(inst, row, target);
+    default: return memory_violation(inst, row, target);
   }
 }
 
-Fault form_fault(const Inst& inst, const InstInfo& row, Target target) {
+Violation form_violation(const Inst& inst, const InstInfo& row, Target target) {
   if (row.opcode == kAbsent) return {"does not exist on this processor"};
   if (inst.form == Form::native || has_form(inst.op, inst.form, target)) return {};
   if (inst.form == Form::sdwa) return {"has no SDWA form"};
@@ -361,31 +366,31 @@ Fault form_fault(const Inst& inst, const InstInfo& row, Target target) {
 }
 
 /// These decide the widths of an f8f6f4 product's factors.
-Fault matrix_format_fault(const Inst& inst, const InstInfo& row) {
+Violation matrix_format_violation(const Inst& inst, const InstInfo& row) {
   if (row.unit != Unit::matrix || !matrix_shape(inst.op).chooses_formats) return {};
   const auto last = static_cast<unsigned>(MatrixElement::fp4);
   if (inst.modifiers.cbsz > last) return {"is out of range", Field::cbsz};
-  return inst.modifiers.blgp > last ? Fault{"is out of range", Field::blgp} : Fault{};
+  return inst.modifiers.blgp > last ? Violation{"is out of range", Field::blgp} : Violation{};
 }
 
 }  // namespace
 
-Fault find_fault(const Inst& inst, const Layout& layout, Target target) {
+Violation find_violation(const Inst& inst, const Layout& layout, Target target) {
   const InstInfo& row = info(inst.op, target);
-  if (const Fault fault = form_fault(inst, row, target)) return fault;
-  if (const Fault fault = matrix_format_fault(inst, row)) return fault;
-  if (const Fault fault = operand_fault(inst, row, target)) return fault;
-  if (const Fault fault = format_fault(inst, row, target)) return fault;
-  return modifier_fault(inst, row, layout, target);
+  if (const Violation violation = form_violation(inst, row, target)) return violation;
+  if (const Violation violation = matrix_format_violation(inst, row)) return violation;
+  if (const Violation violation = operand_violation(inst, row, target)) return violation;
+  if (const Violation violation = format_violation(inst, row, target)) return violation;
+  return modifier_violation(inst, row, layout, target);
 }
 
 bool fits_short_form(const Inst& inst, Target target) {
   const InstInfo& row = info(inst.op, target);
-  return is_short_vector(row.format) && (inst.form == Form::sdwa || !short_form_fault(inst, row));
+  return is_short_vector(row.format) && (inst.form == Form::sdwa || !short_form_violation(inst, row));
 }
 
 bool is_encodable(const Inst& inst, Target target) {
-  return !find_fault(inst, layout_of(codebook(target), info(inst.op, target), inst.form), target);
+  return !find_violation(inst, layout_of(codebook(target), info(inst.op, target), inst.form), target);
 }
 
 }  // namespace lanewise::isa

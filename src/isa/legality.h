@@ -7,7 +7,7 @@
 namespace lanewise::isa {
 
 /// Why an instruction has no encoding: `field` and `reason` make a sentence.
-struct Fault {
+struct Violation {
   const char* reason = nullptr;
   Field field = Field::opcode;
 
@@ -15,9 +15,9 @@ struct Fault {
 };
 
 /// `layout` is that of the instruction's row and form.
-Fault find_fault(const Inst& inst, const Layout& layout, Target target);
+Violation find_violation(const Inst& inst, const Layout& layout, Target target);
 
 /// What a memory format's fields cannot hold, beyond what the operands accept.
-Fault memory_fault(const Inst& inst, const InstInfo& row, Target target);
+Violation memory_violation(const Inst& inst, const InstInfo& row, Target target);
 
 }  // namespace lanewise::isa

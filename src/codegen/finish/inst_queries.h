@@ -16,13 +16,13 @@ inline bool touches(const mir::Inst& inst, Target target, mir::RegisterRange reg
   return reads(inst, target, registers) || writes(inst, target, registers);
 }
 
-/// The use that a matrix or dot product adds to.
-inline unsigned sum_index(const mir::Inst& product) {
+/// The use that a matrix or dot product adds to: its accumulator, or C.
+inline unsigned accumulator_index(const mir::Inst& product) {
   return product.has(isa::Trait::last_use_is_def) ? product.info().use_count - 1 : 2;
 }
 
-/// Whether a product reads these registers other than as its sum.
-bool reads_as_factor(const mir::Inst& product, mir::RegisterRange registers);
+/// Whether it reads these registers other than as its accumulator.
+bool reads_as_a_or_b(const mir::Inst& product, mir::RegisterRange registers);
 
 /// Whether the operands do not tell all that the instruction does, so that nothing may move past it.
 inline bool hides_effects(const mir::Inst& inst) {
