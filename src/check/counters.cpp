@@ -1,5 +1,7 @@
 #include "check/counters.h"
 
+#include "support/bits.h"
+
 namespace lanewise::check {
 namespace {
 
@@ -7,10 +9,11 @@ using enum isa::Op;
 
 struct CounterRule {
   std::string_view name;
-  isa::Op wait;  ///< The instruction that waits on this counter alone.
-  uint8_t mask = 63;
+  isa::Op wait;            ///< The instruction that waits on this counter alone.
+  uint8_t mask = kNoWait;  ///< Of the bits that the count has.
 };
 
+/// By `Counter`.
 constexpr std::array kSplitCounters{
     CounterRule{"loadcnt", s_wait_loadcnt},   CounterRule{"samplecnt", s_wait_samplecnt},
     CounterRule{"storecnt", s_wait_storecnt}, CounterRule{"dscnt", s_wait_dscnt},
@@ -19,36 +22,36 @@ constexpr std::array kSplitCounters{
 
 CounterRule rule_of(Counter counter, Target target) {
   if (target.has(Feature::split_counters)) return kSplitCounters[static_cast<size_t>(counter)];
-  const auto mask_from = [target](Generation wide) -> uint8_t {
-    return target.generation() >= wide ? 63 : 15;
-  };
-  switch (shared_counter(counter, target)) {
-    case Counter::load: return {"vmcnt", s_waitcnt_vmcnt, mask_from(Generation::gfx9)};
-    case Counter::store: return {"vscnt", s_waitcnt_vscnt};
-    default: return {"lgkmcnt", s_waitcnt_lgkmcnt, mask_from(Generation::gfx10)};
-  }
+  const GenerationRules& rules = generation_rules(target);
+  const auto mask_of = [](unsigned width) { return static_cast<uint8_t>(low_bits(width)); };
+  const Counter shared = shared_counter(counter, target);
+  if (shared == Counter::load)
+    return {"vmcnt", s_waitcnt_vmcnt, mask_of(rules.vmcnt.width + rules.vmcnt_high.width)};
+  if (shared == Counter::store) return {"vscnt", s_waitcnt_vscnt};
+  return {"lgkmcnt", s_waitcnt_lgkmcnt, mask_of(rules.lgkmcnt.width)};
 }
 
-/// The counter's field of the immediate in the low bits, or all ones if the step has none.
-uint32_t field_of(const Step& step, Counter counter, Target target) {
-  const uint32_t bits = step.modifiers().offset;
-  if (step.is(s_wait_idle) || (step.is(s_waitcnt) && target.has(Feature::split_counters))) return 0;
-  if (step.is(rule_of(counter, target).wait) && step.reads.empty()) return bits;
-  if (step.is(s_wait_loadcnt_dscnt) || step.is(s_wait_storecnt_dscnt)) {
+/// The count that the instruction waits for, in the low bits. All ones if it does not wait on this counter.
+uint32_t field_of(const Instruction& instruction, Counter counter, Target target) {
+  const uint32_t bits = instruction.modifiers().offset;
+  if (instruction.is(s_wait_idle) || (instruction.is(s_waitcnt) && target.has(Feature::split_counters)))
+    return 0;
+  if (instruction.is(rule_of(counter, target).wait) && instruction.reads.empty()) return bits;
+  if (instruction.is(s_wait_loadcnt_dscnt) || instruction.is(s_wait_storecnt_dscnt)) {
     if (counter == Counter::lds) return bits;
-    if (counter == (step.is(s_wait_loadcnt_dscnt) ? Counter::load : Counter::store)) return bits >> 8;
+    if (counter == (instruction.is(s_wait_loadcnt_dscnt) ? Counter::load : Counter::store)) return bits >> 8;
   }
-  if (!step.is(s_waitcnt) || counter == Counter::store) return UINT32_MAX;
-  if (target.generation() >= Generation::gfx11) return bits >> (counter == Counter::load ? 10 : 4);
-  // gfx9 widened vmcnt by two bits at the far end.
-  return counter == Counter::load ? (bits & 0xf) | (bits >> 10 & 0x30) : bits >> 8;
+  if (!instruction.is(s_waitcnt) || counter == Counter::store) return UINT32_MAX;
+  const GenerationRules& rules = generation_rules(target);
+  if (counter != Counter::load) return rules.lgkmcnt.read(bits);
+  return rules.vmcnt.read(bits) | rules.vmcnt_high.read(bits) << rules.vmcnt.width;
 }
 
 }  // namespace
 
 Counter shared_counter(Counter counter, Target target) {
   if (target.has(Feature::split_counters)) return counter;
-  if (counter >= Counter::lds) return Counter::lds;
+  if (counter == Counter::lds || counter == Counter::scalar) return Counter::lds;
   return counter == Counter::store && target.has(Feature::store_counter) ? counter : Counter::load;
 }
 
@@ -56,10 +59,10 @@ std::string_view counter_name(Counter counter, Target target) { return rule_of(c
 
 unsigned greatest_count(Counter counter, Target target) { return rule_of(counter, target).mask - 1; }
 
-uint8_t wait_count(const Step& step, Counter counter, Target target) {
-  if (!step.has(Fact::waits)) return kNoWait;
+uint8_t wait_count(const Instruction& instruction, Counter counter, Target target) {
+  if (!instruction.has(Property::waits)) return kNoWait;
   const uint8_t mask = rule_of(counter, target).mask;
-  const uint8_t count = field_of(step, shared_counter(counter, target), target) & mask;
+  const uint8_t count = field_of(instruction, shared_counter(counter, target), target) & mask;
   return count == mask ? kNoWait : count;
 }
 

@@ -5,16 +5,18 @@
 #include <array>
 #include <string_view>
 
-#include "check/step.h"
+#include "check/instruction.h"
 
 namespace lanewise::check {
 
-/// gfx12's. Earlier processors count several of these on one.
+/// The counters of gfx12. Earlier processors merge several of them into one: see `shared_counter`.
 enum class Counter : uint8_t { load, sample, store, lds, scalar };
 
+/// No counter is wider than six bits, and a count with every bit set waits for nothing.
 constexpr uint8_t kNoWait = 63;
 
-/// The first counter that is the same one as `counter` on this processor.
+/// The representative of the counters that this processor merges with `counter`. Equal results mean one
+/// hardware counter.
 Counter shared_counter(Counter counter, Target target);
 
 std::string_view counter_name(Counter counter, Target target);
@@ -22,7 +24,7 @@ std::string_view counter_name(Counter counter, Target target);
 /// The greatest count that can be waited for.
 unsigned greatest_count(Counter counter, Target target);
 
-/// How many accesses on the counter the step leaves under way, or `kNoWait`.
-uint8_t wait_count(const Step& step, Counter counter, Target target);
+/// How many accesses the instruction allows to stay outstanding on the counter, or `kNoWait`.
+uint8_t wait_count(const Instruction& instruction, Counter counter, Target target);
 
 }  // namespace lanewise::check

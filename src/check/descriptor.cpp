@@ -2,7 +2,7 @@
 
 #include <climits>
 
-#include "check/flow.h"
+#include "check/dataflow.h"
 #include "check/rules.h"
 #include "support/bits.h"
 #include "support/format.h"
@@ -14,6 +14,7 @@ namespace {
 using object::KernelDescriptor;
 using object::KernelMetadata;
 
+// From the initial kernel execution state in LLVM's AMDGPUUsage, as are the two tables of inputs.
 constexpr unsigned kMaxUserSgprs = 16, kMaxSystemSgprs = 4, kWorkItemIdBits = 10;
 constexpr isa::Reg kGroupIdsYz = isa::kFirstTrapRegister + 7;
 
@@ -73,12 +74,12 @@ struct Written {
   }
 };
 
-/// The first instruction to need the most of something.
+/// The highest use of a resource, and the first instruction that reaches it.
 struct Peak {
   unsigned amount = 0;
-  const Step* step = nullptr;
+  const Instruction* instruction = nullptr;
 
-  void raise(unsigned to, const Step& by) {
+  void raise(unsigned to, const Instruction& by) {
     if (to > amount) *this = {to, &by};
   }
 };
@@ -86,42 +87,43 @@ struct Peak {
 struct Usage {
   Target target;
   Peak vgprs, agprs, sgprs, vcc, flat_scratch, scratch, lds;
-  std::vector<const Step*> wide_shifts;
+  std::vector<const Instruction*> wide_shifts;
 
-  void add(const Step& step, Registers registers) {
+  void add(const Instruction& instruction, Registers registers) {
     if (registers.is_vector()) {
       const bool is_agpr = registers.is_agpr();
       (is_agpr ? agprs : vgprs)
-          .raise(registers.end() - (is_agpr ? isa::Reg::kFirstAgpr : isa::Reg::kFirstVgpr), step);
+          .raise(registers.end() - (is_agpr ? isa::Reg::kFirstAgpr : isa::Reg::kFirstVgpr), instruction);
     } else if (registers.first < target.processor->sgprs) {
-      sgprs.raise(registers.end(), step);
+      sgprs.raise(registers.end(), instruction);
     } else if (registers.overlaps({isa::kFlatScratch.code, 2})) {
-      flat_scratch.raise(1, step);
+      flat_scratch.raise(1, instruction);
     }
-    if (registers.overlaps(kVccPair)) vcc.raise(1, step);
+    if (registers.overlaps(kVccPair)) vcc.raise(1, instruction);
   }
 
-  void add(const Step& step) {
-    for (const Registers registers : step.reads) add(step, registers);
-    for (const Registers registers : step.writes) add(step, registers);
-    const isa::Inst& inst = step.code.inst;
-    if (step.uses_lds()) lds.raise(1, step);
-    if (step.has(Fact::wide_shift)) wide_shifts.push_back(&step);
+  void add(const Instruction& instruction) {
+    for (const Registers registers : instruction.reads) add(instruction, registers);
+    for (const Registers registers : instruction.writes) add(instruction, registers);
+    const isa::Inst& inst = instruction.code.inst;
+    if (instruction.uses_lds()) lds.raise(1, instruction);
+    if (instruction.has(Property::wide_shift)) wide_shifts.push_back(&instruction);
     if (isa::info(inst.op).format != isa::Format::scratch) return;
-    // With no address register, the offset is the address, and all but the last dword of the data is whole.
+    // A lower bound on the scratch needed. With no address register, the offset is the address. The last
+    // dword of the data may be a single byte.
     unsigned end = 1;
     if (inst.uses[0].reg.is_off() && inst.uses[1].reg.is_off()) {
-      const unsigned dwords = std::max({step.result.count, step.last_source.count, uint8_t{1}});
+      const unsigned dwords = std::max({instruction.result.count, instruction.last_source.count, uint8_t{1}});
       end += inst.modifiers.offset + 4 * (dwords - 1);
     }
-    scratch.raise(end, step);
+    scratch.raise(end, instruction);
   }
 
-  /// With VCC and whatever else the processor keeps above the numbered ones.
+  /// The numbered SGPRs, with VCC, flat scratch and the XNACK mask where those count too.
   Peak all_sgprs() const {
-    const Step* step = sgprs.step != nullptr ? sgprs.step : vcc.step;
-    if (step == nullptr) return {};
-    return {sgprs.amount + extra_sgprs(target, vcc.amount != 0, flat_scratch.amount != 0), step};
+    const Instruction* instruction = sgprs.instruction != nullptr ? sgprs.instruction : vcc.instruction;
+    if (instruction == nullptr) return {};
+    return {sgprs.amount + extra_sgprs(target, vcc.amount != 0, flat_scratch.amount != 0), instruction};
   }
 };
 
@@ -131,7 +133,7 @@ Usage usage_with_callees(const Routine& kernel, std::span<const Routine> all) {
   for (std::vector<const Routine*> pending{&kernel}; !pending.empty();) {
     const Routine& routine = *pending.back();
     pending.pop_back();
-    for (const Step& step : routine.steps) usage.add(step);
+    for (const Instruction& instruction : routine.instructions) usage.add(instruction);
     for (const uint64_t address : routine.callees) {
       const auto callee = std::ranges::lower_bound(all, address, {}, &Routine::address);
       if (callee != all.end() && callee->address == address && seen.insert(address).second)
@@ -141,8 +143,8 @@ Usage usage_with_callees(const Routine& kernel, std::span<const Routine> all) {
   return usage;
 }
 
-/// HIP and Triton add LDS with no trace in the code object. OpenCL, which alone names its arguments' types,
-/// adds it only through an argument.
+/// HIP and Triton can add LDS at launch with no trace in the code object; OpenCL only through an argument. An
+/// OpenCL kernel is known by the type names in its metadata.
 bool may_get_lds_at_launch(std::span<const KernelArgument> arguments) {
   const auto is_typed = [](const KernelArgument& argument) { return !argument.type_name.empty(); };
   return std::ranges::none_of(arguments, is_typed) || std::ranges::any_of(arguments, is_lds_sized_at_launch);
@@ -199,8 +201,8 @@ class DescriptorRules {
     limit_by_both(usage.agprs, descriptor_.agprs(processor_), metadata_.agpr_count.value_or(0), "AGPRs");
     limit_by_both(usage.all_sgprs(), has_sgpr_count() ? descriptor_.sgprs(processor_) : UINT_MAX,
                   metadata_.sgpr_count, "SGPRs, with VCC and the like");
-    for (const Step* shift : usage.wide_shifts) {
-      if (processor_.matrix_core >= MatrixCore::cdna2 && vgprs % 8 == 0 &&
+    for (const Instruction* shift : usage.wide_shifts) {
+      if (matrix_core_rules(processor_.matrix_core).shift64_bug && vgprs % 8 == 0 &&
           shift->sources[0].has(isa::vgpr(vgprs - 1).code))
         routine_.report(*shift, "shift hazard (64-bit shift erratum): the count is in the wave's last VGPR");
     }
@@ -217,13 +219,13 @@ class DescriptorRules {
   }
 
   void check_inputs() {
-    follow_all_paths(routine_, Written(), [&](Written& written, const Step& step, auto report) {
+    forward_dataflow(routine_, Written(), [&](Written& written, const Instruction& instruction, auto report) {
       const auto is_missing = [&](unsigned code) {
-        return !written.registers[code] && is_missing_input(code, step);
+        return !written.registers[code] && is_missing_input(code, instruction);
       };
-      for (const Registers read : step.reads) {
+      for (const Registers read : instruction.reads) {
         // Where half of a result is not wanted, half of a source may be undefined.
-        if (step.has(Fact::vector_alu) && read.count > 1 &&
+        if (instruction.has(Property::vector_alu) && read.count > 1 &&
             !(is_missing(read.first) && is_missing(read.first + 1)))
           continue;
         for (unsigned code = read.first; code < read.end(); ++code) {
@@ -233,15 +235,16 @@ class DescriptorRules {
           });
         }
       }
-      if (step.has(Fact::lds) && step.has(Fact::reads_m0) && !written.registers[isa::kM0.code])
+      if (instruction.has(Property::lds) && instruction.has(Property::reads_m0) &&
+          !written.registers[isa::kM0.code])
         report([] { return "descriptor: reads m0, which has no value at launch"; });
-      for (const Registers registers : step.writes) insert(written.registers, registers);
-      if (is_call(step)) written.registers.set();
+      for (const Registers registers : instruction.writes) insert(written.registers, registers);
+      if (is_call(instruction)) written.registers.set();
     });
   }
 
  private:
-  bool has_sgpr_count() const { return processor_.generation < Generation::gfx10; }
+  bool has_sgpr_count() const { return generation_rules(routine_.target).descriptor_counts_sgprs; }
 
   bool has_scratch_base() const {
     return descriptor_.user_sgpr_private_segment_buffer != 0 || descriptor_.user_sgpr_flat_scratch_init != 0;
@@ -267,27 +270,29 @@ class DescriptorRules {
   void check_preload() {
     if (descriptor_.user_sgpr_kernarg_preload_length == 0) return;
     const uint64_t start = routine_.address + object::kPreloadPrologueBytes;
-    require(
-        std::ranges::any_of(routine_.blocks,
-                            [&](const Block& block) { return routine_.steps[block.first].address == start; }),
-        "it preloads arguments, but no prologue branches to 256 bytes past the entry");
+    require(std::ranges::any_of(
+                routine_.blocks,
+                [&](const Block& block) { return routine_.instructions[block.first].address == start; }),
+            "it preloads arguments, but no prologue branches to 256 bytes past the entry");
   }
 
   /// llc adds the wave's offset to the scratch base in a kernel with calls or flat accesses, even if there is
   /// no scratch.
-  bool sets_up_unused_scratch(const Step& step) const {
+  bool sets_up_unused_scratch(const Instruction& instruction) const {
     return has_scratch_base() && descriptor_.enable_private_segment == 0 &&
-           (step.is(isa::Op::s_add_u32) || step.is(isa::Op::s_add_i32)) &&
-           step.sources[0].end() <= user_sgprs_;
+           (instruction.is(isa::Op::s_add_u32) || instruction.is(isa::Op::s_add_i32)) &&
+           instruction.sources[0].end() <= user_sgprs_;
   }
 
-  /// Whether reading this register, which nothing has written, can only be meant for an input that is off.
-  bool is_missing_input(unsigned code, const Step& step) const {
+  /// The instruction reads a register that nothing has written. Returns whether it must be expecting an input
+  /// that the descriptor does not enable.
+  bool is_missing_input(unsigned code, const Instruction& instruction) const {
     // Compilers copy and spill undefined values, such as a structure's padding.
-    if (step.is(isa::Op::s_mov_b32) || step.is(isa::Op::v_mov_b32) || step.is(isa::Op::v_writelane_b32))
+    if (instruction.is(isa::Op::s_mov_b32) || instruction.is(isa::Op::v_mov_b32) ||
+        instruction.is(isa::Op::v_writelane_b32))
       return false;
     const unsigned first_system = descriptor_.user_sgpr_count;
-    if (code == first_system + system_sgprs_ && sets_up_unused_scratch(step)) return false;
+    if (code == first_system + system_sgprs_ && sets_up_unused_scratch(instruction)) return false;
     if (code < kMaxUserSgprs + kMaxSystemSgprs)
       return code >= user_sgprs_ && (code < first_system || code >= first_system + system_sgprs_);
     if (code == kGroupIdsYz.code && routine_.target.has(Feature::group_ids_in_trap_registers))
@@ -296,8 +301,8 @@ class DescriptorRules {
       return Registers{isa::vgpr(1).code, 2}.has(code) &&
              code - isa::Reg::kFirstVgpr > descriptor_.system_vgpr_workitem_id;
     constexpr uint16_t kZero = 128;
-    const isa::Inst& inst = step.code.inst;
-    if (code != isa::vgpr(0).code || !step.is(isa::Op::v_bfe_u32) || inst.uses[0].reg.code != code)
+    const isa::Inst& inst = instruction.code.inst;
+    if (code != isa::vgpr(0).code || !instruction.is(isa::Op::v_bfe_u32) || inst.uses[0].reg.code != code)
       return false;
     const unsigned first_bit = inst.uses[1].reg.code - kZero;
     return first_bit < 32 && first_bit / kWorkItemIdBits > descriptor_.system_vgpr_workitem_id;
@@ -312,8 +317,8 @@ class DescriptorRules {
 
   void limit(Peak peak, unsigned declared, std::string_view what, std::string_view where) {
     if (peak.amount > declared)
-      routine_.report(*peak.step, format_text("descriptor: needs {} {}, but the {} has {}", peak.amount, what,
-                                              where, declared));
+      routine_.report(*peak.instruction, format_text("descriptor: needs {} {}, but the {} has {}",
+                                                     peak.amount, what, where, declared));
   }
 
   void limit_by_both(Peak peak, unsigned in_descriptor, unsigned in_metadata, std::string_view what) {

@@ -3,17 +3,19 @@
 namespace lanewise::check {
 namespace {
 
-/// An MFMA with a result of up to four registers reads all of its sources first.
-bool writes_before_reading(const Step& step, Target target) {
-  if (step.is_mfma()) return step.result.count > 4;
-  return step.has(Fact::matrix) || (step.has(Fact::wide_multiply) && target.has(Feature::mad64_overlap_bug));
+/// Whether the result is an early clobber. An MFMA with a result of up to four registers reads all of its
+/// sources first.
+bool writes_before_reading(const Instruction& instruction, Target target) {
+  if (instruction.is_mfma()) return instruction.result.count > 4;
+  return instruction.has(Property::matrix) ||
+         (instruction.has(Property::wide_multiply) && target.has(Feature::mad64_overlap_bug));
 }
 
 /// Wave64 runs the low lanes first, so the mask's low half is written before the high lanes read sources.
-bool mask_overlaps_source(const Step& step, Target target) {
-  const isa::Inst& inst = step.code.inst;
-  const unsigned sources = isa::info(inst.op).use_count - step.has(Fact::reads_mask);
-  for (const Registers written : step.writes) {
+bool mask_overlaps_source(const Instruction& instruction, Target target) {
+  const isa::Inst& inst = instruction.code.inst;
+  const unsigned sources = isa::info(inst.op).use_count - instruction.has(Property::reads_mask);
+  for (const Registers written : instruction.writes) {
     if (written.is_vector() || written.count != 2 || written.first == isa::kExec.code) continue;
     for (unsigned index = 0; index < sources; ++index) {
       if (use_registers(inst, index, target).has(written.first)) return true;
@@ -22,18 +24,20 @@ bool mask_overlaps_source(const Step& step, Target target) {
   return false;
 }
 
-std::string_view fault_of(const Step& step, Target target) {
-  if (writes_before_reading(step, target)) {
-    if (step.result.overlaps(step.sources[0]) || step.result.overlaps(step.sources[1]))
+std::string_view fault_of(const Instruction& instruction, Target target) {
+  if (writes_before_reading(instruction, target)) {
+    if (instruction.result.overlaps(instruction.sources[0]) ||
+        instruction.result.overlaps(instruction.sources[1]))
       return "illegal overlap: the result shares a register with a factor";
-    if (step.is_mfma() && step.result.overlaps(step.last_source) && step.result != step.last_source)
+    if (instruction.is_mfma() && instruction.result.overlaps(instruction.last_source) &&
+        instruction.result != instruction.last_source)
       return "illegal overlap: the result shares some of the sum's registers";
   }
-  if (target.generation() >= Generation::gfx10 && target.wave_size == 64 && step.has(Fact::vector_alu) &&
-      mask_overlaps_source(step, target))
+  if (generation_rules(target).wave64_runs_in_two_passes && target.wave_size == 64 &&
+      instruction.has(Property::vector_alu) && mask_overlaps_source(instruction, target))
     return "illegal overlap: the low half of the mask that it writes is a source";
-  if (step.has(Fact::writes_exec) && step.has(Fact::scalar_alu) &&
-      isa::def_dwords(step.code.inst, 0, target) != target.lane_mask_dwords())
+  if (instruction.has(Property::writes_exec) && instruction.has(Property::scalar_alu) &&
+      isa::def_dwords(instruction.code.inst, 0, target) != target.lane_mask_dwords())
     return "wave size: works on a lane mask of the other wave size";
   return "";
 }
@@ -41,9 +45,9 @@ std::string_view fault_of(const Step& step, Target target) {
 }  // namespace
 
 void check_operands(Routine& routine) {
-  for (const Step& step : routine.steps) {
-    const std::string_view fault = fault_of(step, routine.target);
-    if (!fault.empty()) routine.report(step, std::string(fault));
+  for (const Instruction& instruction : routine.instructions) {
+    const std::string_view fault = fault_of(instruction, routine.target);
+    if (!fault.empty()) routine.report(instruction, std::string(fault));
   }
 }
 

@@ -1,4 +1,6 @@
-// After a page fault, a run of scalar or of vector memory instructions is issued again from its start.
+// A soft clause is a run of scalar, or of vector, memory instructions. With XNACK, a page fault replays it
+// from its start, so it must be safe to run twice. LLVM has the rule in
+// GCNHazardRecognizer::checkSoftClauseHazards.
 
 #include "check/rules.h"
 #include "support/format.h"
@@ -6,21 +8,22 @@
 namespace lanewise::check {
 namespace {
 
-struct Run {
-  Facts kind;
+struct SoftClause {
+  Properties kind;
   uint64_t start = 0;
   uint64_t end = 0;
   RegisterSet reads, writes;
 
-  /// Why the run cannot be replayed with the step at its end; empty if it can.
-  std::string_view extend(const Step& step) {
+  /// Appends the instruction. Returns why the clause can no longer be replayed; empty if it can.
+  std::string_view extend(const Instruction& instruction) {
     const bool has_loaded = writes.any();
-    for (const Registers read : step.reads) insert(reads, read);
-    for (const Registers written : step.writes) insert(writes, written);
-    end = step.next_address();
+    for (const Registers read : instruction.reads) insert(reads, read);
+    for (const Registers written : instruction.writes) insert(writes, written);
+    end = instruction.next_address();
     if (!has_loaded) return "";
-    if (step.has(Fact::atomic) ||
-        (step.writes.empty() && !step.facts.has_any({Fact::no_access, Fact::fills_lds})))
+    if (instruction.has(Property::atomic) ||
+        (instruction.writes.empty() &&
+         !instruction.properties.has_any({Property::no_access, Property::fills_lds})))
       return "has a store after a load";
     return (reads & writes).any() ? "overwrites its own source" : "";
   }
@@ -30,18 +33,19 @@ struct Run {
 
 void check_replay(Routine& routine) {
   if (!routine.target.may_replay()) return;
-  Run run;
-  for (const Step& step : routine.steps) {
-    const Facts kind = step.facts & Facts{Fact::scalar_memory, Fact::vector_memory};
+  SoftClause clause;
+  for (const Instruction& instruction : routine.instructions) {
+    const Properties kind =
+        instruction.properties & Properties{Property::scalar_memory, Property::vector_memory};
     if (kind.empty()) continue;
-    if (kind != run.kind || step.address != run.end) run = {kind, step.address};
-    const std::string_view fault = run.extend(step);
+    if (kind != clause.kind || instruction.address != clause.end) clause = {kind, instruction.address};
+    const std::string_view fault = clause.extend(instruction);
     if (fault.empty()) continue;
-    routine.report(step,
+    routine.report(instruction,
                    format_text("replay hazard: the clause from {:#x} {}; needs another instruction before it",
-                               run.start, fault));
-    run = {kind, step.address};
-    run.extend(step);
+                               clause.start, fault));
+    clause = {kind, instruction.address};
+    clause.extend(instruction);
   }
 }
 

@@ -15,7 +15,8 @@ using enum isa::Op;
 
 constexpr isa::Reg kReturnAddress = isa::sgpr(30);
 
-/// Follows, along straight code, the addresses that s_getpc_b64 and additions of constants leave in SGPRs.
+/// Propagates constants through straight-line code, to find the PC-relative addresses that s_getpc_b64 and
+/// additions leave in SGPRs. Long branches and direct calls jump to those.
 class AddressTracker {
  public:
   std::optional<uint64_t> address_in(isa::Reg pair) const {
@@ -23,18 +24,18 @@ class AddressTracker {
     return known_[pair.code].value_or(0) | uint64_t{known_[pair.code + 1].value_or(0)} << 32;
   }
 
-  void follow(const Step& step) {
-    const isa::Inst& inst = step.code.inst;
+  void follow(const Instruction& instruction) {
+    const isa::Inst& inst = instruction.code.inst;
     const std::optional<uint32_t> result = compute(inst);
-    if (is_call(step)) known_ = {};
-    for (const Registers written : step.writes) {
+    if (is_call(instruction)) known_ = {};
+    for (const Registers written : instruction.writes) {
       if (!written.is_vector()) std::fill_n(&known_[written.first], written.count, std::nullopt);
     }
     const isa::Reg def = inst.defs[0].reg;
     if (result) known_[def.code] = result;
-    if (!step.is(s_getpc_b64)) return;
-    known_[def.code] = static_cast<uint32_t>(step.next_address());
-    known_[def.code + 1] = step.next_address() >> 32;
+    if (!instruction.is(s_getpc_b64)) return;
+    known_[def.code] = static_cast<uint32_t>(instruction.next_address());
+    known_[def.code + 1] = instruction.next_address() >> 32;
   }
 
  private:
@@ -60,10 +61,11 @@ class AddressTracker {
   bool carry_ = false;
 };
 
-class Explorer {
+/// Recursive-descent disassembly of one routine: decodes what its entry reaches, and forms the basic blocks.
+class CfgBuilder {
  public:
-  Explorer(Routine& routine, std::span<const uint8_t> bytes, const StepMaker& maker)
-      : routine_(routine), maker_(maker), words_(bytes.size() / 4), marks_(words_.size()) {
+  CfgBuilder(Routine& routine, std::span<const uint8_t> bytes, const Classifier& classifier)
+      : routine_(routine), classifier_(classifier), words_(bytes.size() / 4), marks_(words_.size()) {
     if (!words_.empty()) std::memcpy(words_.data(), bytes.data(), words_.size() * 4);
   }
 
@@ -74,11 +76,12 @@ class Explorer {
       pending_.pop_back();
       follow(address);
     }
-    std::ranges::sort(routine_.steps, {}, &Step::address);
+    std::ranges::sort(routine_.instructions, {}, &Instruction::address);
     form_blocks();
   }
 
  private:
+  /// What is known of the instruction that starts at a dword.
   struct Mark {
     bool visited = false;
     bool starts_block = false;
@@ -99,36 +102,36 @@ class Explorer {
     pending_.push_back(address);
   }
 
-  /// A branch to the very end is how llc spells a path that the source calls unreachable.
-  void jump(const Step& step, uint64_t target) {
-    if (holds(step.next_address())) mark(step.next_address()).starts_block = true;
+  /// A branch to the end of the symbol is no finding: llc emits that for `unreachable`.
+  void jump(const Instruction& instruction, uint64_t target) {
+    if (holds(instruction.next_address())) mark(instruction.next_address()).starts_block = true;
     if (holds(target)) {
-      mark(step.address).jump = target;
+      mark(instruction.address).jump = target;
       start_block(target);
     } else if (target != end()) {
-      routine_.report(step, format_text("branches to {:#x}, outside its own code", target));
+      routine_.report(instruction, format_text("branches to {:#x}, outside its own code", target));
     }
   }
 
   /// Returns whether the next instruction may follow.
-  bool transfer(const Step& step, const AddressTracker& tracker) {
-    const uint64_t relative = step.next_address() + int64_t{4} * step.modifiers().offset;
-    if (step.is(s_call_b64)) {
+  bool transfer(const Instruction& instruction, const AddressTracker& tracker) {
+    const uint64_t relative = instruction.next_address() + int64_t{4} * instruction.modifiers().offset;
+    if (instruction.is(s_call_b64)) {
       routine_.callees.push_back(relative);
-    } else if (isa::info(step.code.inst.op).immediate == isa::Immediate::branch) {
-      jump(step, relative);
-    } else if (step.is(s_setpc_b64) || step.is(s_swappc_b64)) {
-      const std::optional<uint64_t> target = tracker.address_in(step.code.inst.uses[0].reg);
-      if (target && step.is(s_setpc_b64) &&
+    } else if (isa::info(instruction.code.inst.op).immediate == isa::Immediate::branch) {
+      jump(instruction, relative);
+    } else if (instruction.is(s_setpc_b64) || instruction.is(s_swappc_b64)) {
+      const std::optional<uint64_t> target = tracker.address_in(instruction.code.inst.uses[0].reg);
+      if (target && instruction.is(s_setpc_b64) &&
           (routine_.kernel != nullptr || (holds(*target) && *target != routine_.address))) {
-        jump(step, *target);
+        jump(instruction, *target);
       } else if (target) {
         routine_.callees.push_back(*target);
-      } else if (step.is(s_setpc_b64) && routine_.kernel != nullptr) {
-        routine_.report(step, "jumps to an address that cannot be followed");
+      } else if (instruction.is(s_setpc_b64) && routine_.kernel != nullptr) {
+        routine_.report(instruction, "jumps to an address that cannot be followed");
       }
     }
-    return !step.is(s_branch) && !step.is(s_setpc_b64) && !step.is(s_endpgm);
+    return !instruction.is(s_branch) && !instruction.is(s_setpc_b64) && !instruction.is(s_endpgm);
   }
 
   void follow(uint64_t address) {
@@ -143,31 +146,33 @@ class Explorer {
                          routine_.target.wave_size)});
         return;
       }
-      const Step& step = routine_.steps.emplace_back(maker_.make(address, *code, routine_.target));
-      mark(address).falls_through = transfer(step, tracker);
+      const Instruction& instruction =
+          routine_.instructions.emplace_back(classifier_.make(address, *code, routine_.target));
+      mark(address).falls_through = transfer(instruction, tracker);
       if (!mark(address).falls_through) return;
-      tracker.follow(step);
-      address = step.next_address();
+      tracker.follow(instruction);
+      address = instruction.next_address();
       if (holds(address)) continue;
-      if (!is_call(step) && !step.is(s_trap)) routine_.report(step, "runs past the end of its code");
+      if (!is_call(instruction) && !instruction.is(s_trap))
+        routine_.report(instruction, "runs past the end of its code");
       return;
     }
   }
 
   void form_blocks() {
-    const std::vector<Step>& steps = routine_.steps;
-    for (uint32_t index = 0; index < steps.size(); ++index) {
-      const Step& step = steps[index];
-      const uint64_t expected = index == 0 ? 0 : steps[index - 1].next_address();
-      if (expected > step.address) routine_.report(step, "starts inside another instruction");
-      if (mark(step.address).starts_block || expected != step.address) {
-        mark(step.address).block = routine_.blocks.size();
+    const std::vector<Instruction>& instructions = routine_.instructions;
+    for (uint32_t index = 0; index < instructions.size(); ++index) {
+      const Instruction& instruction = instructions[index];
+      const uint64_t expected = index == 0 ? 0 : instructions[index - 1].next_address();
+      if (expected > instruction.address) routine_.report(instruction, "starts inside another instruction");
+      if (mark(instruction.address).starts_block || expected != instruction.address) {
+        mark(instruction.address).block = routine_.blocks.size();
         routine_.blocks.push_back({.first = index});
       }
       routine_.blocks.back().end = index + 1;
     }
     for (Block& block : routine_.blocks) {
-      const Step& last = steps[block.end - 1];
+      const Instruction& last = instructions[block.end - 1];
       const Mark& exits = mark(last.address);
       for (const uint64_t target : {exits.falls_through ? last.next_address() : 0, exits.jump}) {
         if (holds(target) && mark(target).block != UINT32_MAX) block.successors.push_back(mark(target).block);
@@ -176,21 +181,23 @@ class Explorer {
   }
 
   Routine& routine_;
-  const StepMaker& maker_;
+  const Classifier& classifier_;
   std::vector<uint32_t> words_;
   std::vector<Mark> marks_;
   std::vector<uint64_t> pending_;
 };
 
-class Recovery {
+/// Finds the kernels and functions of a code object.
+class RoutineFinder {
  public:
-  explicit Recovery(const object::CodeObject& object) : object_(object) {
+  explicit RoutineFinder(const object::CodeObject& object) : object_(object) {
     for (const object::LoadedSymbol& symbol : object.symbols) {
       if (symbol.is_function && is_code(symbol.address)) symbols_[symbol.address] = &symbol;
     }
   }
 
-  /// A function has no descriptor: its wave size is that of the first kernel to call it, else of the first.
+  /// A function has no descriptor to give its wave size. It takes that of the first kernel that calls it, or
+  /// else that of the file's first kernel.
   std::vector<Routine> run() {
     for (const object::LoadedKernel& kernel : object_.kernels) {
       seen_.insert(kernel.entry_address);
@@ -229,7 +236,7 @@ class Recovery {
     if (own != symbols_.end() && own->second->size != 0) size = own->second->size;
     const std::span<const uint8_t> rest =
         std::span(segment.bytes).subspan(std::min(routine.address - segment.address, segment.bytes.size()));
-    Explorer(routine, rest.first(std::min(size, rest.size())), maker_).run();
+    CfgBuilder(routine, rest.first(std::min(size, rest.size())), classifier_).run();
     routines_.push_back(std::move(routine));
   }
 
@@ -255,7 +262,7 @@ class Recovery {
   }
 
   const object::CodeObject& object_;
-  StepMaker maker_;
+  Classifier classifier_;
   std::map<uint64_t, const object::LoadedSymbol*> symbols_;
   std::set<uint64_t> seen_;
   std::vector<Routine> routines_;
@@ -264,16 +271,20 @@ class Recovery {
 
 }  // namespace
 
-void Routine::report(const Step& step, std::string cause) {
-  findings.push_back({name, step.address, isa::print(step.code, target), std::move(cause)});
+void Routine::report(const Instruction& instruction, std::string cause) {
+  findings.push_back({name, instruction.address, isa::print(instruction.code, target), std::move(cause)});
 }
 
-bool is_call(const Step& step) { return step.is(s_swappc_b64) || step.is(s_call_b64); }
-
-bool is_return(const Step& step) {
-  return step.is(s_setpc_b64) && step.code.inst.uses[0].reg == kReturnAddress;
+bool is_call(const Instruction& instruction) {
+  return instruction.is(s_swappc_b64) || instruction.is(s_call_b64);
 }
 
-std::vector<Routine> recover_routines(const object::CodeObject& object) { return Recovery(object).run(); }
+bool is_return(const Instruction& instruction) {
+  return instruction.is(s_setpc_b64) && instruction.code.inst.uses[0].reg == kReturnAddress;
+}
+
+std::vector<Routine> recover_routines(const object::CodeObject& object) {
+  return RoutineFinder(object).run();
+}
 
 }  // namespace lanewise::check

@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "check/check.h"
-#include "check/step.h"
+#include "check/instruction.h"
 
 namespace lanewise::check {
 
 struct Block {
-  uint32_t first = 0;  ///< Indices of steps.
+  uint32_t first = 0;  ///< With `end`, a range of `Routine::instructions`.
   uint32_t end = 0;
   std::vector<uint32_t> successors;
 };
@@ -20,23 +20,23 @@ struct Routine {
   uint64_t address = 0;
   Target target;
   const object::LoadedKernel* kernel = nullptr;  ///< Null for a function.
-  std::vector<Step> steps;                       ///< By rising address.
+  std::vector<Instruction> instructions;         ///< By rising address.
   std::vector<Block> blocks;
-  std::vector<uint64_t> callees;  ///< Those whose address the code computes from its own.
+  std::vector<uint64_t> callees;  ///< The targets of calls whose address is PC-relative, and so known.
   std::vector<Finding> findings;
 
-  void report(const Step& step, std::string cause);
+  void report(const Instruction& instruction, std::string cause);
 };
 
-bool is_call(const Step& step);
-bool is_return(const Step& step);
+bool is_call(const Instruction& instruction);
+bool is_return(const Instruction& instruction);
 
 inline bool is_lds_sized_at_launch(const KernelArgument& argument) {
   return argument.value_kind == "dynamic_shared_pointer" || argument.value_kind == "hidden_dynamic_lds_size";
 }
 
-/// Follows the code from each kernel's entry, each function symbol, each code address in data and each
-/// direct call. What cannot be decoded or followed is in the findings. The result is by rising address.
+/// Follows the code from each kernel's entry, each function symbol, each code address in data and each direct
+/// call. What cannot be decoded or followed is in the findings. The result is by rising address.
 /// Costs: O(n log n) in the code's size.
 std::vector<Routine> recover_routines(const object::CodeObject& object);
 

@@ -6,7 +6,8 @@
 
 namespace lanewise::check {
 
-/// Registers that are touched while a load may still write them, and accesses that must be over by now.
+/// Missing waits: registers that are used while a load may still write them, and accesses that the memory
+/// model or the calling convention needs to have finished.
 void check_waits(Routine& routine);
 
 /// Sequences that gfx11 and gfx12 do not interlock.
@@ -15,7 +16,7 @@ void check_hazards(Routine& routine);
 /// Pairs of instructions that are too few wait states apart.
 void check_wait_states(Routine& routine);
 
-/// Runs of memory instructions that would go wrong if XNACK issued them again.
+/// Soft clauses (runs of memory instructions) that would go wrong if XNACK replayed them.
 void check_replay(Routine& routine);
 
 /// Branches on a VCCZ flag that may not agree with VCC.
@@ -27,8 +28,7 @@ void check_sgpr_reads(Routine& routine);
 /// All of the above.
 void check_timing(Routine& routine);
 
-/// What is wrong with an instruction by itself: overlapping operands, or masks of the other
-/// wave size.
+/// What is wrong with an instruction by itself: overlapping operands, or masks of the other wave size.
 void check_operands(Routine& routine);
 
 /// Instructions and dual-issue pairs that set off a fault of the hardware by themselves.

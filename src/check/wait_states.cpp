@@ -1,122 +1,123 @@
-// Pairs of instructions that need others, or s_nop, between them. The state is the instructions that issued
-// in the last few wait states on some path, and each is set against the next one.
+// Hazards that a count of wait states resolves: two instructions need others, or s_nop, between them. The
+// data-flow state is the instructions that issued in the last few wait states on any path, and each of them
+// is tested against the next one.
 
 #include <tuple>
 
-#include "check/flow.h"
-#include "check/matrix_states.h"
+#include "check/dataflow.h"
+#include "check/mfma_hazards.h"
 #include "check/rules.h"
 #include "support/format.h"
 
 namespace lanewise::check {
 namespace {
 
-using enum Fact;
+using enum Property;
 using enum Generation;
 using isa::Op;
 
-constexpr unsigned kMostStates = 5;  ///< After anything but an MFMA.
-
-/// Whether `first` is a vector ALU instruction that writes what `is_wanted`.
+/// Whether `first` is a VALU instruction, and `is_wanted` holds for some registers that it writes.
 template <typename Predicate>
-bool valu_writes(const Step& first, Predicate is_wanted) {
+bool valu_writes(const Instruction& first, Predicate is_wanted) {
   return first.has(vector_alu) && std::ranges::any_of(first.writes, is_wanted);
 }
 
-bool valu_writes(const Step& first, Registers registers) {
+bool valu_writes(const Instruction& first, Registers registers) {
   return first.has(vector_alu) && first.writes.overlaps(registers);
 }
 
-bool valu_writes_scalar_source(const Step& first, const Step& second) {
+bool valu_writes_scalar_source(const Instruction& first, const Instruction& second) {
   return valu_writes(
       first, [&](Registers written) { return !written.is_vector() && second.reads.overlaps(written); });
 }
 
-bool valu_writes_vector_source(const Step& first, const Step& second) {
+bool valu_writes_vector_source(const Instruction& first, const Instruction& second) {
   return valu_writes(
       first, [&](Registers written) { return written.is_vector() && second.reads.overlaps(written); });
 }
 
-bool sgpr_to_memory(const Step& first, const Step& second) {
+bool sgpr_to_memory(const Instruction& first, const Instruction& second) {
   return second.has(vector_memory) &&
          (valu_writes_scalar_source(first, second) || valu_writes(first, kExecPair));
 }
 
-bool sgpr_to_lane_select(const Step& first, const Step& second) {
+bool sgpr_to_lane_select(const Instruction& first, const Instruction& second) {
   return second.has(selects_lane) && valu_writes(first, second.sources[1]);
 }
 
-bool vcc_to_division(const Step& first, const Step& second) {
-  return second.facts.has_all({vector_alu, reads_vcc}) && valu_writes(first, kVccPair);
+bool vcc_to_division(const Instruction& first, const Instruction& second) {
+  return second.properties.has_all({vector_alu, reads_vcc}) && valu_writes(first, kVccPair);
 }
 
-bool vgpr_to_dpp(const Step& first, const Step& second) {
+bool vgpr_to_dpp(const Instruction& first, const Instruction& second) {
   return isa::is_dpp(second.code.inst.form) && valu_writes_vector_source(first, second);
 }
 
-bool exec_to_dpp(const Step& first, const Step& second) {
+bool exec_to_dpp(const Instruction& first, const Instruction& second) {
   return isa::is_dpp(second.code.inst.form) && valu_writes(first, kExecPair);
 }
 
-/// The data goes out after the instruction has issued.
-bool overwrites_wide_data(const Step& first, const Step& second) {
+/// A store of more than two dwords reads its data after it has issued.
+bool overwrites_wide_data(const Instruction& first, const Instruction& second) {
   return first.has(vector_memory) && first.last_source.count > 2 && first.last_source.is_vector() &&
          isa::info(first.code.inst.op).format != isa::Format::mimg && valu_writes(second, first.last_source);
 }
 
-/// A buffer store spends one state of that time on an SGPR offset.
-bool overwrites_store_data(const Step& first, const Step& second) {
+/// The documented rule exempts a buffer store with an SGPR offset. The erratum's row covers those.
+bool overwrites_store_data(const Instruction& first, const Instruction& second) {
   const isa::Inst& store = first.code.inst;
   const isa::Format format = isa::info(store.op).format;
   const bool is_buffer = format == isa::Format::mubuf || format == isa::Format::mtbuf;
   return overwrites_wide_data(first, second) && !(is_buffer && store.uses[2].reg.is_scalar());
 }
 
-bool same_hardware_register(const Step& first, const Step& second) {
+bool same_hardware_register(const Instruction& first, const Instruction& second) {
   constexpr int32_t kIdBits = 0x3f;
   return first.has(sets_hardware_register) &&
          ((first.modifiers().offset ^ second.modifiers().offset) & kIdBits) == 0;
 }
 
-bool set_then_get(const Step& first, const Step& second) {
+bool set_then_get(const Instruction& first, const Instruction& second) {
   return second.is(Op::s_getreg_b32) && same_hardware_register(first, second);
 }
 
-bool set_then_set(const Step& first, const Step& second) {
+bool set_then_set(const Instruction& first, const Instruction& second) {
   return second.has(sets_hardware_register) && same_hardware_register(first, second);
 }
 
-bool salu_writes_m0(const Step& step) { return step.has(scalar_alu) && step.writes.has(isa::kM0.code); }
+bool salu_writes_m0(const Instruction& instruction) {
+  return instruction.has(scalar_alu) && instruction.writes.has(isa::kM0.code);
+}
 
-bool m0_to_message(const Step& first, const Step& second) {
+bool m0_to_message(const Instruction& first, const Instruction& second) {
   return (second.is(Op::s_sendmsg) || second.modifiers().gds) && salu_writes_m0(first);
 }
 
-bool m0_to_address(const Step& first, const Step& second) {
+bool m0_to_address(const Instruction& first, const Instruction& second) {
   return second.has(reads_m0) && !second.has(vector_alu) && salu_writes_m0(first);
 }
 
-bool transcendental_to_valu(const Step& first, const Step& second) {
+bool transcendental_to_valu(const Instruction& first, const Instruction& second) {
   return first.has(transcendental) && second.has(vector_alu) && !second.has(transcendental) &&
          second.reads.overlaps(first.result);
 }
 
-/// A write counts too, as one that keeps part of the register reads it.
-bool partial_to_valu(const Step& first, const Step& second) {
+/// A write counts too: one that preserves part of the register also reads it.
+bool partial_to_valu(const Instruction& first, const Instruction& second) {
   return first.has(partial_result) && second.has(vector_alu) &&
          (second.reads.overlaps(first.result) || second.writes.overlaps(first.result));
 }
 
-bool conversion_to_conversion(const Step& first, const Step& second) {
+bool conversion_to_conversion(const Instruction& first, const Instruction& second) {
   return first.has(makes_8_bit_floats) && second.has(makes_8_bit_floats) &&
          first.result.overlaps(second.result);
 }
 
-/// What a scalar instruction between the two has written no longer comes from the first. Steps lie in one
-/// array by address, and a vector ALU instruction falls through.
-bool sgpr_to_valu(const Step& first, const Step& second) {
+/// An SGPR that the SALU rewrites right after `first` no longer depends on it. A VALU instruction falls
+/// through, so its successor is the next element of `Routine::instructions`.
+bool sgpr_to_valu(const Instruction& first, const Instruction& second) {
   if (!second.has(vector_alu) || !valu_writes_scalar_source(first, second)) return false;
-  const Step& next = *std::next(&first);
+  const Instruction& next = *std::next(&first);
   return valu_writes(first, [&](Registers written) {
     for (unsigned code = written.first; !written.is_vector() && code < written.end(); ++code) {
       if (second.reads.has(code) && !(next.has(scalar_alu) && next.writes.has(code))) return true;
@@ -125,53 +126,87 @@ bool sgpr_to_valu(const Step& first, const Step& second) {
   });
 }
 
-bool vgpr_to_lane_read(const Step& first, const Step& second) {
+bool vgpr_to_lane_read(const Instruction& first, const Instruction& second) {
   return second.has(reads_lane) && valu_writes(first, second.sources[0]);
 }
 
-bool exec_to_lane_access(const Step& first, const Step& second) {
-  return second.facts.has_any({reads_lane, selects_lane, permutes_lanes}) && valu_writes(first, kExecPair);
+bool exec_to_lane_access(const Instruction& first, const Instruction& second) {
+  return second.properties.has_any({reads_lane, selects_lane, permutes_lanes}) &&
+         valu_writes(first, kExecPair);
 }
 
-bool vgpr_to_lane_swap(const Step& first, const Step& second) {
+bool vgpr_to_lane_swap(const Instruction& first, const Instruction& second) {
   return second.has(permutes_lanes) && valu_writes_vector_source(first, second);
 }
 
-bool atomic_to_denorm_mode(const Step& first, const Step& second) {
+bool atomic_to_denorm_mode(const Instruction& first, const Instruction& second) {
   return first.has(float_atomic) && second.is(Op::s_denorm_mode);
 }
+
+/// The processors of these generations that have the feature.
+struct Affected {
+  Feature feature;
+  Generation first;
+  Generation last;
+};
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+constexpr Affected kGfx7To9{Feature::wait_state_hazards, gfx7, gfx9};
+constexpr Affected kGfx8And9{Feature::wait_state_hazards, gfx8, gfx9};
+constexpr Affected kGfx9{Feature::wait_state_hazards, gfx9, gfx9};
+constexpr Affected kCdna3And4{Feature::forwarding_hazards, gfx9, gfx9};
+constexpr Affected kGfx10{Feature::atomic_denorm_mode_hazard, gfx10, gfx10};
 
 struct PairRule {
   std::string_view hazard;
   uint8_t states;
-  bool (*matches)(const Step& first, const Step& second);
-  Feature feature = Feature::wait_state_hazards;
-  Generation from = gfx7;
+  bool (*matches)(const Instruction& first, const Instruction& second);
+  Affected on;
 };
 
-constexpr std::array kPairs{
-    PairRule{"memory SGPR", 5, sgpr_to_memory, Feature::wait_state_hazards, gfx8},
-    PairRule{"lane select", 4, sgpr_to_lane_select},
-    PairRule{"division VCC", 4, vcc_to_division},
-    PairRule{"DPP source", 2, vgpr_to_dpp},
-    PairRule{"DPP exec", 5, exec_to_dpp},
-    PairRule{"store data", 1, overwrites_store_data},
-    PairRule{"hardware register", 2, set_then_get},
-    PairRule{"hardware register", 1, set_then_set},
-    PairRule{"hardware register", 2, set_then_set, Feature::wait_state_hazards, gfx8},
-    PairRule{"M0", 1, m0_to_message, Feature::wait_state_hazards, gfx8},
-    PairRule{"M0", 1, m0_to_address, Feature::wait_state_hazards, gfx9},
-    PairRule{"store data", 2, overwrites_store_data, Feature::forwarding_hazards},
-    PairRule{"transcendental forwarding", 1, transcendental_to_valu, Feature::forwarding_hazards},
-    PairRule{"partial result forwarding", 1, partial_to_valu, Feature::forwarding_hazards},
-    PairRule{"buffer store data erratum", 1, overwrites_wide_data, Feature::forwarding_hazards},
-    PairRule{"8-bit conversion erratum", 1, conversion_to_conversion, Feature::forwarding_hazards},
-    PairRule{"SGPR forwarding", 2, sgpr_to_valu, Feature::forwarding_hazards},
-    PairRule{"lane read", 1, vgpr_to_lane_read, Feature::forwarding_hazards},
-    PairRule{"lane exec", 4, exec_to_lane_access, Feature::forwarding_hazards},
-    PairRule{"lane swap", 2, vgpr_to_lane_swap, Feature::forwarding_hazards},
-    PairRule{"denormal mode", 3, atomic_to_denorm_mode, Feature::atomic_denorm_mode_hazard},
-};
+/// Each comment gives the source of the rows below it. Names are those of functions in LLVM's
+/// GCNHazardRecognizer.
+constexpr auto kPairs = std::to_array<PairRule>({
+    // checkVMEMHazards
+    {.hazard = "memory SGPR", .states = 5, .matches = sgpr_to_memory, .on = kGfx8And9},
+    // checkRWLaneHazards
+    {.hazard = "lane select", .states = 4, .matches = sgpr_to_lane_select, .on = kGfx7To9},
+    // checkDivFMasHazards
+    {.hazard = "division VCC", .states = 4, .matches = vcc_to_division, .on = kGfx7To9},
+    // checkDPPHazards
+    {.hazard = "DPP source", .states = 2, .matches = vgpr_to_dpp, .on = kGfx8And9},
+    {.hazard = "DPP exec", .states = 5, .matches = exec_to_dpp, .on = kGfx8And9},
+    // createsVALUHazard
+    {.hazard = "store data", .states = 1, .matches = overwrites_store_data, .on = kGfx7To9},
+    // checkGetRegHazards and checkSetRegHazards
+    {.hazard = "hardware register", .states = 2, .matches = set_then_get, .on = kGfx7To9},
+    {.hazard = "hardware register", .states = 1, .matches = set_then_set, .on = kGfx7To9},
+    {.hazard = "hardware register", .states = 2, .matches = set_then_set, .on = kGfx8And9},
+    // checkReadM0Hazards
+    {.hazard = "M0", .states = 1, .matches = m0_to_message, .on = kGfx8And9},
+    {.hazard = "M0", .states = 1, .matches = m0_to_address, .on = kGfx9},
+    // createsVALUHazard and checkVALUHazards
+    {.hazard = "store data", .states = 2, .matches = overwrites_store_data, .on = kCdna3And4},
+    {.hazard = "transcendental forwarding", .states = 1, .matches = transcendental_to_valu, .on = kCdna3And4},
+    {.hazard = "partial result forwarding", .states = 1, .matches = partial_to_valu, .on = kCdna3And4},
+    // docs/errata.md
+    {.hazard = "buffer store data erratum", .states = 1, .matches = overwrites_wide_data, .on = kCdna3And4},
+    {.hazard = "8-bit conversion erratum",
+     .states = 1,
+     .matches = conversion_to_conversion,
+     .on = kCdna3And4},
+    // checkVALUHazards
+    {.hazard = "SGPR forwarding", .states = 2, .matches = sgpr_to_valu, .on = kCdna3And4},
+    {.hazard = "lane read", .states = 1, .matches = vgpr_to_lane_read, .on = kCdna3And4},
+    {.hazard = "lane exec", .states = 4, .matches = exec_to_lane_access, .on = kCdna3And4},
+    // What llc 22 emits for gfx950
+    {.hazard = "lane swap", .states = 2, .matches = vgpr_to_lane_swap, .on = kCdna3And4},
+    // checkFPAtomicToDenormModeHazard
+    {.hazard = "denormal mode", .states = 3, .matches = atomic_to_denorm_mode, .on = kGfx10},
+});
+
+/// The most wait states after anything but an MFMA. Older instructions leave the state.
+constexpr unsigned kMostStates = std::ranges::max(kPairs, {}, &PairRule::states).states;
 
 /// A bit for each of `whole`'s registers that `part` has too.
 uint32_t shared_bits(Registers whole, Registers part) {
@@ -181,57 +216,62 @@ uint32_t shared_bits(Registers whole, Registers part) {
   return bits;
 }
 
+/// An instruction that may still be too close to a later one.
 struct Recent {
-  const Step* step;
+  const Instruction* instruction;
   uint8_t age = 0;  ///< Wait states since.
-  /// MFMAs run in order, so a later one answers for the registers of a result or a sum that it has too.
-  uint32_t result_taken_over = 0;
-  uint32_t sum_taken_over = 0;
+  /// For an MFMA, a bit for each register of its result, and of its accumulator, that a later MFMA uses in
+  /// the same role. MFMAs finish in order, so the wait states of the later one cover those registers.
+  uint32_t result_covered = 0;
+  uint32_t accumulator_covered = 0;
 
-  auto key() const { return std::tuple(step->address, result_taken_over, sum_taken_over); }
+  auto key() const { return std::tuple(instruction->address, result_covered, accumulator_covered); }
 
-  void pass(const Step& later, unsigned states) {
+  void age_by(const Instruction& later, unsigned states) {
     age += states;
-    if (!step->is_mfma() || !later.is_mfma()) return;
-    result_taken_over |= shared_bits(step->result, later.result);
-    if (later.unit == MatrixUnit::xdl) sum_taken_over |= shared_bits(step->last_source, later.last_source);
+    if (!instruction->is_mfma() || !later.is_mfma()) return;
+    result_covered |= shared_bits(instruction->result, later.result);
+    if (later.unit == MatrixUnit::xdl)
+      accumulator_covered |= shared_bits(instruction->last_source, later.last_source);
   }
 
-  /// Whether `later` shares operands with this MFMA, and a later one answers for each of them.
-  bool is_taken_over_for(const Step& later) const {
-    if ((result_taken_over | sum_taken_over) == 0) return false;
-    unsigned shared = 0, taken = 0;
-    const auto count = [&](Registers own, uint32_t taken_over, Registers operand) {
+  /// Whether `later` depends on this MFMA only through operands that a more recent MFMA covers.
+  bool is_covered_for(const Instruction& later) const {
+    if ((result_covered | accumulator_covered) == 0) return false;
+    unsigned shared = 0, covered_count = 0;
+    const auto count = [&](Registers own, uint32_t covered, Registers operand) {
       shared += own.overlaps(operand);
-      taken += (shared_bits(own, operand) & taken_over) != 0;
+      covered_count += (shared_bits(own, operand) & covered) != 0;
     };
-    for (const Registers read : later.reads) count(step->result, result_taken_over, read);
+    for (const Registers read : later.reads) count(instruction->result, result_covered, read);
     for (const Registers written : later.writes) {
       if (later.is_mfma()) break;
-      count(step->result, result_taken_over, written);
-      if (!step->result.overlaps(written)) count(step->last_source, sum_taken_over, written);
+      count(instruction->result, result_covered, written);
+      if (!instruction->result.overlaps(written))
+        count(instruction->last_source, accumulator_covered, written);
     }
-    return shared != 0 && taken == shared;
+    return shared != 0 && covered_count == shared;
   }
 };
-using State = OpenItems<Recent>;
+using State = PendingSet<Recent>;
 
 class WaitStateRules {
  public:
   explicit WaitStateRules(Target target) : target_(target), core_(slowest_matrix_core(target)) {
     for (const PairRule& rule : kPairs) {
-      if (target.has(rule.feature) && target.generation() >= rule.from) pairs_.push_back(rule);
+      if (target.has(rule.on.feature) && in_range(target.generation(), rule.on.first, rule.on.last))
+        pairs_.push_back(rule);
     }
   }
 
   bool empty() const { return pairs_.empty(); }
 
   template <typename Report>
-  void operator()(State& state, const Step& step, Report report) const {
+  void operator()(State& state, const Instruction& instruction, Report report) const {
     const Recent* worst = nullptr;
-    Distance most;
+    WaitStates most;
     for (const Recent& recent : state.items) {
-      const Distance needed = distance(recent, step);
+      const WaitStates needed = states_between(recent, instruction);
       if (needed.states <= recent.age ||
           (worst != nullptr && needed.states - recent.age <= most.states - worst->age))
         continue;
@@ -239,55 +279,60 @@ class WaitStateRules {
       most = needed;
     }
     if (worst != nullptr) report([&] { return describe(*worst, most); });
-    const unsigned states = states_of(step);
-    for (Recent& recent : state.items) recent.pass(step, states);
-    if (step.is_mfma())
+    const unsigned states = states_of(instruction);
+    for (Recent& recent : state.items) recent.age_by(instruction, states);
+    if (instruction.is_mfma())
       std::ranges::sort(state.items, {},
                         [](const Recent& recent) { return std::pair(recent.key(), recent.age); });
-    std::erase_if(state.items, [&](const Recent& recent) { return is_over(recent, step); });
-    if (!is_call(step)) state.add({&step});
+    std::erase_if(state.items, [&](const Recent& recent) { return has_expired(recent, instruction); });
+    if (!is_call(instruction)) state.add({&instruction});
   }
 
  private:
-  std::string describe(const Recent& recent, Distance needed) const {
-    const bool is_for_member = recent.step->is_mfma() && core_ != target_.processor->matrix_core;
+  std::string describe(const Recent& recent, WaitStates needed) const {
+    const bool is_for_member = recent.instruction->is_mfma() && core_ != target_.processor->matrix_core;
     return format_text("{}{}: needs {} wait state{} after {:#x}{}, but has {}", needed.hazard,
                        needed.hazard.ends_with("erratum") ? "" : " hazard", needed.states,
-                       needed.states == 1 ? "" : "s", recent.step->address,
+                       needed.states == 1 ? "" : "s", recent.instruction->address,
                        is_for_member ? " on gfx950, which this generic target covers" : "", recent.age);
   }
 
-  unsigned states_of(const Step& step) const {
-    const int32_t counted_bits = target_.generation() >= gfx9 ? 15 : 7;
-    return step.is(Op::s_nop) ? (step.modifiers().offset & counted_bits) + 1 : 1;
+  unsigned states_of(const Instruction& instruction) const {
+    const int32_t counted_bits = generation_rules(target_).nop_count_mask;
+    return instruction.is(Op::s_nop) ? (instruction.modifiers().offset & counted_bits) + 1 : 1;
   }
 
-  bool is_over(const Recent& recent, const Step& step) const {
-    const Step& first = *recent.step;
-    if (is_call(step)) return true;
-    if (!target_.has(Feature::wait_state_hazards) && step.facts.has_any({vector_alu, waits})) return true;
+  bool has_expired(const Recent& recent, const Instruction& instruction) const {
+    const Instruction& first = *recent.instruction;
+    if (is_call(instruction)) return true;
+    // gfx10's only rule, that of the denormal mode, also ends at any VALU instruction or wait.
+    if (!target_.has(Feature::wait_state_hazards) && instruction.properties.has_any({vector_alu, waits}))
+      return true;
     return recent.age >= (first.is_mfma() ? first.passes + kMostStatesPastPasses : kMostStates);
   }
 
-  /// Some instructions hide a vector ALU write from a memory instruction right after them.
-  bool hides_write(const Step& between) const {
+  /// The hardware keeps a memory instruction two wait states behind a VALU write of its operand, but fails to
+  /// if one of these stands between them: checkMAILdStHazards and checkMAIVALUHazards.
+  bool hides_write(const Instruction& between) const {
     if (core_ == MatrixCore::cdna2) return between.unit == MatrixUnit::f64;
     return core_ == MatrixCore::cdna1 &&
            (between.is(Op::v_accvgpr_read_b32) || between.is(Op::v_accvgpr_write_b32));
   }
 
-  Distance distance(const Recent& recent, const Step& second) const {
-    const Step& first = *recent.step;
-    const bool by_matrix_rules = core_ != MatrixCore::none && !recent.is_taken_over_for(second);
-    Distance distance = by_matrix_rules ? matrix_distance(first, second, core_) : Distance();
+  WaitStates states_between(const Recent& recent, const Instruction& second) const {
+    constexpr unsigned kValuToMemory = 2;
+    const Instruction& first = *recent.instruction;
+    const bool by_matrix_rules = core_ != MatrixCore::none && !recent.is_covered_for(second);
+    WaitStates required = by_matrix_rules ? mfma_wait_states(first, second, core_) : WaitStates();
     for (const PairRule& rule : pairs_) {
-      if (rule.states > recent.age) distance.raise(rule.matches(first, second), rule.states, rule.hazard);
+      if (rule.states > recent.age) required.raise(rule.matches(first, second), rule.states, rule.hazard);
     }
-    // Steps lie in one array by address, and a vector ALU instruction falls through.
-    if (recent.age == 1 && second.facts.has_any({vector_memory, lds}) &&
+    // At age 1, the instruction between the two is the next in the array, as a VALU instruction falls
+    // through.
+    if (recent.age == 1 && second.properties.has_any({vector_memory, lds}) &&
         valu_writes_vector_source(first, second))
-      distance.raise(hides_write(*std::next(recent.step)), 2, "hidden write");
-    return distance;
+      required.raise(hides_write(*std::next(recent.instruction)), kValuToMemory, "hidden write");
+    return required;
   }
 
   Target target_;
@@ -299,7 +344,7 @@ class WaitStateRules {
 
 void check_wait_states(Routine& routine) {
   const WaitStateRules rules(routine.target);
-  if (!rules.empty()) follow_all_paths(routine, State(), rules);
+  if (!rules.empty()) forward_dataflow(routine, State(), rules);
 }
 
 }  // namespace lanewise::check

@@ -1,18 +1,20 @@
-// An access is known to be over after a wait for at most N, if N or more accesses that complete after it
-// have issued on the same counter. Accesses of other kinds only make such a wait longer.
+// Missing waits. The data-flow state is the accesses that may be outstanding, each with its age: how many
+// later accesses on its counter are certain to complete after it. A wait for a count of N completes those of
+// age N or more. Accesses that complete in no fixed order add to no age, as they can only make a wait last
+// longer.
 
 #include "check/counters.h"
-#include "check/flow.h"
+#include "check/dataflow.h"
 #include "check/rules.h"
 #include "support/format.h"
 
 namespace lanewise::check {
 namespace {
 
-using enum Fact;
+using enum Property;
 
-/// Up to gfx9 a flat access leaves the counter of the memory that it does not reach early, so it is in no
-/// order.
+/// Up to gfx9, a flat access counts on both counters, and may decrement one early if it does not reach that
+/// kind of memory. It is then a `flat_vm` and a `flat_lds`, neither of which is in order.
 enum class Kind : uint8_t { load, sample, store, write_back, flat_vm, flat_lds, lds, gds, scalar, message };
 
 struct KindRule {
@@ -22,6 +24,7 @@ struct KindRule {
   bool writes_in_order = false;  ///< Before gfx12, a later one may have the same destination.
 };
 
+/// By `Kind`.
 constexpr std::array kKinds{
     KindRule{"load", Counter::load, true, true},     KindRule{"sampler load", Counter::sample, true, true},
     KindRule{"store", Counter::store, true},         KindRule{"write-back", Counter::store, true},
@@ -32,65 +35,71 @@ constexpr std::array kKinds{
 
 const KindRule& rule_of(Kind kind) { return kKinds[static_cast<size_t>(kind)]; }
 
-/// What an access may hold up besides a register.
-enum Place : uint16_t {  // NOLINT(cppcoreguidelines-use-enum-class): these go on from the register codes.
-  kLdsMemory = isa::Reg::kEnd,
-  kLdsLoad,  ///< An access to it that only reads.
-  kLdsFill,
-  kFirstLdsFill,  ///< Nothing else can have given LDS a value.
-  kScc,
-  kEveryRegister,  ///< A caller's loads.
+/// What depends on an outstanding access. A value below these is the code of a register that the access
+/// writes.
+enum Resource : uint16_t {  // NOLINT(cppcoreguidelines-use-enum-class): these go on from the register codes.
+  kLdsMemory = isa::Reg::kEnd,  ///< An access that may write LDS.
+  kLdsLoad,                     ///< One that only reads it.
+  kLdsFill,                     ///< A load into LDS.
+  kFirstLdsFill,   ///< One before any other write of LDS, so that any read of LDS must be meant for it.
+  kScc,            ///< s_barrier_signal_isfirst writes it late.
+  kEveryRegister,  ///< At a function's entry, a caller's load may be writing any register.
   kGlobalMemory,
   kScratchMemory,
-  kVolatileOrder,
-  kRelease,  ///< A write-back of the cache, and the global accesses before it.
-  kAcquire,  ///< The latest access that may be an atomic one.
-  kBarrier,  ///< A global access, with a barrier as the latest access.
+  kVolatileOrder,  ///< A volatile access, which the next one must wait for.
+  kRelease,  ///< A cache write-back, and the global accesses before it: the releasing access waits for them.
+  kAcquire,  ///< The latest access that may be atomic: a cache invalidation waits for it.
+  kBarrier,  ///< A global access before a barrier: an invalidation right after the barrier waits for it.
 };
 
 struct Pending {
-  uint16_t place;
+  uint16_t resource;
   uint8_t halves = kWhole;
   Kind kind;
   uint8_t age = 0;
   uint64_t address = 0;  ///< 0 for a caller's access.
 
-  uint32_t key() const { return place << 16 | halves << 8 | static_cast<uint8_t>(kind); }
+  uint32_t key() const { return resource << 16 | halves << 8 | static_cast<uint8_t>(kind); }
 };
 
-struct State : OpenItems<Pending> {
+struct State : PendingSet<Pending> {
   bool lds_is_blank = false;  ///< On some path, nothing has written LDS or begun to.
 
   bool join(const State& other) {
     const bool was_blank = std::exchange(lds_is_blank, lds_is_blank || other.lds_is_blank);
-    return OpenItems::join(other) || was_blank != lds_is_blank;
+    return PendingSet::join(other) || was_blank != lds_is_blank;
   }
 
-  /// The global accesses now under way must also be over before `place`.
-  void extend_global_accesses(uint16_t place) {
+  /// Makes `resource` depend on every outstanding global access.
+  void extend_global_accesses(uint16_t resource) {
     for (Pending pending : std::vector(items)) {
-      if (std::exchange(pending.place, place) == kGlobalMemory) add(pending);
+      if (std::exchange(pending.resource, resource) == kGlobalMemory) add(pending);
     }
   }
 };
 
-bool is_access(const Step& step) { return step.facts.has_any({vector_memory, lds}) && !step.has(no_access); }
-bool is_load(const Step& step) { return !step.writes.empty() || step.has(fills_lds); }
+bool is_access(const Instruction& instruction) {
+  return instruction.properties.has_any({vector_memory, lds}) && !instruction.has(no_access);
+}
+bool is_load(const Instruction& instruction) {
+  return !instruction.writes.empty() || instruction.has(fills_lds);
+}
 
-bool writes_lds(const Step& step) {
-  const bool only_loads = isa::info(step.code.inst.op).name.find("_load") != std::string_view::npos;
-  return step.has(fills_lds) || is_call(step) || (step.has(lds) && is_access(step) && !only_loads);
+bool writes_lds(const Instruction& instruction) {
+  const bool only_loads = isa::info(instruction.code.inst.op).name.find("_load") != std::string_view::npos;
+  return instruction.has(fills_lds) || is_call(instruction) ||
+         (instruction.has(lds) && is_access(instruction) && !only_loads);
 }
 
 /// An atomic, or a load with the cache bits of an atomic one. A non-temporal load has slc too.
-bool may_synchronize(const Step& step) {
-  const isa::Modifiers& bits = step.modifiers();
+bool may_synchronize(const Instruction& instruction) {
+  const isa::Modifiers& bits = instruction.modifiers();
   const bool coherent = (bits.glc && !bits.slc) || bits.scc || bits.scope != isa::CacheScope::cu;
-  return step.has(atomic) || (is_load(step) && coherent && !step.has(scratch));
+  return instruction.has(atomic) || (is_load(instruction) && coherent && !instruction.has(scratch));
 }
 
-/// A flat address lies in LDS only if it was made from the aperture, so a kernel with no sign of either has
-/// none.
+/// Whether a flat access may reach LDS. It cannot in a kernel that has no LDS and no way to learn the
+/// aperture, from which such an address would be made.
 bool may_reach_lds(const Routine& routine) {
   if (routine.kernel == nullptr || !routine.callees.empty()) return true;
   const auto tells_of_lds = [](const KernelArgument& argument) {
@@ -99,25 +108,26 @@ bool may_reach_lds(const Routine& routine) {
   const auto is_aperture = [](const isa::Operand& use) {
     return use.reg == isa::kSharedBase || use.reg == isa::kSharedLimit;
   };
-  const auto shows_lds = [&](const Step& step) {
-    return is_call(step) || step.is(isa::Op::s_getreg_b32) || step.uses_lds() ||
-           std::ranges::any_of(step.code.inst.uses, is_aperture) ||
-           (step.code.paired && std::ranges::any_of(step.code.paired->uses, is_aperture));
+  const auto shows_lds = [&](const Instruction& instruction) {
+    return is_call(instruction) || instruction.is(isa::Op::s_getreg_b32) || instruction.uses_lds() ||
+           std::ranges::any_of(instruction.code.inst.uses, is_aperture) ||
+           (instruction.code.paired && std::ranges::any_of(instruction.code.paired->uses, is_aperture));
   };
   const object::KernelDescriptor& descriptor = routine.kernel->descriptor;
   return descriptor.group_segment_fixed_size != 0 || descriptor.user_sgpr_queue_ptr != 0 ||
          std::ranges::any_of(routine.kernel->metadata.signature.arguments, tells_of_lds) ||
-         std::ranges::any_of(routine.steps, shows_lds);
+         std::ranges::any_of(routine.instructions, shows_lds);
 }
 
-/// The fault of the hardware that the step sets off while the access is under way; empty if none.
-std::string_view erratum_of(const Step& step, const Pending& pending) {
-  if (step.has(fills_lds) && (pending.place == kLdsMemory || pending.place == kLdsLoad))
+/// The erratum that the instruction sets off while the access is outstanding; empty if none.
+std::string_view erratum_of(const Instruction& instruction, const Pending& pending) {
+  if (instruction.has(fills_lds) && (pending.resource == kLdsMemory || pending.resource == kLdsLoad))
     return "LDS overtaking";
-  const bool stores_to_system = step.has(vector_memory) && is_access(step) && !is_load(step) &&
-                                !step.has(atomic) && step.modifiers().scope == isa::CacheScope::system;
+  const bool stores_to_system = instruction.has(vector_memory) && is_access(instruction) &&
+                                !is_load(instruction) && !instruction.has(atomic) &&
+                                instruction.modifiers().scope == isa::CacheScope::system;
   const bool is_in_memory =
-      pending.place == kGlobalMemory || pending.place == kScratchMemory || pending.kind == Kind::scalar;
+      pending.resource == kGlobalMemory || pending.resource == kScratchMemory || pending.kind == Kind::scalar;
   return stores_to_system && is_in_memory ? "system-scope store" : "";
 }
 
@@ -125,10 +135,10 @@ class WaitRules {
  public:
   explicit WaitRules(const Routine& routine)
       : target_(routine.target),
-        steps_(routine.steps),
+        instructions_(routine.instructions),
         is_kernel_(routine.kernel != nullptr),
         may_reach_lds_(may_reach_lds(routine)),
-        samples_in_order_(!is_kernel_ || target_.generation() < Generation::gfx10 ||
+        samples_in_order_(!is_kernel_ || !generation_rules(target_).samples_may_overtake ||
                           routine.kernel->descriptor.memory_ordered != 0) {
     for (size_t kind = 0; kind < kKinds.size(); ++kind)
       counters_[kind] = shared_counter(kKinds[kind].counter, target_);
@@ -138,21 +148,22 @@ class WaitRules {
     State state{.lds_is_blank = is_kernel_};
     if (is_kernel_) return state;
     for (const Kind kind : {Kind::load, Kind::sample, Kind::lds, Kind::scalar})
-      state.add({.place = kEveryRegister, .kind = kind});
-    state.add({.place = kGlobalMemory, .kind = Kind::store});
+      state.add({.resource = kEveryRegister, .kind = kind});
+    state.add({.resource = kGlobalMemory, .kind = Kind::store});
     return state;
   }
 
   template <typename Report>
-  void operator()(State& state, const Step& step, Report report) const {
-    if (!state.items.empty()) settle(state, step, report);
-    if (step.has(barrier)) state.extend_global_accesses(kBarrier);
-    if (step.has(vector_memory)) issue_vector(state, step);
-    if (step.has(lds)) issue(state, step, lds_kind(step));
-    if (step.has(scalar_memory)) issue(state, step, Kind::scalar);
-    if (step.has(returns_message)) issue(state, step, Kind::message);
-    if (step.is(isa::Op::s_barrier_signal_isfirst)) state.add({kScc, kWhole, Kind::message, 0, step.address});
-    if (state.lds_is_blank && writes_lds(step)) state.lds_is_blank = false;
+  void operator()(State& state, const Instruction& instruction, Report report) const {
+    if (!state.items.empty()) retire(state, instruction, report);
+    if (instruction.has(barrier)) state.extend_global_accesses(kBarrier);
+    if (instruction.has(vector_memory)) issue_vector(state, instruction);
+    if (instruction.has(lds)) issue(state, instruction, lds_kind(instruction));
+    if (instruction.has(scalar_memory)) issue(state, instruction, Kind::scalar);
+    if (instruction.has(returns_message)) issue(state, instruction, Kind::message);
+    if (instruction.is(isa::Op::s_barrier_signal_isfirst))
+      state.add({kScc, kWhole, Kind::message, 0, instruction.address});
+    if (state.lds_is_blank && writes_lds(instruction)) state.lds_is_blank = false;
   }
 
  private:
@@ -161,128 +172,143 @@ class WaitRules {
   /// A function waits on every counter but the stores' own, at its entry and before it returns.
   bool ends_with_call(const Pending& pending) const { return counter_of(pending.kind) != Counter::store; }
 
-  bool is_unordered_flat(const Step& step) const {
-    return step.facts.has_all({vector_memory, lds}) && target_.generation() < Generation::gfx10;
+  bool is_unordered_flat(const Instruction& instruction) const {
+    return instruction.properties.has_all({vector_memory, lds}) &&
+           generation_rules(target_).flat_completes_out_of_order;
   }
 
-  Kind vector_kind(const Step& step) const {
-    if (is_unordered_flat(step)) return Kind::flat_vm;
-    if (!is_load(step)) return Kind::store;
-    return step.has(sampler) ? Kind::sample : Kind::load;
+  Kind vector_kind(const Instruction& instruction) const {
+    if (is_unordered_flat(instruction)) return Kind::flat_vm;
+    if (!is_load(instruction)) return Kind::store;
+    return instruction.has(sampler) ? Kind::sample : Kind::load;
   }
 
-  Kind lds_kind(const Step& step) const {
-    return is_unordered_flat(step) ? Kind::flat_lds : step.modifiers().gds ? Kind::gds : Kind::lds;
+  Kind lds_kind(const Instruction& instruction) const {
+    return is_unordered_flat(instruction) ? Kind::flat_lds
+           : instruction.modifiers().gds  ? Kind::gds
+                                          : Kind::lds;
   }
 
-  /// gfx11 marks a volatile access with dlc, and glc on a load. Elsewhere it has the bits of an atomic one at
-  /// system scope, or none, and only in scratch can that be nothing else.
-  bool is_volatile(const Step& step) const {
-    const isa::Modifiers& bits = step.modifiers();
-    if (target_.generation() == Generation::gfx11)
-      return step.has(vector_memory) && bits.dlc && !bits.slc && bits.glc == is_load(step);
-    return step.has(scratch) && target_.has(Feature::architected_scratch) &&
+  /// gfx11 marks a volatile access with dlc, and a load with glc too. Elsewhere it has no cache bits, or
+  /// those of an atomic at system scope. Scratch is private to a lane, so only there do those bits prove it
+  /// volatile.
+  bool is_volatile(const Instruction& instruction) const {
+    const isa::Modifiers& bits = instruction.modifiers();
+    if (generation_rules(target_).dlc_marks_volatile)
+      return instruction.has(vector_memory) && bits.dlc && !bits.slc && bits.glc == is_load(instruction);
+    return instruction.has(scratch) && target_.has(Feature::architected_scratch) &&
            ((bits.glc && bits.scc) || bits.scope == isa::CacheScope::system);
   }
 
   /// A 16-bit load may write its whole register back, so only a store may use the other half meanwhile.
-  bool conflicts(const Step& step, const Pending& pending, Registers touched, bool writes) const {
-    if (!touched.has(pending.place)) return false;
+  bool conflicts(const Instruction& instruction, const Pending& pending, Registers touched,
+                 bool writes) const {
+    if (!touched.has(pending.resource)) return false;
     if (!writes) return (touched.halves & pending.halves) != 0;
-    // A flat load that reaches LDS is held by the other counter.
+    // A flat load counts as a plain one here. If it may reach LDS, its `flat_lds` entry still conflicts.
     const Kind earlier = pending.kind == Kind::flat_vm ? Kind::load : pending.kind;
-    return !step.has(vector_memory) || step.has(lds) || earlier != vector_kind(step) ||
+    return !instruction.has(vector_memory) || instruction.has(lds) || earlier != vector_kind(instruction) ||
            !rule_of(earlier).writes_in_order || target_.has(Feature::split_counters);
   }
 
-  /// A fence waits for 0. A greater count right before a barrier is the author's, who means loads to cross
-  /// it.
-  bool follows_counted_wait(const Step& step) const {
-    for (size_t index = &step - steps_.data(); index > 0; --index) {
-      const Step& before = steps_[index - 1];
+  /// Whether a wait on the LDS counter comes right before this barrier. A fence would have waited for 0, so
+  /// any loads that are still outstanding were left so on purpose, as in a software pipeline.
+  bool follows_counted_wait(const Instruction& instruction) const {
+    for (size_t index = &instruction - instructions_.data(); index > 0; --index) {
+      const Instruction& before = instructions_[index - 1];
       if (!before.has(waits) && !before.is(isa::Op::s_nop)) break;
       if (wait_count(before, Counter::lds, target_) != kNoWait) return true;
     }
     return false;
   }
 
-  /// What the step does that needs the access to be over; empty if nothing.
-  std::string_view need(const Step& step, const Pending& pending) const {
+  /// What the instruction does that needs the access to have finished, in a finding's words; empty if
+  /// nothing.
+  std::string_view conflict_with(const Instruction& instruction, const Pending& pending) const {
     const auto when = [](bool holds, std::string_view action) { return holds ? action : ""; };
-    if (step.has(barrier) && !target_.has(Feature::barrier_backs_off))
-      return pending.place < kLdsMemory ? "stops at a barrier before it has" : "stops at a barrier";
-    if (!is_kernel_ && is_return(step) && pending.place != kEveryRegister && ends_with_call(pending))
+    if (instruction.has(barrier) && !target_.has(Feature::barrier_backs_off))
+      return pending.resource < kLdsMemory ? "stops at a barrier before it has" : "stops at a barrier";
+    if (!is_kernel_ && is_return(instruction) && pending.resource != kEveryRegister &&
+        ends_with_call(pending))
       return "returns";
-    switch (pending.place) {
-      case kEveryRegister: return when(!step.reads.empty() || !step.writes.empty(), "touches registers");
-      case kLdsMemory: return when(step.has(barrier), "lets other waves go on");
-      case kLdsLoad: return when(step.has(barrier) && !follows_counted_wait(step), "lets other waves go on");
+    switch (pending.resource) {
+      case kEveryRegister:
+        return when(!instruction.reads.empty() || !instruction.writes.empty(), "touches registers");
+      case kLdsMemory: return when(instruction.has(barrier), "lets other waves go on");
+      case kLdsLoad:
+        return when(instruction.has(barrier) && !follows_counted_wait(instruction), "lets other waves go on");
       case kScc:
-        return when(
-            isa::info(step.code.inst.op).traits.has_any({isa::Trait::reads_scc, isa::Trait::writes_scc}),
-            "uses SCC");
+        return when(isa::info(instruction.code.inst.op)
+                        .traits.has_any({isa::Trait::reads_scc, isa::Trait::writes_scc}),
+                    "uses SCC");
       case kFirstLdsFill:
-        return when(step.has(lds) && is_access(step) && !step.has(vector_memory) && !writes_lds(step),
+        return when(instruction.has(lds) && is_access(instruction) && !instruction.has(vector_memory) &&
+                        !writes_lds(instruction),
                     "reads LDS");
       case kScratchMemory:
-        return when(step.frees_vgprs(target_) && pending.kind == Kind::store, "gives up the wave's scratch");
-      case kVolatileOrder: return when(is_volatile(step), "is the next volatile access");
+        return when(instruction.frees_vgprs(target_) && pending.kind == Kind::store,
+                    "gives up the wave's scratch");
+      case kVolatileOrder: return when(is_volatile(instruction), "is the next volatile access");
       case kRelease:
-        return when(step.has(barrier) || (step.has(vector_memory) && is_access(step) && !step.has(scratch) &&
-                                          (step.has(atomic) || !is_load(step))),
+        return when(instruction.has(barrier) ||
+                        (instruction.has(vector_memory) && is_access(instruction) &&
+                         !instruction.has(scratch) && (instruction.has(atomic) || !is_load(instruction))),
                     "releases");
-      case kAcquire: return when(step.facts.has_all({invalidates, vector_memory}), "acquires");
+      case kAcquire: return when(instruction.properties.has_all({invalidates, vector_memory}), "acquires");
       case kBarrier:
-        return when(step.facts.has_all({invalidates, vector_memory}), "acquires after a barrier");
+        return when(instruction.properties.has_all({invalidates, vector_memory}), "acquires after a barrier");
       default: break;
     }
-    for (const Registers read : step.reads) {
-      if (conflicts(step, pending, read, false)) return "reads";
+    for (const Registers read : instruction.reads) {
+      if (conflicts(instruction, pending, read, false)) return "reads";
     }
-    for (const Registers written : step.writes) {
-      if (conflicts(step, pending, written, true)) return "overwrites";
+    for (const Registers written : instruction.writes) {
+      if (conflicts(instruction, pending, written, true)) return "overwrites";
     }
     return "";
   }
 
-  /// Whether the step makes it unknown if the access matters. An invalidation after an LDS or atomic access
-  /// may be for that access alone; after any other it is a fence's, which pairs with earlier atomics.
-  bool supersedes(const Step& step, const Pending& pending) const {
-    if (is_call(step) && ends_with_call(pending)) return true;
-    switch (pending.place) {
-      case kFirstLdsFill: return writes_lds(step) && !step.has(fills_lds);
-      case kScc: return step.is(isa::Op::s_barrier_wait);
-      case kAcquire: return is_access(step) && (step.has(lds) || may_synchronize(step));
-      case kBarrier: return is_access(step) || step.has(barrier);
+  /// Whether the entry is dropped at this instruction, because the bytes no longer show that a wait is
+  /// needed.
+  /// For example, an invalidation after a later LDS or atomic access may belong to that access alone. After a
+  /// plain access it must belong to a fence, which still orders the earlier atomic.
+  bool supersedes(const Instruction& instruction, const Pending& pending) const {
+    if (is_call(instruction) && ends_with_call(pending)) return true;
+    switch (pending.resource) {
+      case kFirstLdsFill: return writes_lds(instruction) && !instruction.has(fills_lds);
+      case kScc: return instruction.is(isa::Op::s_barrier_wait);
+      case kAcquire: return is_access(instruction) && (instruction.has(lds) || may_synchronize(instruction));
+      case kBarrier: return is_access(instruction) || instruction.has(barrier);
       default: return false;
     }
   }
 
   std::string describe(const Pending& pending, std::string_view action, bool names_register = true) const {
     const KindRule& rule = rule_of(pending.kind);
-    return format_text("missing wait for {}({}): {}{} while {} may be under way",
-                       counter_name(rule.counter, target_),
-                       std::min<unsigned>(pending.age, greatest_count(rule.counter, target_)), action,
-                       names_register && pending.place < kLdsMemory ? " " + register_name(pending.place) : "",
-                       pending.address == 0 ? "a caller's access"
-                                            : format_text("the {} at {:#x}", rule.name, pending.address));
+    return format_text(
+        "missing wait for {}({}): {}{} while {} may be under way", counter_name(rule.counter, target_),
+        std::min<unsigned>(pending.age, greatest_count(rule.counter, target_)), action,
+        names_register && pending.resource < kLdsMemory ? " " + register_name(pending.resource) : "",
+        pending.address == 0 ? "a caller's access"
+                             : format_text("the {} at {:#x}", rule.name, pending.address));
   }
 
-  /// An access that is reported counts as over, so that one missing wait gives few findings.
+  /// Drops the accesses that a wait completes, and reports those that the instruction needs. A reported
+  /// access is dropped too, so that one missing wait gives few findings.
   template <typename Report>
-  void settle(State& state, const Step& step, Report report) const {
+  void retire(State& state, const Instruction& instruction, Report report) const {
     std::erase_if(state.items, [&](const Pending& pending) {
-      if (step.has(waits)) {
-        const uint8_t count = wait_count(step, rule_of(pending.kind).counter, target_);
+      if (instruction.has(waits)) {
+        const uint8_t count = wait_count(instruction, rule_of(pending.kind).counter, target_);
         return count != kNoWait && count <= pending.age;
       }
-      const std::string_view action = need(step, pending);
+      const std::string_view action = conflict_with(instruction, pending);
       if (!action.empty()) report([&] { return describe(pending, action); });
-      return !action.empty() || supersedes(step, pending);
+      return !action.empty() || supersedes(instruction, pending);
     });
-    if (!step.has(vector_memory)) return;
+    if (!instruction.has(vector_memory)) return;
     std::erase_if(state.items, [&](const Pending& pending) {
-      const std::string_view erratum = erratum_of(step, pending);
+      const std::string_view erratum = erratum_of(instruction, pending);
       if (erratum.empty()) return false;
       report(
           [&] { return format_text("{} erratum: {}", erratum, describe(pending, "writes memory", false)); });
@@ -298,41 +324,43 @@ class WaitRules {
            (samples_in_order_ || (later != Kind::sample && earlier != Kind::sample));
   }
 
-  void issue(State& state, const Step& step, Kind kind) const {
+  void issue(State& state, const Instruction& instruction, Kind kind) const {
     for (Pending& pending : state.items) {
-      if (pending.place != kEveryRegister && pending.age < kNoWait && completes_after(kind, pending.kind))
+      if (pending.resource != kEveryRegister && pending.age < kNoWait && completes_after(kind, pending.kind))
         ++pending.age;
     }
-    if (counter_of(kind) == Counter::lds && step.has(vector_memory) && !may_reach_lds_) return;
-    for (const Registers written : step.writes) {
+    if (counter_of(kind) == Counter::lds && instruction.has(vector_memory) && !may_reach_lds_) return;
+    for (const Registers written : instruction.writes) {
       for (unsigned code = written.first; code < written.end(); ++code)
-        state.add({static_cast<uint16_t>(code), written.halves, kind, 0, step.address});
+        state.add({static_cast<uint16_t>(code), written.halves, kind, 0, instruction.address});
     }
-    if (kind == Kind::lds && !step.facts.has_any({no_access, vector_memory}))
-      state.add({writes_lds(step) ? kLdsMemory : kLdsLoad, kWhole, kind, 0, step.address});
+    if (kind == Kind::lds && !instruction.properties.has_any({no_access, vector_memory}))
+      state.add({writes_lds(instruction) ? kLdsMemory : kLdsLoad, kWhole, kind, 0, instruction.address});
   }
 
-  void issue_vector(State& state, const Step& step) const {
-    const Kind kind = step.has(writes_back) ? Kind::write_back : vector_kind(step);
-    const auto hold = [&](uint16_t place) { state.add({place, kWhole, kind, 0, step.address}); };
-    if (step.has(writes_back)) {
-      issue(state, step, kind);
+  void issue_vector(State& state, const Instruction& instruction) const {
+    const Kind kind = instruction.has(writes_back) ? Kind::write_back : vector_kind(instruction);
+    const auto track = [&](uint16_t resource) {
+      state.add({resource, kWhole, kind, 0, instruction.address});
+    };
+    if (instruction.has(writes_back)) {
+      issue(state, instruction, kind);
       state.extend_global_accesses(kRelease);
-      hold(kRelease);
-    } else if (step.is(isa::Op::global_inv) || step.is(isa::Op::buffer_inv)) {
-      issue(state, step, Kind::load);
+      track(kRelease);
+    } else if (instruction.is(isa::Op::global_inv) || instruction.is(isa::Op::buffer_inv)) {
+      issue(state, instruction, Kind::load);
     }
-    if (step.has(no_access)) return;
-    issue(state, step, kind);
-    hold(step.has(scratch) ? kScratchMemory : kGlobalMemory);
-    if (step.has(fills_lds)) hold(kLdsFill);
-    if (step.has(fills_lds) && state.lds_is_blank) hold(kFirstLdsFill);
-    if (is_volatile(step)) hold(kVolatileOrder);
-    if (may_synchronize(step)) hold(kAcquire);
+    if (instruction.has(no_access)) return;
+    issue(state, instruction, kind);
+    track(instruction.has(scratch) ? kScratchMemory : kGlobalMemory);
+    if (instruction.has(fills_lds)) track(kLdsFill);
+    if (instruction.has(fills_lds) && state.lds_is_blank) track(kFirstLdsFill);
+    if (is_volatile(instruction)) track(kVolatileOrder);
+    if (may_synchronize(instruction)) track(kAcquire);
   }
 
   Target target_;
-  std::span<const Step> steps_;
+  std::span<const Instruction> instructions_;
   bool is_kernel_;
   bool may_reach_lds_;
   bool samples_in_order_;
@@ -343,7 +371,7 @@ class WaitRules {
 
 void check_waits(Routine& routine) {
   const WaitRules rules(routine);
-  follow_all_paths(routine, rules.start(), rules);
+  forward_dataflow(routine, rules.start(), rules);
 }
 
 }  // namespace lanewise::check

@@ -7,8 +7,9 @@
 namespace lanewise::emulator {
 namespace {
 
-/// Whether a load that runs past `limit` is one that a compiler may have widened: it cannot reach the next
-/// page, and most of it is wanted. Less than a dword may become a dword, and three dwords four.
+/// Compilers widen loads: a byte to a dword, or three dwords to four. A load that runs past `limit` is taken
+/// as such if it stays within its own alignment, and so within the page, and more than half of its dwords are
+/// inside.
 bool is_widened(u64 address, u64 size, u64 limit) {
   const u64 alignment = std::min(std::bit_floor(size), u64{1} << std::countr_zero(address | 64));
   const u64 end = address + size;
@@ -51,48 +52,49 @@ std::span<u8> locate_global(Wave& wave, u64 address, size_t size, bool writes) {
   return region.bytes.subspan(offset, size);
 }
 
-[[gnu::noinline]] void note_touch(const Wave& wave, Place place, size_t size) {
-  wave.group.touches->push_back(
-      {place.address, static_cast<u32>(size), place.space, static_cast<u8>(wave.lane.value_or(0))});
+[[gnu::noinline]] void record_access(const Wave& wave, MemoryLocation location, size_t size) {
+  wave.group.accesses->push_back(
+      {location.address, static_cast<u32>(size), location.space, static_cast<u8>(wave.lane.value_or(0))});
 }
 
-std::span<u8> locate(Wave& wave, Place place, size_t size, bool writes, bool fills = false) {
-  if (wave.group.touches != nullptr) [[unlikely]] {
-    note_touch(wave, place, size);
+std::span<u8> locate(Wave& wave, MemoryLocation location, size_t size, bool writes, bool fills = false) {
+  if (wave.group.accesses != nullptr) [[unlikely]] {
+    record_access(wave, location, size);
   }
-  if (place.space == Space::global) return locate_global(wave, place.address, size, writes);
-  if (place.space == Space::local) {
+  if (location.space == Space::global) return locate_global(wave, location.address, size, writes);
+  if (location.space == Space::local) {
     std::vector<u8>& lds = wave.group.lds;
-    size = check_range({"the group's LDS", lds.size()}, place.address, size, writes);
+    size = check_range({"the group's LDS", lds.size()}, location.address, size, writes);
     if (fills) {
-      wave.waits.require_lds_idle(place.address, size);
-    } else if (wave.target.generation() < Generation::gfx11) {  // Later ones have no loads into LDS.
-      wave.waits.require_lds(kSharedAperture + place.address, size);
-      wave.waits.note_lds_access(place.address, size, wave.file_address());
+      wave.waits.require_lds_idle(location.address, size);
+    } else if (wave.behavior.has_loads_into_lds) {
+      wave.waits.require_lds(kSharedAperture + location.address, size);
+      wave.waits.note_lds_access(location.address, size, wave.file_address());
     }
-    return {lds.data() + place.address, size};
+    return {lds.data() + location.address, size};
   }
-  size =
-      check_range({"the lane's scratch", wave.group.allocation.scratch_bytes}, place.address, size, writes);
+  size = check_range({"the lane's scratch", wave.group.allocation.scratch_bytes}, location.address, size,
+                     writes);
   std::vector<u8>& scratch = wave.scratch[wave.lane.value_or(0)];
-  if (scratch.size() < place.address + size) scratch.resize(align_up(place.address + size, 256), kJunkByte);
-  return {scratch.data() + place.address, size};
+  if (scratch.size() < location.address + size)
+    scratch.resize(align_up(location.address + size, 256), kJunkByte);
+  return {scratch.data() + location.address, size};
 }
 
-u64 flat_address(Place place) {
-  return place.space == Space::local ? kSharedAperture + place.address : place.address;
+u64 flat_address(MemoryLocation location) {
+  return location.space == Space::local ? kSharedAperture + location.address : location.address;
 }
 
-StoredRange stored_range(const Wave& wave, Place place, size_t size, Queue queue) {
-  return {flat_address(place), static_cast<u32>(size), static_cast<u16>(wave.index), queue,
+StoredRange stored_range(const Wave& wave, MemoryLocation location, size_t size, Queue queue) {
+  return {flat_address(location), static_cast<u32>(size), static_cast<u16>(wave.index), queue,
           wave.file_address()};
 }
 
 /// A barrier orders no memory by itself: a store must have been waited for before it.
-void check_settled(const Wave& wave, Place place, size_t size) {
-  const std::vector<StoredRange>& ranges = wave.group.unsettled;
-  if (ranges.empty() || place.space == Space::scratch) return;
-  const u64 begin = flat_address(place);
+void check_for_race(const Wave& wave, MemoryLocation location, size_t size) {
+  const std::vector<StoredRange>& ranges = wave.group.unfenced_stores;
+  if (ranges.empty() || location.space == Space::scratch) return;
+  const u64 begin = flat_address(location);
   auto range = std::ranges::lower_bound(ranges, begin - StoredRange::kMaxBytes, {}, &StoredRange::begin);
   for (; range != ranges.end() && range->begin < begin + size; ++range) {
     if (range->wave == wave.index || range->begin + range->bytes <= begin) continue;
@@ -105,9 +107,9 @@ void check_settled(const Wave& wave, Place place, size_t size) {
 
 }  // namespace
 
-void load(Wave& wave, Place place, std::span<u8> bytes, bool coherent) {
-  const std::span<u8> found = locate(wave, place, bytes.size(), false);
-  if (!coherent) check_settled(wave, place, found.size());
+void load(Wave& wave, MemoryLocation location, std::span<u8> bytes, bool coherent) {
+  const std::span<u8> found = locate(wave, location, bytes.size(), false);
+  if (!coherent) check_for_race(wave, location, found.size());
   std::memcpy(bytes.data(), found.data(), found.size());
   std::ranges::fill(bytes.subspan(found.size()), kJunkByte);
 }
@@ -127,28 +129,29 @@ void load_through_scalar_cache(Wave& wave, u64 address, std::span<u8> bytes) {
   }
 }
 
-void store(Wave& wave, Place place, std::span<const u8> bytes) {
-  std::memcpy(locate(wave, place, bytes.size(), true).data(), bytes.data(), bytes.size());
-  const bool local = place.space == Space::local;
+void store(Wave& wave, MemoryLocation location, std::span<const u8> bytes) {
+  std::memcpy(locate(wave, location, bytes.size(), true).data(), bytes.data(), bytes.size());
+  const bool local = location.space == Space::local;
   if (wave.group.waves.size() > 1 &&
-      (local || (place.space == Space::global && wave.group.allocation.spans_caches))) {
-    wave.waits.note_store(stored_range(wave, place, bytes.size(), local ? Queue::lds : wave.waits.stores()));
+      (local || (location.space == Space::global && wave.group.allocation.spans_caches))) {
+    wave.waits.note_store(
+        stored_range(wave, location, bytes.size(), local ? Queue::lds : wave.waits.stores()));
   }
 }
 
 void fill_lds(Wave& wave, u64 address, std::span<const u8> bytes) {
-  const Place place{Space::local, address};
-  std::memcpy(locate(wave, place, bytes.size(), true, true).data(), bytes.data(), bytes.size());
-  wave.waits.note_lds_fill(stored_range(wave, place, bytes.size(), Queue::vector_loads));
+  const MemoryLocation location{Space::local, address};
+  std::memcpy(locate(wave, location, bytes.size(), true, true).data(), bytes.data(), bytes.size());
+  wave.waits.note_lds_fill(stored_range(wave, location, bytes.size(), Queue::vector_loads));
 }
 
-std::span<u8> locate_atomic(Wave& wave, Place place, unsigned size) {
-  if (place.address % size != 0) {
-    fail("an atomic at address {:#x} is not aligned to {} bytes", place.address, size);
+std::span<u8> locate_atomic(Wave& wave, MemoryLocation location, unsigned size) {
+  if (location.address % size != 0) {
+    fail("an atomic at address {:#x} is not aligned to {} bytes", location.address, size);
   }
-  if (place.space == Space::local) check_settled(wave, place, size);
-  const std::span<u8> bytes = locate(wave, place, size, true);
-  if (wave.group.touches != nullptr) wave.group.touches->back().is_atomic = true;
+  if (location.space == Space::local) check_for_race(wave, location, size);
+  const std::span<u8> bytes = locate(wave, location, size, true);
+  if (wave.group.accesses != nullptr) wave.group.accesses->back().is_atomic = true;
   return bytes;
 }
 

@@ -9,11 +9,12 @@
 
 namespace lanewise::emulator {
 
-struct Place {
+/// An address in global memory, or an offset into the group's LDS or the lane's scratch.
+struct MemoryLocation {
   Space space = Space::global;
   u64 address = 0;
 
-  Place operator+(u64 bytes) const { return {space, address + bytes}; }
+  MemoryLocation operator+(u64 bytes) const { return {space, address + bytes}; }
 };
 
 inline bool is_coherent(const isa::Modifiers& modifiers) {
@@ -26,15 +27,15 @@ inline bool returns_old_value(const isa::Modifiers& modifiers) {
 }
 
 /// A `coherent` load may race with other waves' stores by design.
-void load(Wave& wave, Place place, std::span<u8> bytes, bool coherent = false);
+void load(Wave& wave, MemoryLocation location, std::span<u8> bytes, bool coherent = false);
 void load_through_scalar_cache(Wave& wave, u64 address, std::span<u8> bytes);
-void store(Wave& wave, Place place, std::span<const u8> bytes);
+void store(Wave& wave, MemoryLocation location, std::span<const u8> bytes);
 
 /// Stores what a load into LDS has fetched, which is pending until that load is waited for.
 void fill_lds(Wave& wave, u64 address, std::span<const u8> bytes);
 
 /// The bytes that an atomic updates.
-std::span<u8> locate_atomic(Wave& wave, Place place, unsigned size);
+std::span<u8> locate_atomic(Wave& wave, MemoryLocation location, unsigned size);
 
 template <typename Words>
 std::span<u8> bytes_of(Words& words, size_t count) {

@@ -47,7 +47,7 @@ constexpr std::array kSignedRows{
 
 /// A number wins over a NaN, and -0 is below +0.
 template <typename T>
-T extreme(T old, T value, bool greatest) {
+T min_or_max(T old, T value, bool greatest) {
   if (std::isnan(old) || std::isnan(value)) return std::isnan(value) ? old : value;
   return (old == value ? std::signbit(old) : old < value) != greatest ? old : value;
 }
@@ -55,8 +55,8 @@ T extreme(T old, T value, bool greatest) {
 template <typename T>
 constexpr std::array kFloatRows{
     row("add", [](T old, T a) { return old + a; }),
-    row("min", [](T old, T a) { return extreme(old, a, false); }),
-    row("max", [](T old, T a) { return extreme(old, a, true); }),
+    row("min", [](T old, T a) { return min_or_max(old, a, false); }),
+    row("max", [](T old, T a) { return min_or_max(old, a, true); }),
     row("cmpswap", [](T old, T a, T expected) { return old == expected ? a : old; }),
     row("cmpstore", [](T old, T a, T expected) { return old == expected ? a : old; }),
 };

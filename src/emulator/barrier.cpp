@@ -28,9 +28,9 @@ void wait_at_barrier(Wave& wave) {
 }
 
 void complete_barrier(Group& group) {
-  group.unsettled.swap(group.signalled_stores);
+  group.unfenced_stores.swap(group.signalled_stores);
   group.signalled_stores.clear();
-  std::ranges::sort(group.unsettled, {}, &StoredRange::begin);
+  std::ranges::sort(group.unfenced_stores, {}, &StoredRange::begin);
   for (Wave& wave : group.waves) {
     if (wave.barrier != Barrier::signalled) continue;
     const bool waits = wave.state == Wave::State::at_barrier;

@@ -19,7 +19,7 @@ bool is_array_element(std::string_view name) {
   return dot != std::string_view::npos && name.find_first_of("0123456789", dot) == dot + 1;
 }
 
-uint32_t size_of(const Bound& buffer, std::string_view name) {
+uint32_t size_of(const Binding& buffer, std::string_view name) {
   if (buffer.pieces.empty()) return 0;
   const Argument& given = *buffer.pieces[0];
   const size_t size = given.borrowed ? given.borrowed->size() : given.bytes.size();
@@ -27,8 +27,8 @@ uint32_t size_of(const Bound& buffer, std::string_view name) {
   return size;
 }
 
-void bind_by_name(std::span<const std::string_view> names, Launch& launch, std::span<Bound> bound) {
-  std::map<std::string_view, Bound*> by_name;
+void bind_by_name(std::span<const std::string_view> names, Launch& launch, std::span<Binding> bound) {
+  std::map<std::string_view, Binding*> by_name;
   for (size_t i = 0; i < names.size(); ++i) by_name.emplace(names[i], &bound[i]);
   if (by_name.contains("")) fail_usage("the arguments of kernel '{}' have no names", launch.kernel);
   for (Argument& argument : launch.arguments) {
@@ -55,12 +55,12 @@ void bind_by_name(std::span<const std::string_view> names, Launch& launch, std::
 
 }  // namespace
 
-std::vector<Bound> bind_arguments(const KernelSignature& signature, Launch& launch) {
+std::vector<Binding> bind_arguments(const KernelSignature& signature, Launch& launch) {
   std::vector<std::string_view> names;
-  for (const KernelArgument& slot : signature.arguments) {
-    if (!slot.hidden()) names.push_back(slot.name);
+  for (const KernelArgument& parameter : signature.arguments) {
+    if (!parameter.hidden()) names.push_back(parameter.name);
   }
-  std::vector<Bound> bound(names.size());
+  std::vector<Binding> bound(names.size());
   if (std::ranges::any_of(launch.arguments, [](const Argument& each) { return !each.name.empty(); })) {
     bind_by_name(names, launch, bound);
     return bound;
@@ -73,7 +73,7 @@ std::vector<Bound> bind_arguments(const KernelSignature& signature, Launch& laun
   return bound;
 }
 
-void settle_sizes(const KernelSignature& signature, Launch& launch) {
+void resolve_sizes(const KernelSignature& signature, Launch& launch) {
   if (!launch.groups) return;
   if (signature.required_group_size[0] == 0)
     fail_usage("kernel '{}' has no work-group size of its own, so it needs --global and --local",

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "emulator/access.h"
+#include "emulator/descriptor_fields.h"
 #include "emulator/element_format.h"
 
 namespace lanewise::emulator {
@@ -23,12 +24,13 @@ class BufferResource {
 
   /// Where `size` bytes of the running lane lie; none if they are out of range, where a load gives zero and a
   /// store does nothing.
-  std::optional<Place> place(const BufferAddress& address, unsigned size) const;
+  std::optional<MemoryLocation> location(const BufferAddress& address, unsigned size) const;
 
   /// Likewise for a scalar load, which sees the records as plain bytes.
   std::optional<u64> scalar_address(u64 offset) const;
 
-  /// Throws `Error` if swizzling cuts an access that this processor makes in one piece.
+  /// Throws `Error` if the access spans two elements of a swizzled buffer, on a processor that cannot split
+  /// it.
   void check_whole(u32 offset, unsigned size) const;
 
   u64 base() const { return words_[0] | u64{field(1, 0, 16)} << 32; }
@@ -36,7 +38,8 @@ class BufferResource {
   /// As `ElementFormat` numbers them.
   unsigned format() const;
 
-  /// What a formatted load gives in each component: 0, 1, or from 4 a channel.
+  /// The resource's dst_sel for a component of a formatted load: 0 and 1 are those constants, and 4 to 7 the
+  /// channels in memory.
   unsigned selector(unsigned component) const { return field(3, 3 * component, 3); }
 
  private:
@@ -45,12 +48,12 @@ class BufferResource {
   }
   u32 stride() const { return field(1, 16, 14); }
   bool adds_lane() const { return field(3, 23, 1) != 0; }
-  bool in_range(const BufferAddress& address, u32 index, u64 end) const;
+  bool passes_range_check(const BufferAddress& address, u32 index, u64 end) const;
 
   const Wave& wave_;
   Generation generation_;
   Words words_{};
-  u32 element_ = 0;  ///< The bytes that swizzling keeps together; 0 without it.
+  u32 element_ = 0;  ///< The swizzle's element size in bytes; 0 without swizzling.
 };
 
 }  // namespace lanewise::emulator

@@ -49,22 +49,17 @@ void call_relative(Wave& wave, const Inst& inst) {
 void wait(Wave& wave, Queue queue, unsigned count, unsigned bits = kCounterBits) {
   if (count >= low_bits(bits)) return;
   wave.waits.wait(queue, count);
-  // These two share lgkmcnt. However the scalar loads fall, it bounds the LDS operations outstanding.
+  // LDS and scalar loads share lgkmcnt. A bound on their sum is a bound on each.
   if (queue == Queue::lds && !wave.target.has(Feature::split_counters)) wave.waits.wait(Queue::scalar, count);
 }
 
-void wait_for_loads(Wave& wave, const Inst& inst) {
-  const Generation generation = wave.target.generation();
-  if (generation == Generation::gfx12) return wave.waits.wait_for_all();
-  if (generation == Generation::gfx11) {
-    wait(wave, Queue::lds, immediate(inst, 4, 6));
-    wait(wave, Queue::vector_loads, immediate(inst, 10, 6));
-    return;
-  }
-  const unsigned lds_bits = generation == Generation::gfx10 ? 6 : 4,
-                 high_bits = generation >= Generation::gfx9 ? 2 : 0;
-  wait(wave, Queue::lds, immediate(inst, 8, lds_bits), lds_bits);
-  wait(wave, Queue::vector_loads, immediate(inst, 0, 4) | immediate(inst, 14, high_bits) << 4, 4 + high_bits);
+void wait_for_counters(Wave& wave, const Inst& inst) {
+  if (wave.target.has(Feature::split_counters)) return wave.waits.wait_for_all();
+  const auto read = [&](ImmediateBits field) { return immediate(inst, field.offset, field.width); };
+  const Behavior& fields = wave.behavior;
+  wait(wave, Queue::lds, read(fields.lgkmcnt), fields.lgkmcnt.width);
+  wait(wave, Queue::vector_loads, read(fields.vmcnt) | read(fields.vmcnt_high) << fields.vmcnt.width,
+       fields.vmcnt.width + fields.vmcnt_high.width);
 }
 
 /// For a count that is a register plus the immediate.
@@ -119,8 +114,8 @@ u32 with_field(u32 bits, unsigned offset, unsigned width, u32 value) {
 
 void set_mode_field(Wave& wave, unsigned offset, unsigned width, u32 value) {
   wave.mode.bits = with_field(wave.mode.bits, offset, width, value);
-  // Later processors have no indexing, and another use for its bit.
-  if (wave.target.generation() >= Generation::gfx10 && wave.mode.has(Mode::kIndexing))
+  // Processors without indexing give its bit another meaning.
+  if (!wave.behavior.has_gpr_indexing && wave.mode.has(Mode::kIndexing))
     fail("bit 27 of the mode is not modelled");
 }
 
@@ -142,21 +137,20 @@ void start_indexing(Wave& wave, const Inst& inst) {
 }
 
 bool is_flat_scratch(const Wave& wave, unsigned number) {
-  return wave.target.generation() == Generation::gfx10 &&
+  return wave.behavior.flat_scratch_is_hardware_register &&
          (number == kFlatScratchLow || number == kFlatScratchHigh);
 }
 
 u32 hardware_register(const Wave& wave, unsigned number) {
-  const Generation generation = wave.target.generation();
-  const bool has_wide_clock = generation == Generation::gfx12;
+  const Behavior& behavior = wave.behavior;
   if (number == kMode) return wave.mode.bits;
   if (is_flat_scratch(wave, number)) return wave.flat_scratch() >> 32 * (number - kFlatScratchLow);
-  if (number == kMemoryBases && generation >= Generation::gfx9 && generation <= Generation::gfx11) {
+  if (number == kMemoryBases && behavior.has_memory_bases_register) {
     return pack_halves(kPrivateAperture >> 48, kSharedAperture >> 48);
   }
-  if (number == kShaderCycles && generation >= Generation::gfx10)
-    return wave.group.clock & low_bits(has_wide_clock ? 32 : 20);
-  if (number == kShaderCyclesHigh && has_wide_clock) return wave.group.clock >> 32;
+  if (number == kShaderCycles && behavior.shader_cycles_bits != 0)
+    return wave.group.clock & low_bits(behavior.shader_cycles_bits);
+  if (number == kShaderCyclesHigh && behavior.has_shader_cycles_high) return wave.group.clock >> 32;
   fail("reading hardware register {} is not modelled", number);
 }
 
@@ -177,7 +171,7 @@ void get_register(Wave& wave, const Inst& inst) {
 }
 
 void expect_message(const Wave& wave, const Inst& inst, Message modelled) {
-  if (immediate(inst, 0, 8) != modelled || wave.target.generation() < Generation::gfx11) {
+  if (immediate(inst, 0, 8) != modelled || !wave.behavior.has_dealloc_and_clock_messages) {
     fail("message {} is not modelled", immediate(inst, 0, 8));
   }
 }
@@ -222,7 +216,7 @@ struct ControlRow {
 // clang-format off
 constexpr auto kRows = std::to_array<ControlRow>({
     {"s_delay_alu", nothing},
-    {"s_waitcnt", wait_for_loads},
+    {"s_waitcnt", wait_for_counters},
     {"s_waitcnt_vmcnt", wait_for_sum<Queue::vector_loads>},
     {"s_waitcnt_vscnt", wait_for_sum<Queue::vector_stores>},
     {"s_waitcnt_lgkmcnt", wait_for_sum<Queue::lds>},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emulator/generations.h"
 #include "isa/matrix.h"
 
 namespace lanewise::emulator {
@@ -11,20 +12,55 @@ using isa::Op;
 using isa::Trait;
 using isa::Unit;
 
+// docs/profiling.md has these figures as a table, and says which are guesses.
+
 /// RDNA's vector results can be read this long after the last pass is issued.
 constexpr unsigned kVectorDepth = 4, kTranscendentalDepth = 6, kScalarLatency = 2;
-constexpr unsigned kQuarterRate = 4, kSleepCycles = 64;
+constexpr unsigned kQuarterRate = 4;
+constexpr unsigned kSleepCycles = 64;  ///< For each unit of s_sleep's immediate.
 
-bool is_rdna(Target target) { return target.generation() >= Generation::gfx10; }
+struct GenerationTiming {
+  bool is_rdna = false;
+  uint8_t rdna_f64_slowdown = 0;
+  bool stalls_in_alu = false;
+};
+
+constexpr PerGeneration<GenerationTiming> kTimings({
+    {Generation::gfx7, {}},
+    {Generation::gfx8, {}},
+    {Generation::gfx9, {}},
+    {Generation::gfx10, {.is_rdna = true, .rdna_f64_slowdown = 16}},
+    {Generation::gfx11, {.is_rdna = true, .rdna_f64_slowdown = 32, .stalls_in_alu = true}},
+    {Generation::gfx12, {.is_rdna = true, .rdna_f64_slowdown = 32, .stalls_in_alu = true}},
+});
+
+struct CdnaTiming {
+  bool wide_alu = false;  ///< 64-bit operations and 32-bit multiplies run at the full rate.
+  bool wide_cache_lines = false;
+};
+
+CdnaTiming cdna_timing(Target target) {
+  switch (target.processor->matrix_core) {
+    case MatrixCore::none:
+    case MatrixCore::cdna1: break;
+    case MatrixCore::cdna2: return {.wide_alu = true};
+    case MatrixCore::cdna3:
+    case MatrixCore::cdna4: return {.wide_alu = true, .wide_cache_lines = true};
+  }
+  return {};
+}
+
+bool is_rdna(Target target) { return kTimings[target.generation()].is_rdna; }
 
 /// How many times as long as the simplest one a vector instruction keeps the ALU.
 unsigned slowdown(const isa::InstInfo& info, Target target) {
   const auto named = [&](std::string_view part) { return info.name.find(part) != std::string_view::npos; };
-  const bool wide_alu = target.processor->matrix_core >= MatrixCore::cdna2;
+
   const unsigned base = info.unit == Unit::transcendental ? kQuarterRate : 1;
-  if (wide_alu) return base;
+  if (cdna_timing(target).wide_alu) return base;
   if (named("f64")) {
-    if (is_rdna(target)) return target.generation() == Generation::gfx10 ? 16 : 32;
+    if (is_rdna(target)) return kTimings[target.generation()].rdna_f64_slowdown;
+    // The feature picks out gfx906 and gfx908, which have half-rate f64.
     return base * (target.has(Feature::sramecc) ? 2 : 8);
   }
   const bool multiplies = named("v_mul_lo_u32") || named("v_mul_hi_u32") || named("v_mul_hi_i32") ||
@@ -36,7 +72,7 @@ unsigned slowdown(const isa::InstInfo& info, Target target) {
 unsigned wmma_cycles(Op op, Target target) {
   const isa::MatrixShape shape = isa::matrix_shape(op);
   const unsigned bits = isa::bits_of(shape.a), depth = shape.sparse ? shape.k / 2 : shape.k;
-  if (target.generation() == Generation::gfx11) return bits == 4 ? 16 : 32;
+  if (behavior_of(target).matrix_family == MatrixFamily::replicated_wmma) return bits == 4 ? 16 : 32;
   return std::max(bits * depth / 16, 8U);
 }
 
@@ -65,7 +101,7 @@ void time_vector(Cost& cost, const isa::InstInfo& info, Target target) {
 }
 
 void time_control(Cost& cost, const isa::Inst& inst) {
-  constexpr unsigned kVectorResultsShift = 12;
+  constexpr unsigned kVectorResultsShift = 12;  // Of va_vdst, in s_waitcnt_depctr.
   cost.immediate = inst.modifiers.offset;
   switch (inst.op) {
     case Op::s_delay_alu: cost.role = Cost::Role::delay; [[fallthrough]];
@@ -108,16 +144,16 @@ void note_registers(Cost& cost, const isa::Inst& inst, Target target) {
 }  // namespace
 
 Machine::Machine(Target target)
-    : slot(is_rdna(target) ? 1 : 4),
+    : issue_interval(is_rdna(target) ? 1 : 4),
       simds_per_port(is_rdna(target) ? 2 : 4),
-      line_bytes(is_rdna(target) || target.processor->matrix_core >= MatrixCore::cdna3 ? 128 : 64),
+      line_bytes(is_rdna(target) || cdna_timing(target).wide_cache_lines ? 128 : 64),
       port_bytes(is_rdna(target) ? 128 : 64),
-      stalls_in_alu(target.generation() >= Generation::gfx11) {}
+      stalls_in_alu(kTimings[target.generation()].stalls_in_alu) {}
 
 Cost cost_of(const isa::Issue& issue, Target target) {
   const isa::InstInfo& info = isa::info(issue.inst.op, target);
   Cost cost{.is_pair = issue.paired.has_value()};
-  cost.issue = cost.busy = Machine(target).slot;
+  cost.issue = cost.busy = Machine(target).issue_interval;
   const auto goes_to = [&](Pipe pipe, uint64_t Counts::* counter) {
     cost.pipe = pipe;
     cost.counter = counter;

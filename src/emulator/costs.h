@@ -1,7 +1,7 @@
 #pragma once
 
-// The figures of the cycle estimate: what a processor's units take for each instruction. They come from
-// AMD's manuals and white papers, and the compiler has no access to them.
+// The figures of the cycle estimate: what a processor's units take for each instruction. The rates come from
+// AMD's manuals and white papers. The compiler has no access to them.
 
 #include <cstdint>
 #include <vector>
@@ -15,14 +15,16 @@ namespace lanewise::emulator {
 struct Machine {
   static constexpr unsigned kSimds = 4;
   static constexpr unsigned kLdsBanks = 32;
+  // These three, in cycles, are round guesses.
   static constexpr unsigned kLdsLatency = 64;
   static constexpr unsigned kScalarLatency = 40;  ///< All waves read the same data, so it is in the cache.
   static constexpr unsigned kTakenBranch = 16;
-  static constexpr unsigned kOutstanding = 63;  ///< Of a wave's memory operations of one kind.
+  static constexpr unsigned kOutstanding =
+      63;  ///< A wave's memory operations of one kind: what six bits count.
 
   explicit Machine(Target target);
 
-  unsigned slot;            ///< Cycles between two instructions of a wave.
+  unsigned issue_interval;  ///< Cycles between two instructions of a wave.
   unsigned simds_per_port;  ///< That share a path to vector memory, and one to LDS.
   unsigned line_bytes;
   unsigned port_bytes;  ///< That vector memory moves in a cycle.
@@ -30,12 +32,24 @@ struct Machine {
   bool stalls_in_alu;
 };
 
-/// A SIMD issues to each of these from a different wave in the same slot.
+/// A SIMD issues to each of these from a different wave in the same cycle.
 enum class Pipe : uint8_t { vector, transcendental, matrix, scalar, branch, vector_memory, lds, none };
 constexpr unsigned kPipeCount = 8;
 
+/// These pipes also share one issue port, that of `Pipe::vector`.
+constexpr bool is_valu_pipe(Pipe pipe) {
+  return pipe == Pipe::vector || pipe == Pipe::transcendental || pipe == Pipe::matrix;
+}
+
 struct Cost {
-  enum class Role : uint8_t { plain, delay, drain_alu, signal, await, barrier };
+  enum class Role : uint8_t {
+    plain,
+    delay,      ///< s_delay_alu.
+    drain_alu,  ///< Waits for every VALU result.
+    signal,
+    await,
+    barrier,  ///< Both signals and awaits.
+  };
   struct Registers {
     uint16_t first;
     uint16_t count;
@@ -52,7 +66,7 @@ struct Cost {
   std::vector<Registers> reads;
   std::vector<Registers> writes;
 
-  bool is_vector_alu() const { return pipe <= Pipe::matrix; }
+  bool is_vector_alu() const { return is_valu_pipe(pipe); }
 };
 
 Cost cost_of(const isa::Issue& issue, Target target);

@@ -10,8 +10,8 @@ namespace {
 
 using isa::Inst;
 
-/// `source(lane)` is a lane, or negative for none. With none, or an inactive one that is not fetched, the
-/// lane reads zero if `zero_fills` and is otherwise not written.
+/// `source(lane)` gives the lane to read, or a negative number for none. An inactive source counts as none
+/// unless `fetches_inactive`. A lane with no source reads zero if `zero_fills`, and is otherwise not written.
 template <typename Source>
 Routing route(const Wave& wave, bool fetches_inactive, bool zero_fills, Source source) {
   const LaneSet active = wave.active();
@@ -31,30 +31,31 @@ int quad_source(unsigned selectors, unsigned lane) {
 
 int dpp16_source(unsigned control, unsigned lane) {
   const int row = lane & ~15U, column = lane & 15, amount = control & 15;
-  if (control < 0x100) return quad_source(control, lane);
-  if (control == 0x140) return lane ^ 15;
-  if (control == 0x141) return lane ^ 7;
+  if (control < 0x100) return quad_source(control, lane);  // quad_perm
+  if (control == 0x140) return lane ^ 15;                  // row_mirror
+  if (control == 0x141) return lane ^ 7;                   // row_half_mirror
   const auto position = static_cast<int>(lane);
   switch (control) {
     // Across the whole wave, up to gfx9.
-    case 0x130: return position == 63 ? -1 : position + 1;
-    case 0x134: return (position + 1) & 63;
-    case 0x138: return position - 1;
-    case 0x13c: return (position - 1) & 63;
-    case 0x142: return row - 1;
-    case 0x143: return (position & 32) - 1;
+    case 0x130: return position == 63 ? -1 : position + 1;  // wave_shl
+    case 0x134: return (position + 1) & 63;                 // wave_rol
+    case 0x138: return position - 1;                        // wave_shr
+    case 0x13c: return (position - 1) & 63;                 // wave_ror
+    case 0x142: return row - 1;                             // row_bcast:15
+    case 0x143: return (position & 32) - 1;                 // row_bcast:31
     default: break;
   }
   switch (control >> 4) {
-    case 0x10: return column + amount < 16 ? row + column + amount : -1;
-    case 0x11: return column >= amount ? row + column - amount : -1;
-    case 0x12: return row + ((column - amount) & 15);
-    case 0x15: return row + amount;
-    case 0x16: return row + (column ^ amount);
+    case 0x10: return column + amount < 16 ? row + column + amount : -1;  // row_shl
+    case 0x11: return column >= amount ? row + column - amount : -1;      // row_shr
+    case 0x12: return row + ((column - amount) & 15);                     // row_ror
+    case 0x15: return row + amount;                                       // row_share
+    case 0x16: return row + (column ^ amount);                            // row_xmask
     default: fail("DPP control {:#x} is not modelled", control);
   }
 }
 
+/// The modes of ds_swizzle_b32, from the highest patterns down: FFT, rotate, quad permute and bit mask.
 int swizzle_source(unsigned pattern, unsigned lane) {
   const unsigned half = lane & 32, mask = pattern & 31, second = pattern >> 5 & 31;
   if (pattern >= 0xe000) return half | (reverse_bits(lane) >> 27) >> std::popcount(mask) | (lane & mask);
@@ -103,7 +104,8 @@ void permute_rows_by_lane(Wave& wave, const Inst& inst) {
   move(routing, wave.read_vgpr(inst.uses[0].reg), wave.write_vgpr(inst.defs[0].reg));
 }
 
-/// The first register's odd runs of `Run` lanes change places with the second's even ones.
+/// v_permlane*_swap. Lanes form groups of `Run`. The first register's odd groups are exchanged with the
+/// second's even ones.
 template <unsigned Run>
 void swap_runs(Wave& wave, const Inst& inst) {
   const Routing routing = route(wave, inst.modifiers.fetch_inactive, inst.modifiers.bound_control,
@@ -132,21 +134,20 @@ void swizzle(Wave& wave, const Inst& inst) {
   move_through_lds(wave, inst, route(wave, false, true, source), inst.uses[0].reg);
 }
 
-/// On gfx10 and gfx11 a permute stays within its half of a wave64.
+/// The lane that a permute's byte address names.
 unsigned addressed_lane(const Wave& wave, const Inst& inst, const u32* addresses, unsigned lane) {
-  const Generation generation = wave.target.generation();
-  const unsigned reach = generation == Generation::gfx10 || generation == Generation::gfx11 ? 32 : wave.size;
+  const unsigned reach = wave.behavior.permute_stays_in_half ? 32 : wave.size;
   return lane / reach * reach + (addresses[lane] + inst.modifiers.offset) / 4 % reach;
 }
 
 template <bool FetchesInactive>
-void pull(Wave& wave, const Inst& inst) {
+void backward_permute(Wave& wave, const Inst& inst) {
   const u32* addresses = wave.read_vgpr(inst.uses[0].reg);
   const auto source = [&](unsigned lane) { return addressed_lane(wave, inst, addresses, lane); };
   move_through_lds(wave, inst, route(wave, FetchesInactive, true, source), inst.uses[1].reg);
 }
 
-void push(Wave& wave, const Inst& inst) {
+void forward_permute(Wave& wave, const Inst& inst) {
   const u32* addresses = wave.read_vgpr(inst.uses[0].reg);
   Routing routing{.writes = wave.active()};
   routing.sources.fill(Routing::kZero);
@@ -173,9 +174,9 @@ constexpr auto kRows = std::to_array<CrossLaneRow>({
     {"v_permlane32_swap_b32", swap_runs<32>},
     {"v_permlane64_b32", exchange_halves},
     {"ds_swizzle_b32", swizzle},
-    {"ds_bpermute_b32", pull<false>},
-    {"ds_bpermute_fi_b32", pull<true>},
-    {"ds_permute_b32", push},
+    {"ds_bpermute_b32", backward_permute<false>},
+    {"ds_bpermute_fi_b32", backward_permute<true>},
+    {"ds_permute_b32", forward_permute},
 });
 
 }  // namespace

@@ -12,7 +12,9 @@
 namespace lanewise::emulator {
 namespace {
 
-constexpr u64 kMaxImageBytes = u64{1} << 32;
+/// An arbitrary bound on what a code object can make the host allocate at once.
+constexpr u64 kMaxStorageBytes = u64{1} << 32;
+/// The arguments are padded to this, as compilers widen their loads of them.
 constexpr unsigned kKernargAlignment = 16;
 constexpr unsigned kMaxGroupSize = 1024;
 
@@ -56,25 +58,25 @@ constexpr std::array<ArgumentKind, 6> kArgumentKinds{{
     {"sampler", "a sampler"},
 }};
 
-std::string label(size_t index, const KernelArgument& slot) {
-  return slot.name.empty() ? format_text("argument {}", index)
-                           : format_text("argument {} ({})", index, slot.name);
+std::string label(size_t index, const KernelArgument& parameter) {
+  return parameter.name.empty() ? format_text("argument {}", index)
+                                : format_text("argument {} ({})", index, parameter.name);
 }
 
-void check_argument(const Argument& argument, size_t index, const KernelArgument& slot,
+void check_argument(const Argument& argument, size_t index, const KernelArgument& parameter,
                     std::string_view kernel) {
-  const auto* wanted = std::ranges::find(kArgumentKinds, slot.value_kind, &ArgumentKind::value_kind);
+  const auto* wanted = std::ranges::find(kArgumentKinds, parameter.value_kind, &ArgumentKind::value_kind);
   if (wanted == kArgumentKinds.end()) {
-    fail("{} of kernel '{}' is of kind {}, which is not modelled", label(index, slot), kernel,
-         slot.value_kind);
+    fail("{} of kernel '{}' is of kind {}, which is not modelled", label(index, parameter), kernel,
+         parameter.value_kind);
   }
   const ArgumentKind& given = kArgumentKinds[static_cast<size_t>(argument.kind)];
-  if (given.value_kind != slot.value_kind) {
-    fail_usage("{} of kernel '{}' takes {}, not {}", label(index, slot), kernel, wanted->description,
+  if (given.value_kind != parameter.value_kind) {
+    fail_usage("{} of kernel '{}' takes {}, not {}", label(index, parameter), kernel, wanted->description,
                given.description);
   }
-  if (argument.kind == Argument::Kind::value && argument.bytes.size() != slot.size) {
-    fail_usage("{} of kernel '{}' takes {} bytes, not {}", label(index, slot), kernel, slot.size,
+  if (argument.kind == Argument::Kind::value && argument.bytes.size() != parameter.size) {
+    fail_usage("{} of kernel '{}' takes {} bytes, not {}", label(index, parameter), kernel, parameter.size,
                argument.bytes.size());
   }
 }
@@ -92,7 +94,7 @@ Mode initial_mode(const object::KernelDescriptor& descriptor, Target target) {
 Dispatch::Dispatch(const object::CodeObject& code_object, Launch& launch)
     : kernel_(code_object.kernel(launch.kernel)), launch_(launch) {
   allocation_.target = code_object.target(kernel_);
-  settle_sizes(kernel_.signature(), launch);
+  resolve_sizes(kernel_.signature(), launch);
   check_sizes();
   load(code_object);
 
@@ -130,7 +132,7 @@ void Dispatch::check_sizes() const {
 }
 
 std::span<u8> Dispatch::make_storage(size_t size, u8 fill) {
-  if (size > kMaxImageBytes) fail("the code object asks for {} bytes of memory, which is too much", size);
+  if (size > kMaxStorageBytes) fail("the code object asks for {} bytes of memory, which is too much", size);
   return storage_.emplace_back(size, fill);
 }
 
@@ -152,40 +154,41 @@ void Dispatch::load(const object::CodeObject& code_object) {
 }
 
 void Dispatch::place_arguments(std::span<u8> kernargs) {
-  const std::vector<KernelArgument>& slots = kernel_.signature().arguments;
-  const std::vector<Bound> bound = bind_arguments(kernel_.signature(), launch_);
+  const std::vector<KernelArgument>& parameters = kernel_.signature().arguments;
+  const std::vector<Binding> bound = bind_arguments(kernel_.signature(), launch_);
   // Dynamic LDS starts where the fixed part ends, so the local arguments come after it.
   lds_bytes_ = u64{kernel_.descriptor.group_segment_fixed_size} + launch_.dynamic_lds_bytes;
   size_t index = 0;
-  for (const KernelArgument& slot : slots) {
-    if (slot.hidden()) continue;
+  for (const KernelArgument& parameter : parameters) {
+    if (parameter.hidden()) continue;
     const std::vector<Argument*>& pieces = bound[index].pieces;
     if (pieces.empty()) {
-      put(kernargs, slot.offset, slot.size, bound[index].implied);
-    } else if (slot.value_kind == "by_value") {
-      const Argument value = pieces[0]->name.empty() ? *pieces[0] : join(pieces, index, slot);
-      check_argument(value, index, slot, kernel_.name());
-      std::ranges::copy(value.bytes, kernargs.begin() + slot.offset);
+      put(kernargs, parameter.offset, parameter.size, bound[index].implied);
+    } else if (parameter.value_kind == "by_value") {
+      const Argument value = pieces[0]->name.empty() ? *pieces[0] : join(pieces, index, parameter);
+      check_argument(value, index, parameter, kernel_.name());
+      std::ranges::copy(value.bytes, kernargs.begin() + parameter.offset);
     } else {
-      if (pieces.size() > 1) fail_usage("{} is given more than once", label(index, slot));
-      check_argument(*pieces[0], index, slot, kernel_.name());
-      put(kernargs, slot.offset, slot.size, pointer_for(*pieces[0], index, slot));
+      if (pieces.size() > 1) fail_usage("{} is given more than once", label(index, parameter));
+      check_argument(*pieces[0], index, parameter, kernel_.name());
+      put(kernargs, parameter.offset, parameter.size, pointer_for(*pieces[0], index, parameter));
     }
     ++index;
   }
-  for (const KernelArgument& slot : slots) {
-    if (slot.hidden()) put(kernargs, slot.offset, slot.size, hidden_value(slot.value_kind));
+  for (const KernelArgument& parameter : parameters) {
+    if (parameter.hidden())
+      put(kernargs, parameter.offset, parameter.size, hidden_value(parameter.value_kind));
   }
 }
 
-Argument Dispatch::join(std::span<Argument* const> pieces, size_t index, const KernelArgument& slot) {
+Argument Dispatch::join(std::span<Argument* const> pieces, size_t index, const KernelArgument& parameter) {
   Argument value{Argument::Kind::value};
   for (Argument* piece : pieces) {
     if (piece->kind == Argument::Kind::value) {
       value.bytes.insert(value.bytes.end(), piece->bytes.begin(), piece->bytes.end());
     } else if (piece->kind == Argument::Kind::buffer || piece->kind == Argument::Kind::null) {
       value.bytes.resize(value.bytes.size() + sizeof(u64));
-      put(value.bytes, value.bytes.size() - sizeof(u64), sizeof(u64), pointer_for(*piece, index, slot));
+      put(value.bytes, value.bytes.size() - sizeof(u64), sizeof(u64), pointer_for(*piece, index, parameter));
     } else {
       return *piece;
     }
@@ -193,18 +196,19 @@ Argument Dispatch::join(std::span<Argument* const> pieces, size_t index, const K
   return value;
 }
 
-u64 Dispatch::pointer_for(Argument& argument, size_t index, const KernelArgument& slot) {
+u64 Dispatch::pointer_for(Argument& argument, size_t index, const KernelArgument& parameter) {
   if (argument.kind == Argument::Kind::null) return 0;
   if (argument.kind == Argument::Kind::buffer)
-    return memory_.map(label(index, slot), argument.borrowed.value_or(argument.bytes), !argument.read_only);
+    return memory_.map(label(index, parameter), argument.borrowed.value_or(argument.bytes),
+                       !argument.read_only);
   if (argument.kind == Argument::Kind::sampler)
-    return map_descriptor(label(index, slot), sampler_descriptor(argument.sampler));
+    return map_descriptor(label(index, parameter), sampler_descriptor(argument.sampler));
   if (argument.kind == Argument::Kind::image) {
     ImageStorage& image = images_.emplace_back(argument.image, argument.bytes);
-    const u64 texels = memory_.map(label(index, slot), image.bytes(), slot.access != "read_only");
-    return map_descriptor(label(index, slot), image.descriptor(texels, allocation_.target.generation()));
+    const u64 texels = memory_.map(label(index, parameter), image.bytes(), parameter.access != "read_only");
+    return map_descriptor(label(index, parameter), image.descriptor(texels, allocation_.target.generation()));
   }
-  const u64 address = align_up(lds_bytes_, slot.pointee_align == 0 ? 16 : slot.pointee_align);
+  const u64 address = align_up(lds_bytes_, parameter.pointee_align == 0 ? 16 : parameter.pointee_align);
   lds_bytes_ = address + argument.local_bytes;
   return address;
 }

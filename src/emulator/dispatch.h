@@ -38,8 +38,8 @@ class Dispatch {
   void allocate(const Processor& processor);
   std::span<u8> make_storage(size_t size, u8 fill);
   void place_arguments(std::span<u8> kernargs);
-  Argument join(std::span<Argument* const> pieces, size_t index, const KernelArgument& slot);
-  u64 pointer_for(Argument& argument, size_t index, const KernelArgument& slot);
+  Argument join(std::span<Argument* const> pieces, size_t index, const KernelArgument& parameter);
+  u64 pointer_for(Argument& argument, size_t index, const KernelArgument& parameter);
   u64 map_descriptor(const std::string& owner, std::span<const u32> words);
   u64 hidden_value(std::string_view kind);
   u64 make_packet(u64 kernargs);

@@ -19,7 +19,7 @@ double dot(BfloatPair a, BfloatPair b) {
 
 u16 bfloat_dot(const Lane& lane, BfloatPair a, BfloatPair b, Bfloat c) {
   const auto flushed = [&](u16 bits) {
-    return lane.generation == Generation::gfx11 ? flush_bfloat(bits) : bits;
+    return behavior_of(lane.generation).bf16_products_flush ? flush_bfloat(bits) : bits;
   };
   return flushed(truncate_to_bfloat(dot(a, b) + bfloat_to_float(flushed(c.bits))));
 }

@@ -39,19 +39,34 @@ constexpr auto kLayouts = std::to_array<Layout>({
     {{32, 32, 32, 32}, kWide},
 });
 
+enum class Numbering : uint8_t {
+  split,       ///< A layout's number, with the numeric kind from bit 4.
+  sequential,  ///< See `Layout`.
+  reduced,     ///< Likewise, without those that gfx11 dropped.
+};
+
+constexpr PerGeneration<Numbering> kNumberings({
+    {Generation::gfx7, Numbering::split},
+    {Generation::gfx8, Numbering::split},
+    {Generation::gfx9, Numbering::split},
+    {Generation::gfx10, Numbering::sequential},
+    {Generation::gfx11, Numbering::reduced},
+    {Generation::gfx12, Numbering::reduced},
+});
+
 /// Calls `visit(number, layout, numeric)` for each format, until it gives true.
 template <typename Visitor>
 bool find_format(Generation generation, Visitor visit) {
-  constexpr unsigned kOldReal = 7;
+  constexpr unsigned kOldReal = 7;  // The numeric format of floats, in the split numbering.
+  const Numbering numbering = kNumberings[generation];
   unsigned counted = 0;
   for (unsigned index = 0; index < kLayouts.size(); ++index) {
     const Layout& layout = kLayouts[index];
-    const Numerics dropped = generation >= Generation::gfx11 ? layout.dropped_by_gfx11 : Numerics();
+    const Numerics dropped = numbering == Numbering::reduced ? layout.dropped_by_gfx11 : Numerics();
     for (const unsigned kind : LaneSet{layout.numerics.without(dropped).bits()}) {
       const auto numeric = static_cast<Numeric>(kind);
-      const unsigned number = generation >= Generation::gfx10
-                                  ? ++counted
-                                  : (index + 1) | (numeric == real ? kOldReal : kind) << 4;
+      const unsigned number =
+          numbering != Numbering::split ? ++counted : (index + 1) | (numeric == real ? kOldReal : kind) << 4;
       if (visit(number, layout, numeric)) return true;
     }
   }

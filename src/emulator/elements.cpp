@@ -75,7 +75,7 @@ std::optional<Element> element_named(std::string_view name, Target target) {
   const Element* row = find_row(kElements, name);
   if (row == nullptr) return std::nullopt;
   Element element = *row;
-  if (element.width == 8 && element.kind != integer && target.processor->matrix_core == MatrixCore::cdna3) {
+  if (element.width == 8 && element.kind != integer && cdna_behavior_of(target).fp8_has_unsigned_zero) {
     element.kind = unsigned_zero;
     ++element.bias;
   }

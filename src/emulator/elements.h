@@ -16,7 +16,7 @@ struct Element {
     ieee,
     one_nan,        ///< No infinity: the largest pattern of each sign is NaN.
     unsigned_zero,  ///< No infinity, and the pattern of -0 is NaN.
-    finite,
+    finite,         ///< Neither infinity nor NaN.
   };
 
   std::string_view name;
@@ -31,8 +31,9 @@ struct Element {
   /// For floats of 16 bits or more: a denormal becomes a zero of the same sign.
   u64 flush(u64 bits) const { return name == "bf16" ? flush_bfloat(bits) : flush_denormal(bits, width); }
 
-  /// Floats round to nearest even or, given a seed, up by its share of 2^32. What is too large becomes the
-  /// largest number if it `saturates`, and otherwise an infinity or NaN, or wraps.
+  /// Floats round to nearest even. With a seed they round stochastically: seed / 2^32 of the last place is
+  /// added, and the sum truncated. On overflow, the result is the largest number if it `saturates`. Otherwise
+  /// a float becomes an infinity or NaN, and an integer wraps.
   u64 encode(double value, bool saturates = false, std::optional<u32> seed = {}) const;
 };
 
@@ -44,8 +45,8 @@ std::optional<Element> element_named(std::string_view name, Target target);
 
 /// Whether dot and matrix products of this element flush denormals in every mode, those of the sum too.
 inline bool flushes_factors(std::string_view name, Target target) {
-  if (target.processor->matrix_core == MatrixCore::cdna2) return name == "f16" || name == "bf16";
-  return target.generation() == Generation::gfx11 && name == "bf16";
+  if (cdna_behavior_of(target).half_products_flush) return name == "f16" || name == "bf16";
+  return behavior_of(target).bf16_products_flush && name == "bf16";
 }
 
 /// The bits of each lane in a tuple of registers, or in a scalar or constant that every lane reads.

@@ -10,9 +10,9 @@
 namespace lanewise::emulator {
 namespace {
 
-/// How many instructions a wave issues before the next has its turn, so that waves which spin on one
-/// another make progress. A prime, so that turns do not keep ending at the same place in a loop.
-constexpr unsigned kTurn = 509;
+/// How many instructions a wave issues before the next has its turn, so that waves which spin on one another
+/// make progress. A prime, so that turns do not keep ending at the same place in a loop.
+constexpr unsigned kTimeSlice = 509;
 
 using State = Wave::State;
 
@@ -57,7 +57,7 @@ class Scheduler {
     const auto [width, height, depth] = dispatch_.group_size(id);
     group_.id = id;
     group_.lds.assign(group_.allocation.lds_bytes, kJunkByte);
-    group_.unsettled.clear();
+    group_.unfenced_stores.clear();
     group_.signalled_stores.clear();
     group_start_ = group_.clock;
     const size_t count = divide_up(width * height * depth, group_.allocation.target.wave_size);
@@ -72,9 +72,9 @@ class Scheduler {
     while (true) {
       for (Wave& wave : waves()) {
         if (tracer_) {
-          take_turn(wave, [&tracer = *tracer_, &wave](u64 falls_to) { tracer.record(wave, falls_to); });
+          run_time_slice(wave, [&tracer = *tracer_, &wave](u64 falls_to) { tracer.record(wave, falls_to); });
         } else {
-          take_turn(wave, [](u64) {});
+          run_time_slice(wave, [](u64) {});
         }
       }
       if (first_in(State::running) != nullptr) continue;
@@ -92,26 +92,26 @@ class Scheduler {
   }
 
   template <typename Observer>
-  void take_turn(Wave& wave, Observer observe) {
+  void run_time_slice(Wave& wave, Observer observe) {
     u64 previous = wave.address;
     try {
-      for (unsigned issued = 0; issued < kTurn && wave.state == State::running; ++issued) {
+      for (unsigned issued = 0; issued < kTimeSlice && wave.state == State::running; ++issued) {
         previous = std::exchange(wave.address, wave.next);
-        const Program::Step& step = program_.at(wave.address);
+        const Program::BoundInstruction& instruction = program_.at(wave.address);
         if (group_.clock++ - group_start_ >= launch_.step_limit) pass_step_limit();
-        wave.next += step.bytes;
+        wave.next += instruction.bytes;
         if (wave.mode.has(Mode::kIndexing)) [[unlikely]] {
           program_.run_indexed(wave);
         } else {
-          step.action(wave);
+          instruction.action(wave);
         }
-        observe(wave.address + step.bytes);
+        observe(wave.address + instruction.bytes);
       }
       dispatch_.host_calls().serve();
     } catch (const InternalError&) {
       throw;
     } catch (const Error& error) {
-      // A jump out of the code is the jump's fault.
+      // If the wave has left the code, report the jump that took it there.
       if (!program_.holds_code(wave.address)) wave.address = previous;
       report(wave, error.what());
     }
@@ -124,7 +124,7 @@ class Scheduler {
          launch_.step_limit, waiting->index, waiting->file_address());
   }
 
-  /// A fault of the whole wave is put down to its first active lane.
+  /// A fault of the whole wave is reported for its first active lane.
   [[noreturn]] void report(const Wave& wave, std::string_view problem) const {
     fail("kernel '{}' at {}, lane {} of wave {} in group {},{},{}: {}", launch_.kernel,
          program_.describe(wave.address), wave.lane.value_or(*wave.active() % wave.size), wave.index,

@@ -35,9 +35,9 @@ int biased_exponent(T value) {
   return static_cast<int>(to_bits(std::abs(value)) >> (Limits<T>::digits - 1));
 }
 
-/// Ignores one NaN, but for a signalling one in IEEE mode. -0 is below +0.
+/// v_min and v_max. A NaN operand is ignored, unless it signals and the wave is in IEEE mode. -0 is below +0.
 template <typename T>
-T extreme(const Lane& lane, T a, T b, bool greatest) {
+T min_or_max(const Lane& lane, T a, T b, bool greatest) {
   if (lane.mode.ieee() && is_signalling(a)) return quieted(a);
   if (lane.mode.ieee() && is_signalling(b)) return quieted(b);
   if (std::isnan(b)) return std::isnan(a) && !lane.mode.has_ieee_bits ? quieted(a) : a;
@@ -48,12 +48,12 @@ T extreme(const Lane& lane, T a, T b, bool greatest) {
 
 template <typename T>
 T least(const Lane& lane, T a, T b) {
-  return extreme(lane, a, b, false);
+  return min_or_max(lane, a, b, false);
 }
 
 template <typename T>
 T greatest(const Lane& lane, T a, T b) {
-  return extreme(lane, a, b, true);
+  return min_or_max(lane, a, b, true);
 }
 
 /// IEEE 754's minimum and maximum, which give a NaN for a NaN.
@@ -86,7 +86,7 @@ bool in_classes(T value, T least_normal, u32 classes) {
   return (classes >> (std::signbit(value) ? 5 - rank : 6 + rank) & 1) != 0;
 }
 
-/// Never reaches 1, though the difference may round to it.
+/// v_fract. The result is below 1, even where the subtraction would round up to 1.
 template <typename T>
 T fraction(T value, T below_one) {
   const T difference = value - std::floor(value);
@@ -104,7 +104,7 @@ i32 exponent(double value) { return std::isfinite(value) && value != 0 ? std::il
 /// The sine of an angle in turns, advanced by whole quarters. Exact at every quarter turn.
 double sine(const Lane& lane, double turns, unsigned quarters) {
   if (!std::isfinite(turns)) return turns * 0;
-  if (lane.generation < Generation::gfx9 && std::abs(turns) > 256) turns = 0;
+  if (behavior_of(lane.generation).sine_has_limited_range && std::abs(turns) > 256) turns = 0;
   if (turns == 0 && quarters == 0) return turns;
   const double reduced = 4 * (turns - std::trunc(turns)), nearest = std::round(reduced);
   const double angle = (reduced - nearest) * (std::numbers::pi / 2);
@@ -117,8 +117,9 @@ double sine(const Lane& lane, double turns, unsigned quarters) {
 template <typename T>
 constexpr int kDivisionScale = sizeof(T) == 4 ? 64 : 128;
 
-/// Sets the flag if only one of the two operands is scaled, so that v_div_fmas must scale the quotient.
-/// AMD's pseudocode asks which quotients are denormal; the hardware looks only at the exponent fields.
+/// v_div_scale. Sets the flag if only one of the two operands is scaled, so that v_div_fmas must scale the
+/// quotient. AMD's pseudocode asks which quotients are denormal; the hardware looks only at the exponent
+/// fields.
 template <typename T>
 T division_scale(Lane& lane, T value, T denominator, T numerator) {
   constexpr bool kSingle = sizeof(T) == 4;
@@ -135,8 +136,9 @@ T division_scale(Lane& lane, T value, T denominator, T numerator) {
   return below == 0 || above <= Limits<T>::digits ? up : value;
 }
 
-/// AMD's pseudocode only scales up. Undoing v_div_scale takes both directions, and the quotient `c` tells
-/// which. There is one rounding, after the scaling.
+/// v_div_fmas. AMD's pseudocode only scales up, but undoing v_div_scale needs either direction: the size of
+/// the quotient `c` decides. The result is rounded once, after the scaling, so the FMA's error is kept as a
+/// sticky bit.
 template <typename T>
 T division_fma(T a, T b, T c, bool scale) {
   const T sum = std::fma(a, b, c);
@@ -164,7 +166,7 @@ T division_fixup(T quotient, T denominator, T numerator) {
   return std::copysign(quotient, sign);
 }
 
-/// The 53 bits of 2/pi that range reduction of `value` needs as its nth piece.
+/// v_trig_preop: the 53 bits of 2/pi that range reduction of `value` needs as its nth piece.
 double two_over_pi_piece(double value, u32 piece) {
   const int exponent = biased_exponent(value);
   const int start = static_cast<int>(piece & 31) * 53 + std::max(exponent - 1077, 0);
@@ -202,7 +204,7 @@ Half multiply_add(const Lane& lane, Half a, Half b, Half c) {
           c.value};
 }
 
-/// gfx7 has transcendentals that give this instead of an infinity.
+/// For gfx7's clamp and legacy transcendentals, which replace an infinity by a number of this size.
 template <typename T>
 T finite_or(T value, T size) {
   return std::isinf(value) ? std::copysign(size, value) : value;
@@ -219,7 +221,7 @@ constexpr Quirks kTranscendental = sizeof(T) == 4 ? Quirks(Quirk::flushes) : Qui
 constexpr Quirks kSelects = Quirk::selects;
 
 // clang-format off
-/// Rows named without their type. Those of f16 are those of f64.
+/// Rows named without their type. f16 uses the rows of f64, and its results are rounded afterwards.
 template <typename T>
 constexpr std::array kTypedRows{
     compare_row<T>(),

@@ -11,7 +11,7 @@
 namespace lanewise::emulator {
 namespace {
 
-/// A wave holds one packet at a time, and only one work-group runs.
+/// More than enough: a wave holds one packet at a time, and only one work-group runs.
 constexpr uint64_t kPackets = 64;
 constexpr size_t kLanes = 64;
 constexpr size_t kPayloadWords = 8;
@@ -32,7 +32,7 @@ constexpr uint64_t kAwaitsHost = uint64_t{1} << 32;
 
 enum Service : uint8_t { kPrintf = 2, kDeviceMemory = 3 };
 
-// The first word of a payload that carries part of a message.
+// The fields of a message descriptor, which is the first word of a printf payload.
 constexpr uint64_t kBegins = 1;
 constexpr uint64_t kEnds = 2;
 constexpr unsigned kLengthShift = 5;
@@ -41,6 +41,7 @@ constexpr unsigned kIdShift = 8;
 constexpr size_t kHeapWords = size_t{128} * 1024 / sizeof(uint64_t);
 /// The device's allocator finds a slab by rounding a pointer down to this.
 constexpr uint64_t kSlabAlignment = uint64_t{2} << 20;
+/// An arbitrary bound on the host's memory. Past it, malloc gives null.
 constexpr uint64_t kMaxAllocatedBytes = uint64_t{1} << 30;
 
 }  // namespace
@@ -98,7 +99,8 @@ void HostCalls::serve_packet(size_t index) {
   header[kServiceAndControl] &= ~kAwaitsHost;
 }
 
-/// The answer is the word with which to send the next part, or after the last part printf's result.
+/// A printf message arrives in parts. The reply, in the payload's first word, is the descriptor for the next
+/// part, or after the last part printf's result.
 void HostCalls::continue_message(Payload payload) {
   uint64_t& descriptor = payload[0];
   uint64_t id = descriptor >> kIdShift;

@@ -1,4 +1,4 @@
-// Image instructions. Lanes take their turns from the lowest.
+// Image instructions. Lanes access memory one after another, from the lowest.
 
 #include <cstring>
 
@@ -53,7 +53,7 @@ class Execution {
         image_(wave, inst),
         mask_(std::max<unsigned>(inst.modifiers.dmask, 1)),
         d16_(inst.modifiers.d16),
-        packed_(d16_ && wave.target.generation() > Generation::gfx8),
+        packed_(d16_ && !wave.behavior.d16_is_unpacked),
         components_(operation.kind == Kind::gather ? 4 : std::popcount(mask_)) {
     const bool samples = operation.kind == Kind::sample || operation.kind == Kind::gather;
     if (samples) sampler_ = {wave, inst.uses[1].reg, inst.modifiers.unorm, operation.at_level_zero};
@@ -85,7 +85,8 @@ class Execution {
   }
 
  private:
-  /// The last field that is given holds the rest of the address.
+  /// Each address dword may have an operand of its own (NSA). The last operand given starts a tuple with the
+  /// rest.
   void read_address_operands() {
     const unsigned axes = image_.axes();
     first_coordinate_ = operation_.has_offset + operation_.has_bias;
@@ -113,10 +114,10 @@ class Execution {
   /// Only level 0 exists.
   bool is_beyond_levels() const { return operation_.has_level && coordinate(coordinates_) != 0; }
 
-  std::optional<Place> texel_place() const {
+  std::optional<MemoryLocation> texel_location() const {
     Texel texel{};
     for (unsigned n = 0; n < coordinates_; ++n) texel[n < image_.axes() ? n : 2] = coordinate(n);
-    return is_beyond_levels() ? std::nullopt : image_.place(texel);
+    return is_beyond_levels() ? std::nullopt : image_.location(texel);
   }
 
   /// What `component(channel)` gives for each channel of the mask, in turn.
@@ -127,30 +128,32 @@ class Execution {
     return components;
   }
 
-  Words fetch(std::optional<Place> place) const {
+  Words fetch(std::optional<MemoryLocation> location) const {
     Words element{};
-    if (place) load(wave_, *place, bytes_of(element, image_.format().bytes()), is_coherent(inst_.modifiers));
+    if (location)
+      load(wave_, *location, bytes_of(element, image_.format().bytes()), is_coherent(inst_.modifiers));
     return element;
   }
 
   Words access() {
     switch (operation_.kind) {
       case Kind::load: {
-        const Words element = fetch(texel_place());
+        const Words element = fetch(texel_location());
         return masked([&](unsigned n) { return image_.format().unpack(element, image_.selector(n), d16_); });
       }
       case Kind::store: write(); return {};
       case Kind::atomic: return update();
       case Kind::size: return size();
       case Kind::sample: return sample();
-      default: return gather();
+      case Kind::gather: break;
     }
+    return gather();
   }
 
   /// A store undoes the swizzle, and writes zero to the channels that the mask leaves out.
   void write() {
-    const std::optional<Place> place = texel_place();
-    if (!place) return;
+    const std::optional<MemoryLocation> location = texel_location();
+    if (!location) return;
     Words given{}, channels{};
     unsigned n = 0;
     for (const unsigned component : LaneSet{mask_}) {
@@ -162,7 +165,7 @@ class Execution {
       if (image_.selector(component) >= 4) channels[image_.selector(component) - 4] = given[component];
     }
     Words element = image_.format().pack(channels, d16_);
-    store(wave_, *place, bytes_of(element, image_.format().bytes()));
+    store(wave_, *location, bytes_of(element, image_.format().bytes()));
   }
 
   Words update() {
@@ -175,12 +178,12 @@ class Execution {
         find_atomic(name, dwords == 1 ? (is_signed ? "i32" : "u32") : (is_signed ? "i64" : "u64"));
     if (image_.format().bytes() != 4 * dwords)
       fail("an atomic of {} bytes on an image whose texels have {}", 4 * dwords, image_.format().bytes());
-    const std::optional<Place> place = texel_place();
-    if (!place) return {};
+    const std::optional<MemoryLocation> location = texel_location();
+    if (!location) return {};
     const auto operand = [&](unsigned first) {
       return data_[first][lane_] | (dwords == 1 ? 0 : u64{data_[first + 1][lane_]} << 32);
     };
-    const std::span<u8> bytes = locate_atomic(wave_, *place, 4 * dwords);
+    const std::span<u8> bytes = locate_atomic(wave_, *location, 4 * dwords);
     u64 old = 0;
     std::memcpy(&old, bytes.data(), bytes.size());
     const u64 updated = row->update(old, operand(0), compares ? operand(dwords) : 0);
@@ -212,14 +215,14 @@ class Execution {
     return spans;
   }
 
-  /// The masked components of the texel that a bit for each axis picks from the footprint.
+  /// One texel of the filter's footprint, under the channel mask. Bit N of `picks` chooses along axis N.
   Words corner(const Footprint& spans, unsigned picks, bool d16) const {
-    const std::optional<Place> place = image_.place(
+    const std::optional<MemoryLocation> location = image_.location(
         {spans[0].texels[picks & 1], spans[1].texels[picks >> 1 & 1], spans[2].texels[picks >> 2]});
-    const Words element = fetch(place);
+    const Words element = fetch(location);
     return masked([&](unsigned n) {
-      return image_.format().unpack(element, place ? image_.selector(n) : sampler_.border(image_.selector(n)),
-                                    d16);
+      return image_.format().unpack(element,
+                                    location ? image_.selector(n) : sampler_.border(image_.selector(n)), d16);
     });
   }
 
@@ -243,7 +246,7 @@ class Execution {
     return result;
   }
 
-  /// Anticlockwise from the lower left.
+  /// One channel of the four texels, anticlockwise from the lower left.
   Words gather() const {
     if (image_.axes() != 2) fail("a gather needs an image of two dimensions");
     const Footprint spans = footprint();

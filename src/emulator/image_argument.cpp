@@ -10,6 +10,7 @@ using Geometry = ImageLayout::Geometry;
 using Numeric = ElementFormat::Numeric;
 using Order = ImageLayout::Order;
 
+/// What the descriptor's fields can hold on every generation.
 constexpr u32 kLargestSide = 1 << 14;
 constexpr u32 kMostLayers = 1 << 13;
 
@@ -88,38 +89,31 @@ void ImageStorage::write_back() const {
 }
 
 std::array<uint32_t, 12> ImageStorage::descriptor(uint64_t address, Generation generation) const {
-  constexpr std::array<u32, 5> kTypes{8, 9, 10, 12, 13};
+  constexpr std::array<u32, 5> kTypes{8, 9, 10, 12, 13};  // By `Geometry`.
   const auto [width, height, depth] = layout_.size;
   const OrderRow& order = order_of(layout_);
   const u32 format =
       ElementFormat::number_of(layout_.channels, 8 * layout_.channel_bytes,
                                kNumbers[static_cast<size_t>(layout_.number)].numeric, generation);
-  const bool is_old = generation < Generation::gfx10;
   std::array<u32, 12> words{};
   words[3] = selectors(order.swizzle);
   if (layout_.geometry == Geometry::d1_buffer) {
     words[0] = address;
     words[1] = address >> 32 | layout_.channels * layout_.channel_bytes << 16;
-    words[2] = generation == Generation::gfx8 ? row_bytes_ : width;
-    words[3] |= is_old ? (format & 15) << 15 | format >> 4 << 12 : format << 12;
+    words[2] = behavior_of(generation).buffer_records_are_bytes ? row_bytes_ : width;
+    buffer_format_fields(generation).write(words, format);
   } else {
-    const u32 type = kTypes[static_cast<size_t>(layout_.geometry)];
+    const ImageFields& fields = image_fields(generation);
     words[0] = address >> 8;
     words[1] = address >> 40;
-    words[3] |= type << 28;
-    words[4] = depth - 1;
-    if (is_old) {
-      words[1] |= (format & 15) << 20 | format >> 4 << 26;
-      words[2] = (width - 1) | (height - 1) << 14;
-      words[4] |= (pitch_ / (row_bytes_ / width) - 1) << 13;
-    } else {
-      words[1] |= format << (generation == Generation::gfx12 ? 17 : 20) | (width - 1) << 30;
-      words[2] = (width - 1) >> 2 | (height - 1) << 14;
-    }
-    if (generation < Generation::gfx9) {
-      words[3] |= kLinearTiling << 20;
-      words[5] = (depth - 1) << 13;
-    }
+    words[3] |= kTypes[static_cast<size_t>(layout_.geometry)] << 28 | fields.linear_tiling << 20;
+    fields.format.write(words, format);
+    fields.width.write(words, width - 1);
+    fields.width_high.write(words, (width - 1) >> fields.width.width);
+    fields.height.write(words, height - 1);
+    fields.last_slice.write(words, depth - 1);
+    fields.last_layer.write(words, depth - 1);
+    if (fields.always_has_pitch) fields.pitch.write(words, pitch_ / (row_bytes_ / width) - 1);
   }
   words[8] = channel_type(layout_);
   words[9] = order.hsa_number;
@@ -128,7 +122,7 @@ std::array<uint32_t, 12> ImageStorage::descriptor(uint64_t address, Generation g
 }
 
 std::array<uint32_t, 4> sampler_descriptor(const SamplerState& state) {
-  constexpr std::array<u32, 4> kAddressModes{2, 6, 0, 1};
+  constexpr std::array<u32, 4> kAddressModes{2, 6, 0, 1};  // By `Addressing`.
   constexpr u32 kEveryAxis = 0b001'001'001, kUnnormalized = 1 << 15, kEveryLevel = 0xfff << 12;
   constexpr u32 kLinearBothWays = 0b01'01 << 20;
   return {kAddressModes[static_cast<size_t>(state.addressing)] * kEveryAxis |

@@ -34,14 +34,10 @@ std::array<u32, Count> read_words(const Wave& wave, isa::Reg first) {
 
 ElementFormat format_of(const std::array<u32, 8>& words, Generation generation) {
   if (words[3] >> 28 < kFirstImageType) fail("the resource is not an image: its type is {}", words[3] >> 28);
-  if (generation >= Generation::gfx10) {
-    return {bit_field(words[1], generation == Generation::gfx12 ? 17 : 20,
-                      generation == Generation::gfx10 ? 9 : 8),
-            generation};
-  }
-  const unsigned data = bit_field(words[1], 20, 6);
-  if (data > 15) fail("data format {} is not modelled", data);
-  return {data | bit_field(words[1], 26, 4) << 4, generation};
+  const FormatFields& format = image_fields(generation).format;
+  const unsigned data = format.data.read(words);
+  if (format.is_split() && data > 15) fail("data format {} is not modelled", data);
+  return {format.read(words), generation};
 }
 
 i64 modulo(i64 value, i64 period) { return (value % period + period) % period; }
@@ -49,20 +45,19 @@ i64 modulo(i64 value, i64 period) { return (value % period + period) % period; }
 }  // namespace
 
 ImageResource::ImageResource(const Wave& wave, const isa::Inst& inst)
-    : generation_(wave.target.generation()),
+    : fields_(image_fields(wave.target.generation())),
       words_(read_words<8>(wave, inst.uses[0].reg)),
-      format_(format_of(words_, generation_)) {
+      format_(format_of(words_, wave.target.generation())) {
   const auto dim = static_cast<ImageDim>(field(3, 28, 4) - kFirstImageType);
   const std::string_view name = kTypeNames[static_cast<size_t>(dim)];
   if (dim == ImageDim::cube || dim >= ImageDim::d2_msaa) fail("{} images are not modelled", name);
   is_array_ = dim == ImageDim::d1_array || dim == ImageDim::d2_array;
   axes_ = static_cast<unsigned>(dim) % 4 + 1;
-  if (generation_ >= Generation::gfx10 && dim != inst.modifiers.dim) {
+  if (wave.behavior.images_name_their_dimension && dim != inst.modifiers.dim) {
     fail("the instruction is for a {} image, but the resource is a {} one",
          kTypeNames[static_cast<size_t>(inst.modifiers.dim)], name);
   }
-  // Older instructions say only whether there is a layer.
-  if (generation_ < Generation::gfx10 && is_array_ != inst.modifiers.da) {
+  if (!wave.behavior.images_name_their_dimension && is_array_ != inst.modifiers.da) {
     fail("the instruction is {}for an array, but the resource is a {} image", is_array_ ? "not " : "", name);
   }
   check_layout();
@@ -71,43 +66,36 @@ ImageResource::ImageResource(const Wave& wave, const isa::Inst& inst)
 
 void ImageResource::check_layout() const {
   const unsigned tiling = field(3, 20, 5);
-  if (tiling != (generation_ < Generation::gfx9 ? kLinearTiling : 0))
-    fail("tiled images (swizzle mode {}) are not modelled", tiling);
+  if (tiling != fields_.linear_tiling) fail("tiled images (swizzle mode {}) are not modelled", tiling);
   const bool has_levels =
-      generation_ == Generation::gfx12
-          ? (field(1, 12, 5) | field(1, 25, 5) | field(3, 15, 5)) != 0
-          : field(3, 12, 8) != 0 || (generation_ == Generation::gfx11 && field(1, 16, 4) != 0);
+      std::ranges::any_of(fields_.levels, [&](DescriptorField level) { return level.read(words_) != 0; });
   if (has_levels) fail("images with several levels are not modelled");
   if (field(6, 21, 1) != 0) fail("compressed images are not modelled");
 }
 
 void ImageResource::read_size() {
-  const bool is_old = generation_ < Generation::gfx10, has_slices = is_array_ || axes_ == 3;
-  const unsigned extra = generation_ == Generation::gfx12 ? 2 : 0;  // Its sizes have more bits.
-  size_[0] = (is_old ? field(2, 0, 14) : field(1, 30, 2) | field(2, 0, 12 + extra) << 2) + 1;
-  if (axes_ > 1) size_[1] = field(2, 14, 14 + extra) + 1;
+  const bool has_slices = is_array_ || axes_ == 3;
+  size_[0] = (fields_.width.read(words_) | fields_.width_high.read(words_) << fields_.width.width) + 1;
+  if (axes_ > 1) size_[1] = fields_.height.read(words_) + 1;
   if (has_slices) {
-    if (is_array_) first_layer_ = is_old ? field(5, 0, 13) : field(4, 16, 13 + extra / 2);
-    const u32 last =
-        is_array_ && generation_ < Generation::gfx9 ? field(5, 13, 13) : field(4, 0, 13 + extra / 2);
+    if (is_array_) first_layer_ = fields_.first_layer.read(words_);
+    const u32 last = (is_array_ ? fields_.last_layer : fields_.last_slice).read(words_);
     size_[2] = i64{last} + 1 - static_cast<i64>(first_layer_);
     if (size_[2] < 1) fail("the image's first layer is past its last");
   }
-  // From gfx10 one field is the last slice or, where there are none, a pitch.
-  const u32 last_column = is_old       ? field(4, 13, generation_ == Generation::gfx9 ? 16 : 14)
-                          : has_slices ? 0
-                                       : field(4, 0, 14 + extra);
-  row_bytes_ = is_old || last_column >= size_[0] ? u64{last_column + 1} * format_.bytes()
-                                                 : align_up(size_[0] * format_.bytes(), kImageRowAlignment);
+  const u32 last_column = fields_.always_has_pitch || !has_slices ? fields_.pitch.read(words_) : 0;
+  row_bytes_ = fields_.always_has_pitch || last_column >= size_[0]
+                   ? u64{last_column + 1} * format_.bytes()
+                   : align_up(size_[0] * format_.bytes(), kImageRowAlignment);
 }
 
-std::optional<Place> ImageResource::place(const Texel& texel) const {
+std::optional<MemoryLocation> ImageResource::location(const Texel& texel) const {
   for (unsigned axis = 0; axis < texel.size(); ++axis) {
     if (texel[axis] < 0 || texel[axis] >= size_[axis]) return std::nullopt;
   }
   const u64 base = (words_[0] | u64{field(1, 0, 8)} << 32) << 8;
   const u64 row = (first_layer_ + texel[2]) * size_[1] + texel[1];
-  return Place{Space::global, base + row * row_bytes_ + texel[0] * format_.bytes()};
+  return MemoryLocation{Space::global, base + row * row_bytes_ + texel[0] * format_.bytes()};
 }
 
 Sampler::Sampler(const Wave& wave, isa::Reg first, bool unnormalized, bool at_level_zero)
@@ -146,7 +134,7 @@ Sampler::Span Sampler::locate(unsigned axis, double coordinate, i64 size, i64 of
   // Positions are fixed-point numbers. They are rounded to that, unless the sampler asks to truncate.
   constexpr unsigned kFractionBits = 8;
   constexpr i64 kOne = 1 << kFractionBits;
-  constexpr double kFar = 0x1p60;
+  constexpr double kFar = 0x1p60;  // Outside every image, and leaves room in an i64.
   const double scaled = coordinate * static_cast<double>(unnormalized_ ? kOne : kOne * size);
   const bool truncates = !linear && field(0, 27, 1) != 0;
   const double whole = truncates ? std::floor(scaled) : round_even(scaled);

@@ -10,9 +10,6 @@ namespace lanewise::emulator {
 /// Each row of a linear image starts at a multiple of this, unless the descriptor gives a pitch.
 constexpr unsigned kImageRowAlignment = 256;
 
-/// Before gfx9, the entry of the table of tilings that stands for none.
-constexpr unsigned kLinearTiling = 8;
-
 /// Column, row, and depth or layer.
 using Texel = std::array<i64, 3>;
 
@@ -32,7 +29,7 @@ class ImageResource {
   unsigned selector(unsigned component) const { return field(3, 3 * component, 3); }
 
   /// None outside the image, where a load gives zero and a store does nothing.
-  std::optional<Place> place(const Texel& texel) const;
+  std::optional<MemoryLocation> location(const Texel& texel) const;
 
  private:
   u32 field(unsigned word, unsigned offset, unsigned width) const {
@@ -42,7 +39,7 @@ class ImageResource {
   void check_layout() const;
   void read_size();
 
-  Generation generation_;
+  const ImageFields& fields_;
   std::array<u32, 8> words_;
   ElementFormat format_;
   unsigned axes_ = 0;
@@ -70,7 +67,7 @@ class Sampler {
   /// The texels are wrapped or clamped; one that is left outside the image stands for the border.
   Span locate(unsigned axis, double coordinate, i64 size, i64 offset, bool linear) const;
 
-  /// The selector of the constant, 0 or 1, that the border gives for a selector.
+  /// Replaces a selector of a channel by that of the constant, 0 or 1, which the border colour has there.
   unsigned border(unsigned selector) const;
 
  private:

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "emulator/floats.h"
+#include "emulator/generations.h"
 #include "emulator/signature.h"
 #include "support/flags.h"
 #include "target/target.h"
@@ -19,11 +20,11 @@ struct Lane {
   Mode mode;
   Generation generation = Generation::gfx11;
   bool clamp = false;
-  /// A compare's accepted `Relation`s, a truth table, or the operands of a dot product that are signed or
-  /// bf8.
+  /// For a compare, the `Relation`s that it accepts. For v_bitop3, its truth table. For a dot product, a bit
+  /// for each factor that is signed, or bf8.
   uint8_t selector = 0;
   unsigned index = 0;
-  bool flag = false;  ///< The lane's bit of the second result.
+  bool flag = false;  ///< Set by the row: the lane's bit of the carry out, or of v_div_scale's mask.
 
   /// `exact`, saturated if the instruction has the clamp modifier and otherwise wrapped.
   template <typename T>
@@ -52,7 +53,7 @@ enum class Quirk : uint8_t {
   sets_flag,        ///< Has a second result, a lane mask.
   flushes,          ///< Flushes denormals in every mode.
   keeps_inputs,     ///< Flushes denormal inputs in no mode.
-  selects,          ///< Gives one of its sources, which before gfx9 it does not flush.
+  selects,          ///< A minimum, maximum or median: see `Behavior::min_max_pass_denormals`.
   neg_means_signed  ///< The neg modifiers select signed elements.
 };
 using Quirks = Flags<Quirk, uint8_t>;

@@ -12,7 +12,9 @@ namespace {
 
 using Values = std::vector<double>;
 
+/// In a scaled MFMA, this many elements along K share a scale.
 constexpr unsigned kScaledRun = 32;
+/// Of f8f6f4, by cbsz for A and by blgp for B.
 constexpr std::array<std::string_view, 5> kChosenFormats{"fp8", "bf8", "fp6", "bf6", "fp4"};
 
 struct MatrixOperation {
@@ -41,15 +43,15 @@ Values MatrixOperation::read_factor(const Wave& wave, Factor factor) const {
   const bool flushes_all = element.name == "f32" ? wave.mode.flushes_inputs(true) : flushes;
   // xf32 has the fraction of an f16.
   const u64 kept = element.name == "xf32" ? ~low_bits(13) : ~u64{0};
-  Values values(layout.slots.size());
+  Values values(layout.elements.size());
   for (size_t n = 0; n < values.size(); ++n) {
-    const auto [lane, item] = layout.slots[n];
+    const auto [lane, item] = layout.elements[n];
     const u64 bits = registers.field(lane, item * element.width, element.width) & kept;
     const double value = element.decode(flushes_all ? element.flush(bits) : bits);
     values[n] = (item % 2 == 0 ? operand.neg : operand.neg_hi) ? -value : value;
   }
   if (!scales) return values;
-  // Each lane has the scale of one run of a row, in the byte that op_sel and op_sel_hi pick.
+  // Each lane has the scale of `kScaledRun` elements of a row, in the byte that op_sel and op_sel_hi pick.
   const isa::Operand& scale = inst.uses[3 + index];
   const PackedOperand exponents(wave, scale.reg, 32);
   const unsigned bit = 8 * (scale.hi + 2 * scale.hi_for_hi);
@@ -64,9 +66,9 @@ Values MatrixOperation::read_factor(const Wave& wave, Factor factor) const {
 std::vector<u8> MatrixOperation::read_positions(const Wave& wave) const {
   const u32* indices = wave.read_vgpr(inst.uses[2].reg);
   const unsigned first = index_set * 2 * a.items % 32;
-  std::vector<u8> positions(a.slots.size());
+  std::vector<u8> positions(a.elements.size());
   for (size_t n = 0; n < positions.size(); ++n) {
-    const auto [lane, item] = a.slots[n];
+    const auto [lane, item] = a.elements[n];
     positions[n] = n % (shape.depth / 2) / 2 * 4 + (indices[lane] >> (first + 2 * item) & 3);
   }
   return positions;
@@ -84,10 +86,10 @@ void MatrixOperation::operator()(Wave& wave) const {
   const PackedOperand addends(wave, c.reg, sum.items * sum_step, constant_type(shape.sum));
   const size_t side = shape.side, terms = shape.sparse ? shape.depth / 2 : shape.depth;
   const unsigned width = shape.sum.width;
-  Values sums(sum.slots.size());
+  Values sums(sum.elements.size());
   for (size_t n = 0; n < sums.size(); ++n) {
-    const auto [lane, item] = sum.slots[n];
-    if (lane == Slot::kNowhere) continue;
+    const auto [lane, item] = sum.elements[n];
+    if (lane == LaneElement::kNowhere) continue;
     const u64 addend = addends.field(lane, item * sum_step + sum_shift, width);
     double total = shape.sum.decode(flushes ? shape.sum.flush(addend) : addend);
     if (c.neg_hi) total = std::abs(total);
@@ -104,8 +106,8 @@ void MatrixOperation::operator()(Wave& wave) const {
   const bool saturates = shape.sum.kind == Element::Kind::integer && inst.modifiers.clamp;
   const bool truncates = shape.sum.name == "bf16";
   for (size_t n = 0; n < sums.size(); ++n) {
-    const auto [lane, item] = sum.slots[n];
-    if (lane == Slot::kNowhere) continue;
+    const auto [lane, item] = sum.elements[n];
+    if (lane == LaneElement::kNowhere) continue;
     const u64 bits = truncates ? truncate_to_bfloat(sums[n]) : shape.sum.encode(sums[n], saturates);
     result.set(lane, item * sum_step + sum_shift, width, flushes ? shape.sum.flush(bits) : bits);
   }
@@ -123,8 +125,9 @@ std::optional<MatrixShape> parse_shape(std::string_view name, const isa::Modifie
   const std::string_view sum_name = take_word(name), sizes = take_word(name);
   MatrixShape shape{.side = number_in(sizes), .depth = number_in(sizes.substr(sizes.rfind('x') + 1))};
   if (number_in(name) != 0) shape.blocks = number_in(take_word(name));
-  // Every 16 lanes have their own copy of the factors.
-  if (target.generation() == Generation::gfx11) shape.blocks = target.wave_size / 16;
+  // Each copy of the factors is treated as a block.
+  if (behavior_of(target).matrix_family == MatrixFamily::replicated_wmma)
+    shape.blocks = target.wave_size / 16;
   std::string_view a_name = take_word(name), b_name = name.empty() ? a_name : name;
   if (a_name == "f8f6f4" && std::max(modifiers.cbsz, modifiers.blgp) < kChosenFormats.size()) {
     a_name = kChosenFormats[modifiers.cbsz];
@@ -139,20 +142,20 @@ std::optional<MatrixShape> parse_shape(std::string_view name, const isa::Modifie
   return shape;
 }
 
-/// MFMA can send one block of A to its neighbours, and move B among groups of 16 lanes.
+/// cbsz and abid broadcast one block of A to its neighbours. blgp moves B among groups of 16 lanes.
 void apply_broadcasts(MatrixOperation& operation) {
   const isa::Modifiers& modifiers = operation.inst.modifiers;
   const unsigned receivers = 1 << modifiers.cbsz, side = operation.shape.side, pattern = modifiers.blgp;
   if (receivers > operation.shape.blocks || (receivers > 1 && modifiers.abid >= receivers)) {
     fail("cbsz and abid name a block that the instruction lacks");
   }
-  for (Slot& slot : operation.a.slots) {
-    if (receivers > 1) slot.lane += side * (modifiers.abid - slot.lane / side % receivers);
+  for (LaneElement& element : operation.a.elements) {
+    if (receivers > 1) element.lane += side * (modifiers.abid - element.lane / side % receivers);
   }
-  for (Slot& slot : operation.b.slots) {
-    if (pattern >= 4) slot.lane = slot.lane % 16 + 16 * (pattern - 4);
-    if (pattern == 3) slot.lane = (slot.lane + 16) % 64;
-    if (pattern == 1 || pattern == 2) slot.lane = slot.lane % 32 + 32 * (pattern - 1);
+  for (LaneElement& element : operation.b.elements) {
+    if (pattern >= 4) element.lane = element.lane % 16 + 16 * (pattern - 4);
+    if (pattern == 3) element.lane = (element.lane + 16) % 64;
+    if (pattern == 1 || pattern == 2) element.lane = element.lane % 32 + 32 * (pattern - 1);
   }
 }
 
@@ -161,7 +164,7 @@ void apply_mfma_controls(MatrixOperation& operation, std::string_view name, Targ
   if (operation.shape.sparse) {
     operation.index_set = modifiers.cbsz % 4 == 0 ? modifiers.abid : 0;
   } else if (operation.shape.sum.width == 64) {
-    for (unsigned n = 0; n < 3 && target.processor->matrix_core >= MatrixCore::cdna3; ++n) {
+    for (unsigned n = 0; n < 3 && cdna_behavior_of(target).blgp_negates_f64; ++n) {
       operation.inst.uses[n].neg = (modifiers.blgp >> n & 1) != 0;
     }
   } else if (!name.ends_with("f8f6f4")) {
@@ -187,8 +190,11 @@ Action bind_matrix(const isa::Inst& inst, std::string_view name, Target target) 
                             .flushes = flushes_factors(shape->a.name, target),
                             .index_set = inst.modifiers.index_key,
                             .sum_step = shape->sum.width};
-  if (target.generation() == Generation::gfx9) apply_mfma_controls(operation, name, target);
-  if (target.generation() == Generation::gfx11) {
+  const MatrixFamily family = behavior_of(target).matrix_family;
+  if (family == MatrixFamily::mfma) apply_mfma_controls(operation, name, target);
+  if (family == MatrixFamily::replicated_wmma) {
+    // Each element of the accumulator has a register, and op_sel picks the half for one of 16 bits.
+
     operation.sum_step = 32;
     operation.sum_shift = shape->sum.width == 16 && inst.uses[2].hi ? 16 : 0;
   }

@@ -6,23 +6,25 @@ namespace {
 template <typename Locate>
 MatrixLayout lay_out(const MatrixShape& shape, unsigned columns, Locate locate) {
   MatrixLayout layout;
-  layout.slots.reserve(size_t{shape.blocks} * shape.side * columns);
+  layout.elements.reserve(size_t{shape.blocks} * shape.side * columns);
   for (unsigned block = 0; block < shape.blocks; ++block) {
     for (unsigned row = 0; row < shape.side; ++row) {
       for (unsigned column = 0; column < columns; ++column) {
-        const Slot slot = layout.slots.emplace_back(locate(block, row, column));
-        layout.items = std::max(layout.items, slot.item + 1U);
+        const LaneElement element = layout.elements.emplace_back(locate(block, row, column));
+        layout.items = std::max(layout.items, element.item + 1U);
       }
     }
   }
   return layout;
 }
 
-Slot slot_at(unsigned lane, unsigned item) { return {static_cast<u8>(lane), static_cast<u8>(item)}; }
+LaneElement element_at(unsigned lane, unsigned item) {
+  return {static_cast<u8>(lane), static_cast<u8>(item)};
+}
 
-/// A wave64 of gfx12 moves the second half of what a lane of wave32 holds to its upper lanes.
-Slot spread(Slot slot, unsigned items) {
-  return slot_at(slot.lane + slot.item / (items / 2) * 32, slot.item % (items / 2));
+/// gfx12's wave64 layout, from that of wave32: the second half of each lane's elements moves 32 lanes up.
+LaneElement spread(LaneElement element, unsigned items) {
+  return element_at(element.lane + element.item / (items / 2) * 32, element.item % (items / 2));
 }
 
 }  // namespace
@@ -30,41 +32,45 @@ Slot spread(Slot slot, unsigned items) {
 MatrixLayout factor_layout(const MatrixShape& shape, Factor factor, Target target) {
   const unsigned depth = shape.sparse && factor == Factor::a ? shape.depth / 2 : shape.depth;
   const unsigned width = (factor == Factor::a ? shape.a : shape.b).width;
-  const bool is_gfx12 = target.generation() == Generation::gfx12;
-  // Groups of lanes take turns along the depth, a run of elements at a time. On gfx11 a lane holds it all.
-  const unsigned lanes = shape.side * shape.blocks, groups = (is_gfx12 ? 32 : target.wave_size) / lanes;
+  const MatrixFamily family = behavior_of(target).matrix_family;
+  const bool is_distributed = family == MatrixFamily::distributed_wmma;
+  // A row of A, or a column of B, is cut along K into runs of `run` elements. These go round-robin to
+  // `groups` groups of lanes. With replicated factors there is one group, so a lane holds the whole row.
+  const unsigned lanes = shape.side * shape.blocks, groups = (is_distributed ? 32 : target.wave_size) / lanes;
   const unsigned items = depth / groups;
   unsigned run = items;
-  if (is_gfx12) run = std::min(items, (shape.sparse && factor == Factor::b ? 128 : 64) / width);
-  if (target.generation() == Generation::gfx9 && width >= 8) run = std::min(items, 128 / width);
-  const bool spreads = is_gfx12 && target.wave_size == 64 && items * width > 32;
+  if (is_distributed) run = std::min(items, (shape.sparse && factor == Factor::b ? 128 : 64) / width);
+  if (family == MatrixFamily::mfma && width >= 8) run = std::min(items, 128 / width);
+  const bool spreads = is_distributed && target.wave_size == 64 && items * width > 32;
   return lay_out(shape, depth, [&](unsigned block, unsigned row, unsigned k) {
-    const Slot slot =
-        slot_at(k / run % groups * lanes + block * shape.side + row, k / run / groups * run + k % run);
-    return spreads ? spread(slot, items) : slot;
+    const LaneElement element =
+        element_at(k / run % groups * lanes + block * shape.side + row, k / run / groups * run + k % run);
+    return spreads ? spread(element, items) : element;
   });
 }
 
 MatrixLayout sum_layout(const MatrixShape& shape, Target target) {
   const unsigned side = shape.side;
-  if (target.generation() == Generation::gfx11) {
+  const MatrixFamily family = behavior_of(target).matrix_family;
+  if (family == MatrixFamily::replicated_wmma) {
     // Each copy of the factors gives some of the rows.
     return lay_out(shape, side, [&](unsigned block, unsigned row, unsigned column) {
-      return row % shape.blocks == block ? slot_at(block * side + column, row / shape.blocks) : Slot();
+      return row % shape.blocks == block ? element_at(block * side + column, row / shape.blocks)
+                                         : LaneElement();
     });
   }
-  if (target.generation() == Generation::gfx12) {
+  if (family == MatrixFamily::distributed_wmma) {
     return lay_out(shape, side, [&](unsigned /*block*/, unsigned row, unsigned column) {
-      const Slot slot = slot_at(row / 8 * side + column, row % 8);
-      return target.wave_size == 64 ? spread(slot, 8) : slot;
+      const LaneElement element = element_at(row / 8 * side + column, row % 8);
+      return target.wave_size == 64 ? spread(element, 8) : element;
     });
   }
-  // Strips of four rows, or of one row of f64, are dealt out to groups of lanes. Those of f64 go block by
-  // block.
+  // MFMA: strips of four rows go round-robin to the groups of lanes, one block after another. For f64 a strip
+  // is one row, and the blocks are interleaved.
   const unsigned height = shape.sum.width == 64 ? 1 : 4, groups = 64 / side;
   return lay_out(shape, side, [&](unsigned block, unsigned row, unsigned column) {
     const unsigned strip = height == 1 ? row * shape.blocks + block : (block * side + row) / height;
-    return slot_at(strip % groups * side + column, strip / groups * height + row % height);
+    return element_at(strip % groups * side + column, strip / groups * height + row % height);
   });
 }
 

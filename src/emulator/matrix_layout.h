@@ -8,7 +8,8 @@
 
 namespace lanewise::emulator {
 
-/// For each of `blocks`, D (side by side) = A (side by depth) * B (depth by side) + C.
+/// Each of `blocks` computes D = A * B + C. `side` is M and N, which are equal, and `depth` is K. A and B are
+/// the factors, and `sum` is the type of C and D.
 struct MatrixShape {
   unsigned side = 0;
   unsigned depth = 0;
@@ -20,7 +21,7 @@ struct MatrixShape {
 };
 
 /// An element's lane, and its number among that lane's elements.
-struct Slot {
+struct LaneElement {
   static constexpr u8 kNowhere = 0xff;
 
   u8 lane = kNowhere;
@@ -29,7 +30,7 @@ struct Slot {
 
 /// By block, then row, then column. B is transposed, and a sparse A has half the columns.
 struct MatrixLayout {
-  std::vector<Slot> slots;
+  std::vector<LaneElement> elements;
   unsigned items = 0;  ///< The most that a lane holds.
 };
 

@@ -7,15 +7,16 @@
 namespace lanewise::emulator {
 namespace {
 
-/// Each reservation has this much address space to itself, and lies in the middle.
-constexpr uint64_t kSlotBytes = uint64_t{1} << 36;
+/// Each reservation lies in the middle of this much address space. The gaps are far wider than a 32-bit
+/// offset reaches, so a stray access finds no other buffer, and the fault can name the one that was meant.
+constexpr uint64_t kSpacing = uint64_t{1} << 36;
 
 }  // namespace
 
 uint64_t Memory::reserve(uint64_t size) {
-  const uint64_t slot = ++reserved_ * kSlotBytes;
-  if (size > kSlotBytes / 2 || slot >= kSharedAperture) fail("the launch does not fit the address space");
-  return slot + kSlotBytes / 2 - size / 512 * 256;
+  const uint64_t start = ++reserved_ * kSpacing;
+  if (size > kSpacing / 2 || start >= kSharedAperture) fail("the launch does not fit the address space");
+  return start + kSpacing / 2 - size / 512 * 256;
 }
 
 void Memory::map_at(uint64_t base, std::string name, std::span<uint8_t> bytes, bool writable) {
@@ -31,7 +32,7 @@ uint64_t Memory::map(std::string name, std::span<uint8_t> bytes, bool writable) 
 
 size_t Memory::search(uint64_t address, const char* what) const {
   auto nearest = std::ranges::upper_bound(regions_, address, {}, &Region::base);
-  const auto is_near = [&](const Region& region) { return region.base / kSlotBytes == address / kSlotBytes; };
+  const auto is_near = [&](const Region& region) { return region.base / kSpacing == address / kSpacing; };
   if (nearest != regions_.begin() && is_near(nearest[-1])) --nearest;
   if (nearest == regions_.end() || !is_near(*nearest)) {
     fail("{} at address {:#x} is outside every buffer", what, address);

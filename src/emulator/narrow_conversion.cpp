@@ -16,7 +16,7 @@ struct Conversion {
   Element to;
   Element from;
   unsigned count = 1;
-  unsigned sources = 1;  ///< With two, their elements take turns.
+  unsigned sources = 1;  ///< With two, their elements are interleaved.
   bool scales = false;
   bool stochastic = false;
 

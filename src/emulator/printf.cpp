@@ -9,6 +9,7 @@
 namespace lanewise::emulator {
 namespace {
 
+/// An arbitrary bound, so that a wild field width cannot exhaust the host's memory.
 constexpr int kMaxConversionBytes = 1 << 20;
 
 class Formatter {

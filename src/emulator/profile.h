@@ -37,7 +37,8 @@ struct Counts {
   uint64_t lds_round_trips = 0;
 };
 
-/// Of vector memory, in cycles.
+/// Of vector memory, in cycles. No cache is modelled, so the estimate is given for a short, a middling and a
+/// long one.
 constexpr std::array<unsigned, 3> kMemoryLatencies{100, 320, 1000};
 
 struct Profile {

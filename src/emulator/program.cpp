@@ -11,8 +11,8 @@ Program::Program(const object::CodeObject& code_object, Target target, u64 load_
     : code_object_(code_object), target_(target), load_base_(load_base) {
   for (const object::Segment& segment : code_object.segments) {
     if (!segment.executable) continue;
-    if (steps_.empty()) code_start_ = load_base + segment.address / 4 * 4;
-    steps_.resize(divide_up(load_base + segment.address + segment.bytes.size() - code_start_, 4));
+    if (instructions_.empty()) code_start_ = load_base + segment.address / 4 * 4;
+    instructions_.resize(divide_up(load_base + segment.address + segment.bytes.size() - code_start_, 4));
   }
 }
 
@@ -23,7 +23,7 @@ bool Program::holds_code(u64 address) const {
 }
 
 std::vector<u32> Program::words_at(u64 address) const {
-  constexpr size_t kLongestInstruction = 8;
+  constexpr size_t kLongestInstruction = 8;  // In dwords; no encoding is longer.
   const object::Segment& segment = *code_object_.segment_at(address - load_base_);
   const u64 offset = address - load_base_ - segment.address;
   const size_t bytes = std::min(4 * kLongestInstruction, segment.bytes.size() - offset);
@@ -36,7 +36,7 @@ std::optional<isa::Decoded> Program::decode(u64 address) const {
   return holds_code(address) ? isa::decode(words_at(address), target_) : std::nullopt;
 }
 
-const Program::Step& Program::prepare(u64 address) {
+const Program::BoundInstruction& Program::prepare(u64 address) {
   if (!holds_code(address)) fail("the wave goes on to address {:#x}, which holds no code", address);
   const std::optional<isa::Decoded> decoded = decode(address);
   if (!decoded) {
@@ -46,9 +46,10 @@ const Program::Step& Program::prepare(u64 address) {
   if (decoded->paired && target_.wave_size != 32) fail("dual issue needs wave32");
   Action action = bind(*decoded, target_);
   if (!action) fail("{} is not modelled", isa::mnemonic(decoded->inst.op, target_));
-  const Step& step = storage_.emplace_back(Step{std::move(action), 4 * decoded->dwords});
-  steps_[(address - code_start_) / 4] = &step;
-  return step;
+  const BoundInstruction& instruction =
+      storage_.emplace_back(BoundInstruction{std::move(action), 4 * decoded->dwords});
+  instructions_[(address - code_start_) / 4] = &instruction;
+  return instruction;
 }
 
 void Program::run_indexed(Wave& wave) {

@@ -12,7 +12,7 @@ namespace lanewise::emulator {
 /// The loaded code. Each instruction is decoded and bound to its semantics the first time it runs.
 class Program {
  public:
-  struct Step {
+  struct BoundInstruction {
     Action action;
     unsigned bytes;
   };
@@ -20,10 +20,10 @@ class Program {
   Program(const object::CodeObject& code_object, Target target, u64 load_base);
 
   /// Throws `Error` if there is no instruction at `address`, or one without semantics.
-  const Step& at(u64 address) {
+  const BoundInstruction& at(u64 address) {
     const u64 offset = address - code_start_;
-    if (offset % 4 == 0 && offset / 4 < steps_.size() && steps_[offset / 4] != nullptr) {
-      return *steps_[offset / 4];
+    if (offset % 4 == 0 && offset / 4 < instructions_.size() && instructions_[offset / 4] != nullptr) {
+      return *instructions_[offset / 4];
     }
     return prepare(address);
   }
@@ -40,7 +40,7 @@ class Program {
   std::string describe(u64 address) const;
 
  private:
-  const Step& prepare(u64 address);
+  const BoundInstruction& prepare(u64 address);
   std::vector<u32> words_at(u64 address) const;
   std::optional<isa::Decoded> decode(u64 address) const;
 
@@ -48,8 +48,9 @@ class Program {
   Target target_;
   u64 load_base_;
   u64 code_start_ = 0;
-  std::vector<const Step*> steps_;  ///< For each dword from the first executable segment to the last.
-  std::deque<Step> storage_;
+  std::vector<const BoundInstruction*>
+      instructions_;  ///< For each dword from the first executable segment to the last.
+  std::deque<BoundInstruction> storage_;
 };
 
 }  // namespace lanewise::emulator

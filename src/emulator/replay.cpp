@@ -13,9 +13,11 @@ using Time = u64;
 using Role = Cost::Role;
 
 constexpr Time kNever = UINT64_MAX;
+/// How many times the compute unit is filled with groups. More would weigh its start and its drain less, and
+/// take longer to replay. The number is a choice, not a measurement.
 constexpr unsigned kFillings = 3;
 
-/// When the latest `Depth` things of some kind finish.
+/// A ring buffer of the completion times of the last `Depth` operations of one kind.
 template <unsigned Depth>
 class History {
  public:
@@ -30,7 +32,7 @@ class History {
 
 struct ResidentGroup;
 
-struct Runner {
+struct ResidentWave {
   ResidentGroup* group = nullptr;
   unsigned simd = 0;
   const Event* next = nullptr;
@@ -40,7 +42,7 @@ struct Runner {
   unsigned signals = 0;
   bool must_await = false;  ///< The last instruction was s_barrier.
   Time held_until = 0;      ///< When it could go on but for the barrier.
-  /// The causes that s_delay_alu has named for the next instructions, four bits each.
+  /// The dependences that s_delay_alu has named for the next instructions, four bits for each.
   u32 delays = 0;
   History<4> vector_results, transcendental_results;
   Time scalar_issue = 0;
@@ -50,7 +52,7 @@ struct Runner {
 };
 
 struct ResidentGroup {
-  std::vector<Runner> waves;
+  std::vector<ResidentWave> waves;
   unsigned running = 0;
   unsigned signalled = 0;
   unsigned barriers = 0;  ///< Completed.
@@ -58,18 +60,18 @@ struct ResidentGroup {
 };
 
 struct Simd {
-  struct Slot {
-    Runner* wave;
+  struct WaveSlot {
+    ResidentWave* wave;
     Time ready;
     Pipe pipe;
   };
-  std::vector<Slot> slots;  ///< Oldest first, which is their priority.
+  std::vector<WaveSlot> slots;  ///< Oldest first, which is their priority.
   std::array<Time, kPipeCount> free{};
   Time wake = kNever;
 
-  Time earliest(const Slot& slot) const {
+  Time earliest(const WaveSlot& slot) const {
     const Time pipe = free[static_cast<size_t>(slot.pipe)];
-    return std::max({slot.ready, pipe, slot.pipe <= Pipe::matrix ? free[0] : 0});
+    return std::max({slot.ready, pipe, is_valu_pipe(slot.pipe) ? free[0] : 0});
   }
 };
 
@@ -95,25 +97,25 @@ class Replay {
     group.running = trace.size();
     for (size_t n = 0; n < trace.size(); ++n) {
       Simd& simd = *std::ranges::min_element(simds_, {}, [](const Simd& each) { return each.slots.size(); });
-      Runner& wave = group.waves[n];
+      ResidentWave& wave = group.waves[n];
       wave.group = &group;
       wave.simd = &simd - simds_.data();
       wave.next = trace[n].data();
       wave.end = wave.next + trace[n].size();
       wave.clock = now;
-      prepare(simd.slots.emplace_back(Simd::Slot{.wave = &wave}));
+      prepare(simd.slots.emplace_back(Simd::WaveSlot{.wave = &wave}));
       simd.wake = std::min(simd.wake, now);
     }
   }
 
-  /// Issues all that can go at `now`, and finds when something next can.
+  /// Issues every instruction that is ready at `now`, and sets when the SIMD can next issue.
   void step(Simd& simd, Time now) {
     simd.wake = kNever;
     Time wake = kNever;
     for (size_t n = 0; n < simd.slots.size(); ++n) {
-      Simd::Slot& slot = simd.slots[n];
+      Simd::WaveSlot& slot = simd.slots[n];
       if (simd.earliest(slot) <= now) {
-        Runner& wave = *slot.wave;
+        ResidentWave& wave = *slot.wave;
         issue(simd, wave, now);
         if (wave.next == wave.end) {
           simd.slots.erase(simd.slots.begin() + static_cast<ptrdiff_t>(n));
@@ -127,7 +129,9 @@ class Replay {
     simd.wake = std::min(simd.wake, wake);
   }
 
-  static Time delayed_until(const Runner& wave, unsigned cause) {
+  /// `cause` is an instid field of s_delay_alu: 1 to 4 count back through VALU results, 5 to 7 through
+  /// transcendental ones, and from 9 they are cycles after a SALU instruction.
+  static Time delayed_until(const ResidentWave& wave, unsigned cause) {
     constexpr unsigned kFirstTranscendental = 5, kAccumulator = 8;
     if (cause == 0 || cause == kAccumulator) return 0;
     if (cause < kFirstTranscendental) return wave.vector_results.back(cause);
@@ -136,8 +140,8 @@ class Replay {
   }
 
   /// Works out when the wave's next instruction may be issued, as far as the wave alone decides.
-  void prepare(Simd::Slot& slot) const {
-    Runner& wave = *slot.wave;
+  void prepare(Simd::WaveSlot& slot) const {
+    ResidentWave& wave = *slot.wave;
     Time ready = wave.clock;
     for (; wave.next->cost->issue == 0; ++wave.next) {
       const Cost& hint = *wave.next->cost;
@@ -170,7 +174,7 @@ class Replay {
     slot.pipe = cost.pipe;
   }
 
-  void issue(Simd& simd, Runner& wave, Time now) {
+  void issue(Simd& simd, ResidentWave& wave, Time now) {
     const Event& event = *wave.next++;
     const Cost& cost = *event.cost;
     const Time start = std::max(now, wave.operands);
@@ -195,7 +199,7 @@ class Replay {
     }
   }
 
-  void access_memory(Runner& wave, const Event& event, Time start) {
+  void access_memory(ResidentWave& wave, const Event& event, Time start) {
     Time done = start + Machine::kScalarLatency;
     if (event.port_cycles != 0) {
       Time& port = (event.in_lds ? lds_ports_ : vector_ports_)[wave.simd / machine_.simds_per_port];
@@ -214,7 +218,7 @@ class Replay {
     ++group.barriers;
     group.barrier_time = now;
     for (Simd& simd : simds_) {
-      for (Simd::Slot& slot : simd.slots) {
+      for (Simd::WaveSlot& slot : simd.slots) {
         if (slot.wave->group != &group || slot.ready != kNever) continue;
         slot.ready = std::max(slot.wave->held_until, now);
         simd.wake = std::min(simd.wake, slot.ready);
@@ -222,7 +226,7 @@ class Replay {
     }
   }
 
-  void retire(Runner& wave) {
+  void retire(ResidentWave& wave) {
     ResidentGroup& group = *wave.group;
     const Time now = wave.clock;
     end_ = std::max(end_, now);

@@ -49,7 +49,7 @@ T choose(Flag& flag, bool first, T a, T b) {
   return first ? a : b;
 }
 
-/// Gives `bits` set bits for each group of four that has any.
+/// s_quadmask and s_wqm: each group of four bits that is not zero becomes `bits` ones.
 template <typename T>
 T summarize_quads(T value, unsigned bits) {
   u64 result = 0;
@@ -187,7 +187,7 @@ Action update_exec(ScalarOperation operation, bool saves_old) {
   };
 }
 
-/// Makes an instruction with a 16-bit immediate the ordinary one with a literal, and gives that one's stem.
+/// Rewrites a SOPK instruction, such as s_addk, as the ordinary one with a literal. Returns that one's stem.
 std::string widen_immediate(ScalarOperation& operation, const isa::Inst& inst, const Mnemonic& mnemonic) {
   std::string stem(mnemonic.stem);
   const bool moves = stem == "s_movk" || stem == "s_cmovk", compares = stem.starts_with("s_cmpk");

@@ -1,7 +1,8 @@
 #pragma once
 
-// Scratch where the hardware does not set it up. The runtime gives each wave a range of global addresses, in
-// which the dwords of its lanes take turns, and the kernel points a buffer resource or FLAT_SCRATCH at it.
+// Scratch on processors without architected scratch. The runtime gives each wave a range of global addresses,
+// in which the dwords of its lanes are interleaved, and the kernel points a buffer resource or FLAT_SCRATCH
+// at it.
 
 #include <array>
 
@@ -19,7 +20,7 @@ bool is_scratch_address(u64 address);
 
 /// Where such an address lies in the running lane's scratch. Throws `Error` if it is another lane's or
 /// wave's.
-Place scratch_place(const Wave& wave, u64 address);
+MemoryLocation scratch_location(const Wave& wave, u64 address);
 
 /// Throws `Error` unless flat and scratch instructions reach the wave's own scratch.
 void check_flat_scratch(const Wave& wave);

@@ -34,13 +34,13 @@ enum class Type : uint8_t {
   f16,
   f32,
   f64,
-  f32_as_double,
+  f32_as_double,  ///< An f32 that the row gets as a double, as it may be an f16 in other instructions.
   bf16,
   f16_pair,
   bf16_pair,
 };
 
-/// An f16 operand, widened. Sums, products and FMAs in double round to f16 as if they were exact.
+/// An f16 operand, widened to double. A sum, product or FMA is computed in double and then rounded to f16.
 struct Half {
   double value;
 };

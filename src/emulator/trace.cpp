@@ -9,7 +9,8 @@
 namespace lanewise::emulator {
 namespace {
 
-/// No further group is recorded once there are this many events, and a launch is refused at the second.
+/// Arbitrary bounds on the trace's memory and the replay's time. No group starts to be recorded after
+/// `kEnoughEvents`. One that has started must be recorded whole, so the launch is refused at `kMostEvents`.
 constexpr u64 kEnoughEvents = 2'000'000, kMostEvents = 30'000'000;
 
 u64 Counts::* round_trips_of(Queue queue) {
@@ -26,7 +27,7 @@ void keep_distinct(std::vector<u64>& keys) {
 
 Tracer::Tracer(const Program& program, Group& group)
     : program_(program), group_(group), machine_(group.allocation.target) {
-  group.touches = &touches_;
+  group.accesses = &accesses_;
 }
 
 void Tracer::start_group() {
@@ -55,13 +56,13 @@ void Tracer::record(const Wave& wave, u64 falls_to) {
   counts.dual_issues += cost.is_pair;
   counts.taken_branches += event.jumps;
   if (!cost.is_vector_alu()) follow_queues(wave, event);
-  const auto is_local = [](const Touch& touch) { return touch.space == Space::local; };
-  if (cost.pipe == Pipe::lds || std::ranges::any_of(touches_, is_local)) measure_lds(wave, event);
+  const auto is_local = [](const LaneAccess& access) { return access.space == Space::local; };
+  if (cost.pipe == Pipe::lds || std::ranges::any_of(accesses_, is_local)) measure_lds(wave, event);
   if (cost.pipe == Pipe::vector_memory) measure_vector_memory(wave, event);
   if (cost.pipe == Pipe::scalar) {
-    for (const Touch& touch : touches_) counts.scalar_bytes += touch.bytes;
+    for (const LaneAccess& access : accesses_) counts.scalar_bytes += access.bytes;
   }
-  touches_.clear();
+  accesses_.clear();
   if (traces_.size() < groups_) return;
   if (++events_ > kMostEvents)
     fail("a group of more than {} instructions cannot be profiled", kMostEvents - kEnoughEvents);
@@ -89,21 +90,22 @@ void Tracer::follow_queues(const Wave& wave, Event& event) {
   }
 }
 
-/// A pass serves as many neighbouring lanes as fill the banks, and is repeated for each further dword that
-/// they want of one bank. Lanes share a dword, unless they update it.
+/// Counts bank conflicts. A pass serves as many neighbouring lanes as fill the banks, and takes as many
+/// cycles as its busiest bank has distinct dwords. Lanes that access one dword count once, unless the access
+/// is atomic. Sorting keys of (pass, bank, dword) brings each bank's dwords together.
 void Tracer::measure_lds(const Wave& wave, Event& event) {
   constexpr unsigned kPassShift = 40, kBankShift = 32;
   keys_.clear();
   std::array<u8, 64> seen{};
   bool updates = false;
-  for (const Touch& touch : touches_) {
-    if (touch.space != Space::local) continue;
-    profile_.counts.lds_bytes += touch.bytes;
-    profile_.lds_extent = std::max<u64>(profile_.lds_extent, touch.address + touch.bytes);
-    updates |= touch.is_atomic;
-    const unsigned dwords = divide_up(touch.bytes, 4);
-    const u64 pass = seen[touch.lane]++ * 64U + touch.lane * std::bit_ceil(dwords) / Machine::kLdsBanks;
-    for (u64 dword = touch.address / 4; dword < touch.address / 4 + dwords; ++dword)
+  for (const LaneAccess& access : accesses_) {
+    if (access.space != Space::local) continue;
+    profile_.counts.lds_bytes += access.bytes;
+    profile_.lds_extent = std::max<u64>(profile_.lds_extent, access.address + access.bytes);
+    updates |= access.is_atomic;
+    const unsigned dwords = divide_up(access.bytes, 4);
+    const u64 pass = seen[access.lane]++ * 64U + access.lane * std::bit_ceil(dwords) / Machine::kLdsBanks;
+    for (u64 dword = access.address / 4; dword < access.address / 4 + dwords; ++dword)
       keys_.push_back(pass << kPassShift | dword % Machine::kLdsBanks << kBankShift | dword);
   }
   if (updates) {
@@ -135,14 +137,14 @@ void Tracer::measure_vector_memory(const Wave& wave, Event& event) {
   Counts& counts = profile_.counts;
   keys_.clear();
   u64 bytes = 0;
-  for (const Touch& touch : touches_) {
-    if (touch.space == Space::local) continue;
-    const bool scratch = touch.space == Space::scratch;
-    (scratch ? counts.scratch_bytes : counts.global_bytes) += touch.bytes;
-    bytes += touch.bytes;
-    for (u64 dword = touch.address / 4; dword < divide_up(touch.address + touch.bytes, 4); ++dword) {
+  for (const LaneAccess& access : accesses_) {
+    if (access.space == Space::local) continue;
+    const bool scratch = access.space == Space::scratch;
+    (scratch ? counts.scratch_bytes : counts.global_bytes) += access.bytes;
+    bytes += access.bytes;
+    for (u64 dword = access.address / 4; dword < divide_up(access.address + access.bytes, 4); ++dword) {
       // Scratch interleaves the lanes' dwords.
-      const u64 address = 4 * (scratch ? dword * wave.size + touch.lane : dword);
+      const u64 address = 4 * (scratch ? dword * wave.size + access.lane : dword);
       const u64 line = address / machine_.line_bytes | (scratch ? kScratchLine : 0);
       if (keys_.empty() || keys_.back() != line) keys_.push_back(line);
     }

@@ -15,7 +15,7 @@ struct Event {
   static constexpr uint8_t kNoWait = 255;
 
   const Cost* cost = nullptr;
-  uint16_t port_cycles = 0;  ///< For which it keeps the path to LDS or vector memory.
+  uint16_t port_cycles = 0;  ///< How long it occupies the port of LDS or of vector memory.
   Queues issued;
   bool in_lds : 1 = false;
   bool jumps : 1 = false;
@@ -40,7 +40,9 @@ class Tracer {
   Profile finish() const;
 
  private:
-  /// How many round trips lead up to each of a queue's operations, and to the wave's next instruction.
+  /// Counts dependent round trips on one queue. An operation that is issued after a wait for one of depth N
+  /// has depth N + 1. `depth` is the greatest that the wave has waited for, and `pending` has those of the
+  /// others.
   struct Chain {
     u64 issued = 0;
     u64 complete = 0;
@@ -59,7 +61,7 @@ class Tracer {
   Machine machine_;
   Profile profile_;
   std::unordered_map<u64, Cost> costs_;
-  std::vector<Touch> touches_;
+  std::vector<LaneAccess> accesses_;
   std::vector<u64> keys_;
   std::vector<Chains> chains_;  ///< For each wave of the running group.
   std::vector<GroupTrace> traces_;

@@ -40,7 +40,8 @@ bool apply_option(Transfer& transfer, std::string_view word) {
   return true;
 }
 
-/// `type` follows tr: that of the elements in LDS, and that of a lane's whole access in global memory.
+/// `type` is the word after `tr`. For LDS it is the elements' type, and for global memory that of a lane's
+/// access.
 bool apply_transposition(Transfer& transfer, std::string_view type) {
   transfer.returns = true;
   if (transfer.path == Transfer::Path::ds) {

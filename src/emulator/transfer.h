@@ -26,7 +26,7 @@ struct Transfer {
   bool unpacked = false;  ///< Each 16-bit component has a register.
   bool high = false;
   bool returns = false;
-  bool adds_lane = false;
+  bool adds_lane = false;  ///< addtid: the address is four times the lane's number.
 
   unsigned addresses() const { return pair_scale == 0 ? 1 : 2; }
 

@@ -95,7 +95,7 @@ void apply_source_modifiers(const Operand& operand, Type type, const Lanes& lane
 }
 
 bool passes_denormals(Quirks quirks, const Lanes& lanes) {
-  return quirks.has(Quirk::selects) && lanes.context.generation < Generation::gfx9;
+  return quirks.has(Quirk::selects) && behavior_of(lanes.context.generation).min_max_pass_denormals;
 }
 
 void prepare_floats(Type type, Quirks quirks, const Lanes& lanes, LaneValues& values) {

@@ -21,7 +21,7 @@ struct VectorOperation {
   void operator()(Wave& wave) const;
 };
 
-/// Both read before either writes.
+/// Runs two operations as one instruction: both read their sources before either writes.
 Action together(const VectorOperation& first, const VectorOperation& second);
 
 }  // namespace lanewise::emulator

@@ -21,7 +21,7 @@ struct Alias {
   std::string_view name;
   std::string_view row;
   Change change = Change::none;
-  uint8_t selector = 0;
+  uint8_t selector = 0;  ///< See `Lane::selector`.
 };
 
 using enum Change;
@@ -63,23 +63,28 @@ constexpr auto kAliases = std::to_array<Alias>({
     {"v_dot4_f32_bf8_bf8", "v_dot4_f32_fp8_fp8", none, 3},
 });
 
-/// What gfx9 added or changed so that a 16-bit result keeps the other half, by stem.
-constexpr auto kKeepersOfGfx9 = std::to_array<std::string_view>(
+/// The stems of the instructions whose 16-bit result keeps the upper half of its register on gfx9.
+constexpr auto kKeepHighHalfOnGfx9 = std::to_array<std::string_view>(
     {"v_mad", "v_fma", "v_div_fixup", "v_min3", "v_max3", "v_med3", "v_bitop3", "v_ashr_pk_i8",
      "v_ashr_pk_u8", "v_mad_mixlo", "v_mad_mixhi", "v_fma_mixlo", "v_fma_mixhi"});
 
-bool clears_high_half(std::string_view name, Generation generation) {
-  if (generation >= Generation::gfx10) return generation == Generation::gfx10 && name == "v_sat_pk_u8_i16";
-  if (generation < Generation::gfx9) return true;
-  return name != "v_add_nc_i16" && name != "v_sub_nc_i16" &&
-         std::ranges::count(kKeepersOfGfx9, Mnemonic(name).stem) == 0;
+bool clears_high_half(std::string_view name, Target target) {
+  switch (behavior_of(target).high_half) {
+    case HighHalf::cleared: return true;
+    case HighHalf::kept_by_new_opcodes:
+      return name != "v_add_nc_i16" && name != "v_sub_nc_i16" &&
+             std::ranges::count(kKeepHighHalfOnGfx9, Mnemonic(name).stem) == 0;
+    case HighHalf::kept_but_by_sat_pk: return name == "v_sat_pk_u8_i16";
+    case HighHalf::kept: break;
+  }
+  return false;
 }
 
 /// The hardware exchanges the sources of these before DPP acts, so it moves the second. A float subtraction
 /// is not reversed in this way.
-bool is_reversed_before_dpp(std::string_view name, Generation generation) {
+bool is_reversed_before_dpp(std::string_view name, Target target) {
   if (take(name, "v_subrev_")) return !name.starts_with('f');
-  return generation < Generation::gfx11 &&
+  return behavior_of(target).dpp_reverses_shifts &&
          (name.starts_with("v_lshlrev_") || name.starts_with("v_lshrrev_") || name.starts_with("v_ashrrev_"));
 }
 
@@ -128,7 +133,8 @@ void resolve_mixed_sources(VectorOperation& operation, bool high) {
   operation.inst.defs[0].hi = high;
 }
 
-/// Outside VOP3P a pair of halves is read as it lies, and neg acts on both.
+/// Outside VOP3P there is no op_sel_hi or neg_hi: a packed operand keeps its halves in place, and neg acts on
+/// both.
 void read_pairs_whole(isa::Inst& inst) {
   for (Operand& source : inst.uses) {
     source.hi_for_hi = true;
@@ -154,13 +160,15 @@ std::optional<VectorOperation> resolve(const isa::Inst& inst, std::string_view n
   return operation;
 }
 
+/// For an operation that runs once for the wave, not in each lane.
 Action bind_once(std::optional<VectorOperation> operation) {
   if (!operation) return {};
   operation->is_scalar = true;
   return *operation;
 }
 
-/// One half of a packed instruction on pairs of dwords. A constant is the low one.
+/// One half of a packed instruction on pairs of dwords. A constant fills the low dword, and the high one is
+/// 0.
 isa::Inst dword_half(isa::Inst inst, bool high) {
   constexpr isa::Reg kZero{128};
   inst.defs[0].reg = inst.defs[0].reg + (high ? 1 : 0);
@@ -181,7 +189,7 @@ Action bind_packed_dwords(const isa::Inst& inst, std::string_view rest) {
   return first && second ? together(*first, *second) : Action();
 }
 
-/// A packed instruction is its 16-bit namesake, once for each half. `rest` is what follows v_pk_.
+/// A packed instruction runs the 16-bit one of the same name on each half. `rest` is what follows v_pk_.
 Action bind_packed(const isa::Inst& inst, std::string_view rest) {
   const auto [stem, type] = Mnemonic(rest);
   if (type == "f32" || type == "b32") return bind_packed_dwords(inst, rest);
@@ -260,12 +268,12 @@ Action bind_vector_alu(const isa::Inst& inst, std::string_view name, Target targ
   if (take(name, "v_s_")) return bind_once(resolve(inst, "v_" + std::string(name)));
   std::optional<VectorOperation> operation = resolve(inst, name);
   if (!operation) return {};
-  operation->clears_high_half = !inst.defs[0].hi && clears_high_half(name, target.generation());
-  operation->moved_source = is_reversed_before_dpp(name, target.generation()) ? 1 : 0;
+  operation->clears_high_half = !inst.defs[0].hi && clears_high_half(name, target);
+  operation->moved_source = is_reversed_before_dpp(name, target) ? 1 : 0;
   if (name.starts_with("v_dot2") && flushes_factors(Mnemonic(name).suffix, target))
     operation->row.quirks |= Quirk::flushes;
   operation->writes_exec = name.starts_with("v_cmpx_");
-  if (operation->writes_exec && target.generation() >= Generation::gfx10)
+  if (operation->writes_exec && behavior_of(target).cmpx_writes_only_exec)
     operation->inst.defs[0].reg = isa::kNull;
   return *operation;
 }

@@ -1,4 +1,4 @@
-// LDS, flat, global, scratch and buffer instructions. Lanes take their turns from the lowest.
+// LDS, flat, global, scratch and buffer instructions. Lanes access memory one after another, from the lowest.
 
 #include <cstring>
 
@@ -24,7 +24,7 @@ class Execution {
       : wave_(wave),
         inst_(inst),
         transfer_(transfer),
-        generation_(wave.target.generation()),
+
         dwords_(transfer.dwords()),
         offset_(inst.modifiers.offset) {
     read_address_operands();
@@ -36,7 +36,7 @@ class Execution {
     const unsigned addresses = transfer_.addresses();
     for (const unsigned lane : wave_.active()) {
       wave_.lane = lane;
-      // The result may overwrite the address, so it waits for both accesses.
+      // The result may overwrite the address, so it is written only after both accesses.
       std::array<Words, 2> words{};
       for (unsigned nth = 0; nth < addresses; ++nth) access(lane, nth, words[nth]);
       if (transfer_.to_lds) write_to_lds(lane, words[0]);
@@ -71,7 +71,7 @@ class Execution {
       const bool scratch = transfer_.path == Path::scratch;
       if (has_scalar) scalar_ = wave_.read_scalar(scalar, scratch ? Type::b32 : Type::b64);
       if (!inst_.uses[0].reg.is_off()) read_vector_address(scratch || has_scalar ? 1 : 2);
-      checks_swizzle_ = scratch && generation_ == Generation::gfx11 && has_scalar && address_[0] != nullptr;
+      checks_swizzle_ = scratch && wave_.behavior.scratch_swizzle_bug && has_scalar && address_[0] != nullptr;
     }
   }
 
@@ -106,15 +106,15 @@ class Execution {
     }
   }
 
-  /// Before gfx10 a flat access leaves early the counter of the memory that it does not reach. Where there
-  /// are no global instructions, one that stays out of LDS stands in for them. Elsewhere it counts on LDS's
-  /// counter too, but its result does not come that way.
+  /// A flat access counts on both the vector memory counter and LDS's, and before gfx10 it may decrement
+  /// either out of order. If no lane reaches LDS, its result needs only the first. On processors with no
+  /// global instructions, such an access is counted as a global one.
   void issue_flat(Queue queue) {
     const Queues both{queue, Queue::lds};
     bool reaches_lds = false;
     for (const unsigned lane : wave_.active()) reaches_lds |= address_[1][lane] == kSharedAperture >> 32;
     if (!reaches_lds && !wave_.target.has(Feature::global_instructions)) return wave_.waits.issue(queue);
-    wave_.waits.issue(both, generation_ < Generation::gfx10 ? both : Queues());
+    wave_.waits.issue(both, wave_.behavior.flat_completes_out_of_order ? both : Queues());
     if (!reaches_lds) wave_.waits.note_result_only_in(queue);
   }
 
@@ -127,13 +127,13 @@ class Execution {
     return address_[0][lane] | (address_[1] == nullptr ? 0 : u64{address_[1][lane]} << 32);
   }
 
-  Place place(unsigned lane, unsigned nth) const {
+  MemoryLocation location(unsigned lane, unsigned nth) const {
     const u64 base = vector_address(lane);
     switch (transfer_.path) {
       case Path::ds: {
         const u32 pair_offset = (offset_ >> 8 * nth & 0xff) * transfer_.pair_scale * transfer_.bytes;
         const u32 address = scalar_ + base + (transfer_.pair_scale == 0 ? offset_ : pair_offset);
-        if (generation_ < Generation::gfx9) check_old_lds(address);
+        if (wave_.behavior.lds_needs_alignment_and_m0) check_old_lds(address);
         return {Space::local, address};
       }
       case Path::scratch:
@@ -141,7 +141,7 @@ class Execution {
         if (checks_swizzle_ && (base & 3) + ((scalar_ + offset_) & 3) >= 4) {
           fail("the low two bits of the vector and scalar scratch offsets carry, which gfx11 gets wrong");
         }
-        if (generation_ == Generation::gfx12)
+        if (wave_.behavior.scratch_offsets_are_signed)
           return {Space::scratch,
                   static_cast<u64>(sign_extend(scalar_, 32) + sign_extend(base, 32) + offset_)};
         // Both registers are unsigned, so a negative one is out of range whatever is added to it.
@@ -168,17 +168,17 @@ class Execution {
   }
 
   /// None if these bytes, `at` from the lane's address, are out of the buffer's range.
-  std::optional<Place> buffer_place(const BufferResource& resource, unsigned lane, unsigned at,
-                                    unsigned size) const {
+  std::optional<MemoryLocation> buffer_location(const BufferResource& resource, unsigned lane, unsigned at,
+                                                unsigned size) const {
     if (inst_.modifiers.addr64)
-      return Place{Space::global, resource.base() + vector_address(lane) + scalar_ + offset_ + at};
+      return MemoryLocation{Space::global, resource.base() + vector_address(lane) + scalar_ + offset_ + at};
     BufferAddress address{.offset = static_cast<u32>(offset_ + at),
                           .scalar_offset = static_cast<u32>(scalar_)};
     if (inst_.modifiers.idxen) address.index = address_[0][lane];
     if (inst_.modifiers.offen) address.vector_offset = address_[inst_.modifiers.idxen ? 1 : 0][lane];
     if (at == 0)
       resource.check_whole(address.vector_offset + address.offset, std::max(size, transfer_.bytes));
-    return resource.place(address, size);
+    return resource.location(address, size);
   }
 
   void read_data(unsigned lane, unsigned nth, Words& words) const {
@@ -187,7 +187,7 @@ class Execution {
     }
   }
 
-  void move(Place where, std::span<u8> bytes) {
+  void move(MemoryLocation where, std::span<u8> bytes) {
     if (transfer_.kind == Kind::store) return store(wave_, where, bytes);
     load(wave_, where, bytes, is_coherent(inst_.modifiers));
   }
@@ -199,8 +199,8 @@ class Execution {
     if (transfer_.kind == Kind::atomic) {
       Words second{};
       if (transfer_.atomic->operands == 2) read_data(lane, 1, second);
-      const std::optional<Place> where =
-          resource_ ? buffer_place(*resource_, lane, 0, size) : place(lane, nth);
+      const std::optional<MemoryLocation> where =
+          resource_ ? buffer_location(*resource_, lane, 0, size) : location(lane, nth);
       words = where ? update(*where, join(words), join(second)) : Words{};
     } else if (resource_ && transfer_.components != 0) {
       words = access_formatted(*resource_, lane, words);
@@ -209,28 +209,27 @@ class Execution {
       const auto& resource = *resource_;
       for (unsigned at = 0; at < size; at += 4) {
         const std::span<u8> piece = bytes_of(words, size).subspan(at, std::min(size, 4U));
-        if (const std::optional<Place> where = buffer_place(resource, lane, at, piece.size()))
+        if (const std::optional<MemoryLocation> where = buffer_location(resource, lane, at, piece.size()))
           move(*where, piece);
       }
     } else {
-      move(place(lane, nth), bytes_of(words, size));
+      move(location(lane, nth), bytes_of(words, size));
     }
     if (transfer_.is_signed && size < 4) words[0] = sign_extend(words[0], 8 * size);
   }
 
   /// Gives the old value.
-  Words update(Place where, u64 first, u64 second) {
+  Words update(MemoryLocation where, u64 first, u64 second) {
     if (where.space == Space::scratch && transfer_.bytes > 4) {
       fail("a 64-bit atomic on scratch memory, which the hardware drops");
     }
     const std::span<u8> bytes = locate_atomic(wave_, where, transfer_.bytes);
     u64 old = 0;
     std::memcpy(&old, bytes.data(), bytes.size());
-    // An f32 add follows the mode in LDS. In global memory it always flushes denormals, or from CDNA3 and
-    // gfx12 never.
+    // In LDS, an f32 add follows the wave's denormal mode. In global memory the processor decides.
     const bool adds_floats = transfer_.is_float && transfer_.bytes == 4 && transfer_.atomic->name == "add";
-    const bool keeps =
-        generation_ == Generation::gfx12 || wave_.target.processor->matrix_core >= MatrixCore::cdna3;
+    const bool keeps = wave_.behavior.float_atomic_add_keeps_denormals ||
+                       cdna_behavior_of(wave_.target).float_atomic_add_keeps_denormals;
     const auto flushed = [&](u64 bits, bool by_mode) {
       const bool flushes = adds_floats && (where.space == Space::global ? !keeps : by_mode);
       return flushes ? flush_denormal(bits, 8 * bytes.size()) : bits;
@@ -245,7 +244,8 @@ class Execution {
   Words access_formatted(const BufferResource& resource, unsigned lane, const Words& registers) {
     const bool typed = transfer_.path == Path::tbuffer, d16 = transfer_.d16,
                packed = d16 && !transfer_.unpacked;
-    const ElementFormat format(typed ? inst_.modifiers.buffer_format : resource.format(), generation_);
+    const ElementFormat format(typed ? inst_.modifiers.buffer_format : resource.format(),
+                               wave_.target.generation());
     Words element{}, result{};
     if (transfer_.kind == Kind::store) {
       Words components{};
@@ -254,7 +254,7 @@ class Execution {
       }
       element = format.pack(components, d16);
     }
-    const std::optional<Place> where = buffer_place(resource, lane, 0, format.bytes());
+    const std::optional<MemoryLocation> where = buffer_location(resource, lane, 0, format.bytes());
     if (where) move(*where, bytes_of(element, format.bytes()));
     for (unsigned n = 0; n < transfer_.components; ++n) {
       const u32 bits = format.unpack(element, typed ? 4 + n : resource.selector(n), d16);
@@ -276,18 +276,18 @@ class Execution {
     }
   }
 
-  /// With SRAM ECC a load clears the half that it does not fill. Code for either setting can count on
-  /// nothing.
+  /// With SRAM ECC a load clears the half that it does not fill. Code that allows either setting may rely on
+  /// neither, so it gets junk.
   u32 other_half(u32 old) const {
     if (!wave_.target.may_correct_sram()) return old;
     return wave_.target.sramecc == Setting::on ? 0 : 0x01010101U * kJunkByte;
   }
 
-  /// Each lane has a dword of LDS from M0 on, or four for a wider load. M0's lowest and highest bits are
-  /// lost.
+  /// The lanes' data lies in order from M0 on, a dword apart, or four for a wider load. The hardware ignores
+  /// M0's lowest and highest bits: see docs/errata.md.
   void write_to_lds(unsigned lane, Words& words) {
-    const bool is_wide =
-        wave_.target.processor->matrix_core >= (is_buffer() ? MatrixCore::cdna4 : MatrixCore::cdna3);
+    const CdnaBehavior cdna = cdna_behavior_of(wave_.target);
+    const bool is_wide = is_buffer() ? cdna.wide_m0_in_buffer_loads : cdna.wide_m0_in_global_loads;
     const u64 start = (wave_.read_scalar(isa::kM0, Type::b32) & (is_wide ? 0x3fffc : 0xfffc)) + offset_;
     fill_lds(wave_, start + (dwords_ == 1 ? 4U : 16U) * u64{lane}, bytes_of(words, size_t{4} * dwords_));
   }
@@ -295,7 +295,7 @@ class Execution {
   Wave& wave_;
   const isa::Inst& inst_;
   const Transfer& transfer_;
-  Generation generation_;
+
   unsigned dwords_;
   i64 offset_;
   u64 scalar_ = 0;
@@ -337,7 +337,7 @@ Action bind_vector_memory(const isa::Inst& inst, std::string_view name, Target t
       (transfer->transposed_width != 0 && transfer->path == Path::global && target.wave_size != 32))
     return {};
   transfer->to_lds |= inst.modifiers.lds;
-  transfer->unpacked = target.generation() == Generation::gfx8;
+  transfer->unpacked = behavior_of(target).d16_is_unpacked;
   return [inst, transfer = *transfer](Wave& wave) { Execution(wave, inst, transfer).run(); };
 }
 

@@ -16,7 +16,8 @@
 
 namespace lanewise::emulator {
 
-/// Kinds of memory operation. Those of one kind complete in order, but for the scalar ones.
+/// The kinds of memory operation that waits tell apart. Those of one kind complete in order, except scalar
+/// ones.
 enum class Queue : uint8_t { vector_loads, lds, samples, scalar, vector_stores };
 using Queues = Flags<Queue, uint8_t>;
 constexpr unsigned kQueueCount = 5;
@@ -27,6 +28,7 @@ constexpr Halves kBothHalves{Half16::low, Half16::high};
 
 /// Bytes, by flat address, that a store or a load into LDS has written.
 struct StoredRange {
+  /// Neighbouring ranges merge up to this arbitrary size, which bounds how far back a search must start.
   static constexpr uint32_t kMaxBytes = 256;
 
   uint64_t begin = 0;
@@ -58,7 +60,7 @@ class Waits {
   /// may write its result before or after them.
   void note_sample() { sampling_ = true; }
 
-  /// Says that the result of the operation just issued has arrived once it has left this one of its queues.
+  /// The operation just issued is in several queues, but a wait on this one is enough for its result.
   void note_result_only_in(Queue queue) { latest_ = queue; }
 
   /// Makes `reg` pending on the operation just issued by the instruction at `address`.
@@ -72,7 +74,7 @@ class Waits {
     }
   }
 
-  /// What follows from at most `count` operations being outstanding in a counter that `queue` adds to.
+  /// Marks as complete what must be so if at most `count` operations are outstanding on the queue's counter.
   void wait(Queue queue, unsigned count);
   void wait_for_all();
 
@@ -99,9 +101,9 @@ class Waits {
  private:
   /// No counter holds more operations than this.
   static constexpr unsigned kDeepestCounter = 64;
-  static constexpr unsigned kResultQueues = 4;
+  static constexpr unsigned kResultQueues = 4;  ///< All but that of stores, which is last.
 
-  /// An operation's ticket is its place in its queue, from 1.
+  /// A register's outstanding load. An operation's ticket is its sequence number in a queue, from 1.
   struct Pending {
     mutable Queues queues;  ///< Emptied when the result is found to have arrived.
     Halves halves;
@@ -121,7 +123,8 @@ class Waits {
   struct Progress {
     uint64_t issued = 0;
     uint64_t complete = 0;
-    uint64_t ordered = 0;  ///< How many of those issued keep their place, and the tickets of the latest.
+    /// How many of those issued complete in order, and a ring buffer of the latest ones' tickets.
+    uint64_t ordered = 0;
     std::array<uint64_t, kDeepestCounter> ordered_tickets{};
     PendingStores stores;
   };

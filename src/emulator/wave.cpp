@@ -5,6 +5,7 @@
 namespace lanewise::emulator {
 namespace {
 
+// The operand codes of the inline constants.
 constexpr unsigned kZero = 128, kLargestInteger = 192, kSmallestInteger = 208, kFirstFloat = 240;
 constexpr std::array kFloatConstants{0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0x1.45f306dc9c882p-3};
 constexpr unsigned kVccIsZero = 251, kExecIsZero = 252;
@@ -14,16 +15,14 @@ constexpr u32 junk(unsigned reg, unsigned lane) {
   return 0xde808080 | (reg & 63) << 16 | (reg >> 6) << 8 | lane;
 }
 
-/// A 16-bit integer operand sees the f32, and a pair of floats has the constant in its low half alone.
+/// The bits of an inline float constant. An integer operand gets those of the f32, even if it has 16 bits. A
+/// packed operand gets the constant in its low half, and 0 in the other.
 u64 float_constant(double value, Type type) {
   if (width_of(type) == 64) return to_bits(value);
   if (type == Type::f16 || type == Type::f16_pair) return double_to_half(value);
   const u64 single = to_bits(static_cast<float>(value));
   return type == Type::bf16 || type == Type::bf16_pair ? single >> 16 : single;
 }
-
-/// It lies below VCC and, from gfx8, below the XNACK mask.
-unsigned flat_scratch_sgprs(Target target) { return target.generation() == Generation::gfx7 ? 4 : 6; }
 
 u64 extend_literal(u32 literal, Type type) {
   if (type == Type::f64) return u64{literal} << 32;
@@ -35,6 +34,7 @@ u64 extend_literal(u32 literal, Type type) {
 Wave::Wave(Group& owner, unsigned position)
     : group(owner),
       target(owner.allocation.target),
+      behavior(behavior_of(target)),
       index(position),
       size(target.wave_size),
       waits(target),
@@ -44,7 +44,8 @@ Wave::Wave(Group& owner, unsigned position)
 void Wave::reset() {
   vgpr_count_ = group.allocation.vgprs;
   for (unsigned reg = 0; reg < sgprs_.size(); ++reg) sgprs_[reg] = junk(reg, 0x7f);
-  // As the limit of LDS, junk would let everything through.
+  // M0 bounds LDS addresses on these processors. Junk would be a huge bound, and hide code that never sets
+  // it.
   if (target.has(Feature::lds_needs_m0)) sgprs_[isa::kM0.code] = 0;
   for (unsigned reg = 0; reg < vgpr_count_ + group.allocation.agprs; ++reg) {
     u32* values = &vgprs_[size_t{reg} * size];
@@ -108,8 +109,8 @@ u32* Wave::load_vgpr(isa::Reg reg, Halves halves) {
 void Wave::claim_sgpr(isa::Reg reg) const {
   const bool holds_id =
       target.has(Feature::group_ids_in_trap_registers) && reg >= kGroupIdYz && reg <= kGroupIdX;
-  if (target.generation() < Generation::gfx10 && (reg == isa::kFlatScratch || reg == isa::kFlatScratchHi)) {
-    claim(0, flat_scratch_sgprs(target));
+  if (behavior.special_sgprs_are_counted && (reg == isa::kFlatScratch || reg == isa::kFlatScratchHi)) {
+    claim(0, behavior.flat_scratch_sgprs);
   } else if (reg < isa::kVcc) {
     claim(reg.code + 1, 0);
   } else if (reg <= isa::kVccHi) {
@@ -123,7 +124,7 @@ void Wave::claim_sgpr(isa::Reg reg) const {
 /// Up to gfx9, VCC and flat scratch are the last of the SGPRs that the wave was given.
 void Wave::claim(unsigned numbered, unsigned special) const {
   numbered_sgprs_ = std::max(numbered_sgprs_, numbered);
-  if (target.generation() < Generation::gfx10) special_sgprs_ = std::max(special_sgprs_, special);
+  if (behavior.special_sgprs_are_counted) special_sgprs_ = std::max(special_sgprs_, special);
   if (numbered_sgprs_ <= target.processor->sgprs &&
       numbered_sgprs_ + special_sgprs_ <= group.allocation.sgprs)
     return;

@@ -1,13 +1,14 @@
 #pragma once
 
-// The state of a wave and of its work-group. Every register access is checked against the descriptor and
-// the outstanding loads, so an instruction's implicit operands are whatever its semantics touch.
+// The state of a wave and of its work-group. Every register access is checked against the descriptor and the
+// outstanding loads, so an instruction's implicit operands are whatever its semantics touch.
 
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "emulator/floats.h"
+#include "emulator/generations.h"
 #include "emulator/memory.h"
 #include "emulator/signature.h"
 #include "emulator/waits.h"
@@ -33,8 +34,8 @@ class Wave;
 
 enum class Space : uint8_t { global, local, scratch };
 
-/// Bytes that one lane has accessed.
-struct Touch {
+/// One lane's access to memory, as the profiler sees it.
+struct LaneAccess {
   u64 address;
   u32 bytes;
   Space space;
@@ -47,14 +48,15 @@ struct Group {
   Allocation allocation;
   std::array<u32, 3> id{};
   std::vector<u8> lds;
-  /// The stores that no wait covered when the last barrier completed, by rising address.
-  std::vector<StoredRange> unsettled;
-  /// Those of the waves that have signalled the next barrier.
+  /// The stores that no wait had covered when the last barrier completed, by rising address. It is a race for
+  /// another wave to read them.
+  std::vector<StoredRange> unfenced_stores;
+  /// The same for the next barrier, from the waves that have signalled it.
   std::vector<StoredRange> signalled_stores;
-  u64 clock = 0;  ///< Instructions issued in the dispatch.
-  u32 cache_tags = 0;
+  u64 clock = 0;       ///< Instructions issued in the dispatch.
+  u32 cache_tags = 0;  ///< The last `Wave::cache_tag` that was given out.
   std::span<Wave> waves;
-  std::vector<Touch>* touches = nullptr;  ///< Receives every access, if the launch is profiled.
+  std::vector<LaneAccess>* accesses = nullptr;  ///< Receives every access, if the launch is profiled.
 };
 
 /// The trap registers in which gfx12 passes ids.
@@ -79,12 +81,12 @@ struct LaneSet {
 class Wave {
  public:
   enum class State : uint8_t { running, at_barrier, ended };
-  /// A wave signals, the last wave to do so completes the barrier, and each passes it with a wait.
+  /// Each wave signals the barrier. The last signal completes it, and each wave then passes it with a wait.
   enum class Barrier : uint8_t { idle, signalled, complete };
 
   Wave(Group& owner, unsigned position);
 
-  /// Makes everything junk, as a new wave finds it.
+  /// Fills the registers with junk, so that code which reads one before writing it goes wrong visibly.
   void reset();
 
   LaneSet active() const {
@@ -99,9 +101,9 @@ class Wave {
   void preset(isa::Reg reg, u32 value) { sgprs_[reg.code] = value; }
 
   u64 flat_scratch() const {
-    return sgprs_[flat_scratch_slot()] | u64{sgprs_[flat_scratch_slot() + 1]} << 32;
+    return sgprs_[flat_scratch_index()] | u64{sgprs_[flat_scratch_index() + 1]} << 32;
   }
-  void set_flat_scratch(unsigned half, u32 value) { sgprs_[flat_scratch_slot() + half] = value; }
+  void set_flat_scratch(unsigned half, u32 value) { sgprs_[flat_scratch_index() + half] = value; }
 
   /// A VGPR's or an AGPR's value in each lane.
   const u32* read_vgpr(isa::Reg reg) const { return &vgprs_[checked_offset(reg, "read")]; }
@@ -118,6 +120,7 @@ class Wave {
 
   Group& group;
   const Target target;
+  const Behavior& behavior;
   const unsigned index;
   const unsigned size;
   State state = State::ended;
@@ -127,7 +130,8 @@ class Wave {
   bool scc = false;
   Mode mode;
   Waits waits;
-  /// Marks this wave's stores since it last invalidated the scalar cache.
+  /// Unique to this wave since it last invalidated the scalar cache. Its stores leave the tag in
+  /// `Region::writers`, so that a scalar load of such a dword is known to be stale.
   u32 cache_tag = 0;
   /// The lane that a fault would be in; none while the instruction acts for the whole wave.
   std::optional<unsigned> lane;
@@ -137,9 +141,9 @@ class Wave {
  private:
   static constexpr unsigned kScalarCodes = 128;
 
-  /// From gfx10 it is a hardware register, and is kept after the others.
-  unsigned flat_scratch_slot() const {
-    return target.generation() < Generation::gfx10 ? isa::kFlatScratch.code : kScalarCodes;
+  /// From gfx10 flat scratch is no SGPR, and is kept in two extra elements of `sgprs_`.
+  unsigned flat_scratch_index() const {
+    return behavior.special_sgprs_are_counted ? isa::kFlatScratch.code : kScalarCodes;
   }
   size_t offset_of(isa::Reg reg) const {
     const unsigned number = reg.code - isa::Reg::kFirstVgpr;
@@ -161,6 +165,7 @@ class Wave {
     }
     waits.require(reg, use);
   }
+  /// On an SGPR's first use: throws `Error` unless the descriptor grants it together with those used before.
   void claim_sgpr(isa::Reg reg) const;
   void claim(unsigned numbered, unsigned special) const;
 

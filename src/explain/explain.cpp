@@ -51,6 +51,7 @@ std::vector<Instruction> disassemble(std::span<const uint8_t> bytes, Target targ
   return code;
 }
 
+/// Finds the occupancy that each resource allows, and how far each must shrink to gain a wave.
 /// `vector_file` is as `vector_file_use` gives it.
 void find_limits(Code& code, Target target, unsigned vector_file, unsigned group_size) {
   const unsigned most = target.processor->max_waves_per_simd;
@@ -125,7 +126,7 @@ Code other_code(const object::CodeObject& other, const object::LoadedKernel& ker
             used.sgpr_spill_count};
   find_limits(code, target, used.vgpr_count, used.signature.max_group_size);
   const object::LoadedSymbol* symbol = other.find_symbol(kernel.name());
-  // Our own listing has no such prologue either.
+  // The prologue for preloaded arguments is left out, as in our own listing.
   const unsigned skipped =
       kernel.descriptor.user_sgpr_kernarg_preload_length != 0 ? object::kPreloadPrologueBytes : 0;
   if (symbol == nullptr || symbol->size < skipped) return code;
@@ -153,8 +154,8 @@ void add_other_code(Report& report, const Options& options, std::string_view fil
 
 /// Reads the lines from a little before a function's first to its last. A file that is gone leaves none.
 void read_lines(const Function& function, File& file) {
-  constexpr uint32_t kLinesBefore = 4;
-  constexpr uintmax_t kMaxBytes = 64 << 20;
+  constexpr uint32_t kLinesBefore = 4;       // To show the signature. page.js has the same number.
+  constexpr uintmax_t kMaxBytes = 64 << 20;  // An arbitrary bound, as the input may name any file.
   uint32_t first = UINT32_MAX, last = 0;
   for (const Instruction& instruction : function.code.instructions) {
     if (instruction.place.file != function.file) continue;

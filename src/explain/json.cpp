@@ -118,7 +118,7 @@ std::string to_html(const Report& report) {
   constexpr std::string_view kMarker = "REPORT_JSON";
   const size_t marker = kPage.find(kMarker);
   std::string page(kPage.substr(0, marker));
-  // Without a "<", no string can end the element that holds it.
+  // Escaping "<" keeps any string from closing the script element that holds the JSON.
   for (const char c : dump(report, -1)) c == '<' ? page += "\\u003c" : page += c;
   return page.append(kPage.substr(marker + kMarker.size()));
 }

@@ -13,7 +13,7 @@ namespace {
 using mir::Bank;
 using mir::Pseudo;
 
-/// Inlined code counts where it is written if that is the function's own file, and otherwise at the call.
+/// The line to report for each location. Code inlined from another file is reported at its call.
 std::vector<SourceLine> own_places(const SourceMap& sources) {
   std::vector<SourceLine> places;
   places.reserve(sources.places.size());
@@ -32,7 +32,7 @@ std::string name_of(const mir::Inst& inst) {
                                        : "copy";
 }
 
-/// The live values of the vector banks, or of the scalar one, in a backward walk.
+/// The live values of the vector banks, or of the scalar one, in a backward walk. It is a sparse set.
 class LiveSet {
  public:
   LiveSet(const mir::Function& fn, bool is_vector)
@@ -159,7 +159,7 @@ void Recorder::measure_demand(mir::Function& fn) {
       Point& point = points_[inst.location.index - places_.size()];
       uint32_t& count = is_vector ? point.vgprs : point.sgprs;
       count = std::max<uint32_t>(count, live.values().size());
-      // Of equal peaks, one that has a source line says more.
+      // Of equal peaks, prefer one that has a source line.
       if (count < most || (count == most && highest && place_of(highest->location).line != 0)) return;
       most = count;
       highest = &inst;
@@ -173,24 +173,26 @@ void Recorder::measure_demand(mir::Function& fn) {
 
 Peak Recorder::describe_peak(const mir::Function& fn, const mir::Inst* inst,
                              std::span<const mir::Value> live) const {
-  IdVector<mir::Value, const mir::Inst*> makers(fn.values.size());
+  IdVector<mir::Value, const mir::Inst*> definitions(fn.values.size());
   for (const mir::Block& block : fn.blocks) {
     for (const auto* list : {&block.phis, &block.insts}) {
-      for (const mir::Inst* maker : *list)
-        for (const mir::Operand& def : maker->defs())
-          for (const mir::Value value : def.values()) makers[value] = maker;
+      for (const mir::Inst* definition : *list)
+        for (const mir::Operand& def : definition->defs())
+          for (const mir::Value value : def.values()) definitions[value] = definition;
     }
   }
   std::map<std::pair<SourceLine, std::string>, std::map<std::string, uint32_t>> groups;
   for (const mir::Value value : live) {
-    const mir::Inst* maker = makers[value];
-    // A phi stands for its last operand, which in a loop is what the body computes.
+    const mir::Inst* definition = definitions[value];
+    // A phi is attributed to the definition of its last operand, which in a loop is what the body computes.
+    // Phis may form a cycle, so the walk has an arbitrary bound.
     constexpr unsigned kMaxPhis = 16;
-    for (unsigned i = 0;
-         i < kMaxPhis && maker && maker->pseudo == Pseudo::phi && maker->uses().back().is_values(); ++i)
-      maker = makers[maker->uses().back().value()];
-    const SourceLine place = maker ? place_of(maker->location) : SourceLine();
-    const std::string name = maker ? name_of(*maker) : "undefined";
+    for (unsigned i = 0; i < kMaxPhis && definition && definition->pseudo == Pseudo::phi &&
+                         definition->uses().back().is_values();
+         ++i)
+      definition = definitions[definition->uses().back().value()];
+    const SourceLine place = definition ? place_of(definition->location) : SourceLine();
+    const std::string name = definition ? name_of(*definition) : "undefined";
     ++groups[{place, place.line == 0 ? name : ""}][name];
   }
   Peak peak{.registers = static_cast<uint32_t>(live.size()), .place = place_of(inst->location)};
@@ -207,7 +209,7 @@ Peak Recorder::describe_peak(const mir::Function& fn, const mir::Inst* inst,
 void Recorder::find_spills(const mir::Function& fn) {
   std::vector<Loop>& loops = functions.back().loops;
   loops.emplace_back();
-  std::vector<size_t> open{0};  // By depth.
+  std::vector<size_t> open{0};  // The loops around the current block, by depth.
   for (const mir::BlockId id : fn.blocks.ids()) {
     const mir::Block& block = fn[id];
     const bool is_header =

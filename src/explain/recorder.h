@@ -7,8 +7,9 @@
 namespace lanewise::explain {
 
 /// Notes what only the code generator knows: which values are live, what diverges and what is spilled.
-/// Before allocation it gives every instruction a location of its own, which stands for a `Point`. The
-/// encoder's line rows then lead from the final bytes back to those.
+/// To carry those facts through later passes, it replaces each instruction's debug location, before
+/// allocation, by a new one that indexes a `Point`. The encoder's line table then maps the final bytes back
+/// to points.
 class Recorder : public Observer {
  public:
   struct Point {

@@ -38,7 +38,7 @@ struct Instruction {
   uint32_t loop_depth = 0;
 };
 
-/// What any compiler's code for a function shows.
+/// The figures that can be read from a code object, whichever compiler made it.
 struct Code {
   uint32_t vgprs = 0;
   uint32_t agprs = 0;
@@ -54,7 +54,7 @@ struct Code {
   std::vector<Instruction> instructions;
 };
 
-/// The values that one source line makes, or without lines, one kind of instruction.
+/// The live values that one source line defines. Without source lines, they are grouped by opcode.
 struct LiveGroup {
   SourceLine place;
   std::string made_by;  ///< The instruction that makes most of them.
@@ -67,7 +67,7 @@ struct Peak {
   std::vector<LiveGroup> live;  ///< The largest first.
 };
 
-/// Registers moved, in the code as it is written.
+/// Static counts of the registers that are stored and reloaded.
 struct Spills {
   uint32_t scratch_stores = 0;
   uint32_t scratch_reloads = 0;

@@ -11,6 +11,7 @@
 namespace lanewise::explain {
 namespace {
 
+// Arbitrary bounds, which keep a report readable in a terminal. The JSON and the page have everything.
 constexpr size_t kMaxRows = 10;
 constexpr size_t kMaxQuotedBytes = 64;
 

@@ -35,13 +35,13 @@ struct Tally {
 /// From gfx10 on, s_nop aligns loops, and is a fix only before two instructions. Nothing that
 /// decodes counts on expcnt or bvhcnt.
 bool is_wait_or_fix(const Routine& routine, size_t index) {
-  const Step& step = routine.steps[index];
-  if (step.is(isa::Op::s_nop) && !routine.target.has(Feature::wait_state_hazards)) {
-    const Step& next = routine.steps[std::min(index + 1, routine.steps.size() - 1)];
+  const Instruction& instruction = routine.instructions[index];
+  if (instruction.is(isa::Op::s_nop) && !routine.target.has(Feature::wait_state_hazards)) {
+    const Instruction& next = routine.instructions[std::min(index + 1, routine.instructions.size() - 1)];
     return next.frees_vgprs(routine.target) || next.is(isa::Op::s_denorm_mode);
   }
-  if (step.is(isa::Op::s_wait_expcnt) || step.is(isa::Op::s_wait_bvhcnt)) return false;
-  return step.is(isa::Op::s_nop) || step.is(isa::Op::v_nop) || step.has(Fact::waits);
+  if (instruction.is(isa::Op::s_wait_expcnt) || instruction.is(isa::Op::s_wait_bvhcnt)) return false;
+  return instruction.is(isa::Op::s_nop) || instruction.is(isa::Op::v_nop) || instruction.has(Property::waits);
 }
 
 bool is_erratum(const Finding& finding) { return finding.cause.find("erratum") != std::string::npos; }
@@ -55,9 +55,9 @@ std::string new_finding(Routine& routine, const std::function<bool(const Finding
 }
 
 /// The instruction before takes over the address, so that the two neighbours meet.
-void remove_step(Routine& routine, size_t index) {
-  if (index != 0) routine.steps[index - 1].code.dwords += routine.steps[index].code.dwords;
-  routine.steps.erase(routine.steps.begin() + index);
+void remove_instruction(Routine& routine, size_t index) {
+  if (index != 0) routine.instructions[index - 1].code.dwords += routine.instructions[index].code.dwords;
+  routine.instructions.erase(routine.instructions.begin() + index);
   for (Block& block : routine.blocks) {
     block.first -= block.first > index;
     block.end -= block.end > index;
@@ -68,11 +68,11 @@ void remove_step(Routine& routine, size_t index) {
 /// Returns the rule that speaks, or nothing.
 std::string catching_rule(const Candidate& candidate) {
   Routine routine = *candidate.routine;
-  isa::Inst& inst = routine.steps[candidate.index].code.inst;
+  isa::Inst& inst = routine.instructions[candidate.index].code.inst;
   if (inst.op == isa::Op::s_nop && inst.modifiers.offset != 0) {
     --inst.modifiers.offset;
   } else {
-    remove_step(routine, candidate.index);
+    remove_instruction(routine, candidate.index);
   }
   const std::string cause = new_finding(routine, [&](const Finding& finding) {
     return std::ranges::any_of(candidate.routine->findings, [&](const Finding& before) {
@@ -85,10 +85,10 @@ std::string catching_rule(const Candidate& candidate) {
 void print_miss(const Candidate& candidate) {
   constexpr size_t kShown = 3;
   const Routine& routine = *candidate.routine;
-  fmt::print("missed: {} {:#x}", candidate.file, routine.steps[candidate.index].address);
+  fmt::print("missed: {} {:#x}", candidate.file, routine.instructions[candidate.index].address);
   for (size_t index = std::max(candidate.index, kShown) - kShown;
-       index < std::min(candidate.index + kShown, routine.steps.size()); ++index)
-    fmt::print(" | {}", isa::print(routine.steps[index].code, routine.target));
+       index < std::min(candidate.index + kShown, routine.instructions.size()); ++index)
+    fmt::print(" | {}", isa::print(routine.instructions[index].code, routine.target));
   fmt::print("\n");
 }
 
@@ -111,7 +111,7 @@ void run(unsigned seed, size_t count, std::span<char*> paths) {
     for (Routine& recovered : recover_routines(object)) {
       if (!new_finding(recovered, is_erratum).empty()) continue;
       Routine& routine = routines.emplace_back(std::move(recovered));
-      for (size_t index = 0; index < routine.steps.size(); ++index) {
+      for (size_t index = 0; index < routine.instructions.size(); ++index) {
         if (is_wait_or_fix(routine, index)) all.push_back({path, &routine, index});
       }
     }
@@ -126,7 +126,8 @@ void run(unsigned seed, size_t count, std::span<char*> paths) {
     const bool caught = !rule.empty();
     if (caught) ++by_rule[rule];
     if (!caught) print_miss(candidate);
-    const std::string_view name = isa::info(candidate.routine->steps[candidate.index].code.inst.op).name;
+    const std::string_view name =
+        isa::info(candidate.routine->instructions[candidate.index].code.inst.op).name;
     for (Tally* tally : {&tallies[name], &tallies["all"]}) {
       ++tally->drawn;
       tally->caught += caught;

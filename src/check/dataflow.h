@@ -9,22 +9,24 @@
 
 namespace lanewise::check {
 
-/// Finds what may hold at each block's start, then walks each block once more to report.
+/// A forward "may" data-flow analysis. It iterates to a fixed point, then walks each block once more to
+/// report, with at most one finding for each instruction.
 ///
 /// `state.join(other)` returns whether the state grew, which it can do only finitely often.
-/// `advance(state, step, report)` applies a step, and calls `report(describe)` for each fault.
-template <typename State, typename Advance>
-void follow_all_paths(Routine& routine, State start, Advance advance) {
+/// `transfer(state, instruction, report)` applies an instruction. For a fault it calls `report` with a
+/// function that makes the message, so that none is formatted before the last walk.
+template <typename State, typename Transfer>
+void forward_dataflow(Routine& routine, State start, Transfer transfer) {
   if (routine.blocks.empty()) return;
   std::vector<std::optional<State>> entries(routine.blocks.size());
   entries[0] = std::move(start);
   const auto walk = [&](uint32_t block, bool reporting) {
     State state = entries[block].value_or(State());
     for (uint32_t index = routine.blocks[block].first; index < routine.blocks[block].end; ++index) {
-      const Step& step = routine.steps[index];
+      const Instruction& instruction = routine.instructions[index];
       bool may_report = reporting;
-      advance(state, step, [&](const auto& describe) {
-        if (std::exchange(may_report, false)) routine.report(step, describe());
+      transfer(state, instruction, [&](const auto& describe) {
+        if (std::exchange(may_report, false)) routine.report(instruction, describe());
       });
     }
     return state;
@@ -45,25 +47,25 @@ void follow_all_paths(Routine& routine, State start, Advance advance) {
   for (uint32_t block = 0; block < entries.size(); ++block) walk(block, true);
 }
 
-/// A state that is a set of things under way, each with an `age` that counts what has issued since.
-/// Items are the same if their `key()` is, and the younger is the more dangerous.
+/// A data-flow state: a set of pending items, sorted by `key()`. An item's `age` counts what has issued since
+/// it began. Where paths meet, the younger of two items with one key is kept, as it is the worse case.
 template <typename Item>
-struct OpenItems {
+struct PendingSet {
   std::vector<Item> items;
 
   bool add(const Item& item) {
-    const auto place = std::ranges::lower_bound(items, item.key(), {}, &Item::key);
-    if (place == items.end() || place->key() != item.key()) {
-      items.insert(place, item);
-    } else if (item.age < place->age) {
-      *place = item;
+    const auto position = std::ranges::lower_bound(items, item.key(), {}, &Item::key);
+    if (position == items.end() || position->key() != item.key()) {
+      items.insert(position, item);
+    } else if (item.age < position->age) {
+      *position = item;
     } else {
       return false;
     }
     return true;
   }
 
-  bool join(const OpenItems& other) {
+  bool join(const PendingSet& other) {
     bool grew = false;
     for (const Item& item : other.items) grew |= add(item);
     return grew;

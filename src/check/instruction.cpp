@@ -1,4 +1,4 @@
-#include "check/step.h"
+#include "check/instruction.h"
 
 #include <algorithm>
 
@@ -7,11 +7,11 @@
 namespace lanewise::check {
 namespace {
 
-using enum Fact;
+using enum Property;
 
 struct NameRule {
   std::string_view pattern;  ///< Part of a mnemonic, in which ^ and $ stand for its ends.
-  Facts facts;
+  Properties properties;
 };
 
 constexpr auto kNameRules = std::to_array<NameRule>({
@@ -92,7 +92,7 @@ constexpr auto kNameRules = std::to_array<NameRule>({
     {"_store_b16$", low_half},
 });
 
-Facts format_facts(isa::Format format) {
+Properties format_properties(isa::Format format) {
   using enum isa::Format;
   switch (format) {
     case sop1:
@@ -103,13 +103,18 @@ Facts format_facts(isa::Format format) {
     case smem: return scalar_memory;
     case ds: return lds;
     case flat: return {lds, vector_memory};
-    case isa::Format::scratch: return {vector_memory, Fact::scratch};
+    case isa::Format::scratch: return {vector_memory, Property::scratch};
     case global:
     case mubuf:
     case mtbuf:
     case mimg: return vector_memory;
-    default: return vector_alu;
+    case vop1:
+    case vop2:
+    case vopc:
+    case vop3:
+    case vop3p: break;
   }
+  return vector_alu;
 }
 
 Registers registers_at(isa::Reg reg, unsigned dwords) {
@@ -117,6 +122,7 @@ Registers registers_at(isa::Reg reg, unsigned dwords) {
   return holds_state ? Registers{reg.code, static_cast<uint8_t>(dwords)} : Registers{};
 }
 
+/// Whether SDWA, op_sel or byte_sel puts the result anywhere but in the register's low bits.
 bool shifts_result(const isa::Inst& inst) {
   constexpr uint8_t kResultSelectBit = 8, kResultByteBit = 4;
   const isa::Modifiers& bits = inst.modifiers;
@@ -126,26 +132,26 @@ bool shifts_result(const isa::Inst& inst) {
          (takes_byte && (bits.byte_sel != 0 || (bits.op_sel & kResultByteBit) != 0));
 }
 
-/// An MFMA takes a pass for every two rows. From CDNA3 on, the XDL unit is twice as fast on a single block,
-/// unless a product with a choice of formats has an 8-bit one.
-void describe_mfma(Step& step, Target target) {
-  constexpr uint8_t kFirstNarrowFormat = 2;
-  const isa::Inst& inst = step.code.inst;
+/// Finds an MFMA's unit and passes. It takes a pass for every two rows of its result. From CDNA3 on, the XDL
+/// unit takes half as many, except for products of several blocks and for f8f6f4 with an 8-bit operand.
+void describe_mfma(Instruction& instruction, Target target) {
+  constexpr uint8_t kFirstNarrowFormat = 2;  // In cbsz and blgp, fp8 and bf8 come first.
+  const isa::Inst& inst = instruction.code.inst;
   const std::string_view name = isa::info(inst.op).name;
-  const MatrixCore core = slowest_matrix_core(target);
+  const MatrixCoreRules core = matrix_core_rules(slowest_matrix_core(target));
   const auto names = [name](std::string_view part) { return name.find(part) != std::string_view::npos; };
-  if (names("_scale_")) step.last_source = use_registers(inst, 2, target);
+  if (names("_scale_")) instruction.last_source = use_registers(inst, 2, target);
   const unsigned rows = names("_4x4x") ? 4 : names("_16x16x") ? 16 : 32;
   if (name.ends_with("_f64")) {
-    step.unit = MatrixUnit::f64;
-    step.passes = rows == 4 || core == MatrixCore::cdna4 ? rows : rows / 2;
+    instruction.unit = MatrixUnit::f64;
+    instruction.passes = rows == 4 || core.slow_f64 ? rows : rows / 2;
     return;
   }
-  step.unit = core >= MatrixCore::cdna3 && name.ends_with("_f32") ? MatrixUnit::f32 : MatrixUnit::xdl;
+  instruction.unit = core.has_f32_unit && name.ends_with("_f32") ? MatrixUnit::f32 : MatrixUnit::xdl;
   const bool is_wide =
       name.ends_with("_f8f6f4") && std::min(inst.modifiers.cbsz, inst.modifiers.blgp) < kFirstNarrowFormat;
-  const bool is_fast = core >= MatrixCore::cdna3 && step.unit == MatrixUnit::xdl && !names("b_") && !is_wide;
-  step.passes = rows / (is_fast ? 4 : 2);
+  const bool is_fast = core.has_f32_unit && instruction.unit == MatrixUnit::xdl && !names("b_") && !is_wide;
+  instruction.passes = rows / (is_fast ? 4 : 2);
 }
 
 }  // namespace
@@ -155,16 +161,12 @@ Registers use_registers(const isa::Inst& inst, unsigned index, Target target) {
 }
 
 std::optional<uint32_t> integer_constant(const isa::Inst& inst, unsigned index) {
+  // The operand codes of the inline integers.
   constexpr uint16_t kZero = 128, kSixtyFour = 192, kMinusSixteen = 208;
   const isa::Reg reg = inst.uses[index].reg;
   if (reg == isa::kLiteral) return inst.literal;
   if (reg.code < kZero || reg.code > kMinusSixteen) return std::nullopt;
   return reg.code <= kSixtyFour ? reg.code - kZero : kSixtyFour - reg.code;
-}
-
-MatrixCore slowest_matrix_core(Target target) {
-  const MatrixCore core = target.processor->matrix_core;
-  return core == MatrixCore::cdna3 && target.processor->generic_version != 0 ? MatrixCore::cdna4 : core;
 }
 
 std::string register_name(unsigned code) {
@@ -177,75 +179,78 @@ std::string register_name(unsigned code) {
   return format_text("s{}", code);
 }
 
-bool Step::frees_vgprs(Target target) const {
+bool Instruction::frees_vgprs(Target target) const {
   constexpr int32_t kDeallocVgprs = 3;
-  return target.generation() >= Generation::gfx11 && is(isa::Op::s_sendmsg) &&
+  return generation_rules(target).has_dealloc_message && is(isa::Op::s_sendmsg) &&
          modifiers().offset == kDeallocVgprs;
 }
 
-StepMaker::StepMaker() {
+Classifier::Classifier() {
   for (const isa::InstInfo& row : isa::kTable) {
     const std::string name = "^" + std::string(row.name) + "$";
-    Facts facts = format_facts(row.format);
+    Properties properties = format_properties(row.format);
     for (const NameRule& rule : kNameRules) {
-      if (name.find(rule.pattern) != std::string::npos) facts |= rule.facts;
+      if (name.find(rule.pattern) != std::string::npos) properties |= rule.properties;
     }
-    facts_.push_back(facts);
+    properties_.push_back(properties);
   }
 }
 
-Facts StepMaker::facts_of(const isa::Inst& inst, Target target) const {
-  Facts facts = facts_[static_cast<size_t>(inst.op)];
-  if (facts.has(vector_memory) && !target.has(Feature::global_instructions)) facts.set(lds, false);
-  if (inst.modifiers.lds) facts |= {fills_lds, reads_m0};
-  if (inst.modifiers.gds || (facts.has(lds) && target.has(Feature::lds_needs_m0) && !facts.has(no_access)))
-    facts |= reads_m0;
-  if (facts.has(atomic) && isa::info(inst.op).name.find("_f") != std::string_view::npos)
-    facts |= float_atomic;
-  if (facts.has(vector_alu) && shifts_result(inst)) facts |= partial_result;
+Properties Classifier::properties_of(const isa::Inst& inst, Target target) const {
+  Properties properties = properties_[static_cast<size_t>(inst.op)];
+  if (properties.has(vector_memory) && !target.has(Feature::global_instructions)) properties.set(lds, false);
+  if (inst.modifiers.lds) properties |= {fills_lds, reads_m0};
+  if (inst.modifiers.gds ||
+      (properties.has(lds) && target.has(Feature::lds_needs_m0) && !properties.has(no_access)))
+    properties |= reads_m0;
+  if (properties.has(atomic) && isa::info(inst.op).name.find("_f") != std::string_view::npos)
+    properties |= float_atomic;
+  if (properties.has(vector_alu) && shifts_result(inst)) properties |= partial_result;
   // Where scratch is a buffer, the calling convention keeps its resource in s[0:3].
   if (isa::info(inst.op).format == isa::Format::mubuf && !target.has(Feature::architected_scratch) &&
       inst.uses[1].reg == isa::sgpr(0) && !inst.modifiers.addr64 && !inst.modifiers.idxen)
-    facts |= scratch;
-  return facts;
+    properties |= scratch;
+  return properties;
 }
 
-void StepMaker::add(Step& step, const isa::Inst& inst, Target target) const {
+void Classifier::add(Instruction& instruction, const isa::Inst& inst, Target target) const {
   const isa::InstInfo& row = isa::info(inst.op, target);
-  const Facts facts = facts_of(inst, target);
-  step.facts |= facts;
-  const uint8_t halves = facts.has(low_half) ? kLowHalf : facts.has(high_half) ? kHighHalf : kWhole;
+  const Properties properties = properties_of(inst, target);
+  instruction.properties |= properties;
+  const uint8_t halves = properties.has(low_half) ? kLowHalf : properties.has(high_half) ? kHighHalf : kWhole;
   for (unsigned index = 0; index < row.def_count; ++index) {
     Registers registers = registers_at(inst.defs[index].reg, isa::def_dwords(inst, index, target));
-    if (index == 0) step.result = registers;
+    if (index == 0) instruction.result = registers;
     if (registers.count == 1 && !target.may_correct_sram()) registers.halves = halves;
-    step.writes.add(registers);
+    instruction.writes.add(registers);
   }
   for (unsigned index = 0; index < row.use_count; ++index) {
     Registers registers = use_registers(inst, index, target);
     const bool is_last = index + 1 == row.use_count;
-    if (index < step.sources.size()) step.sources[index] = registers;
-    if (is_last) step.last_source = registers;
+    if (index < instruction.sources.size()) instruction.sources[index] = registers;
+    if (is_last) instruction.last_source = registers;
     if (is_last && row.def_count == 0) registers.halves = halves;
-    if (is_last && facts.has(reads_mask)) step.mask = registers;
-    step.reads.add(registers);
+    if (is_last && properties.has(reads_mask)) instruction.mask = registers;
+    instruction.reads.add(registers);
   }
-  if (facts.has(reads_vcc)) {
+  if (properties.has(reads_vcc)) {
     const Registers vcc = registers_at(isa::kVcc, target.lane_mask_dwords());
-    step.reads.add(vcc);
-    if (facts.has(vector_alu)) step.mask = vcc;
+    instruction.reads.add(vcc);
+    if (properties.has(vector_alu)) instruction.mask = vcc;
   }
-  if (facts.has(reads_m0)) step.reads.add(registers_at(isa::kM0, 1));
-  if (facts.has(writes_m0)) step.writes.add(registers_at(isa::kM0, 1));
-  if (facts.has(writes_exec)) step.writes.add(registers_at(isa::kExec, target.lane_mask_dwords()));
+  if (properties.has(reads_m0)) instruction.reads.add(registers_at(isa::kM0, 1));
+  if (properties.has(writes_m0)) instruction.writes.add(registers_at(isa::kM0, 1));
+  if (properties.has(writes_exec))
+    instruction.writes.add(registers_at(isa::kExec, target.lane_mask_dwords()));
 }
 
-Step StepMaker::make(uint64_t address, const isa::Decoded& code, Target target) const {
-  Step step{.address = address, .code = code};
-  add(step, code.inst, target);
-  if (code.paired) add(step, *code.paired, target);
-  if (step.has(matrix) && target.processor->matrix_core != MatrixCore::none) describe_mfma(step, target);
-  return step;
+Instruction Classifier::make(uint64_t address, const isa::Decoded& code, Target target) const {
+  Instruction instruction{.address = address, .code = code};
+  add(instruction, code.inst, target);
+  if (code.paired) add(instruction, *code.paired, target);
+  if (instruction.has(matrix) && target.processor->matrix_core != MatrixCore::none)
+    describe_mfma(instruction, target);
+  return instruction;
 }
 
 }  // namespace lanewise::check

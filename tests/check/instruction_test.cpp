@@ -1,4 +1,4 @@
-#include "check/step.h"
+#include "check/instruction.h"
 
 #include <gtest/gtest.h>
 
@@ -9,8 +9,8 @@ namespace {
 
 // The checker works out an MFMA's passes from its name, apart from the account that the compiler schedules
 // by.
-TEST(Step, AgreesWithTheInstructionTableOnEveryMfma) {
-  const StepMaker maker;
+TEST(Instruction, AgreesWithTheInstructionTableOnEveryMfma) {
+  const Classifier classifier;
   unsigned compared = 0;
   for (const char* name : {"gfx908", "gfx90a", "gfx942", "gfx950"}) {
     const Target target{&processor_named(name), 64};
@@ -19,9 +19,9 @@ TEST(Step, AgreesWithTheInstructionTableOnEveryMfma) {
       if (isa::info(op).unit != isa::Unit::matrix || !isa::is_available(op, target)) continue;
       for (const isa::Modifiers modifiers : {isa::Modifiers{}, {.cbsz = 4}, {.cbsz = 2, .blgp = 4}}) {
         SCOPED_TRACE(std::string(name) + " " + std::string(isa::info(op).name));
-        const Step step = maker.make(0, {{{.op = op, .modifiers = modifiers}}, 2}, target);
-        EXPECT_EQ(step.passes, isa::matrix_passes(op, modifiers, target));
-        EXPECT_EQ(step.unit == MatrixUnit::xdl, isa::is_xdl(op, target));
+        const Instruction instruction = classifier.make(0, {{{.op = op, .modifiers = modifiers}}, 2}, target);
+        EXPECT_EQ(instruction.passes, isa::matrix_passes(op, modifiers, target));
+        EXPECT_EQ(instruction.unit == MatrixUnit::xdl, isa::is_xdl(op, target));
         ++compared;
       }
     }

@@ -1,6 +1,7 @@
 #pragma once
 
-// What one issue does, by the checker's own account: the instruction table gives only explicit operands.
+// A decoded instruction with the registers that it reads and writes. Only the explicit operands come from the
+// instruction table. The checker works out the rest from the mnemonic, so that it can catch a wrong row.
 
 #include <array>
 #include <bitset>
@@ -8,27 +9,28 @@
 #include <string>
 #include <vector>
 
+#include "check/generations.h"
 #include "isa/codec.h"
 
 namespace lanewise::check {
 
-enum class Fact : uint8_t {
+enum class Property : uint8_t {
   scalar_alu,
   vector_alu,
   scalar_memory,
-  /// From gfx9 on, flat instructions have both this and `vector_memory`. Before that they are the way to
-  /// global memory, and nothing in their bytes tells of LDS.
+  /// From gfx9 on, flat instructions have both this and `vector_memory`. Before gfx9 there are no global
+  /// instructions, so a flat one is taken to be a global access.
   lds,
   vector_memory,
   scratch,
   sampler,
   atomic,
   float_atomic,
-  fills_lds,  ///< A load whose data goes there.
+  fills_lds,  ///< A load whose data goes to LDS, not to registers.
   no_access,  ///< In a memory format, but moves no data to or from memory.
   invalidates,
   writes_back,
-  barrier,  ///< Where the wave arrives at one.
+  barrier,  ///< s_barrier, or gfx12's signal.
   waits,
   low_half,  ///< Its data is this half of a register.
   high_half,
@@ -37,7 +39,7 @@ enum class Fact : uint8_t {
   dot,
   partial_result,  ///< Its result is shifted into a part of the register.
   reads_lane,
-  selects_lane,  ///< By its second use.
+  selects_lane,  ///< Its second source is a lane's number.
   permutes_lanes,
   wide_multiply,
   wide_shift,
@@ -52,8 +54,9 @@ enum class Fact : uint8_t {
   sets_hardware_register,
   returns_message,
 };
-using Facts = Flags<Fact, uint64_t>;
+using Properties = Flags<Property, uint64_t>;
 
+/// Masks of the 16-bit halves of a register.
 constexpr uint8_t kLowHalf = 1, kHighHalf = 2, kWhole = 3;
 
 /// Consecutive values of `isa::Reg::code`.
@@ -103,31 +106,33 @@ inline void insert(RegisterSet& set, Registers registers) {
 
 constexpr Registers kVccPair{isa::kVcc.code, 2}, kExecPair{isa::kExec.code, 2};
 
-/// The pipeline that runs an MFMA.
+/// The pipeline that runs an MFMA. XDL is AMD's name for the main one.
 enum class MatrixUnit : uint8_t { none, xdl, f32, f64 };
 
-struct Step {
+/// One instruction, or one dual-issue pair.
+struct Instruction {
   uint64_t address = 0;
   isa::Decoded code;
-  Facts facts;
+  Properties properties;
   RegisterList<isa::kMaxUses + 2> reads;  ///< Without SCC and the exec that every vector instruction reads.
   RegisterList<isa::kMaxDefs + 1> writes;
   Registers mask;                    ///< What a vector ALU instruction reads as a lane mask.
   Registers result;                  ///< The first def.
   std::array<Registers, 2> sources;  ///< The first two uses.
-  Registers last_source;             ///< The data of a store, or the sum of a matrix or dot product.
+  Registers last_source;             ///< The data of a store, or the accumulator of a matrix or dot product.
   MatrixUnit unit = MatrixUnit::none;
   uint8_t passes = 0;  ///< Of an MFMA.
 
   bool is(isa::Op op) const { return code.inst.op == op; }
-  bool has(Fact fact) const { return facts.has(fact); }
+  bool has(Property fact) const { return properties.has(fact); }
   const isa::Modifiers& modifiers() const { return code.inst.modifiers; }
   uint64_t next_address() const { return address + uint64_t{4} * code.dwords; }
   bool is_mfma() const { return unit != MatrixUnit::none; }
   /// Whether it reads or writes LDS, whatever its address.
   bool uses_lds() const {
-    return has(Fact::fills_lds) ||
-           (has(Fact::lds) && !facts.has_any({Fact::vector_memory, Fact::no_access}) && !modifiers().gds);
+    return has(Property::fills_lds) ||
+           (has(Property::lds) && !properties.has_any({Property::vector_memory, Property::no_access}) &&
+            !modifiers().gds);
   }
   bool frees_vgprs(Target target) const;
 
@@ -137,7 +142,8 @@ struct Step {
   }
 };
 
-// Fields of s_waitcnt_depctr.
+// The fields of s_waitcnt_depctr. They count the VALU's pending writes of VGPRs, SGPRs and VCC, and the
+// SALU's of SGPRs.
 constexpr uint16_t kVaVdst = 0xf000, kVaSdst = 0x0e00, kVaVcc = 0x0002, kSaSdst = 0x0001;
 
 /// Empty for what holds no state: constants, null, the apertures and operands that are left out.
@@ -148,20 +154,17 @@ std::optional<uint32_t> integer_constant(const isa::Inst& inst, unsigned index);
 
 std::string register_name(unsigned code);
 
-/// Code for a generic processor runs on each of its members, and gfx950's MFMAs never need fewer wait states
-/// than gfx942's.
-MatrixCore slowest_matrix_core(Target target);
-
-class StepMaker {
+/// Makes an `Instruction` of a decoded one. The mnemonics are matched once, in the constructor.
+class Classifier {
  public:
-  StepMaker();
-  Step make(uint64_t address, const isa::Decoded& code, Target target) const;
+  Classifier();
+  Instruction make(uint64_t address, const isa::Decoded& code, Target target) const;
 
  private:
-  Facts facts_of(const isa::Inst& inst, Target target) const;
-  void add(Step& step, const isa::Inst& inst, Target target) const;
+  Properties properties_of(const isa::Inst& inst, Target target) const;
+  void add(Instruction& instruction, const isa::Inst& inst, Target target) const;
 
-  std::vector<Facts> facts_;  ///< By opcode.
+  std::vector<Properties> properties_;  ///< By opcode.
 };
 
 }  // namespace lanewise::check
