@@ -105,8 +105,9 @@ void make_safe(mir::Function& fn) {
   insert_dependency_waits(fn);
 }
 
-mir::Function select(const ir::Module& module, const ir::Function& kernel, const Limits& limits) {
-  mir::Function fn = select_instructions(module, kernel, {limits.sgprs, limits.vgprs});
+mir::Function select(const ir::Module& module, const ir::Function& kernel, ir::Analyses& analyses,
+                     const Limits& limits) {
+  mir::Function fn = select_instructions(module, kernel, analyses, {limits.sgprs, limits.vgprs});
   if (limits.spill_to_lds && kernel.kernel && has_lds_to_itself(*kernel.kernel)) {
     fn.storage.lds_room = fn.target.processor->max_group_lds_bytes - fn.lds_bytes;
   }

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "ir/module.h"
+#include "ir/analysis/analyses.h"
 #include "mir/analysis/analyses.h"
 #include "object/image.h"
 
@@ -18,8 +18,9 @@ struct Limits {
   bool spill_to_lds = false;
 };
 
-/// Plans the wave's walk through a kernel in opt's normal form, and selects its instructions.
-mir::Function select(const ir::Module& module, const ir::Function& kernel, const Limits& limits);
+/// Plans the wave's walk through a kernel in the IR's normal form, and selects its instructions.
+mir::Function select(const ir::Module& module, const ir::Function& kernel, ir::Analyses& analyses,
+                     const Limits& limits);
 
 /// How far register allocation has come.
 enum class Stage : uint8_t { ssa, spilled, allocated };

@@ -4,16 +4,14 @@
 
 #include "codegen/passes.h"
 #include "driver/build_image.h"
-#include "driver/ir_passes.h"
+#include "driver/ir_runner.h"
 #include "driver/pass_runner.h"
 #include "driver/sum_resources.h"
 #include "frontend/llvm/translate.h"
 #include "frontend/spirv/translate.h"
-#include "legalize/normalize/normalize.h"
 #include "mir/convention.h"
 #include "mir/walk.h"
 #include "object/write.h"
-#include "opt/refine.h"
 #include "support/bits.h"
 #include "support/error.h"
 #include "support/parallel.h"
@@ -140,11 +138,11 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
   for (ir::Function& fn : module.functions)
     if (fn.kernel) choose_preloads(*fn.kernel, options);
   module.avoids_calls = options.max_sgprs.value_or(UINT32_MAX) < mir::kFewestSgprsForCalls;
-  const bool is_raw = frontend::is_spirv(input) || opt::is_unoptimized(module);
-  for (const ModulePass& pass : module_passes())
-    if (is_enabled(pass.name, pass.level, options)) runner.run(pass.name, module, [&] { pass.run(module); });
+  ModuleRunner module_runner(runner, module);
+  module_runner.run_pipeline();
 
-  const ir::CallGraph graph(module);
+  // It is taken now, as the functions lose their instructions once they are selected.
+  const ir::CallGraph& graph = module_runner.analyses().call_graph();
   std::vector<ir::FunctionId> bodies;
   for (const ir::FunctionId id : module.functions.ids())
     if (!module.functions[id].blocks.empty()) bodies.push_back(id);
@@ -164,14 +162,13 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
     ir::Function& fn = module.functions[id];
     PassRunner& own = kernel_runners[index];
     naming_errors(fn.name, [&] {
-      for (const FunctionPass& pass : function_passes())
-        if (is_enabled(pass.name, pass.level, options) && (is_raw || pass.input == Input::any))
-          own.run(pass.name, fn, [&] { pass.run(module, fn); });
-      if (options.verify) legalize::verify_normal_form(fn);
+      FunctionRunner passes(own, module, fn);
+      passes.run_pipeline();
 
       if (options.observer) options.observer->start(fn, module.sources);
       mir::Function machine;
-      own.run(kSelectPass, machine, [&] { machine = codegen::select(module, fn, limits); });
+      own.run(kSelectPass, machine,
+              [&] { machine = codegen::select(module, fn, passes.analyses(), limits); });
       fn.free_instructions();
       run_machine_passes(machine, own);
       own.time(kEmitPass, [&] { symbols[id] = codegen::emit(fn, machine); });

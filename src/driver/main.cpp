@@ -5,10 +5,10 @@
 #include <iostream>
 
 #include "codegen/passes.h"
-#include "driver/ir_passes.h"
+#include "driver/ir_runner.h"
 #include "driver/pass_runner.h"
 #include "ir/text.h"
-#include "legalize/normalize/normalize.h"
+#include "legalize/normalize/normal_form.h"
 #include "mir/text.h"
 #include "support/error.h"
 
@@ -49,26 +49,28 @@ std::string run_on_mir(PassRunner& runner, mir::Function& fn, std::string_view o
   return mir::print(fn);
 }
 
-void run_ir_pass(ir::Module& module, std::string_view name) {
+void run_ir_pass(PassRunner& runner, ir::Module& module, std::string_view name) {
   const auto whole = std::ranges::find(module_passes(), name, &ModulePass::name);
-  if (whole != module_passes().end()) return whole->run(module);
-  const FunctionPass& pass = pass_named(function_passes(), name, "ir");
+  if (whole != module_passes().end()) return ModuleRunner(runner, module).run(*whole);
+  const FunctionPass* pass = find_function_pass(name);
+  if (pass == nullptr) fail_usage("the pass '{}' does not run on ir", name);
   for (ir::Function& fn : module.functions)
-    if (!fn.blocks.empty()) naming_errors(fn.name, [&] { pass.run(module, fn); });
+    if (!fn.blocks.empty()) naming_errors(fn.name, [&] { FunctionRunner(runner, module, fn).run(*pass); });
 }
 
 std::string run_on_ir(PassRunner& runner, ir::Module& module, Names names) {
   runner.run("parsing", module, [] {});
   const auto select = std::ranges::find(names, kSelectPass);
   for (const std::string& name : Names(names.begin(), select))
-    runner.run(name, module, [&] { run_ir_pass(module, name); });
+    runner.run(name, module, [&] { run_ir_pass(runner, module, name); });
   if (select == names.end()) return ir::print(module);
   std::string text;
   for (const ir::Function& kernel : module.functions) {
     if (!kernel.kernel) continue;
     naming_errors(kernel.name, [&] {
-      legalize::verify_normal_form(kernel);
-      mir::Function fn = codegen::select(module, kernel, {});
+      legalize::verify_form(kernel, legalize::Form::normal);
+      ir::Analyses analyses(kernel);
+      mir::Function fn = codegen::select(module, kernel, analyses, {});
       text += run_on_mir(runner, fn, kSelectPass, {select + 1, names.end()});
     });
   }

@@ -41,10 +41,7 @@ void PassRunner::inspect(std::string_view name, const Unit& unit) const {
 
 void PassRunner::run(const codegen::Pass& pass, mir::Function& fn, mir::Analyses& analyses) {
   run(pass.name, fn, [&] { pass.run(fn, analyses); });
-  if (options_.verify) {
-    naming_errors(format_text("after {}", pass.name), [&] { analyses.verify(); });
-    clock_.reset();
-  }
+  check("after", pass.name, [&] { analyses.verify(); });
   if (pass.name == kAllocatePass && (options_.verify || options_.check_allocation))
     naming_errors("after allocate",
                   [&] { time_next(kCheckAllocationPass, [&] { mir::check_allocation(fn); }); });

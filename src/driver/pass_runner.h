@@ -7,6 +7,8 @@
 #include "driver/pipeline.h"
 #include "ir/module.h"
 #include "mir/function.h"
+#include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise {
 
@@ -36,6 +38,14 @@ class PassRunner {
   /// Verifying also covers the analyses that the pass claims to preserve, and after `allocate` the
   /// allocation.
   void run(const codegen::Pass& pass, mir::Function& fn, mir::Analyses& analyses);
+
+  /// Under `--verify`, runs a check whose errors say `when` it was made: before or after the named pass.
+  template <typename Check>
+  void check(std::string_view when, std::string_view name, Check check) {
+    if (!options_.verify) return;
+    naming_errors(format_text("{} {}", when, name), check);
+    clock_.reset();
+  }
 
   void add_time(PassTime time);
   /// One for each name, in the order in which they first ran.

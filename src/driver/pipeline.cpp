@@ -16,6 +16,7 @@ struct Step {
   std::string_view name;
   unsigned level = 0;
   Input input = Input::any;
+  bool is_in_group = false;
 };
 
 /// Every run of a pass that leaves IR, in order.
@@ -23,6 +24,7 @@ std::vector<Step> all_steps() {
   std::vector<Step> steps{{kTranslatePass}};
   for (const ModulePass& pass : module_passes()) steps.push_back({pass.name, pass.level});
   for (const FunctionPass& pass : function_passes()) steps.push_back({pass.name, pass.level, pass.input});
+  for (const FunctionPass& pass : group_steps()) steps.push_back({pass.name, pass.level, pass.input, true});
   steps.push_back({kSelectPass});
   for (const codegen::Pass& pass : codegen::passes()) steps.push_back({pass.name, pass.level});
   return steps;
@@ -65,10 +67,12 @@ std::string pipeline_text(const CompileOptions& options) {
   std::string text;
   for (const Step& step : all_steps()) {
     if (!is_enabled(step.name, step.level, options)) continue;
-    text += format_text("{}{}\n", step.name,
-                        step.input == Input::raw ? " (optional, for unoptimised input)"
-                        : step.level != 0        ? " (optional)"
-                                                 : "");
+    const std::string_view note = step.is_in_group
+                                      ? (step.level != 0 ? " (optional, within groups)" : " (within groups)")
+                                  : step.input == Input::unoptimized ? " (optional, for unoptimised input)"
+                                  : step.level != 0                  ? " (optional)"
+                                                                     : "";
+    text += format_text("{}{}\n", step.name, note);
   }
   return text;
 }

@@ -4,7 +4,7 @@
 #include <map>
 #include <ranges>
 
-#include "ir/analysis/uniformity.h"
+#include "ir/analysis/analyses.h"
 #include "mir/analysis/liveness.h"
 
 namespace lanewise::explain {
@@ -115,9 +115,10 @@ void Recorder::start(const ir::Function& fn, const SourceMap& sources) {
 }
 
 void Recorder::find_divergence(const ir::Function& fn) {
-  const ir::LoopForest forest = ir::find_loops(fn);
-  const ir::BlockOrder order = ir::order_blocks(fn, forest);
-  const ir::Uniformity uniformity = ir::analyze_uniformity(fn, forest, order);
+  ir::Analyses analyses(fn);
+  const ir::LoopForest& forest = analyses.loops();
+  const ir::BlockOrder& order = analyses.block_order();
+  const ir::Uniformity& uniformity = analyses.uniformity();
   const auto depth_of = [&](ir::BlockId block) {
     return forest.innermost[block] ? forest.loops[forest.innermost[block]].depth : 0;
   };

@@ -1,6 +1,6 @@
 #pragma once
 
-// The `counted` mark of legalize/abi/mark_counted_accesses.h, in whichever payload has one.
+// The `counted` mark of legalize/assembly/mark_counted_accesses.h, in whichever payload has one.
 
 #include "ir/function.h"
 

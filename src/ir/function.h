@@ -123,6 +123,8 @@ struct FunctionProperties {
   std::vector<Type> parameters;
   std::vector<Type> results;
   Convention convention;
+  /// No optimiser has seen it, or something that is inlined into it, so it gets more passes.
+  bool is_unoptimized = false;
   bool never_inline = false;
   bool has_dynamic_stack = false;
   bool runs_last = false;  ///< Set by opt: the kernel ends when it returns, so it need preserve no register.

@@ -172,8 +172,8 @@ void visit_fields(Is<Convention> auto& record, auto&& field) {
 
 void visit_fields(Is<FunctionProperties> auto& record, auto&& field) {
   LW_MEMBERS(name, linkage, is_hidden, is_external, float_mode, modes, caps, align, aliases, ban,
-             banned_callees, kernel, parameters, results, convention, never_inline, has_dynamic_stack,
-             runs_last, waves_of_callers);
+             banned_callees, kernel, parameters, results, convention, is_unoptimized, never_inline,
+             has_dynamic_stack, runs_last, waves_of_callers);
   LW_FIELD(linkage);
   LW_FIELD(is_hidden);
   LW_FIELD(is_external);
@@ -184,6 +184,7 @@ void visit_fields(Is<FunctionProperties> auto& record, auto&& field) {
   field("agpr_cap", record.caps.agprs, RegisterCaps().agprs);
   LW_FIELD(align);
   LW_FIELD(banned_callees);
+  LW_FIELD(is_unoptimized);
   LW_FIELD(never_inline);
   LW_FIELD(has_dynamic_stack);
   LW_FIELD(runs_last);

@@ -1,1 +1,1 @@
-lanewise_folder(opt USES support target isa ir legalize)
+lanewise_folder(opt USES support target isa ir)

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "codegen/passes.h"
-#include "driver/ir_passes.h"
+#include "driver/ir_runner.h"
 #include "emulator/emulator.h"
 #include "frontend/llvm/translate.h"
 #include "mir/check_allocation.h"
@@ -137,12 +137,16 @@ class Subject {
   explicit Subject(unsigned seed)
       : module_(frontend::translate_llvm(Program(seed).text(),
                                          {.target = {&processor_named("gfx1100"), 32U << seed % 2}})) {
-    for (const auto& pass : module_passes()) pass.run(module_);
-    for (const auto& pass : function_passes()) pass.run(module_, module_.functions.front());
+    const CompileOptions options;
+    PassRunner runner(options);
+    ModuleRunner(runner, module_).run_pipeline();
+    FunctionRunner(runner, module_, module_.functions.front()).run_pipeline();
   }
 
   mir::Function allocate() {
-    mir::Function fn = codegen::select(module_, module_.functions.front(), {.sgprs = 20, .vgprs = 14});
+    ir::Analyses ir_analyses(module_.functions.front());
+    mir::Function fn =
+        codegen::select(module_, module_.functions.front(), ir_analyses, {.sgprs = 20, .vgprs = 14});
     run_passes(fn, codegen::passes().first(passes_before_check()));
     return fn;
   }

@@ -29,7 +29,8 @@ void Program::finish(Value result) {
 
 void Program::expand() {
   verify(fn);
-  legalize::expand(Module{.target = {&processor_named("gfx1100"), 32}}, fn);
+  Analyses analyses(fn);
+  legalize::expand(Module{.target = {&processor_named("gfx1100"), 32}}, fn, analyses);
   verify(fn);
 }
 

@@ -4,16 +4,14 @@
 
 #include <algorithm>
 
-#include "driver/ir_passes.h"
+#include "driver/ir_runner.h"
 #include "interpreter.h"
 #include "ir/cfg.h"
 #include "ir/text.h"
-#include "ir/transform/demote_values.h"
-#include "ir/transform/make_reducible.h"
-#include "ir/transform/simplify_cfg.h"
 #include "ir/verify.h"
-#include "legalize/normalize/normalize.h"
-#include "opt/memory/promote_slots.h"
+#include "legalize/normalize/demote_values.h"
+#include "legalize/normalize/make_reducible.h"
+#include "legalize/normalize/normal_form.h"
 #include "random_program.h"
 
 namespace lanewise::test {
@@ -22,32 +20,59 @@ namespace {
 constexpr unsigned kPrograms = 150;
 constexpr unsigned kInputs = 3;
 
-/// Gives how many inputs the program's behaviour is defined for.
-unsigned check_program(ir::Module module, unsigned level) {
+/// Runs the whole pipeline, on all functions as if they were unoptimised, and interprets the program after
+/// each pass. Gives how many inputs its behaviour is defined for.
+unsigned check_program(ir::Module module, unsigned level, std::string_view disabled) {
   ir::verify(module);
   std::array<std::optional<Writes>, kInputs> expected;
   for (unsigned input = 0; input < kInputs; ++input)
     expected[input] = interpret(module, input, Promises::checked);
 
-  const auto check_pass = [&](std::string_view name, auto&& run) {
-    if (testing::Test::HasFailure()) return;
-    SCOPED_TRACE(std::string(name));
-    run();
-    ASSERT_NO_THROW(ir::verify(module)) << ir::print(module);
+  CompileOptions options{.optimization_level = level,
+                         .verify = true,
+                         .time_passes = false,
+                         .disabled_passes = {std::string(disabled)},
+                         .print_after = {"all"}};
+  std::string checked;
+  options.print = [&](std::string_view text) {
+    const std::string_view program = text.substr(text.find('\n'));
+    if (testing::Test::HasFailure() || program == checked) return;
+    checked = program;
+    ASSERT_NO_THROW(ir::verify(module)) << text;
     for (unsigned input = 0; input < kInputs; ++input) {
       if (expected[input])
-        ASSERT_TRUE(interpret(module, input, Promises::ignored) == expected[input]) << ir::print(module);
+        ASSERT_TRUE(interpret(module, input, Promises::ignored) == expected[input]) << text;
     }
   };
+  PassRunner runner(options);
+  ModuleRunner(runner, module).run_pipeline();
   ir::Function& kernel = module.functions.front();
-  for (const ModulePass& pass : module_passes()) check_pass(pass.name, [&] { pass.run(module); });
-  for (const FunctionPass& pass : function_passes()) {
+  FunctionRunner passes(runner, module, kernel);
+  for (FunctionPass pass : function_passes()) {
     // Expansions have tests of their own. Promotion always runs, since it is what makes the phis.
-    if (pass.name != "expand" && (pass.level <= level || pass.name == "promote-slots"))
-      check_pass(pass.name, [&] { pass.run(module, kernel); });
+    if (pass.name == "promote-slots") pass.level = 0;
+    if (pass.name != "expand") passes.run(pass);
   }
-  check_pass("the end", [&] { legalize::verify_normal_form(kernel); });
+  legalize::verify_form(kernel, legalize::Form::normal);
   return std::ranges::count_if(expected, [](const auto& writes) { return writes.has_value(); });
+}
+
+/// Every other program runs without one optional pass, on which no other may depend.
+std::string_view pass_to_disable(uint64_t seed) {
+  std::vector<std::string_view> optional;
+  for (const std::span<const FunctionPass> table : {function_passes(), group_steps()}) {
+    for (const FunctionPass& pass : table) {
+      if (pass.level != 0) optional.push_back(pass.name);
+    }
+  }
+  return seed % 2 == 0 ? "" : optional[seed / 2 % optional.size()];
+}
+
+void run_passes(ir::Module& module, ir::Function& fn, std::initializer_list<std::string_view> names) {
+  const CompileOptions options;
+  PassRunner runner(options);
+  FunctionRunner passes(runner, module, fn);
+  for (const std::string_view name : names) passes.run(name);
 }
 
 /// `--gtest_shuffle --gtest_repeat=N` tries other programs.
@@ -57,7 +82,7 @@ void check_programs(const ProgramShape& shape, unsigned level) {
   unsigned compared = 0;
   for (uint64_t seed = first; seed < first + kPrograms && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
-    compared += check_program(random_program(seed, shape), level);
+    compared += check_program(random_program(seed, shape), level, pass_to_disable(seed));
   }
   EXPECT_GT(compared, kPrograms * kInputs / 4);
 }
@@ -81,18 +106,17 @@ TEST(RandomPrograms, LastResorts) {
     const std::optional<Writes> expected = interpret(module, 0, Promises::checked);
     if (!expected) continue;
     ir::Function& fn = module.functions.front();
-    opt::promote_slots(module, fn);
-    simplify_cfg(fn);
+    run_passes(module, fn, {"promote-slots", "simplify-cfg"});
     const size_t slots = fn.slots.size();
     if (seed % 3 == 0) {
-      bound_live_ranges(fn, seed % 40);
+      legalize::demote_longest_ranges(fn, seed % 40);
     } else {
-      make_reducible(fn, seed % 2);
+      legalize::add_cycle_headers(fn, seed % 2);
     }
     (seed % 3 == 0 ? demoted : flattened) += fn.slots.size() > slots;
     ir::sort_blocks(fn);
     ASSERT_NO_THROW(ir::verify(module)) << ir::print(module);
-    ASSERT_TRUE(seed % 3 == 0 || is_reducible(fn));
+    ASSERT_TRUE(seed % 3 == 0 || ir::Analyses(fn).is_reducible());
     ASSERT_TRUE(interpret(module, 0, Promises::ignored) == expected) << ir::print(module);
   }
   EXPECT_GT(demoted, 10);
@@ -102,9 +126,7 @@ TEST(RandomPrograms, LastResorts) {
 TEST(RandomPrograms, PrintAndParseBack) {
   for (uint64_t seed = 0; seed < 30; ++seed) {
     ir::Module module = random_program(seed, {.blocks = 8, .calls = 1});
-    for (const FunctionPass& pass : function_passes()) {
-      if (pass.name == "promote-slots") pass.run(module, module.functions.back());
-    }
+    run_passes(module, module.functions.back(), {"promote-slots"});
     const std::string text = ir::print(module);
     const ir::Module parsed = ir::parse(text);
     ASSERT_EQ(ir::print(parsed), text);

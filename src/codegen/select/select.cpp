@@ -16,19 +16,20 @@ using ir::Op;
 using mir::Operand;
 
 mir::Function select_instructions(const ir::Module& module, const ir::Function& source,
-                                  mir::RegisterCount caps) {
+                                  ir::Analyses& analyses, mir::RegisterCount caps) {
   mir::Function fn = outline_function(module, source, caps);
   fn.values.reserve(2 * source.insts.size());
-  Selector(module, source, fn).run();
+  Selector(module, source, analyses, fn).run();
   return fn;
 }
 
-Selector::Selector(const ir::Module& module, const ir::Function& source, mir::Function& fn)
+Selector::Selector(const ir::Module& module, const ir::Function& source, ir::Analyses& analyses,
+                   mir::Function& fn)
     : module_(module),
       source_(source),
       fn_(fn),
       b_(fn),
-      plan_(source),
+      plan_(analyses),
       values_(source, fn.target, choose_banks(source, plan_, fn.target)),
       walk_(source, plan_, values_, b_),
       use_counts_(source.insts.size()),

@@ -13,7 +13,7 @@ namespace lanewise::codegen {
 
 class Selector {
  public:
-  Selector(const ir::Module& module, const ir::Function& source, mir::Function& fn);
+  Selector(const ir::Module& module, const ir::Function& source, ir::Analyses& analyses, mir::Function& fn);
   void run();
 
  private:

@@ -304,6 +304,7 @@ ir::Module translate_spirv(std::string_view input, const SpirvOptions& options) 
   const spirv::Binary binary(input);
   ir::Module module{.target = options.target};
   spirv::Translator(binary, options, module).run();
+  for (ir::Function& fn : module.functions) fn.is_unoptimized = true;
   return module;
 }
 

@@ -1,11 +1,8 @@
 #include "ir/analysis/block_order.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
-#include "ir/analysis/dominators.h"
-#include "ir/cfg.h"
 #include "support/error.h"
 
 namespace lanewise::ir {
@@ -21,14 +18,12 @@ class CollapsedTree {
   };
   static constexpr uint32_t kNone = UINT32_MAX;
 
-  CollapsedTree(const Function& fn, const LoopForest& forest)
+  CollapsedTree(const Function& fn, const LoopForest& forest, const Dominators& dominators)
       : block_count_(fn.blocks.size()), nodes_(block_count_ + forest.loops.size()) {
-    const Dominators dominators(fn);
-    const std::vector<BlockId> order = reverse_post_order(fn);
-    for (const BlockId block : order | std::views::drop(1) | std::views::reverse) {
+    for (BlockId block(block_count_ - 1); block != kEntry; --block.index) {
       uint32_t node = block.index;
       LoopId level = forest.innermost[block];
-      if (level && forest.loops[level].header == block) {
+      if (forest.is_header(block)) {
         adopt(node_of(level), node);
         node = node_of(level);
         level = forest.loops[level].parent;
@@ -104,8 +99,8 @@ void find_rejoins(const Function& fn, const CollapsedTree& tree, BlockOrder& ord
 
 }  // namespace
 
-BlockOrder order_blocks(const Function& fn, const LoopForest& forest) {
-  const CollapsedTree tree(fn, forest);
+BlockOrder order_blocks(const Function& fn, const LoopForest& forest, const Dominators& dominators) {
+  const CollapsedTree tree(fn, forest, dominators);
   BlockOrder order;
   order.position.resize(fn.blocks.size());
   order.rejoins.resize(fn.blocks.size());

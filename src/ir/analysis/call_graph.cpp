@@ -65,7 +65,7 @@ void CallGraph::find_components() {
   constexpr uint32_t kDone = UINT32_MAX;
   struct Visit {
     FunctionId id;
-    uint32_t place;  ///< In `open`, from 1.
+    uint32_t number;  ///< In `open`, from 1.
     uint32_t next_call = 0;
   };
   IdVector<FunctionId, uint32_t> lowest(size(), kUnvisited);
@@ -91,11 +91,11 @@ void CallGraph::find_components() {
         }
         continue;
       }
-      if (lowest[visit.id] == visit.place) {
+      if (lowest[visit.id] == visit.number) {
         Component& component = components_.emplace_back();
-        component.members.assign(open.begin() + visit.place - 1, open.end());
+        component.members.assign(open.begin() + visit.number - 1, open.end());
         component.recursive = component.members.size() > 1 || std::ranges::count(callees, visit.id) != 0;
-        open.resize(visit.place - 1);
+        open.resize(visit.number - 1);
         for (const FunctionId member : component.members) lowest[member] = kDone;
       }
       path.pop_back();
@@ -103,7 +103,7 @@ void CallGraph::find_components() {
   }
 }
 
-std::vector<FunctionId> CallGraph::reached_from(FunctionId root) {
+std::vector<FunctionId> CallGraph::reached_from(FunctionId root) const {
   std::vector<FunctionId> reached{root};
   seen_[root] = true;
   for (size_t next = 0; next < reached.size(); ++next) {

@@ -37,7 +37,7 @@ class CallGraph {
  public:
   enum class Indirect : bool { ignored, followed };
 
-  /// Functions that can reach each other.
+  /// A strongly connected component (SCC): functions that can reach each other.
   struct Component {
     std::vector<FunctionId> members;
     bool recursive = false;
@@ -54,14 +54,16 @@ class CallGraph {
   std::span<const Component> components() const { return components_; }
 
   /// `root`, then the other functions that it reaches. Costs: linear in what it reaches.
-  std::vector<FunctionId> reached_from(FunctionId root);
+  std::vector<FunctionId> reached_from(FunctionId root) const;
+
+  bool operator==(const CallGraph& other) const { return callees_ == other.callees_; }
 
  private:
   void find_components();
 
   IdVector<FunctionId, std::vector<FunctionId>> callees_;
   std::vector<Component> components_;
-  IdVector<FunctionId, uint8_t> seen_;
+  mutable IdVector<FunctionId, uint8_t> seen_;  // All false between calls of `reached_from`.
 };
 
 }  // namespace lanewise::ir

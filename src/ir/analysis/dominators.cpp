@@ -66,7 +66,8 @@ Dominators::Dominators(const Function& fn) : nodes_(fn.blocks.size()) {
     nodes_[vertex.block].parent = vertices[vertex.dominator].block;
   }
 
-  // A vertex comes after its dominator, so two sweeps give the subtrees' sizes and places.
+  // A vertex comes after its dominator, so two sweeps give the subtrees' sizes and their ranges in the
+  // pre-order.
   for (uint32_t i = vertices.size(); i-- > 0;) {
     Node& node = nodes_[vertices[i].block];
     ++node.size;

@@ -22,11 +22,15 @@ class Dominators {
   /// The reachable blocks, each followed by those that it dominates.
   std::vector<BlockId> pre_order() const;
 
+  bool operator==(const Dominators&) const = default;
+
  private:
   struct Node {
     BlockId parent;
     uint32_t first = 0;  // The subtree's range in a pre-order of the tree.
     uint32_t size = 0;
+
+    bool operator==(const Node&) const = default;
   };
   IdVector<BlockId, Node> nodes_;
 };

@@ -9,7 +9,7 @@
 
 namespace lanewise::ir {
 
-/// What is certain about a value of up to 64 bits, taken as zero-extended.
+/// Known bits: what is certain about a value of up to 64 bits, taken as zero-extended.
 struct KnownBits {
   uint64_t maybe = UINT64_MAX;  ///< The bits that may be 1: also the greatest possible value.
   uint64_t one = 0;             ///< The bits that are 1: also the least possible value.
@@ -27,7 +27,7 @@ struct KnownBits {
 };
 
 /// What is known of an operation's result, given its first three operands, the first of which has the
-/// type `source`. A broken `no_signed_wrap` promise makes the answer meaningless.
+/// type `source`. If `no_signed_wrap` is violated, the value is poison and the answer means nothing.
 KnownBits known_bits(Op op, Type type, Type source, std::span<const KnownBits, 3> operands, Payload payload,
                      InstFlags flags);
 

@@ -6,7 +6,7 @@
 
 namespace lanewise::ir {
 
-/// Works modulo 2^64. The caller drops what lies past a narrower whole.
+/// Works modulo 2^64. For a narrower value, the caller drops the upper bits.
 class PolynomialReader {
  public:
   using Reading = Polynomial::Reading;
@@ -68,6 +68,7 @@ class PolynomialReader {
   }
 
   const Function& fn_;
+  /// An arbitrary bound on the instructions that are read. What lies beyond counts as opaque.
   unsigned steps_left_ = 24;
 };
 
@@ -80,16 +81,16 @@ bool Polynomial::add(Term term) {
   if (term.second < term.first) std::swap(term.first, term.second);
   const auto factors = [](const Term& of) { return std::pair(of.first, of.second); };
   Term* end = terms_.data() + count_;
-  Term* place =
+  Term* at =
       std::find_if(terms_.data(), end, [&](const Term& other) { return factors(other) >= factors(term); });
-  if (place != end && factors(*place) == factors(term)) {
-    place->coefficient += term.coefficient;
-    if (place->coefficient == 0) count_ = std::copy(place + 1, end, place) - terms_.data();
+  if (at != end && factors(*at) == factors(term)) {
+    at->coefficient += term.coefficient;
+    if (at->coefficient == 0) count_ = std::copy(at + 1, end, at) - terms_.data();
     return true;
   }
   if (count_ == kMaxTerms) return false;
-  std::copy_backward(place, end, end + 1);
-  *place = term;
+  std::copy_backward(at, end, end + 1);
+  *at = term;
   ++count_;
   return true;
 }

@@ -7,8 +7,8 @@
 
 namespace lanewise::ir {
 
-/// An integer as a sum of products of other values, modulo its width. Two that are written differently can be
-/// subtracted, even through extensions, where flags promise that the narrow arithmetic does not wrap.
+/// An integer as a polynomial of degree 2 in other values, modulo its width. It gives the distance between
+/// two addresses that are written differently, even through extensions, where no-wrap flags allow that.
 class Polynomial {
  public:
   /// How a value's bits are read. One as wide as the whole may be read either way.
@@ -29,7 +29,7 @@ class Polynomial {
     bool operator==(const Term&) const = default;
   };
 
-  /// Holds only if the value breaks no flag's promise. Costs: looks at no more than 24 instructions.
+  /// Holds unless the value is poison. Costs: looks at a bounded number of instructions.
   static Polynomial of(const Function& fn, Value value);
 
   /// None if it has too many terms.
@@ -45,6 +45,7 @@ class Polynomial {
 
  private:
   friend class PolynomialReader;
+  /// An arbitrary bound that keeps a polynomial off the heap. A longer sum counts as one opaque value.
   static constexpr size_t kMaxTerms = 8;
 
   /// These give false, and leave nonsense, if the result does not fit.

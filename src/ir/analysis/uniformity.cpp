@@ -13,8 +13,8 @@ namespace {
 using Positions = std::vector<uint32_t>;
 
 void insert(Positions& set, uint32_t position) {
-  const auto place = std::ranges::lower_bound(set, position);
-  if (place == set.end() || *place != position) set.insert(place, position);
+  const auto next = std::ranges::lower_bound(set, position);
+  if (next == set.end() || *next != position) set.insert(next, position);
 }
 
 void unite(Positions& set, std::span<const uint32_t> more) {
@@ -31,14 +31,14 @@ bool reads_private_memory(const Inst& inst) {
   return inst.access().space == AddressSpace::scratch || inst.access().space == AddressSpace::flat;
 }
 
-class Analysis {
+class DivergenceAnalysis {
  public:
-  Analysis(const Function& fn, const LoopForest& forest, const BlockOrder& order)
+  DivergenceAnalysis(const Function& fn, const LoopForest& forest, const BlockOrder& order)
       : fn_(fn),
         forest_(forest),
         order_(order),
         waiting_(order.end() + 1),
-        staggered_(order.end() + 1),
+        is_divergent_join_(order.end() + 1),
         exits_(forest.loops.size()) {
     result_.divergent.resize(fn.insts.size());
     result_.gathers.resize(order.end() + 1);
@@ -56,16 +56,19 @@ class Analysis {
     for (uint32_t first = 0; first < order_.end();) {
       const LoopId loop = forest_.innermost[order_.blocks[first]];
       const uint32_t last = loop ? order_.latch_position[loop] : first;
-      settle(first, last);
+      iterate_to_fixed_point(first, last);
       first = last + 1;
     }
     return std::move(result_);
   }
 
  private:
+  /// Divergence that comes round a back edge takes another walk. After this many, the whole loop nest is
+  /// taken to diverge, which keeps the time linear. The number is arbitrary.
   static constexpr unsigned kPreciseWalks = 8;
-  /// Each such place has a lane mask, which costs time in every block that it lives through.
-  static constexpr size_t kMostWaiting = 4096;
+  /// Each position where lanes wait has a lane mask, which costs compile time in every block that it lives
+  /// through. The bound is arbitrary, and refuses input that would take quadratic time.
+  static constexpr size_t kMaxWaiting = 4096;
 
   template <typename Visit>
   void for_loops_left(BlockId from, uint32_t to, Visit visit) const {
@@ -75,7 +78,7 @@ class Analysis {
     }
   }
 
-  void settle(uint32_t first, uint32_t last) {
+  void iterate_to_fixed_point(uint32_t first, uint32_t last) {
     for (unsigned walks = 0; walks <= kPreciseWalks; ++walks) {
       again_ = false;
       for (uint32_t position = first; position <= last; ++position) visit(position, walks == kPreciseWalks);
@@ -102,22 +105,23 @@ class Analysis {
   void visit(uint32_t position, bool assume_worst) {
     const BlockId block = order_.blocks[position];
     Positions& waiting = waiting_[position];
-    if (const LoopId loop = forest_.innermost[block]; loop && forest_.loops[loop].header == block) {
+    if (const LoopId loop = forest_.innermost[block]; forest_.is_header(block)) {
       if (assume_worst) {
         make_divergent(loop);
-        staggered_[position] = true;
+        is_divergent_join_[position] = true;
       }
       unite(waiting, result_.waiting_exits[loop]);
     }
-    if (waiting.size() > kMostWaiting)
-      fail("divergent control flow nests so that lanes wait at more than {} places at once", kMostWaiting);
+    if (waiting.size() > kMaxWaiting)
+      fail("divergent control flow nests so that lanes wait at more than {} places at once", kMaxWaiting);
     if (!waiting.empty()) {
       result_.first_waiting[position] = waiting.front();
-      go_on(waiting);  // No lanes may have come here.
+      advance(waiting);  // The wave skips the block if no lane has come to it.
     }
     for (const Value value : fn_[block].insts) {
       const Inst& inst = fn_[value];
-      if (diverges(inst) || (inst.op == Op::phi && staggered_[position])) result_.divergent[value] = true;
+      if (diverges(inst) || (inst.op == Op::phi && is_divergent_join_[position]))
+        result_.divergent[value] = true;
     }
     leave(block, waiting);
   }
@@ -129,7 +133,7 @@ class Analysis {
     after_ = waiting;
     if (successors.empty()) {
       insert(after_, order_.end());
-      go_on(after_);
+      advance(after_);
     }
     for (const BlockId next : successors) {
       const uint32_t target = order_.position[next];
@@ -137,26 +141,26 @@ class Analysis {
         revisit_header(next);
         continue;
       }
-      if (std::ranges::binary_search(waiting, target)) staggered_[target] = true;
+      if (std::ranges::binary_search(waiting, target)) is_divergent_join_[target] = true;
       for_loops_left(block, target, [&](LoopId loop) {
         if (splits || (!waiting.empty() && waiting.front() <= order_.latch_position[loop]))
           make_divergent(loop);
       });
       if (!splits) after_ = waiting;
       insert(after_, target);
-      if (!splits) go_on(after_);
+      if (!splits) advance(after_);
     }
-    if (splits) go_on(after_);
+    if (splits) advance(after_);
   }
 
   void revisit_header(BlockId header) {
     for (const Value phi : phis(fn_, header)) again_ |= !result_.divergent[phi] && diverges(fn_[phi]);
   }
 
-  /// The wave goes to the first of these places, and lanes go on waiting at the others.
-  void go_on(std::span<const uint32_t> places) {
-    for (const uint32_t place : places.subspan(1)) result_.gathers[place] = true;
-    unite(waiting_[places.front()], places.subspan(1));
+  /// The wave goes to the first of these positions, and lanes go on waiting at the others.
+  void advance(std::span<const uint32_t> positions) {
+    for (const uint32_t later : positions.subspan(1)) result_.gathers[later] = true;
+    unite(waiting_[positions.front()], positions.subspan(1));
   }
 
   const Function& fn_;
@@ -164,7 +168,7 @@ class Analysis {
   const BlockOrder& order_;
   Uniformity result_;
   std::vector<Positions> waiting_;
-  std::vector<uint8_t> staggered_;  // Whether lanes may arrive while others wait.
+  std::vector<uint8_t> is_divergent_join_;  // Whether lanes may arrive while others wait.
   IdVector<LoopId, Positions> exits_;
   Positions after_;
   bool again_ = false;
@@ -173,7 +177,7 @@ class Analysis {
 }  // namespace
 
 Uniformity analyze_uniformity(const Function& fn, const LoopForest& forest, const BlockOrder& order) {
-  return Analysis(fn, forest, order).run();
+  return DivergenceAnalysis(fn, forest, order).run();
 }
 
 }  // namespace lanewise::ir

@@ -20,19 +20,13 @@ IdVector<Value, uint8_t> find_varying(const Function& fn) {
   for (const BlockId block : fn.blocks.ids()) {
     for (const Value value : fn[block].insts) {
       const Inst& inst = fn[value];
-      // No loop holds the entry.
+      // Elsewhere it may be in a loop, and differ between iterations.
       if (inst.op == Op::read_first_lane && block == kEntry) continue;
       varies[value] = !follows_from_operands(inst) ||
                       std::ranges::any_of(inst.operands(), [&](Value operand) { return varies[operand]; });
     }
   }
   return varies;
-}
-
-Value from_first_lane(Builder& build, Value value) {
-  if (build.type_of(value) == Type::b32) return build.op(Op::read_first_lane, {value});
-  const Value low = build.op(Op::read_first_lane, {build.extract(value, 0)});
-  return build.pair(low, build.op(Op::read_first_lane, {build.extract(value, 1)}));
 }
 
 }  // namespace lanewise::ir

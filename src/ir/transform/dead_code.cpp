@@ -40,4 +40,9 @@ void remove_dead_code(Function& fn) {
   for (Block& block : fn.blocks) std::erase_if(block.insts, [&](Value value) { return !live[value]; });
 }
 
+Preserved eliminate_dead_code(const Module& /*module*/, Function& fn, Analyses& /*analyses*/) {
+  remove_dead_code(fn);
+  return Preserved::cfg;
+}
+
 }  // namespace lanewise::ir

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "ir/function.h"
+#include "ir/analysis/analyses.h"
 
 namespace lanewise::ir {
 
-/// Gives each loop a preheader and one latch, and leads values out of it through phis at its exits.
+/// Builds loop-closed SSA (LCSSA): a value leaves its loop only through a phi at an exit.
 /// Needs:  sorted blocks, reducible control flow, no multiway.
-/// Leaves: the loop rules of legalize/normalize/normalize.h, and sorted blocks.
+/// Leaves: outside its loop, a value is used only by a phi, on an edge from inside the loop.
 /// Costs:  linear, and O(log blocks) for each use outside a value's loop and each operand of a new phi.
-void form_lcssa(Function& fn);
+Preserved form_lcssa(const Module& module, Function& fn, Analyses& analyses);
 
 }  // namespace lanewise::ir

@@ -9,7 +9,13 @@
 namespace lanewise::ir {
 namespace {
 
-constexpr unsigned kMaxRounds = 4;
+/// Each iteration can expose work for the next. The bound is arbitrary, and keeps the time linear.
+constexpr unsigned kMaxIterations = 4;
+
+struct Progress {
+  bool changed_cfg = false;
+  bool may_fold = false;  ///< Some branch may now have only one target.
+};
 
 /// Each block's predecessors are edited once, however many of them change.
 bool fold_branches(Function& fn) {
@@ -38,18 +44,19 @@ bool fold_branches(Function& fn) {
 }
 
 /// Appends each block to the block that alone jumps to it. The emptied blocks become unreachable.
-/// Gives whether that replaced any phi.
-bool join_blocks(Function& fn) {
+Progress merge_blocks(Function& fn) {
+  bool merged = false;
   IdVector<Value, Value> replacement;
   const auto mapped = [&](Value value) { return replacement[value] ? replacement[value] : value; };
-  IdVector<BlockId, BlockId> joined_to(fn.blocks.size());
+  IdVector<BlockId, BlockId> merged_into(fn.blocks.size());
   for (const BlockId id : fn.blocks.ids()) {
     Block& block = fn[id];
     if (block.predecessors.size() != 1) continue;
     const BlockId from = block.predecessors[0];
-    const BlockId head = joined_to[from] ? joined_to[from] : from;
+    const BlockId head = merged_into[from] ? merged_into[from] : from;
     if (fn[head].successors.size() != 1) continue;
-    joined_to[id] = head;
+    merged_into[id] = head;
+    merged = true;
     fn[head].insts.pop_back();
     for (const Value value : std::exchange(block.insts, {})) {
       if (fn[value].op == Op::phi) {
@@ -64,28 +71,27 @@ bool join_blocks(Function& fn) {
   }
 
   for (Block& block : fn.blocks) {
-    for (BlockId& from : block.predecessors) from = joined_to[from] ? joined_to[from] : from;
+    for (BlockId& from : block.predecessors) from = merged_into[from] ? merged_into[from] : from;
     if (replacement.empty()) continue;
     for (const Value value : block.insts) {
       for (Value& operand : fn[value].operands()) operand = mapped(operand);
     }
   }
-  return !replacement.empty();
+  return {.changed_cfg = merged, .may_fold = !replacement.empty()};
 }
 
 /// Leads edges past blocks that only jump. Those blocks become unreachable.
-class Bypasser {
+class EmptyBlockBypasser {
  public:
-  explicit Bypasser(Function& fn) : fn_(fn), edge_from_(fn.blocks.size()) {}
+  explicit EmptyBlockBypasser(Function& fn) : fn_(fn), edge_from_(fn.blocks.size()) {}
 
-  /// Gives whether some branch now has the same block as both targets.
-  bool run() {
+  Progress run() {
     for (size_t i = fn_.blocks.size(); i-- > 0;) {
       const BlockId block(i);
-      if (std::ranges::any_of(fn_[block].predecessors, [&](BlockId from) { return only_forwards(from); }))
+      if (std::ranges::any_of(fn_[block].predecessors, [&](BlockId from) { return only_jumps(from); }))
         bypass_into(block);
     }
-    return made_twin_edges_;
+    return progress_;
   }
 
  private:
@@ -94,7 +100,7 @@ class Bypasser {
     uint32_t operand = 0;  // Which of the phis' old operands it carries.
   };
 
-  bool only_forwards(BlockId id) const {
+  bool only_jumps(BlockId id) const {
     const Block& block = fn_[id];
     if (id == kEntry || block.insts.size() != 1 || fn_[block.terminator()].op != Op::jump) return false;
     return std::ranges::all_of(block.predecessors, [&](BlockId from) {
@@ -102,13 +108,13 @@ class Bypasser {
     });
   }
 
-  bool same_operands(std::span<const Value> joins, uint32_t left, uint32_t right) const {
-    return std::ranges::all_of(joins,
+  bool same_operands(std::span<const Value> target_phis, uint32_t left, uint32_t right) const {
+    return std::ranges::all_of(target_phis,
                                [&](Value phi) { return fn_[phi].operand(left) == fn_[phi].operand(right); });
   }
 
   void bypass_into(BlockId target) {
-    const std::span<const Value> joins = phis(fn_, target);
+    const std::span<const Value> target_phis = phis(fn_, target);
     std::vector<std::pair<BlockId, uint32_t>> edges;
     const auto add_edge = [&](BlockId from, uint32_t operand) {
       edges.emplace_back(from, operand);
@@ -123,25 +129,26 @@ class Bypasser {
       const BlockId block = edges[next].first;
       const uint32_t operand = edges[next].second;
       const auto conflicts = [&](BlockId from) {
-        return edge_from_[from].to == target && !same_operands(joins, edge_from_[from].operand, operand);
+        return edge_from_[from].to == target &&
+               !same_operands(target_phis, edge_from_[from].operand, operand);
       };
-      // With its predecessors taken out, the header of an empty endless loop would seem to forward.
-      if (block == target || !only_forwards(block) ||
-          std::ranges::any_of(fn_[block].predecessors, conflicts)) {
+      // With its predecessors taken out, the header of an empty endless loop would seem to be such a block.
+      if (block == target || !only_jumps(block) || std::ranges::any_of(fn_[block].predecessors, conflicts)) {
         predecessors.push_back(block);
         sources.push_back(operand);
         continue;
       }
       for (const BlockId from : std::exchange(fn_[block].predecessors, {})) {
-        made_twin_edges_ |= edge_from_[from].to == target;
+        progress_.may_fold |= edge_from_[from].to == target;
         std::ranges::replace(fn_[from].successors, block, target);
         add_edge(from, operand);
       }
       fn_[block].successors.clear();
+      progress_.changed_cfg = true;
     }
 
     std::vector<Value> operands(sources.size());
-    for (const Value phi : joins) {
+    for (const Value phi : target_phis) {
       std::ranges::transform(sources, operands.begin(), [&](uint32_t i) { return fn_[phi].operand(i); });
       fn_.set_operands(phi, operands);
     }
@@ -149,7 +156,7 @@ class Bypasser {
 
   Function& fn_;
   IdVector<BlockId, Edge> edge_from_;
-  bool made_twin_edges_ = false;
+  Progress progress_;
 };
 
 }  // namespace
@@ -168,18 +175,25 @@ BlockId only_target(const Function& fn, BlockId block, const Inst& terminator) {
   return successors[0];
 }
 
-void simplify_cfg(Function& fn) {
-  for (unsigned round = 1;; ++round) {
-    fold_branches(fn);
-    sort_blocks(fn);
+Preserved simplify_cfg(const Module& /*module*/, Function& fn, Analyses& analyses) {
+  bool changed = false;
+  for (unsigned iteration = 1;; ++iteration) {
+    if (fold_branches(fn)) {
+      changed = true;
+      sort_blocks(fn);
+    } else if (iteration == 1) {
+      sort_blocks(fn, analyses);
+    }
     remove_dead_code(fn);
-    if (round == kMaxRounds || fn.blocks.size() == 1) return;
-    const bool replaced_phis = join_blocks(fn);
-    sort_blocks(fn);
-    const bool made_twin_edges = Bypasser(fn).run();
-    sort_blocks(fn);
-    if (!replaced_phis && !made_twin_edges) return;
+    if (iteration == kMaxIterations || fn.blocks.size() == 1) break;
+    const Progress merged = merge_blocks(fn);
+    if (merged.changed_cfg) sort_blocks(fn);
+    const Progress bypassed = EmptyBlockBypasser(fn).run();
+    if (bypassed.changed_cfg) sort_blocks(fn);
+    changed |= merged.changed_cfg || bypassed.changed_cfg;
+    if (!merged.may_fold && !bypassed.may_fold) break;
   }
+  return changed ? Preserved::nothing : Preserved::cfg;
 }
 
 }  // namespace lanewise::ir

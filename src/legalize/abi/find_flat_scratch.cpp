@@ -14,16 +14,17 @@ bool exposes_scratch(const Function& fn) {
                              [&](const Block& block) { return std::ranges::any_of(block.insts, exposes); });
 }
 
-void find_flat_scratch(const Module& /*module*/, Function& fn) {
-  if (!fn.kernel) return;
+Preserved find_flat_scratch(const Module& /*module*/, Function& fn, Analyses& /*analyses*/) {
+  if (!fn.kernel) return Preserved::cfg;
   fn.kernel->flat_scratch |= !fn.slots.empty() && exposes_scratch(fn);
-  if (fn.kernel->flat_scratch) return;
+  if (fn.kernel->flat_scratch) return Preserved::cfg;
   for (Inst& inst : fn.insts) {
     if (!inst.has(Trait::addressed) || inst.access().space != AddressSpace::flat) continue;
     Access access = inst.access();
     access.flags.set(AccessFlag::not_scratch);
     inst.payload = access;
   }
+  return Preserved::cfg;
 }
 
 }  // namespace lanewise::legalize

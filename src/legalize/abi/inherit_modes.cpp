@@ -9,13 +9,13 @@ namespace {
 
 using namespace ir;
 
-struct Context {
+struct CallerModes {
   FloatMode float_mode;
   Modes modes;
   RegisterCaps caps;
 };
 
-FloatMode either(FloatMode first, FloatMode second) {
+FloatMode meet(FloatMode first, FloatMode second) {
   FloatMode mode{.ieee = first.ieee && second.ieee,
                  .dx10_clamp = first.dx10_clamp && second.dx10_clamp,
                  .may_flush = first.may_flush || second.may_flush ||
@@ -28,24 +28,25 @@ FloatMode either(FloatMode first, FloatMode second) {
 }
 
 /// Code for a WGP is right on one compute unit too. Code for each other mode is right without that mode.
-Modes either(Modes first, Modes second) { return (first | second).without(Mode::cu_mode) | (first & second); }
+Modes meet(Modes first, Modes second) { return (first | second).without(Mode::cu_mode) | (first & second); }
 
-RegisterCaps lower(RegisterCaps first, RegisterCaps second) {
+RegisterCaps meet(RegisterCaps first, RegisterCaps second) {
   return {std::min(first.sgprs, second.sgprs), std::min(first.vgprs, second.vgprs),
           std::min(first.agprs, second.agprs)};
 }
 
-void join(std::optional<Context>& into, const std::optional<Context>& other) {
+void meet_into(std::optional<CallerModes>& into, const std::optional<CallerModes>& other) {
   if (!other) return;
   into = !into ? *other
-               : Context{either(into->float_mode, other->float_mode), either(into->modes, other->modes),
-                         lower(into->caps, other->caps)};
+               : CallerModes{meet(into->float_mode, other->float_mode), meet(into->modes, other->modes),
+                             meet(into->caps, other->caps)};
 }
 
 }  // namespace
 
-void inherit_modes(Module& module, const CallGraph& graph) {
-  IdVector<FunctionId, std::optional<Context>> contexts(graph.size());
+void inherit_modes(Module& module, ModuleAnalyses& analyses) {
+  const CallGraph& graph = analyses.call_graph();
+  IdVector<FunctionId, std::optional<CallerModes>> contexts(graph.size());
   for (const FunctionId id : module.functions.ids()) {
     Function& fn = module.functions[id];
     fn.modes |= module.target.modes;
@@ -53,16 +54,16 @@ void inherit_modes(Module& module, const CallGraph& graph) {
     if (fn.kernel || is_exported(fn)) contexts[id] = {fn.float_mode, fn.modes, fn.caps};
   }
   for (const CallGraph::Component& component : graph.components() | std::views::reverse) {
-    std::optional<Context> shared;
-    for (const FunctionId id : component.members) join(shared, contexts[id]);
+    std::optional<CallerModes> shared;
+    for (const FunctionId id : component.members) meet_into(shared, contexts[id]);
     if (!shared) continue;
     for (const FunctionId id : component.members) {
-      for (const FunctionId callee : graph.callees(id)) join(contexts[callee], shared);
+      for (const FunctionId callee : graph.callees(id)) meet_into(contexts[callee], shared);
       if (id == graph.any_target() || module.functions[id].kernel) continue;
       Function& fn = module.functions[id];
       fn.float_mode = shared->float_mode;
       fn.modes = shared->modes | (fn.modes & kModesOfCode);
-      fn.caps = lower(fn.caps, shared->caps);
+      fn.caps = meet(fn.caps, shared->caps);
     }
   }
 }

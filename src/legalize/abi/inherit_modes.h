@@ -1,7 +1,6 @@
 #pragma once
 
-#include "ir/analysis/call_graph.h"
-#include "ir/module.h"
+#include "ir/analysis/analyses.h"
 
 namespace lanewise::legalize {
 
@@ -12,7 +11,7 @@ constexpr Modes kModesOfCode{Mode::precise_memory, Mode::no_packed_f32, Mode::dr
 /// gets modes and register caps that are right for all of its callers. One that other objects may call is
 /// taken to be called as its own attributes say, too.
 /// Leaves: kernels with the modes that the module's target asks for, and `KernelSignature::placement` set.
-/// Costs:  linear in the graph.
-void inherit_modes(ir::Module& module, const ir::CallGraph& graph);
+/// Costs:  linear in the call graph.
+void inherit_modes(ir::Module& module, ir::ModuleAnalyses& analyses);
 
 }  // namespace lanewise::legalize

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/analysis/call_graph.h"
 #include "ir/builder.h"
 #include "ir/cfg.h"
 #include "legalize/abi/inherit_modes.h"
@@ -14,10 +13,26 @@ namespace {
 
 using namespace ir;
 
-using Choices = IdVector<FunctionId, uint8_t>;
+// A function's size includes what is inlined into it. One that has a single call is inlined at any size, and
+// so is every function of a module that `avoids_calls`. The limits are tuned trades of the cost of a call
+// against code size and compile time.
+
+/// A function of up to this size is inlined at every call.
+constexpr size_t kMaxSmallInstructions = 1024;
+/// A function that is not small stays if it is larger than this, or has more calls than `kMaxCopies`: it
+/// then runs long enough to pay for the call, and the copies would crowd the instruction cache.
+constexpr size_t kMaxDuplicatedInstructions = size_t{1} << 14;
+constexpr size_t kMaxCopies = 7;
+/// A call that ends its kernel is made once and saves no registers, so copies may add only this many
+/// instructions.
+constexpr size_t kMaxFinalGrowth = 4096;
+/// Once so many instructions have been copied into one function, its other calls stay.
+constexpr size_t kMaxInlinedInstructions = size_t{1} << 20;
+
+using FunctionSet = IdVector<FunctionId, uint8_t>;
 
 /// The copying of one function. Each function has at most one in progress.
-struct Copy {
+struct InlineFrame {
   const Function* source = nullptr;
   bool active = false;
   Location call_site;  // Stands in where the source, like a library's function, has no locations.
@@ -35,7 +50,7 @@ struct Copy {
 
 class Inliner {
  public:
-  Inliner(const Module& module, const Choices& inlinable)
+  Inliner(const Module& module, const FunctionSet& inlinable)
       : module_(module), inlinable_(inlinable), builder_(out_), copies_(module.functions.size()) {}
 
   /// Replaces the body of `fn`, which is the module's function `id`.
@@ -44,7 +59,7 @@ class Inliner {
     out_.blocks.add({});
     enter(id);
     while (!stack_.empty()) {
-      Copy& copy = *stack_.back();
+      InlineFrame& copy = *stack_.back();
       if (copy.block.index < copy.source->blocks.size()) {
         copy_next(copy);
       } else {
@@ -52,16 +67,18 @@ class Inliner {
       }
     }
     fn.modes |= out_.modes;
+    fn.is_unoptimized |= out_.is_unoptimized;
     fn.take_body(std::move(out_));
   }
 
  private:
-  Copy& enter(FunctionId id) {
+  InlineFrame& enter(FunctionId id) {
     const Function& source = module_.functions[id];
-    Copy& copy = copies_[id];
+    InlineFrame& copy = copies_[id];
     if (!copy.source) {
       copy.source = &source;
       out_.modes |= source.modes & kModesOfCode;
+      out_.is_unoptimized |= source.is_unoptimized;
       copy.values.resize(source.insts.size());
       copy.first.resize(source.blocks.size());
       copy.last.resize(source.blocks.size());
@@ -79,7 +96,7 @@ class Inliner {
     return copy;
   }
 
-  Value mapped(Copy& copy, Value value) {
+  Value mapped(InlineFrame& copy, Value value) {
     const Inst& inst = (*copy.source)[value];
     Value& result = copy.values[value];
     if (!result)
@@ -87,7 +104,7 @@ class Inliner {
     return result;
   }
 
-  void copy_next(Copy& copy) {
+  void copy_next(InlineFrame& copy) {
     ++copied_;
     if (copy.position == 0) builder_.move_to(copy.first[copy.block]);
     const Value value = (*copy.source)[copy.block].insts[copy.position++];
@@ -124,7 +141,7 @@ class Inliner {
     }
   }
 
-  void call(Copy& caller, const Inst& inst) {
+  void call(InlineFrame& caller, const Inst& inst) {
     const Inst& target = out_[operands_[0]];
     const FunctionId id = target.op == Op::function_address ? target.as<FunctionId>() : FunctionId();
     const auto arguments = std::span(operands_).subspan(1);
@@ -138,7 +155,7 @@ class Inliner {
     }
   }
 
-  void leave(Copy& copy) {
+  void leave(InlineFrame& copy) {
     const Function& source = *copy.source;
     for (const BlockId block : source.blocks.ids()) {
       for (const BlockId from : source[block].predecessors)
@@ -157,7 +174,7 @@ class Inliner {
   }
 
   /// Leaves the builder where the caller goes on.
-  void join_returns(Copy& copy, std::vector<Value>& results) {
+  void join_returns(InlineFrame& copy, std::vector<Value>& results) {
     const Function& source = *copy.source;
     const bool single = copy.returns.size() == 1;
     const BlockId join = single ? copy.last[copy.returns[0]] : out_.blocks.add({});
@@ -178,11 +195,11 @@ class Inliner {
   }
 
   const Module& module_;
-  const Choices& inlinable_;
+  const FunctionSet& inlinable_;
   Function out_;
   Builder builder_;
-  IdVector<FunctionId, Copy> copies_;
-  std::vector<Copy*> stack_;
+  IdVector<FunctionId, InlineFrame> copies_;
+  std::vector<InlineFrame*> stack_;
   std::vector<Value> operands_;
   size_t copied_ = 0;
 };
@@ -207,7 +224,8 @@ size_t size_with_callees(const Function& fn, std::span<const FunctionId> callees
 }
 
 /// `sizes` gets those of the chosen functions.
-Choices choose_inlinable(const Module& module, const CallGraph& graph, IdVector<FunctionId, size_t>& sizes) {
+FunctionSet choose_inlinable(const Module& module, const CallGraph& graph,
+                             IdVector<FunctionId, size_t>& sizes) {
   IdVector<FunctionId, CallCount> call_counts(graph.size());
   for (const FunctionId id : module.functions.ids()) {
     for (const FunctionId callee : graph.callees(id)) ++call_counts[callee].all;
@@ -215,7 +233,7 @@ Choices choose_inlinable(const Module& module, const CallGraph& graph, IdVector<
     if (const Value last = final_call(fn); last && callee_of(fn, fn[last]))
       ++call_counts[callee_of(fn, fn[last])].final;
   }
-  Choices inlinable(graph.size());
+  FunctionSet inlinable(graph.size());
   for (const CallGraph::Component& component : graph.components()) {
     const FunctionId id = component.members[0];
     if (component.recursive || id == graph.any_target()) continue;
@@ -226,31 +244,6 @@ Choices choose_inlinable(const Module& module, const CallGraph& graph, IdVector<
     if (inlinable[id]) sizes[id] = size;
   }
   return inlinable;
-}
-
-/// A kernel of another object would have made no room for this module's LDS variables, unless they were
-/// placed before the program was split.
-void keep_lds_users_inside(Module& module, CallGraph::Indirect indirect) {
-  const CallGraph graph(module, indirect);
-  const auto is_lds_address = [&](const Inst& inst) {
-    if (inst.op != Op::global_address) return false;
-    const Global& global = module.globals[inst.as<GlobalId>()];
-    return global.space == AddressSpace::local && !global.lds_address;
-  };
-  Choices uses_lds(graph.size());
-  for (const CallGraph::Component& component : graph.components()) {
-    const bool uses = std::ranges::any_of(component.members, [&](FunctionId id) {
-      return (id != graph.any_target() && std::ranges::any_of(module.functions[id].insts, is_lds_address)) ||
-             std::ranges::any_of(graph.callees(id), [&](FunctionId callee) { return uses_lds[callee]; });
-    });
-    for (const FunctionId id : component.members) {
-      uses_lds[id] = uses;
-      if (uses && id != graph.any_target() && is_exported(module.functions[id])) {
-        module.functions[id].linkage = Linkage::internal;
-        module.functions[id].aliases.clear();
-      }
-    }
-  }
 }
 
 void check_calls(const Module& module, const Function& caller, std::span<const FunctionId> callees) {
@@ -265,19 +258,15 @@ void check_calls(const Module& module, const Function& caller, std::span<const F
 
 }  // namespace
 
-void inline_calls(Module& module) {
+void inline_calls(Module& module, ModuleAnalyses& /*analyses*/) {
   for (Function& fn : module.functions)
     if (!fn.blocks.empty()) sort_blocks(fn);
-  if (module.is_relocatable) {
-    // The first round takes the direct users out of what an indirect call may reach.
-    keep_lds_users_inside(module, CallGraph::Indirect::ignored);
-    keep_lds_users_inside(module, CallGraph::Indirect::followed);
-  }
+
   const CallGraph graph(module, CallGraph::Indirect::ignored);
   IdVector<FunctionId, size_t> sizes(graph.size());
-  const Choices inlinable = choose_inlinable(module, graph, sizes);
+  const FunctionSet inlinable = choose_inlinable(module, graph, sizes);
 
-  Choices needed(module.functions.size());
+  FunctionSet needed(module.functions.size());
   std::vector<FunctionId> work;
   const auto need = [&](FunctionId id) {
     if (id && !std::exchange(needed[id], true)) work.push_back(id);
@@ -297,7 +286,12 @@ void inline_calls(Module& module) {
       Inliner(module, inlinable).run(id, fn, size_with_callees(fn, graph.callees(id), sizes));
       if (inlinable[id]) sort_blocks(fn);  // It may yet be copied itself.
     }
-    const References references = find_references(fn);
+    References references = find_references(fn);
+    if (!references.calls.empty() || !references.taken.empty()) {
+      // Unreachable calls go now, so that the call graph stays the same when a later pass sorts the blocks.
+      sort_blocks(fn);
+      references = find_references(fn);
+    }
     check_calls(module, fn, references.calls);
     std::ranges::copy_if(references.calls, std::back_inserter(fn.banned_callees),
                          [&](FunctionId callee) { return callee && module.functions[callee].ban; });

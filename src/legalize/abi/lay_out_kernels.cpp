@@ -4,12 +4,12 @@
 #include <cstring>
 #include <tuple>
 
-#include "ir/analysis/call_graph.h"
 #include "ir/rewrite.h"
 #include "legalize/abi/find_flat_scratch.h"
-#include "legalize/abi/inherit_modes.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "target/model/hidden_arguments.h"
+#include "target/model/memory_limits.h"
 #include "target/occupancy.h"
 
 namespace lanewise::legalize {
@@ -17,8 +17,7 @@ namespace {
 
 using namespace ir;
 
-constexpr uint64_t kWidestLocalAccess = 16;
-constexpr uint64_t kHiddenArgumentAlign = 8;
+constexpr uint64_t kWidestLocalAccess = 4 * model::kMaxVectorAccessDwords;
 
 using Offsets = IdVector<GlobalId, uint64_t>;
 
@@ -26,9 +25,10 @@ bool is_local_address(const Module& module, const Inst& inst) {
   return inst.op == Op::global_address && module.globals[inst.as<GlobalId>()].space == AddressSpace::local;
 }
 
-/// Gives the end. Each variable is aligned for accesses of up to `access_bytes`, as far as it holds any.
-uint64_t place(const Module& module, std::vector<GlobalId> variables, uint64_t start, uint64_t access_bytes,
-               Offsets& offsets) {
+/// Assigns offsets from `start`, and gives their end. Each variable is aligned for accesses of up to
+/// `access_bytes`, as far as it holds any.
+uint64_t assign_offsets(const Module& module, std::vector<GlobalId> variables, uint64_t start,
+                        uint64_t access_bytes, Offsets& offsets) {
   const auto alignment = [&](GlobalId id) {
     const Global& global = module.globals[id];
     return std::max<uint64_t>({1, global.align, std::min(access_bytes, std::bit_floor(global.size))});
@@ -69,9 +69,9 @@ void lay_out_lds(const Module& module, Kernel& kernel, std::vector<GlobalId>& va
   const Processor& processor = *module.target.processor;
   uint64_t limit = kernel.max_lds_bytes;
   const uint64_t start = keep_placed(module, kernel, variables, limit, offsets);
-  uint64_t bytes = place(module, variables, start, kWidestLocalAccess, offsets);
+  uint64_t bytes = assign_offsets(module, variables, start, kWidestLocalAccess, offsets);
   if (bytes > std::min<uint64_t>(limit, processor.max_group_lds_bytes))
-    bytes = place(module, variables, start, 1, offsets);
+    bytes = assign_offsets(module, variables, start, 1, offsets);
   if (bytes > processor.max_group_lds_bytes)
     fail("its local variables take {} bytes, but {} has {} for a work-group", bytes, processor.name,
          processor.max_group_lds_bytes);
@@ -104,7 +104,7 @@ void number_kernels(Module& module) {
 struct Uses {
   std::vector<GlobalId> variables;
   bool launch_values = false;  ///< The address of the hidden arguments, or the kernel's id.
-  bool flat_scratch = false;   ///< Not looked for in a kernel, where opt may yet remove the need.
+  bool flat_scratch = false;   ///< Not looked for in a kernel, where the optimiser may yet remove the need.
 };
 
 Uses find_uses(const Module& module, const Function& fn) {
@@ -123,14 +123,11 @@ Uses find_uses(const Module& module, const Function& fn) {
 class Layout {
  public:
   explicit Layout(Module& module)
-      : module_(module), offsets_(module.globals.size()), shared_(offsets_.size()) {
+      : module_(module), offsets_(module.globals.size()), callee_variables_(offsets_.size()) {
     for (const Function& fn : module.functions) uses_.add(find_uses(module, fn));
   }
 
-  void run() {
-    CallGraph graph(module_);
-    if (module_.is_relocatable) allow_for_other_objects(graph);
-    inherit_modes(module_, graph);
+  void run(const CallGraph& graph) {
     number_kernels(module_);
     for (const FunctionId id : module_.functions.ids()) {
       if (std::optional<Kernel>& kernel = module_.functions[id].kernel)
@@ -142,40 +139,18 @@ class Layout {
       Rewriter rewriter(fn);
       rewriter.run([&](Value value) {
         if (!is_local_address(module_, fn[value])) return value;
-        return shared_address(rewriter.builder(), fn[value].as<GlobalId>());
+        return address_in_callee(rewriter.builder(), fn[value].as<GlobalId>());
       });
     }
   }
 
  private:
   /// Where the kernels put a variable that their callees use.
-  struct Shared {
-    std::vector<std::pair<uint32_t, uint32_t>> places;  ///< A kernel's id, and the address.
+  struct CalleeVariable {
+    std::vector<std::pair<uint32_t, uint32_t>> addresses;  ///< A kernel's id, and the address.
     bool varies = false;
     GlobalId table;
   };
-
-  /// Their kernels may have groups of any size, and their functions may reach scratch by flat addresses.
-  void allow_for_other_objects(const CallGraph& graph) {
-    IdVector<FunctionId, uint8_t> calls_out(graph.size());
-    calls_out[graph.any_target()] = true;
-    for (const CallGraph::Component& component : graph.components()) {
-      const bool leaves = std::ranges::any_of(component.members, [&](FunctionId id) {
-        return calls_out[id] ||
-               std::ranges::any_of(graph.callees(id), [&](FunctionId callee) { return calls_out[callee]; });
-      });
-      for (const FunctionId id : component.members) calls_out[id] = leaves;
-    }
-    Modes modes;
-    for (const Function& fn : module_.functions) modes |= fn.modes;
-    const unsigned waves =
-        waves_to_launch(with_modes(module_.target, modes), KernelSignature().max_group_size);
-    for (const FunctionId id : module_.functions.ids()) {
-      Function& fn = module_.functions[id];
-      if (fn.kernel) fn.kernel->flat_scratch |= calls_out[id] != 0;
-      fn.waves_of_callers = std::max(fn.waves_of_callers, waves);
-    }
-  }
 
   /// `reached` starts with the kernel.
   void lay_out_kernel(std::span<const FunctionId> reached, Kernel& kernel) {
@@ -196,9 +171,9 @@ class Layout {
       most = std::max(most, waves);
       kernel.flat_scratch |= uses_[callee].flat_scratch;
       for (const GlobalId variable : uses_[callee].variables) {
-        Shared& shared = shared_[variable];
-        shared.places.emplace_back(number, offsets_[variable]);
-        shared.varies |= offsets_[variable] != shared.places[0].second;
+        CalleeVariable& shared = callee_variables_[variable];
+        shared.addresses.emplace_back(number, offsets_[variable]);
+        shared.varies |= offsets_[variable] != shared.addresses[0].second;
       }
     }
     if (uses_[id].variables.empty() && !uses_[id].launch_values) return;
@@ -212,26 +187,26 @@ class Layout {
     });
   }
 
-  Value shared_address(Builder& build, GlobalId variable) {
+  Value address_in_callee(Builder& build, GlobalId variable) {
     if (const std::optional<uint32_t> placed = module_.globals[variable].lds_address)
       return build.b32(*placed);
-    Shared& shared = shared_[variable];
-    if (!shared.varies) return build.b32(shared.places.empty() ? 0 : shared.places[0].second);
+    CalleeVariable& shared = callee_variables_[variable];
+    if (!shared.varies) return build.b32(shared.addresses.empty() ? 0 : shared.addresses[0].second);
     if (!shared.table) {
-      std::ranges::sort(shared.places);
+      std::ranges::sort(shared.addresses);
       const auto clash = [](auto first, auto second) {
         return first.first == second.first && first != second;
       };
-      if (std::ranges::adjacent_find(shared.places, clash) != shared.places.end())
+      if (std::ranges::adjacent_find(shared.addresses, clash) != shared.addresses.end())
         fail("two kernels that use '{}' have the same llvm.amdgcn.lds.kernel.id",
              module_.globals[variable].name);
       Global table{.name = module_.globals[variable].name + ".offsets",
                    .space = AddressSpace::constant,
                    .align = 4,
-                   .size = 4 * (uint64_t{shared.places.back().first} + 1),
+                   .size = 4 * (uint64_t{shared.addresses.back().first} + 1),
                    .read_only = true};
       table.bytes.resize(table.size);
-      for (const auto& [kernel, offset] : shared.places)
+      for (const auto& [kernel, offset] : shared.addresses)
         std::memcpy(&table.bytes[size_t{4} * kernel], &offset, 4);
       shared.table = module_.globals.add(std::move(table));
     }
@@ -246,7 +221,7 @@ class Layout {
   Module& module_;
   IdVector<FunctionId, Uses> uses_;
   Offsets offsets_;  // In the kernel at hand.
-  IdVector<GlobalId, Shared> shared_;
+  IdVector<GlobalId, CalleeVariable> callee_variables_;
 };
 
 }  // namespace
@@ -257,10 +232,10 @@ Value hidden_arguments_address(Builder& build, const KernelSignature& signature)
     if (!argument.hidden()) end = std::max<uint64_t>(end, argument.offset + argument.size);
   }
   const Value base = build.emit(Op::kernarg_ptr, Type::b64, {});
-  return build.op(Op::ptr_add, {base, build.constant(Type::b64, align_up(end, kHiddenArgumentAlign))},
+  return build.op(Op::ptr_add, {base, build.constant(Type::b64, align_up(end, model::kHiddenArgumentAlign))},
                   Flag::in_bounds);
 }
 
-void lay_out_kernels(Module& module) { Layout(module).run(); }
+void lay_out_kernels(Module& module, ModuleAnalyses& analyses) { Layout(module).run(analyses.call_graph()); }
 
 }  // namespace lanewise::legalize

@@ -1,19 +1,20 @@
 #pragma once
 
+#include "ir/analysis/analyses.h"
 #include "ir/builder.h"
-#include "ir/module.h"
 
 namespace lanewise::legalize {
 
-/// Settles what depends on which kernel runs: the addresses of local variables and hidden arguments, and the
-/// modes and occupancy that a function must allow for. A function finds a variable that its kernels place
-/// differently in a constant table, by `kernel_id`. Variables that the input has placed stay there, and the
-/// others follow them.
+/// Settles what depends on which kernel runs: the addresses of LDS variables and hidden arguments, and the
+/// occupancy that a function must allow for. A function finds a variable that its kernels place differently
+/// in a constant table, by `kernel_id`. Variables that the input has placed stay there, and the others follow
+/// them.
+/// Needs:  `inline_calls` and `inherit_modes`.
 /// Leaves: no local global_address, and no implicitarg_ptr in a kernel; `Kernel::lds_bytes` and
 ///         `Function::waves_of_callers` set. Variables sized by the launch all start at `lds_bytes`. Fails if
 ///         the processor has too little LDS.
 /// Costs:  linear, plus for each kernel the part of the call graph that it reaches.
-void lay_out_kernels(ir::Module& module);
+void lay_out_kernels(ir::Module& module, ir::ModuleAnalyses& analyses);
 
 /// What implicitarg_ptr is in the kernel that `build` builds.
 ir::Value hidden_arguments_address(ir::Builder& build, const KernelSignature& signature);

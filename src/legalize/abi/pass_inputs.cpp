@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "ir/analysis/call_graph.h"
 #include "ir/idioms.h"
 #include "ir/rewrite.h"
 #include "legalize/abi/lay_out_kernels.h"
@@ -73,9 +72,9 @@ Needs find_needs(const Module& module, const CallGraph& graph) {
   return needs;
 }
 
-class Passer {
+class InputPasser {
  public:
-  Passer(Function& fn, FunctionId id, const CallGraph& graph, const Needs& needs)
+  InputPasser(Function& fn, FunctionId id, const CallGraph& graph, const Needs& needs)
       : fn_(fn), id_(id), graph_(graph), needs_(needs), rewriter_(fn), build_(rewriter_.builder()) {}
 
   void run() {
@@ -185,13 +184,13 @@ Value find_hidden_arguments(Builder& build) {
   return build.pair(low, half(first + 1));
 }
 
-void pass_inputs(Module& module) {
-  const CallGraph graph(module);
+void pass_inputs(Module& module, ModuleAnalyses& analyses) {
+  const CallGraph& graph = analyses.call_graph();
   const Needs needs = find_needs(module, graph);
   for (const FunctionId id : module.functions.ids()) {
     Function& fn = module.functions[id];
     const bool is_plain_kernel = fn.kernel && !fn.has_dynamic_stack && graph.callees(id).empty();
-    if (!fn.blocks.empty() && !is_plain_kernel) Passer(fn, id, graph, needs).run();
+    if (!fn.blocks.empty() && !is_plain_kernel) InputPasser(fn, id, graph, needs).run();
   }
 }
 

@@ -13,32 +13,34 @@ namespace {
 
 using namespace ir;
 
-constexpr size_t kMostShared = 64;
-constexpr uint64_t kMostSharedBytes = 1 << 24;
+/// So that a set of slots is one word.
+constexpr size_t kMaxShared = 64;
+/// So that the offsets of all those slots fit in 32 bits.
+constexpr uint64_t kMaxSharedBytes = 1 << 24;
 
 /// A bit for each member.
 using Set = uint64_t;
 
 bool is_marker(const Inst& inst) { return inst.op == Op::slot_start || inst.op == Op::slot_end; }
 
-class Sharer {
+class StackColoring {
  public:
-  explicit Sharer(Function& fn) : fn_(fn), markers_(fn.blocks.size()), bits_(fn.slots.size()) {}
+  explicit StackColoring(Function& fn) : fn_(fn), markers_(fn.blocks.size()), bits_(fn.slots.size()) {}
 
   void run() {
     take_markers();
     if (members_.size() < 2) return;
     std::ranges::sort(members_, {},
                       [&](StackSlotId slot) { return std::pair(~fn_.slots[slot].bytes, slot); });
-    members_.resize(std::min(members_.size(), kMostShared));
+    members_.resize(std::min(members_.size(), kMaxShared));
     std::ranges::fill(bits_, 0);
     for (size_t i = 0; i < members_.size(); ++i) bits_[members_[i]] = Set{1} << i;
-    find_conflicts();
-    rewrite(place());
+    find_interference();
+    rewrite(assign_offsets());
   }
 
  private:
-  struct Marker {
+  struct LifetimeMarker {
     StackSlotId slot;
     bool starts;
   };
@@ -47,9 +49,9 @@ class Sharer {
     for (const BlockId block : fn_.blocks.ids()) {
       std::erase_if(fn_[block].insts, [&](Value value) {
         if (!is_marker(fn_[value])) return false;
-        const Marker marker{fn_[value].slot(), fn_[value].op == Op::slot_start};
+        const LifetimeMarker marker{fn_[value].slot(), fn_[value].op == Op::slot_start};
         const StackSlot& slot = fn_.slots[marker.slot];
-        if (slot.bytes == 0 || std::max(slot.bytes, slot.align) > kMostSharedBytes) return true;
+        if (slot.bytes == 0 || std::max(slot.bytes, slot.align) > kMaxSharedBytes) return true;
         markers_[block].push_back(marker);
         if (marker.starts && std::exchange(bits_[marker.slot], 1) == 0) members_.push_back(marker.slot);
         return true;
@@ -57,8 +59,8 @@ class Sharer {
     }
   }
 
-  /// Two slots conflict if one starts where the other may have started and not ended.
-  void find_conflicts() {
+  /// Two slots interfere if one starts where the other may have started and not ended.
+  void find_interference() {
     IdVector<BlockId, Set> live_in(fn_.blocks.size());
     std::vector<BlockId> work;
     for (const BlockId block : fn_.blocks.ids())
@@ -67,7 +69,7 @@ class Sharer {
       const BlockId block = work.back();
       work.pop_back();
       Set live = live_in[block];
-      for (const Marker marker : markers_[block]) {
+      for (const LifetimeMarker marker : markers_[block]) {
         const Set bit = bits_[marker.slot];
         if (marker.starts && bit != 0) live_at_start_[std::countr_zero(bit)] |= live;
         live = marker.starts ? live | bit : live & ~bit;
@@ -79,12 +81,12 @@ class Sharer {
     }
   }
 
-  bool conflict(size_t one, size_t other) const {
+  bool interfere(size_t one, size_t other) const {
     return ((live_at_start_[one] >> other | live_at_start_[other] >> one) & 1) != 0;
   }
 
-  /// Largest first, each at the lowest offset that is free of those it conflicts with.
-  StackSlot place() {
+  /// Largest first, each at the lowest offset that is free of those it interferes with.
+  StackSlot assign_offsets() {
     StackSlot whole;
     std::vector<size_t> by_offset;
     for (size_t i = 0; i < members_.size(); ++i) {
@@ -92,7 +94,7 @@ class Sharer {
       uint32_t offset = 0;
       for (const size_t other : by_offset) {
         const uint32_t end = offsets_[other] + fn_.slots[members_[other]].bytes;
-        if (conflict(i, other) && offsets_[other] < offset + slot.bytes && offset < end)
+        if (interfere(i, other) && offsets_[other] < offset + slot.bytes && offset < end)
           offset = align_up(end, slot.align);
       }
       offsets_[i] = offset;
@@ -119,17 +121,19 @@ class Sharer {
   }
 
   Function& fn_;
-  IdVector<BlockId, std::vector<Marker>> markers_;
+  IdVector<BlockId, std::vector<LifetimeMarker>> markers_;
   IdVector<StackSlotId, Set> bits_;
   std::vector<StackSlotId> members_;
-  std::array<Set, kMostShared> live_at_start_{};
-  std::array<uint32_t, kMostShared> offsets_{};
+  std::array<Set, kMaxShared> live_at_start_{};
+  std::array<uint32_t, kMaxShared> offsets_{};
 };
 
 }  // namespace
 
-void share_slots(const Module& /*module*/, Function& fn) {
-  if (!fn.slots.empty()) Sharer(fn).run();
+Preserved share_slots(const Module& /*module*/, Function& fn, Analyses& /*analyses*/) {
+  if (fn.slots.empty()) return Preserved::all;
+  StackColoring(fn).run();
+  return Preserved::cfg;
 }
 
 }  // namespace lanewise::legalize

@@ -2,12 +2,9 @@
 
 #include <algorithm>
 
-#include "ir/idioms.h"
 #include "ir/rewrite.h"
 #include "isa/table.h"
-#include "legalize/abi/pass_inputs.h"
-#include "legalize/expand/expand_subjects.h"
-#include "legalize/expand/legalize_memory.h"
+#include "legalize/expand/expansions.h"
 
 namespace lanewise::legalize {
 
@@ -29,10 +26,10 @@ bool computes_with_halves(const Function& fn, const Inst& inst) {
   return inst.has(Trait::floating) && !inst.has(Trait::sign_only) && fn[inst.operand(0)].type == Type::b16;
 }
 
-/// Selection canonicalizes with a maximum, which before gfx9 keeps denormals whatever the mode.
+/// Selection canonicalizes with a maximum, which on some processors keeps denormals whatever the mode.
 bool flushes_in_maximum(const Target& target, const Function& fn, Type type) {
   const FloatMode mode = fn.float_mode;
-  return target.generation() >= Generation::gfx9 ||
+  return target.has(Feature::min_max_denormal_mode) ||
          (!mode.may_flush && (type == Type::b32 ? mode.f32_denormals : mode.f16_f64_denormals));
 }
 
@@ -60,7 +57,7 @@ Expansion expansion_for(const Target& target, const Function& fn, const Inst& in
     case Op::packed_fmul:
     case Op::packed_fma: return target.has(Feature::packed_16_bit) ? nullptr : unpack_halves;
     case Op::fmed3:
-      return inst.type == Type::b16 && !target.has(Feature::packed_16_bit) ? widen_half : nullptr;
+      return inst.type == Type::b16 && !isa::is_available(isa::Op::v_med3_f16, target) ? widen_half : nullptr;
     case Op::udiv:
     case Op::sdiv:
     case Op::urem:
@@ -87,7 +84,7 @@ Expansion expansion_for(const Target& target, const Function& fn, const Inst& in
     case Op::to_flat: return expand_to_flat;
     case Op::from_flat: return expand_from_flat;
     case Op::load:
-    case Op::store: return is_selectable_access(target, fn, inst) ? nullptr : legalize_access;
+    case Op::store: return is_selectable_access(target, fn, inst) ? nullptr : expand_access;
     case Op::atomic:
     case Op::compare_swap: return is_selectable_atomic(target, inst) ? nullptr : expand_atomic;
     case Op::fcanonicalize:
@@ -123,27 +120,16 @@ bool expand_once(const Target& target, Function& fn) {
   return changed;
 }
 
-void load_apertures(Function& fn) {
-  if (std::ranges::none_of(fn.insts, [](const Inst& inst) { return inst.op == Op::aperture; })) return;
-  Rewriter rewriter(fn);
-  Builder& build = rewriter.builder();
-  rewriter.run([&](Value value) {
-    if (fn[value].op != Op::aperture) return value;
-    const bool local = fn[value].as<AddressSpace>() == AddressSpace::local;
-    return load_hidden_argument(build, Type::b32, find_hidden_arguments(build),
-                                local ? kHiddenSharedBase : kHiddenPrivateBase);
-  });
-}
-
 }  // namespace
 
-void expand(const Module& module, Function& fn) {
+Preserved expand(const Module& module, Function& fn, Analyses& /*analyses*/) {
   const Target& target = module.target;
-  // Expansions use halves, packed halves and wide scratch accesses freely. Each further round removes one of
-  // those.
-  const bool has_all = target.has(Feature::packed_16_bit) && target.has(Feature::architected_scratch);
-  for (bool again = true; again;) again = expand_once(target, fn) && !has_all;
-  if (!target.has(Feature::aperture_registers)) load_apertures(fn);
+  const size_t block_count = fn.blocks.size();
+  // Expansions use halves, packed halves and wide scratch accesses freely. Where the processor lacks those,
+  // further iterations expand them in turn.
+  const bool is_one_enough = target.has(Feature::packed_16_bit) && target.has(Feature::architected_scratch);
+  for (bool again = true; again;) again = expand_once(target, fn) && !is_one_enough;
+  return fn.blocks.size() == block_count ? Preserved::cfg : Preserved::nothing;
 }
 
 }  // namespace lanewise::legalize

@@ -5,8 +5,7 @@
 #include "ir/cfg.h"
 #include "ir/idioms.h"
 #include "isa/request.h"
-#include "legalize/expand/expand_subjects.h"
-#include "legalize/expand/legalize_memory.h"
+#include "legalize/expand/expansions.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -134,17 +133,12 @@ Value on_scratch(Emitter& e, const Inst& inst, Value address) {
   return old;
 }
 
-/// From gfx942 and gfx12 on, atomics of less than system scope work on any memory.
-bool has_coherent_atomics(const Target& target) {
-  return target.has(Feature::scope_cache_bits) || target.generation() >= Generation::gfx12;
-}
-
 /// The conditions are LLVM's (AMDGPUUsage, "LLVM IR Metadata"). Across PCIe only swap, add and
 /// compare-and-swap are atomic, and on older processors float atomics do nothing on fine-grained memory.
 bool works_on_memory(const Target& target, Access access) {
   if (access.flags.has(AccessFlag::no_fine_grained_memory)) return true;
   const bool is_near = access.flags.has(AccessFlag::no_remote_memory);
-  if (has_coherent_atomics(target)) return is_near || access.scope != Scope::system;
+  if (target.has(Feature::agent_scope_remote_atomics)) return is_near || access.scope != Scope::system;
   return is_near && is_basic_integer(access.atomic);
 }
 
@@ -161,14 +155,15 @@ bool has_instruction(const Target& target, const Inst& inst) {
     space = target.addr64_for_global ? AddressSpace::buffer : AddressSpace::flat;
   if (!isa::atomic_instruction(space, bits_of(inst.type), access.atomic, true, target)) return false;
   if (space == AddressSpace::local) return true;
-  // gfx908's additions cannot give the old value, and gfx90a's in b32 flush denormals.
-  if (target.processor->matrix_core == MatrixCore::cdna1) return false;
+  if (target.has(Feature::float_atomics_return_nothing)) return false;
+  // On the other processors, a b32 addition flushes denormals whatever the mode.
   return access.atomic != AtomicOp::fadd || inst.type != Type::b32 || target.has(Feature::float_atomic_add) ||
-         has_coherent_atomics(target) || access.flags.has(AccessFlag::ignore_denormal_mode);
+         target.has(Feature::agent_scope_remote_atomics) ||
+         access.flags.has(AccessFlag::ignore_denormal_mode);
 }
 
-/// The loop ends when memory held what it was guessed to. A narrow compare_swap guesses only the
-/// neighbouring bytes, so it tries again only if they changed, and never fails spuriously.
+/// A compare-and-swap (CAS) loop, which ends when memory held what it was guessed to. A narrow compare_swap
+/// guesses only the neighbouring bytes, so it tries again only if they changed, and never fails spuriously.
 Value compare_swap_loop(Emitter& e, const Inst& inst, Access access) {
   Value address = inst.operand(0);
   const AtomicOp op = access.atomic;
@@ -221,6 +216,7 @@ Value with_scratch_test(Emitter& e, const Inst& inst) {
   return add_phi(e.function(), join, inst.type, std::array{from_scratch, from_shared});
 }
 
+/// Whether other lanes can reach it.
 bool is_shared(AddressSpace space) {
   return space == AddressSpace::flat || space == AddressSpace::global || space == AddressSpace::local;
 }

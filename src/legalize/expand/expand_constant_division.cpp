@@ -3,7 +3,7 @@
 // If m * d = 2^p + e, then n * m / 2^p = n / d + n * e / (d * 2^p). While n * e < 2^p the second
 // term is below 1 / d, too little to reach the next integer, so floor(n * m / 2^p) is the quotient.
 
-#include "legalize/expand/expand_subjects.h"
+#include "legalize/expand/expansions.h"
 #include "support/bits.h"
 
 namespace lanewise::legalize {

@@ -1,7 +1,7 @@
 // Conversions between numbers, and between address spaces.
 
-#include "ir/analysis/address.h"
-#include "legalize/expand/expand_subjects.h"
+#include "ir/analysis/pointers.h"
+#include "legalize/expand/expansions.h"
 
 namespace lanewise::legalize {
 
@@ -102,14 +102,15 @@ Value expand_integer_to_float(Emitter& e, const Inst& inst) {
   return e.to_half(integer_to_float(e, inst.op, Type::b32, inst.operand(0)));
 }
 
-/// LLVM's optimiser moves offsets from after a cast to before it. So an offset that leads below address 0
-/// leads below the aperture, and one from an object never leads to null.
+/// LLVM's optimiser moves offsets from after a cast to before it, so both orders must give the same flat
+/// pointer. An offset that wraps below address 0 therefore leads below the aperture, and a pointer into an
+/// object is never taken for null.
 Value expand_to_flat(Emitter& e, const Inst& inst) {
   const Value address = inst.operand(0);
   Value high = e.builder().emit(Op::aperture, Type::b32, {}, inst.payload);
   if (may_lie_below_zero(e.function(), address)) high = e.add(high, e.sign_mask(address));
   const Value flat = e.pair(address, high);
-  if (is_at_object(e.function(), before_offsets(e.function(), address))) return flat;
+  if (is_at_object(e.function(), strip_offsets(e.function(), address))) return flat;
   const Value is_null = e.icmp(IntPredicate::eq, address, e.b32(UINT32_MAX));
   return e.select(is_null, e.integer_like(flat, 0), flat);
 }

@@ -2,7 +2,7 @@
 // Division" (2008). Relative errors below are in units of u = 2^-24: a rounding costs 1, and
 // native_rcp, taken to be a whole ulp from the correctly rounded result, costs 3.
 
-#include "legalize/expand/expand_subjects.h"
+#include "legalize/expand/expansions.h"
 #include "support/bits.h"
 
 namespace lanewise::legalize {
@@ -11,7 +11,8 @@ using namespace ir;
 
 namespace {
 
-/// Magnitudes of dividends that `divide_small` takes have at most this many bits.
+/// Magnitudes of dividends that `divide_small` takes have at most this many bits. Its comment derives the
+/// bound.
 constexpr unsigned kSmallBits = 20;
 
 struct Division {

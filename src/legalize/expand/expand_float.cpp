@@ -3,7 +3,8 @@
 
 #include <cmath>
 
-#include "legalize/expand/expand_subjects.h"
+#include "legalize/expand/expansions.h"
+#include "target/model/float_classes.h"
 
 namespace lanewise::legalize {
 
@@ -156,7 +157,7 @@ Value half_root(Emitter& e, Value x) {
 /// g ~ sqrt(x) and h ~ 1 / (2 sqrt(x)) err downwards, and then so does the second, by under 2^-80.
 /// Its result is the right one or the one below.
 Value double_root(Emitter& e, Value x, bool relaxed) {
-  constexpr uint32_t kZerosAndPlusInfinity = 0x260;
+  constexpr uint32_t kZerosAndPlusInfinity = model::kClassZeros | model::kClassPlusInfinity;
   const Value tiny = e.fcmp(olt, x, e.float_like(x, 0x1p-767));
   x = e.scale_if(tiny, x, 256);
   const Value estimate = e.op(Op::native_rsq, x);

@@ -1,6 +1,6 @@
 // The b64 forms of integer operations that the hardware has only in b32, and saturation where it has none.
 
-#include "legalize/expand/expand_subjects.h"
+#include "legalize/expand/expansions.h"
 #include "support/error.h"
 
 namespace lanewise::legalize {
@@ -58,6 +58,7 @@ Value unsigned_high_product(Emitter& e, Value a, Value b) {
   return e.add(top, widen(e, e.high(second)));
 }
 
+/// Selection saturates with the clamp bit of the additions that have no carry.
 bool has_saturation(const Target& target, Type type) {
   return type == Type::b32 && target.has(Feature::add_without_carry);
 }

@@ -5,7 +5,6 @@
 #include <ranges>
 #include <utility>
 
-#include "ir/analysis/dominators.h"
 #include "ir/builder.h"
 #include "ir/cfg.h"
 #include "ir/transform/dead_code.h"
@@ -17,7 +16,8 @@ namespace {
 
 using namespace ir;
 
-constexpr size_t kMostStepsPerInstruction = 256;
+/// Each read walks its chain of writes, which could take quadratic time. The bound is arbitrary.
+constexpr size_t kMaxStepsPerInstruction = 256;
 
 /// One register's worth of a value.
 struct Dword {
@@ -30,7 +30,7 @@ struct Dword {
 struct Write {
   Value value;
   Value lane;
-  Value bit_if_off;  ///< That lane's bit of a mask if it was off, or else 0.
+  Value bit_if_inactive;  ///< That lane's bit of a mask if it was inactive, or else 0.
   Dword old;
   Dword root;  ///< What the chain of writes starts from.
 };
@@ -48,18 +48,18 @@ bool is_join(const Inst& inst) {
   return (inst.op == Op::phi || inst.op == Op::select) && inst.type != Type::b1 && inst.type <= Type::b64;
 }
 
-class Expander {
+class LaneWriteExpander {
  public:
-  Expander(Target target, Function& fn)
+  LaneWriteExpander(Target target, Function& fn)
       : fn_(fn),
         build_(fn),
         wave_size_(target.wave_size),
-        steps_left_(kMostStepsPerInstruction * fn.insts.size()) {}
+        steps_left_(kMaxStepsPerInstruction * fn.insts.size()) {}
 
-  void run() {
-    survey();
+  void run(const Dominators& dominators) {
+    collect_writes_and_joins();
     find_joins();
-    find_edges();
+    find_edges(dominators);
     for (const BlockId block : fn_.blocks.ids()) rewrite(block);
     remove_dead_code(fn_);
   }
@@ -85,7 +85,7 @@ class Expander {
     return write == writes_.end() ? dword : write->second.root;
   }
 
-  void survey() {
+  void collect_writes_and_joins() {
     for (const Block& block : fn_.blocks) {
       for (const Value value : block.insts) {
         const Inst& inst = fn_[value];
@@ -131,8 +131,7 @@ class Expander {
 
   bool is_header(BlockId block) const { return std::ranges::max(fn_[block].predecessors) >= block; }
 
-  void find_edges() {
-    const Dominators dominators(fn_);
+  void find_edges(const Dominators& dominators) {
     for (const auto& [dword, join] : joins_) {
       const Inst& inst = fn_[dword.value];
       if (inst.op != Op::phi) continue;
@@ -148,7 +147,7 @@ class Expander {
     if (found == writes_.end()) return nullptr;
     if (steps_left_-- == 0)
       fail("its lane reads and phis depend on more than {} lane writes for each instruction",
-           kMostStepsPerInstruction);
+           kMaxStepsPerInstruction);
     return &found->second;
   }
 
@@ -207,11 +206,11 @@ class Expander {
       const auto join = joins_.lower_bound({value});
       const bool is_reached = join != joins_.end() && join->first.value == value;
       if (op == Op::phi) {
-        // No lane of a loop's header has been off since it last passed a join.
+        // No lane of a loop's header has been inactive since it last passed a join.
         is_reached && !is_header(block) ? void(merged.emplace_back(value, copy_of(value))) : append(value);
         continue;
       }
-      for (const auto& [phi, copy] : std::exchange(merged, {})) settle(phi, copy);
+      for (const auto& [phi, copy] : std::exchange(merged, {})) merge_inactive_writes(phi, copy);
       if (fn_[value].has(Trait::terminator)) leave(block, value);
       if (op == Op::write_lane) {
         expand_write(value);
@@ -229,7 +228,7 @@ class Expander {
     Write& write = writes_[value];
     write.lane = in_range(fn_[value].operand(1));
     const Value bit = build_.op(Op::shl, {mask(1), write.lane});
-    write.bit_if_off = without(bit, active());
+    write.bit_if_inactive = without(bit, active());
     const Value is_own = build_.emit(Op::lane_bit, Type::b1, {bit});
     redefine(value, Op::select, std::array{is_own, write.value, fn_[value].operand(2)});
   }
@@ -255,9 +254,10 @@ class Expander {
     redefine(value, Op::freeze, {&result, 1});
   }
 
-  /// Brings a value to a join's table, if any lane comes by this way. `marked` are the lanes that ways before
-  /// it have written while they were off, which stay as they are unless this one did so too. Gives them all.
-  Value carry(Dword source, uint32_t table, Value is_taken, Value marked) {
+  /// Writes one source of a join to its table, if any lane takes that source. `marked` are the lanes that
+  /// earlier sources wrote while they were inactive. Those keep their values, unless this source wrote them
+  /// while inactive too. Gives the marks of both.
+  Value write_to_table(Dword source, uint32_t table, Value is_taken, Value marked) {
     const Value open = build_.select(is_taken, without(mask(UINT64_MAX), marked), mask(0));
     Value brought = mask(0);
     if (const auto root = joins_.find(root_of(source)); root == joins_.end()) {
@@ -273,20 +273,20 @@ class Expander {
       Value written = write->value;
       if (!fn_.constant_bits(open)) {
         const Value allowed =
-            build_.op(Op::bit_or, {open, build_.select(is_taken, write->bit_if_off, mask(0))});
+            build_.op(Op::bit_or, {open, build_.select(is_taken, write->bit_if_inactive, mask(0))});
         const Value applies =
             is_set(build_.op(Op::bit_and, {allowed, build_.op(Op::shl, {mask(1), write->lane})}));
         written = build_.select(applies, written, table_lane(table, write->lane));
       }
       build_.emit(Op::set_table_lane, Type::none, {written, write->lane}, LaneTable{table});
-      brought = build_.op(Op::bit_or, {brought, write->bit_if_off});
+      brought = build_.op(Op::bit_or, {brought, write->bit_if_inactive});
     }
     return build_.op(Op::bit_or, {marked, build_.select(is_taken, brought, mask(0))});
   }
 
-  void gather(Dword source, uint32_t table, Value comes) {
+  void merge_into_table(Dword source, uint32_t table, Value comes) {
     const Value is_taken = fn_.constant_bits(comes) ? comes : is_set(ballot(comes));
-    set_marks(table, carry(source, table, is_taken, marks_of(table)));
+    set_marks(table, write_to_table(source, table, is_taken, marks_of(table)));
   }
 
   /// A header's phis take their values all at once, so those that read another's go by way of a spare table.
@@ -301,7 +301,7 @@ class Expander {
     std::vector<std::pair<uint32_t, Value>> results;
     for (const auto& [source, table] : arrivals) {
       const uint32_t stage = is_staged ? tables_++ : table;
-      results.emplace_back(stage, carry(source, stage, build_.constant(Type::b1, 1), mask(0)));
+      results.emplace_back(stage, write_to_table(source, stage, build_.constant(Type::b1, 1), mask(0)));
     }
     for (size_t i = 0; i < arrivals.size(); ++i) {
       if (is_staged) copy_table(arrivals[i].second, results[i].first, mask(UINT64_MAX));
@@ -315,13 +315,13 @@ class Expander {
     const Value condition =
         fn_[terminator].op == Op::branch ? fn_[terminator].operand(0) : build_.constant(Type::b1, 1);
     for (const bool to_header : {false, true}) {
-      for (unsigned way = 0; way < fn_[block].successors.size(); ++way) {
-        const BlockId target = fn_[block].successors[way];
+      for (unsigned successor = 0; successor < fn_[block].successors.size(); ++successor) {
+        const BlockId target = fn_[block].successors[successor];
         const auto edge = edges_.find({block, target});
         if (edge == edges_.end() || is_header(target) != to_header) continue;
         if (to_header) return enter_header(target, edge->second);
         for (const auto& [source, table] : edge->second)
-          gather(source, table, way == 0 ? condition : negated(condition));
+          merge_into_table(source, table, successor == 0 ? condition : negated(condition));
       }
     }
   }
@@ -330,15 +330,15 @@ class Expander {
     const Value condition = fn_[value].operand(0);
     for_each_join(value, [&](unsigned /*index*/, const Join& join) {
       set_marks(join.table, mask(0));
-      gather(join.sources[0], join.table, condition);
-      gather(join.sources[1], join.table, negated(condition));
+      merge_into_table(join.sources[0], join.table, condition);
+      merge_into_table(join.sources[1], join.table, negated(condition));
     });
-    settle(value, copy_of(value));
+    merge_inactive_writes(value, copy_of(value));
   }
 
-  /// The lanes that are on take what was written to them while they were off, and the table takes the others'
-  /// values. `copy` is the join as those lanes' own ways make it.
-  void settle(Value value, Value copy) {
+  /// The active lanes take what was written to them while they were inactive, and the table then takes the
+  /// values of all active lanes. `copy` is the join as an ordinary phi or select computes it.
+  void merge_inactive_writes(Value value, Value copy) {
     const Type type = fn_[value].type;
     std::array<Value, 2> dwords{value_of({copy, 0}), type == Type::b64 ? value_of({copy, 1}) : Value()};
     for_each_join(value, [&](unsigned index, const Join& join) {
@@ -355,15 +355,16 @@ class Expander {
              std::span(dwords).first(dwords_of(type)));
   }
 
-  /// The masks of marks lie in the lanes of further tables, a dword in each.
-  std::pair<uint32_t, Value> place_of_marks(uint32_t table, unsigned dword) {
+  /// A table's marks are the mask of its lanes that were written while inactive. They lie in further tables,
+  /// a dword in each lane. This gives that table and lane.
+  std::pair<uint32_t, Value> lane_of_marks(uint32_t table, unsigned dword) {
     const uint32_t index = table * (wave_size_ / 32) + dword;
     return {first_marks_table_ + index / wave_size_, build_.b32(index % wave_size_)};
   }
 
   Value marks_of(uint32_t table) {
     const auto read = [&](unsigned dword) {
-      const auto [holder, lane] = place_of_marks(table, dword);
+      const auto [holder, lane] = lane_of_marks(table, dword);
       return table_lane(holder, lane);
     };
     const Value low = read(0);
@@ -372,7 +373,7 @@ class Expander {
 
   void set_marks(uint32_t table, Value marks) {
     for (unsigned dword = 0; dword < wave_size_ / 32; ++dword) {
-      const auto [holder, lane] = place_of_marks(table, dword);
+      const auto [holder, lane] = lane_of_marks(table, dword);
       build_.emit(Op::set_table_lane, Type::none, {value_of({marks, dword}), lane}, LaneTable{holder});
     }
   }
@@ -393,8 +394,10 @@ class Expander {
 
 }  // namespace
 
-void expand_lane_writes(const Module& module, Function& fn) {
-  if (std::ranges::count(fn.insts, Op::write_lane, &Inst::op) != 0) Expander(module.target, fn).run();
+Preserved expand_lane_writes(const Module& module, Function& fn, Analyses& analyses) {
+  if (std::ranges::count(fn.insts, Op::write_lane, &Inst::op) == 0) return Preserved::all;
+  LaneWriteExpander(module.target, fn).run(analyses.dominators());
+  return Preserved::cfg;
 }
 
 }  // namespace lanewise::legalize

@@ -2,8 +2,9 @@
 
 #include <array>
 
-#include "legalize/expand/expand_subjects.h"
+#include "legalize/expand/expansions.h"
 #include "support/error.h"
+#include "target/model/byte_permute.h"
 
 namespace lanewise::legalize {
 
@@ -22,18 +23,18 @@ Value single_of_same_class(Emitter& e, Value half) {
   return e.op(Op::fcopysign, magnitude, e.shift(Op::shl, bits, 16));
 }
 
-/// The byte that one byte of a selector names, in the place of that byte. None for zero.
-Value selected_byte(Emitter& e, const Inst& inst, unsigned selector, unsigned place) {
-  constexpr unsigned kFirstSign = 8;
-  constexpr unsigned kZero = 12;
-  const Value mask = e.b32(0xffU << (8 * place));
-  if (selector >= kZero) return selector == kZero ? Value() : mask;
-  const unsigned byte = selector < kFirstSign ? selector : 2 * (selector - kFirstSign) + 1;
-  const Value source = inst.operand(byte < 4 ? 1 : 0);
+/// The byte that one byte of a selector names, moved to byte `position`. None for zero.
+Value selected_byte(Emitter& e, const Inst& inst, unsigned selector, unsigned position) {
+  const Value mask = e.b32(0xffU << (8 * position));
+  if (selector >= model::kPermZero) return selector == model::kPermZero ? Value() : mask;
+  const unsigned byte =
+      selector < model::kPermFirstSign ? selector : 2 * (selector - model::kPermFirstSign) + 1;
+  const Value source = inst.operand(byte < model::kPermFirstSource ? 1 : 0);
   const unsigned from = byte % 4;
-  const Value moved = selector >= kFirstSign ? e.op(Op::sbfe, source, e.b32(8 * from + 7), e.b32(1))
-                      : from < place         ? e.shift(Op::shl, source, 8 * (place - from))
-                                             : e.shift(Op::lshr, source, 8 * (from - place));
+  const Value moved = selector >= model::kPermFirstSign
+                          ? e.op(Op::sbfe, source, e.b32(8 * from + 7), e.b32(1))
+                      : from < position ? e.shift(Op::shl, source, 8 * (position - from))
+                                        : e.shift(Op::lshr, source, 8 * (from - position));
   return e.op(Op::bit_and, moved, mask);
 }
 
@@ -70,17 +71,16 @@ Value unpack_halves(Emitter& e, const Inst& inst) {
 }
 
 Value expand_byte_permute(Emitter& e, const Inst& inst) {
-  constexpr uint32_t kReversed = 0x00010203;
   const std::optional<uint64_t> selector = e.function().constant_bits(inst.operand(2));
   if (!selector) fail("{} has no byte permutation by a variable selector", e.target().processor->name);
-  if (*selector == kReversed) {
+  if (*selector == model::kPermReversed) {
     const Value x = inst.operand(1);
     const Value even = e.op(Op::funnel_right, x, x, e.b32(24));
     return e.op(Op::bit_select, e.b32(0x00ff00ff), even, e.op(Op::funnel_right, x, x, e.b32(8)));
   }
   Value result = e.b32(0);
-  for (unsigned place = 0; place < 4; ++place) {
-    if (const Value byte = selected_byte(e, inst, *selector >> (8 * place) & 0xff, place))
+  for (unsigned position = 0; position < 4; ++position) {
+    if (const Value byte = selected_byte(e, inst, *selector >> (8 * position) & 0xff, position))
       result = e.op(Op::bit_or, result, byte);
   }
   return result;

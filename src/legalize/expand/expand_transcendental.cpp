@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "legalize/expand/expand_subjects.h"
+#include "legalize/expand/expansions.h"
 #include "support/error.h"
 
 namespace lanewise::legalize {
@@ -109,8 +109,7 @@ Value expand_transcendental(Emitter& e, const Inst& inst) {
     case Op::fcos: {
       // As in LLVM, there is no exact argument reduction: the error grows with the angle.
       Value turns = times(e, inst.operand(0), std::numbers::inv_pi / 2, inst.flags);
-      // Before gfx9 the instructions take at most 256 turns.
-      if (e.target().generation() < Generation::gfx9) turns = e.op(Op::native_fract, turns);
+      if (e.target().has(Feature::trig_reduced_range)) turns = e.op(Op::native_fract, turns);
       return e.op(inst.op == Op::fsin ? Op::native_sin : Op::native_cos, turns);
     }
     default: return logarithm(e, inst);

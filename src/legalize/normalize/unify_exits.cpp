@@ -10,16 +10,16 @@ namespace {
 using namespace ir;
 
 void avoid_unreachable(Function& fn) {
-  IdVector<BlockId, uint8_t> doomed(fn.blocks.size());
-  const auto is_doomed = [&](BlockId block) { return doomed[block] != 0; };
+  IdVector<BlockId, uint8_t> never_runs(fn.blocks.size());
+  const auto is_never_run = [&](BlockId block) { return never_runs[block] != 0; };
   for (size_t i = fn.blocks.size(); i-- > 0;) {
     const Block& block = fn[BlockId(i)];
     const Op op = fn[block.terminator()].op;
-    if (op != Op::ret && std::ranges::all_of(block.successors, is_doomed)) {
-      doomed[BlockId(i)] = std::none_of(block.insts.begin(), block.insts.end() - 1,
-                                        [&](Value value) { return fn[value].has_effects(); });
-    } else if (op == Op::branch && std::ranges::any_of(block.successors, is_doomed)) {
-      const Value condition = fn.constant(Type::b1, doomed[block.successors[1]]);
+    if (op != Op::ret && std::ranges::all_of(block.successors, is_never_run)) {
+      never_runs[BlockId(i)] = std::none_of(block.insts.begin(), block.insts.end() - 1,
+                                            [&](Value value) { return fn[value].has_effects(); });
+    } else if (op == Op::branch && std::ranges::any_of(block.successors, is_never_run)) {
+      const Value condition = fn.constant(Type::b1, never_runs[block.successors[1]]);
       fn[block.terminator()].operands()[0] = condition;
     }
   }
@@ -27,8 +27,8 @@ void avoid_unreachable(Function& fn) {
 
 }  // namespace
 
-void unify_exits(Function& fn) {
-  sort_blocks(fn);
+Preserved unify_exits(const Module& /*module*/, Function& fn, Analyses& analyses) {
+  sort_blocks(fn, analyses);
   avoid_unreachable(fn);
   std::vector<BlockId> exits;
   std::vector<Value> results;
@@ -42,7 +42,7 @@ void unify_exits(Function& fn) {
     fn[terminator].become(Op::ret);
     fn.set_operands(terminator, results);
   }
-  if (exits.size() < 2) return;
+  if (exits.size() < 2) return Preserved::cfg;
 
   const BlockId exit = fn.blocks.add({});
   std::vector<Value> incoming(exits.size());
@@ -57,6 +57,7 @@ void unify_exits(Function& fn) {
     append(fn, block, Op::jump, Type::none);
     fn.add_edge(block, exit);
   }
+  return Preserved::nothing;
 }
 
 }  // namespace lanewise::legalize

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "ir/analysis/address.h"
+#include "ir/analysis/accesses.h"
+#include "ir/analysis/pointers.h"
 #include "ir/rewrite.h"
+#include "target/model/launch.h"
+#include "target/model/resource_words.h"
 
 namespace lanewise::opt {
 namespace {
@@ -12,8 +15,6 @@ namespace {
 using namespace ir;
 
 unsigned free_user_sgprs(Target target, const Function& fn, const Kernel& kernel) {
-  constexpr unsigned kUserSgprs = 16;
-  constexpr unsigned kResourceDwords = 4;
   KernelInputs pointers = KernelInput::kernarg_ptr;
   for (const Block& block : fn.blocks) {
     for (const Value value : block.insts) {
@@ -24,14 +25,15 @@ unsigned free_user_sgprs(Target target, const Function& fn, const Kernel& kernel
   }
   const bool has_resource = !target.has(Feature::architected_scratch);
   pointers.set(KernelInput::flat_scratch_init, has_resource && kernel.flat_scratch);
-  return kUserSgprs - 2 * std::popcount(pointers.bits()) - (has_resource ? kResourceDwords : 0);
+  return model::kMaxUserSgprs - 2 * std::popcount(pointers.bits()) -
+         (has_resource ? model::kBufferResourceDwords : 0);
 }
 
 }  // namespace
 
-void preload_arguments(const Module& module, Function& fn) {
+Preserved preload_arguments(const Module& module, Function& fn, Analyses& /*analyses*/) {
   if (!fn.kernel || fn.kernel->preloadable_dwords == 0 || !module.target.has(Feature::argument_preload))
-    return;
+    return Preserved::all;
   Kernel& kernel = *fn.kernel;
   const int64_t limit = std::min(kernel.preloadable_dwords, free_user_sgprs(module.target, fn, kernel));
   Rewriter rewriter(fn);
@@ -39,7 +41,7 @@ void preload_arguments(const Module& module, Function& fn) {
   rewriter.run([&](Value value) {
     const Inst inst = fn[value];
     if (inst.op != Op::load || inst.type < Type::b32 || !is_plain(inst.access())) return value;
-    const Address address = address_of(fn, inst.operand(0));
+    const Address address = split_address(fn, inst.operand(0));
     if (!address.base || fn[address.base].op != Op::kernarg_ptr || address.offset % 4 != 0) return value;
     const int64_t first = address.offset / 4;
     const unsigned count = dwords_of(inst.type);
@@ -50,6 +52,7 @@ void preload_arguments(const Module& module, Function& fn) {
       dwords[i] = build.emit(Op::preloaded_argument, Type::b32, {}, Index(first + i));
     return count == 1 ? dwords[0] : build.emit(Op::tuple, inst.type, std::span(dwords).first(count));
   });
+  return Preserved::cfg;
 }
 
 }  // namespace lanewise::opt

@@ -4,11 +4,12 @@
 #include <ranges>
 #include <vector>
 
-#include "ir/analysis/address.h"
 #include "ir/analysis/call_graph.h"
+#include "ir/analysis/pointers.h"
 #include "ir/analysis/varying.h"
 #include "ir/cfg.h"
 #include "ir/rewrite.h"
+#include "ir/transform/emitter.h"
 
 namespace lanewise::opt {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 using namespace ir;
 
 /// What the calls seen so far have in common.
-struct Calls {
+struct CallSummary {
   struct Argument {
     std::optional<uint64_t> constant;
     AddressSpace space = AddressSpace::flat;
@@ -31,7 +32,7 @@ struct Calls {
 
 /// The narrow space to which a flat pointer can be cast, and back, without changing; or else flat.
 AddressSpace space_of(const Function& fn, Value pointer) {
-  const Root root = root_of(fn, pointer);
+  const UnderlyingPointer root = underlying_pointer(fn, pointer);
   const Inst& cast = fn[root.pointer];
   if (cast.op != Op::to_flat) return AddressSpace::flat;
   const Value narrow = cast.operand(0);
@@ -40,14 +41,14 @@ AddressSpace space_of(const Function& fn, Value pointer) {
 }
 
 void note_call(const Function& caller, const Inst& call, const IdVector<Value, uint8_t>& varies,
-               const Function& callee, Calls& calls) {
+               const Function& callee, CallSummary& calls) {
   const std::span<const Value> arguments = call.operands().subspan(1);
   calls.unknown |=
       !std::ranges::equal(arguments, callee.parameters, {}, [&](Value value) { return caller[value].type; });
   if (calls.unknown) return;
   calls.arguments.resize(arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
-    Calls::Argument& known = calls.arguments[i];
+    CallSummary::Argument& known = calls.arguments[i];
     const std::optional<uint64_t> constant = caller.constant_bits(arguments[i]);
     known.constant = !calls.any || known.constant == constant ? constant : std::nullopt;
     const AddressSpace space = space_of(caller, arguments[i]);
@@ -57,7 +58,7 @@ void note_call(const Function& caller, const Inst& call, const IdVector<Value, u
   calls.any = true;
 }
 
-void specialize(Function& fn, const Calls& calls) {
+void specialize(Function& fn, const CallSummary& calls) {
   fn.runs_last = calls.all_final;
   // The address of the arguments in memory is the last parameter, and travels in no register.
   const size_t count = fn.parameters.size() - (fn.convention.stack_bytes != 0 ? 1 : 0);
@@ -66,7 +67,7 @@ void specialize(Function& fn, const Calls& calls) {
   rewriter.run([&](Value value) {
     const Inst inst = fn[value];
     if (inst.op != Op::parameter || inst.index() >= count) return value;
-    const Calls::Argument& known = calls.arguments[inst.index()];
+    const CallSummary::Argument& known = calls.arguments[inst.index()];
     if (known.constant) return build.constant(inst.type, *known.constant);
     Value argument = build.emit(inst.op, inst.type, {}, inst.payload);
     if (!known.varies) argument = from_first_lane(build, argument);
@@ -78,11 +79,11 @@ void specialize(Function& fn, const Calls& calls) {
 
 }  // namespace
 
-void specialize_callees(Module& module) {
+void specialize_callees(Module& module, ModuleAnalyses& analyses) {
   const auto is_callee = [](const Function& fn) { return !fn.kernel && !fn.blocks.empty(); };
   if (std::ranges::none_of(module.functions, is_callee)) return;
-  const CallGraph graph(module);
-  IdVector<FunctionId, Calls> calls(graph.size());
+  const CallGraph& graph = analyses.call_graph();
+  IdVector<FunctionId, CallSummary> calls(graph.size());
   for (const FunctionId id : graph.callees(graph.any_target())) calls[id].unknown = true;
   for (const CallGraph::Component& component : graph.components() | std::views::reverse) {
     for (const FunctionId id : component.members) {

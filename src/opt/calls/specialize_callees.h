@@ -1,13 +1,14 @@
 #pragma once
 
-#include "ir/module.h"
+#include "ir/analysis/analyses.h"
 
 namespace lanewise::opt {
 
-/// Tells each internal function whose calls are all known what they have in common: an argument that is the
-/// same constant, one that all lanes agree on, a flat pointer's true space, and that nothing runs after them.
+/// Interprocedural propagation into internal functions whose calls are all known. It finds the arguments that
+/// are the same constant in every call, those that are uniform, the true address space of flat pointers, and
+/// the functions after which their kernel ends.
 /// Leaves: `Function::runs_last` set.
 /// Costs:  linear in the functions that call or are called.
-void specialize_callees(ir::Module& module);
+void specialize_callees(ir::Module& module, ir::ModuleAnalyses& analyses);
 
 }  // namespace lanewise::opt

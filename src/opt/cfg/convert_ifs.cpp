@@ -11,10 +11,13 @@ namespace {
 
 using namespace ir;
 
-/// In machine instructions, selects included. A divergent branch costs three to five by itself.
+/// In machine instructions, selects included. A tuned bound: a divergent branch costs three to five by
+/// itself.
 constexpr unsigned kMaxCost = 8;
 constexpr unsigned kTooCostly = kMaxCost + 1;
-constexpr size_t kMaxSideLength = 32;
+/// Arbitrary bounds that keep the time linear: the instructions of an arm, free ones included, and the
+/// predecessors of the join.
+constexpr size_t kMaxArmLength = 32;
 constexpr size_t kMaxJoinEdges = 16;
 
 unsigned cost_of(const Inst& inst) {
@@ -34,41 +37,43 @@ unsigned cost_of(const Inst& inst) {
   }
 }
 
-class Converter {
+class IfConverter {
  public:
-  explicit Converter(Function& fn) : fn_(fn) {}
+  explicit IfConverter(Function& fn) : fn_(fn) {}
 
-  /// Later blocks first, so that a converted branch can be one side of an earlier one.
-  void run() {
+  /// Later blocks first, so that a converted branch can be an arm of an earlier one. Gives whether it
+  /// converted any.
+  bool run() {
     bool changed = false;
     for (size_t i = fn_.blocks.size(); i-- > 0;) changed |= convert(BlockId(i));
     if (changed) sort_blocks(fn_);
+    return changed;
   }
 
  private:
-  bool is_side(BlockId block) const {
+  bool is_arm(BlockId block) const {
     return fn_[block].predecessors.size() == 1 && fn_[block].successors.size() == 1;
   }
 
-  unsigned cost_of_side(BlockId side) const {
-    if (fn_[side].insts.size() > kMaxSideLength) return kTooCostly;
+  unsigned cost_of_arm(BlockId arm) const {
+    if (fn_[arm].insts.size() > kMaxArmLength) return kTooCostly;
     unsigned cost = 0;
-    for (const Value value : fn_[side].insts) cost += cost_of(fn_[value]);
+    for (const Value value : fn_[arm].insts) cost += cost_of(fn_[value]);
     return cost;
   }
 
   bool convert(BlockId head) {
-    // `expand` appends blocks, so a side that has been emptied may come before its head.
+    // `expand` appends blocks, so an arm that has been emptied may come before its head.
     if (fn_[head].insts.empty() || fn_[fn_[head].terminator()].op != Op::branch) return false;
-    // Each way reaches `join` by an edge from its side block, or from the head itself.
+    // Each successor leads to `join` through an arm, or is `join` itself.
     std::array<BlockId, 2> last;
     std::array<BlockId, 2> target;
     unsigned cost = 0;
-    for (const unsigned way : {0, 1}) {
-      const BlockId next = fn_[head].successors[way];
-      last[way] = is_side(next) ? next : head;
-      target[way] = is_side(next) ? fn_[next].successors[0] : next;
-      if (is_side(next)) cost += cost_of_side(next);
+    for (const unsigned index : {0, 1}) {
+      const BlockId next = fn_[head].successors[index];
+      last[index] = is_arm(next) ? next : head;
+      target[index] = is_arm(next) ? fn_[next].successors[0] : next;
+      if (is_arm(next)) cost += cost_of_arm(next);
     }
     const BlockId join = target[0];
     const std::vector<BlockId>& predecessors = fn_[join].predecessors;
@@ -81,18 +86,18 @@ class Converter {
       if (fn_[phi].operand(if_true) != fn_[phi].operand(if_false)) cost += dwords_of(fn_[phi].type);
     }
     if (cost > kMaxCost) return false;
-    flatten(head, last, join, if_true, if_false);
+    speculate(head, last, join, if_true, if_false);
     return true;
   }
 
-  void flatten(BlockId head, std::array<BlockId, 2> last, BlockId join, size_t if_true, size_t if_false) {
+  void speculate(BlockId head, std::array<BlockId, 2> last, BlockId join, size_t if_true, size_t if_false) {
     const Value condition = fn_[fn_[head].terminator()].operand(0);
     fn_[head].insts.pop_back();
-    for (const BlockId side : last) {
-      if (side == head) continue;
-      fn_[side].insts.pop_back();
-      fn_[side].successors.clear();
-      for (const Value value : std::exchange(fn_[side].insts, {})) {
+    for (const BlockId arm : last) {
+      if (arm == head) continue;
+      fn_[arm].insts.pop_back();
+      fn_[arm].successors.clear();
+      for (const Value value : std::exchange(fn_[arm].insts, {})) {
         fn_[value].block = head;
         fn_[head].insts.push_back(value);
       }
@@ -117,6 +122,8 @@ class Converter {
 
 }  // namespace
 
-void convert_ifs(const Module& /*module*/, Function& fn) { Converter(fn).run(); }
+Preserved convert_ifs(const Module& /*module*/, Function& fn, Analyses& /*analyses*/) {
+  return IfConverter(fn).run() ? Preserved::nothing : Preserved::all;
+}
 
 }  // namespace lanewise::opt

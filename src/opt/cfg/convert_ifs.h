@@ -1,12 +1,14 @@
 #pragma once
 
-#include "ir/module.h"
+#include "ir/analysis/analyses.h"
 
 namespace lanewise::opt {
 
-/// Runs both sides of a branch, and selects, where they are a few cheap operations without effects.
-/// Needs:  what `simplify_cfg` leaves, and no operation that `expand` would make large.
-/// Costs:  linear, plus the predecessors of each join that it changes, of which there are at most 16.
-void convert_ifs(const ir::Module& module, ir::Function& fn);
+/// If-conversion: replaces a diamond or a triangle with selects, speculating both arms, where they are a few
+/// cheap operations.
+/// Needs:  no operation that `expand` would make large. It finds more after `simplify_cfg`.
+/// Leaves: sorted blocks, if it changed any.
+/// Costs:  linear.
+ir::Preserved convert_ifs(const ir::Module& module, ir::Function& fn, ir::Analyses& analyses);
 
 }  // namespace lanewise::opt

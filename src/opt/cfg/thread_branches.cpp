@@ -2,90 +2,44 @@
 
 #include <algorithm>
 
-#include "ir/analysis/dominators.h"
-#include "ir/analysis/loops.h"
 #include "ir/cfg.h"
-#include "ir/transform/make_reducible.h"
 
 namespace lanewise::opt {
 namespace {
 
 using namespace ir;
 
-constexpr unsigned kMaxConditionDepth = 3;
+/// An arbitrary bound on the predecessors of the two blocks. Each threaded edge copies the phis of its
+/// target.
 constexpr size_t kMaxEdges = 16;
 
-class Assumer {
+class JumpThreader {
  public:
-  explicit Assumer(Function& fn) : fn_(fn), dominators_(fn), facts_(fn.insts.size()) {}
-
-  void run() {
-    for (const BlockId block : dominators_.pre_order()) {
-      if (const std::vector<BlockId>& predecessors = fn_[block].predecessors; predecessors.size() == 1) {
-        const Block& before = fn_[predecessors[0]];
-        if (const Inst& last = fn_[before.terminator()]; last.op == Op::branch)
-          assume(last.operand(0), before.successors[0] == block, block, 0);
-      }
-      for (const Value value : fn_[block].insts) {
-        if (fn_[value].op == Op::phi) continue;
-        for (Value& operand : fn_[value].operands()) {
-          const Fact fact = operand.index < facts_.size() ? facts_[operand] : Fact();
-          if (fact.below && dominators_.dominates(fact.below, block))
-            operand = fn_.constant(Type::b1, fact.truth);
-        }
-      }
-    }
-  }
-
- private:
-  struct Fact {
-    BlockId below;
-    bool truth = false;
-  };
-
-  void assume(Value condition, bool truth, BlockId below, unsigned depth) {
-    const Inst& inst = fn_[condition];
-    if (!inst.block) return;
-    if (Fact& fact = facts_[condition]; !fact.below || !dominators_.dominates(fact.below, below))
-      fact = {below, truth};
-    if (depth == kMaxConditionDepth || inst.op != (truth ? Op::bit_and : Op::bit_or)) return;
-    for (const Value part : inst.operands()) assume(part, truth, below, depth + 1);
-  }
-
-  Function& fn_;
-  const Dominators dominators_;
-  IdVector<Value, Fact> facts_;
-};
-
-class Threader {
- public:
-  explicit Threader(Function& fn) : fn_(fn), forest_(find_loops(fn)), uses_(fn.insts.size()) {
+  JumpThreader(Function& fn, const LoopForest& forest) : fn_(fn), forest_(forest), uses_(fn.insts.size()) {
     for (const Block& block : fn.blocks) {
       for (const Value value : block.insts) {
         for (const Value operand : fn[value].operands()) ++uses_[operand];
-        minds_lanes_ |= fn[value].has(Trait::convergent) && fn[value].op != Op::barrier;
+        has_convergent_ |= fn[value].has(Trait::convergent) && fn[value].op != Op::barrier;
       }
     }
   }
 
-  void run() {
+  /// Gives whether it threaded any edge.
+  bool run() {
     for (const BlockId block : fn_.blocks.ids()) {
       const Block& join = fn_[block];
       if (join.insts.size() != 2 || join.predecessors.size() > kMaxEdges) continue;
       const Value phi = join.insts[0];
       const Inst& last = fn_[join.terminator()];
       if (fn_[phi].op == Op::phi && uses_[phi] == 1 && last.op == Op::branch && last.operand(0) == phi &&
-          !is_header(block))
+          !forest_.is_header(block))
         thread(block, phi);
     }
-    sort_blocks(fn_);
+    if (changed_) sort_blocks(fn_);
+    return changed_;
   }
 
  private:
-  bool is_header(BlockId block) const {
-    return forest_.innermost[block] && forest_.loops[forest_.innermost[block]].header == block;
-  }
-
   void thread(BlockId block, Value phi) {
     std::vector<uint8_t> dropped(fn_[block].predecessors.size());
     for (size_t i = 0; i < dropped.size(); ++i) {
@@ -93,13 +47,15 @@ class Threader {
       if (!truth) continue;
       const BlockId from = fn_[block].predecessors[i];
       const BlockId target = fn_[block].successors[*truth == 0];
-      // A block that came to lead only out of its loop would run after it, with other lanes.
+      // If `from` came to lead only out of its loop, it would no longer be part of it. It would then run
+      // after the loop with other lanes active, which a convergent operation can tell.
       const bool may_leave =
           forest_.innermost[target] != forest_.innermost[block] && forest_.innermost[block];
-      std::vector<BlockId>& ways = fn_[from].successors;
+      std::vector<BlockId>& successors = fn_[from].successors;
       std::vector<BlockId>& entries = fn_[target].predecessors;
-      if ((may_leave && minds_lanes_) || is_header(target) || ways.size() > 2 || entries.size() > kMaxEdges ||
-          std::ranges::count(ways, block) + std::ranges::count(ways, target) != 1)
+      if ((may_leave && has_convergent_) || forest_.is_header(target) || successors.size() > 2 ||
+          entries.size() > kMaxEdges ||
+          std::ranges::count(successors, block) + std::ranges::count(successors, target) != 1)
         continue;
       const size_t edge = std::ranges::find(entries, block) - entries.begin();
       for (const Value join : phis(fn_, target)) {
@@ -108,25 +64,26 @@ class Threader {
         fn_.set_operands(join, operands);
       }
       entries.push_back(from);
-      std::ranges::replace(ways, block, target);
+      std::ranges::replace(successors, block, target);
       dropped[i] = true;
+      changed_ = true;
     }
     drop_predecessors(fn_, block, dropped);
   }
 
   Function& fn_;
-  const LoopForest forest_;
+  const LoopForest& forest_;
   IdVector<Value, uint32_t> uses_;
-  bool minds_lanes_ = false;
+  bool has_convergent_ = false;
+  bool changed_ = false;
 };
 
 }  // namespace
 
-void thread_branches(const Module& /*module*/, Function& fn) {
-  sort_blocks(fn);
-  if (fn.blocks.size() == 1) return;
-  Assumer(fn).run();
-  if (is_reducible(fn)) Threader(fn).run();
+Preserved thread_branches(const Module& /*module*/, Function& fn, Analyses& analyses) {
+  sort_blocks(fn, analyses);
+  if (fn.blocks.size() == 1 || !analyses.is_reducible()) return Preserved::all;
+  return JumpThreader(fn, analyses.loops()).run() ? Preserved::nothing : Preserved::all;
 }
 
 }  // namespace lanewise::opt

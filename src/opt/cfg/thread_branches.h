@@ -1,13 +1,13 @@
 #pragma once
 
-#include "ir/module.h"
+#include "ir/analysis/analyses.h"
 
 namespace lanewise::opt {
 
-/// Carries what is known through branches. Below a branch, its condition is a constant. An edge that gives a
-/// constant to a block which only branches on it, as `&&` and `||` make them, goes straight to the target.
-/// Leaves: sorted blocks, and branches on constants.
+/// Jump threading: where a block only branches on a phi, as `&&` and `||` make it, an edge that gives that
+/// phi a constant goes straight to the target. It duplicates no code, and leaves irreducible functions alone.
+/// Leaves: sorted blocks.
 /// Costs:  linear.
-void thread_branches(const ir::Module& module, ir::Function& fn);
+ir::Preserved thread_branches(const ir::Module& module, ir::Function& fn, ir::Analyses& analyses);
 
 }  // namespace lanewise::opt

@@ -4,20 +4,22 @@
 #include <ranges>
 #include <utility>
 
-#include "ir/analysis/loops.h"
 #include "ir/cfg.h"
 #include "ir/fold.h"
-#include "ir/transform/make_reducible.h"
 
 namespace lanewise::opt {
 namespace {
 
 using namespace ir;
 
+/// In instructions. A tuned bound: the longer the loop, the less a few hoisted instructions save, and the
+/// likelier it is to need their registers.
 constexpr size_t kMaxLoopSize = 512;
+/// The registers that hoisted values may hold throughout a loop. A tuned trade of instructions against
+/// occupancy.
 constexpr size_t kMaxEnteringDwords = 8;
 
-/// Whether it is likely to be a part of its user's machine instruction, or none.
+/// Whether it is likely to cost no machine instruction, or to be folded into that of its user.
 bool is_free(const Function& fn, const Inst& inst) {
   switch (inst.op) {
     case Op::ptr_add: return inst.type == Type::b64 || fn.constant_bits(inst.operand(1));
@@ -55,17 +57,17 @@ class Hoister {
     const std::vector<Value> invariants = find_invariants(blocks);
     if (!choose(invariants)) return;
 
-    BlockId before = std::ranges::min(fn_[header].predecessors);
-    if (std::ranges::count(enters, 1) != 1 || fn_[before].successors.size() != 1) {
-      before = split_predecessors(fn_, header, enters);
+    BlockId preheader = std::ranges::min(fn_[header].predecessors);
+    if (std::ranges::count(enters, 1) != 1 || fn_[preheader].successors.size() != 1) {
+      preheader = split_predecessors(fn_, header, enters);
       states_.resize(fn_.insts.size());
     }
     for (const BlockId block : blocks)
       std::erase_if(fn_[block].insts, [&](Value value) { return states_[value].moves; });
     for (const Value value : invariants) {
       if (!std::exchange(states_[value].moves, false)) continue;
-      fn_[value].block = before;
-      fn_[before].insts.insert(fn_[before].insts.end() - 1, value);
+      fn_[value].block = preheader;
+      fn_[preheader].insts.insert(fn_[preheader].insts.end() - 1, value);
     }
   }
 
@@ -74,7 +76,7 @@ class Hoister {
     BlockId loop;       ///< The header of the last loop that was seen to hold it.
     uint32_t cost = 0;  ///< Roughly, the instructions in that loop that make it.
     bool is_invariant = false;
-    bool is_wanted = false;  ///< By something that will stay.
+    bool is_wanted = false;  ///< An instruction that stays in the loop uses it.
     bool moves = false;
   };
 
@@ -108,7 +110,7 @@ class Hoister {
     }
   }
 
-  /// Gives whether any will move.
+  /// Marks the costliest invariants that fit, and their operands, to move. Gives whether there are any.
   bool choose(std::span<const Value> invariants) {
     std::vector<Value> roots;
     for (const Value value : std::views::reverse(invariants)) {
@@ -139,10 +141,10 @@ class Hoister {
 
 }  // namespace
 
-void hoist_invariants(const Module& /*module*/, Function& fn) {
-  sort_blocks(fn);
-  const LoopForest forest = find_loops(fn);
-  if (forest.loops.empty() || !is_reducible(fn)) return;
+Preserved hoist_invariants(const Module& /*module*/, Function& fn, Analyses& analyses) {
+  sort_blocks(fn, analyses);
+  const LoopForest& forest = analyses.loops();
+  if (forest.loops.empty() || !analyses.is_reducible()) return Preserved::all;
   IdVector<LoopId, std::vector<BlockId>> blocks(forest.loops.size());
   IdVector<LoopId, size_t> sizes(forest.loops.size());
   for (const BlockId block : fn.blocks.ids()) {
@@ -150,7 +152,7 @@ void hoist_invariants(const Module& /*module*/, Function& fn) {
     if (!loop) continue;
     blocks[loop].push_back(block);
     sizes[loop] += fn[block].insts.size();
-    // Nothing leaves such a loop.
+    // No code may cross a scheduling barrier, and only innermost loops are taken, so these count as too long.
     if (std::ranges::any_of(fn[block].insts,
                             [&](Value value) { return fn[value].op == Op::schedule_barrier; }))
       sizes[loop] += kMaxLoopSize;
@@ -160,7 +162,9 @@ void hoist_invariants(const Module& /*module*/, Function& fn) {
   for (const LoopId loop : forest.loops.ids()) {
     if (sizes[loop] <= kMaxLoopSize) hoister.hoist(blocks[loop]);
   }
+  if (fn.blocks.size() == forest.innermost.size()) return Preserved::cfg;
   sort_blocks(fn);
+  return Preserved::nothing;
 }
 
 }  // namespace lanewise::opt

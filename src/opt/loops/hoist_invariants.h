@@ -1,14 +1,15 @@
 #pragma once
 
-#include "ir/module.h"
+#include "ir/analysis/analyses.h"
 
 namespace lanewise::opt {
 
-/// Moves arithmetic that is the same in every round out of innermost loops. Each value that then enters a
-/// loop holds a register throughout, so it takes only those that save the most.
-/// Needs:  nothing that `expand` rewrites, so that a division's reciprocal can move without it.
+/// Loop-invariant code motion (LICM) of arithmetic, out of innermost loops. Each value that then enters a
+/// loop holds a register throughout, so it takes only those that save the most. It leaves irreducible
+/// functions alone.
+/// Needs:  nothing that `expand` rewrites, so that a division's reciprocal can move without the rest of it.
 /// Leaves: sorted blocks.
-/// Costs:  linear, and it skips long loops.
-void hoist_invariants(const ir::Module& module, ir::Function& fn);
+/// Costs:  linear.
+ir::Preserved hoist_invariants(const ir::Module& module, ir::Function& fn, ir::Analyses& analyses);
 
 }  // namespace lanewise::opt

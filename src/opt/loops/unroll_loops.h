@@ -1,15 +1,15 @@
 #pragma once
 
-#include "ir/module.h"
+#include "ir/analysis/analyses.h"
 
 namespace lanewise::opt {
 
-/// Unrolls, completely, the loops whose number of rounds has a constant bound, if the source asks for that,
-/// if the result is small, or if it gives a private array constant indices. Copies are folded as they are
-/// made, so an inner loop's bound may depend on an outer loop's counter. Gives whether it unrolled any.
-/// Needs:  sorted blocks. It leaves irreducible functions alone.
-/// Leaves: sorted blocks, no multiway, dead code and phis with one operand.
+/// Full unrolling of the loops whose trip count has a constant bound, if the source asks for it, if the
+/// result is small, or if it gives a private array constant indices. Copies are folded as they are made, so
+/// an inner loop's trip count may depend on an outer loop's induction variable.
+/// Needs:  LCSSA form.
+/// Leaves: sorted blocks, dead code, and phis with one operand.
 /// Costs:  linear in the result, which grows by a bounded number of instructions.
-bool unroll_loops(ir::Function& fn);
+ir::Preserved unroll_loops(const ir::Module& module, ir::Function& fn, ir::Analyses& analyses);
 
 }  // namespace lanewise::opt

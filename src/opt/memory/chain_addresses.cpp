@@ -1,29 +1,32 @@
-// An address that broke a flag's promise could be anything, so those of accesses that run keep them all. That
-// is what lets `p + sext(i + 1)` be taken from `p + sext(i)`.
+// An access to a poison address is undefined, so the no-wrap flags hold for every address that is accessed.
+// That is what lets `p + sext(i + 1)` be computed from `p + sext(i)`.
 
 #include "opt/memory/chain_addresses.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "ir/analysis/address.h"
+#include "ir/analysis/pointers.h"
 #include "ir/analysis/polynomial.h"
 #include "ir/fold.h"
 #include "isa/table.h"
-#include "legalize/expand/legalize_memory.h"
+#include "target/model/access_legality.h"
 
 namespace lanewise::opt {
 namespace {
 
 using namespace ir;
-using namespace legalize;
 
-constexpr size_t kMaxLookBack = 16;
-constexpr unsigned kMaxCompared = 4;
-constexpr size_t kMaxSteps = 16;   // Different distances in a block.
-constexpr uint32_t kWindow = 192;  // Instructions for which an address may hold its registers longer.
-constexpr unsigned kMaxCostDepth = 6;
-constexpr unsigned kMaxIndexDepth = 3;
+// Arbitrary bounds that keep the time linear. Passing one only loses a link.
+constexpr size_t kMaxLookBack = 16;    ///< The earlier addresses that are searched for the same root.
+constexpr unsigned kMaxCompared = 4;   ///< Of those, the ones whose distance is computed.
+constexpr size_t kMaxSteps = 16;       ///< Different distances in a block.
+constexpr unsigned kMaxCostDepth = 6;  ///< Levels of operands that count as an address's own arithmetic.
+constexpr unsigned kMaxIndexDepth =
+    3;  ///< From an address to its index: an addition, a shift and an extension.
+
+/// For how many more instructions an address may stay live. A tuned trade of arithmetic against registers.
+constexpr uint32_t kWindow = 192;
 
 /// The operations whose cost is counted as that of an address.
 bool is_address_arithmetic(Op op) {
@@ -56,13 +59,13 @@ bool is_candidate(const Inst& inst) {
   return inst.access().space != AddressSpace::flat && inst.access().space != AddressSpace::scratch;
 }
 
-class Chainer {
+class AddressChainer {
  public:
-  Chainer(const Target& target, Function& fn) : target_(target), fn_(fn), notes_(fn.insts.size()) {}
+  AddressChainer(const Target& target, Function& fn) : target_(target), fn_(fn), info_(fn.insts.size()) {}
 
   void run() {
     for (const Block& block : fn_.blocks) {
-      for (const Value value : block.insts) note(value);
+      for (const Value value : block.insts) record(value);
     }
     for (const BlockId block : fn_.blocks.ids()) {
       for (const Part part : {Part::address, Part::index}) {
@@ -77,11 +80,12 @@ class Chainer {
  private:
   static constexpr uint32_t kNone = UINT32_MAX;
 
-  /// Where the narrow arithmetic may wrap, a b32 index can still be taken from another.
+  /// What is chained. Where 32-bit arithmetic may wrap, two addresses have no known distance, but their
+  /// indices do.
   enum class Part : uint8_t { address, index };
 
-  struct Note {
-    uint32_t base = kNone;  // Its place in `bases_`, if it has one in this block.
+  struct ValueInfo {
+    uint32_t base = kNone;  // Its index in `bases_`, if it has one in this block.
     uint8_t uses = 0;       // Up to 2.
     bool varying = false;   // A guess, for judging profit only.
   };
@@ -97,7 +101,7 @@ class Chainer {
     uint32_t from = kNone;  // It is that base, plus `step` if there is one, plus `offset`.
     uint32_t step = kNone;
     int64_t offset = 0;
-    Address now;
+    Address now;  // Its value after the rewrite.
   };
 
   struct Step {
@@ -108,18 +112,18 @@ class Chainer {
     Value value;
   };
 
-  void note(Value value) {
+  void record(Value value) {
     const Inst& inst = fn_[value];
     bool varying = inst.has(Trait::divergent);
     for (const Value operand : inst.operands()) {
-      varying |= notes_[operand].varying;
-      notes_[operand].uses += notes_[operand].uses < 2 ? 1 : 0;
+      varying |= info_[operand].varying;
+      info_[operand].uses += info_[operand].uses < 2 ? 1 : 0;
     }
-    notes_[value].varying = varying && !inst.has(Trait::uniform);
+    info_[value].varying = varying && !inst.has(Trait::uniform);
   }
 
   Value base_pointer(Value pointer) const {
-    pointer = before_offsets(fn_, pointer);
+    pointer = strip_offsets(fn_, pointer);
     return fn_[pointer].op == Op::constant ? Value() : pointer;
   }
 
@@ -129,8 +133,8 @@ class Chainer {
   /// The part of an access's address that is being chained, if it has one that this pass did not make.
   Address part_of(const Inst& access) const {
     if (!is_candidate(access)) return {};
-    const Address address = address_of(fn_, access.operand(0));
-    if (!address.base || address.base.index >= notes_.size()) return {};
+    const Address address = split_address(fn_, access.operand(0));
+    if (!address.base || address.base.index >= info_.size()) return {};
     if (part_ == Part::address) return address;
     Value value = address.base;
     for (unsigned depth = 0; depth < kMaxIndexDepth && fn_[value].type == Type::b64; ++depth) {
@@ -140,8 +144,8 @@ class Chainer {
         return {};
       value = fn_[value].operand(index_operand(fn_[value]));
     }
-    return {value != address.base && fn_[value].type == Type::b32 && notes_[value].uses == 1 ? value
-                                                                                             : Value()};
+    return {value != address.base && fn_[value].type == Type::b32 && info_[value].uses == 1 ? value
+                                                                                            : Value()};
   }
 
   Value with_index(Builder& build, Value value, Value index) {
@@ -153,7 +157,7 @@ class Chainer {
   }
 
   void find_bases(BlockId block) {
-    for (const Base& base : bases_) notes_[base.value].base = kNone;
+    for (const Base& base : bases_) info_[base.value].base = kNone;
     bases_.clear();
     steps_.clear();
     uint32_t position = 0;
@@ -162,10 +166,10 @@ class Chainer {
       const Inst& inst = fn_[value];
       const Address address = part_of(inst);
       if (!address.base) continue;
-      uint32_t& index = notes_[address.base].base;
+      uint32_t& index = info_[address.base].base;
       if (index == kNone) {
         index = bases_.size();
-        bases_.push_back({address.base, base_pointer(address_of(fn_, inst.operand(0)).base), inst.access(),
+        bases_.push_back({address.base, base_pointer(split_address(fn_, inst.operand(0)).base), inst.access(),
                           address.offset, position});
         if (fn_[address.base].block == block) find_link(bases_.back());
       }
@@ -200,12 +204,12 @@ class Chainer {
 
   void weigh_link(Base& base, const Polynomial& distance) {
     const Type type = fn_[base.value].type;
-    const bool varying = notes_[base.value].varying;
+    const bool varying = info_[base.value].varying;
     if (distance.terms().empty() && part_ == Part::address) {
       const uint64_t whole = distance.constant() + bases_[base.from].offset;
       const int64_t offset = sign_extend(whole, bits_of(type));
-      if (fits_offset(target_, base.access, static_cast<int64_t>(offset + uint64_t(base.first_offset)),
-                      varying)) {
+      if (model::fits_offset(target_, base.access, static_cast<int64_t>(offset + uint64_t(base.first_offset)),
+                             varying)) {
         base.offset = offset;
         return;
       }
@@ -244,16 +248,16 @@ class Chainer {
   /// Of the arithmetic that nothing else needs.
   unsigned own_cost(Value value, unsigned depth) const {
     const Inst& inst = fn_[value];
-    if (!is_address_arithmetic(inst.op) || depth == kMaxCostDepth || (depth != 0 && notes_[value].uses > 1))
+    if (!is_address_arithmetic(inst.op) || depth == kMaxCostDepth || (depth != 0 && info_[value].uses > 1))
       return 0;
     unsigned cost = inst.op == Op::zext ? 0 : 1;
-    if (inst.op == Op::mul && notes_[value].varying) cost = 2;  // It runs at a quarter of the rate.
+    if (inst.op == Op::mul && info_[value].varying) cost = 2;  // It runs at a quarter of the rate.
     if (inst.type == Type::b64 && (inst.op == Op::ptr_add || inst.op == Op::add)) {
       const Op offset = fn_[inst.operand(1)].op;
-      const bool varying = notes_[inst.operand(1)].varying;
+      const bool varying = info_[inst.operand(1)].varying;
       const bool is_absorbed = varying && (offset == Op::umul_wide || offset == Op::smul_wide ||
-                                           (offset == Op::zext && !notes_[inst.operand(0)].varying));
-      cost = is_absorbed ? 0 : addition_cost(inst.type, notes_[value].varying);
+                                           (offset == Op::zext && !info_[inst.operand(0)].varying));
+      cost = is_absorbed ? 0 : addition_cost(inst.type, info_[value].varying);
     }
     for (const Value operand : inst.operands()) {
       if (fn_[operand].block == inst.block) cost += own_cost(operand, depth + 1);
@@ -291,10 +295,10 @@ class Chainer {
     for (const Value value : std::exchange(fn_[block].insts, {})) {
       if (const Value part = part_of(fn_[value]).base) {
         fn_.location = fn_[value].location;
-        Base& base = bases_[notes_[part].base];
+        Base& base = bases_[info_[part].base];
         if (!base.now.base) base.now = follow_link(build, base);
         if (base.from != kNone) {
-          const Address old = address_of(fn_, fn_[value].operand(0));
+          const Address old = split_address(fn_, fn_[value].operand(0));
           const Value rest =
               part_ == Part::address ? base.now.base : with_index(build, old.base, base.now.base);
           const Value chained = displaced(build, rest, static_cast<uint64_t>(base.now.offset) + old.offset);
@@ -307,7 +311,7 @@ class Chainer {
 
   const Target& target_;
   Function& fn_;
-  IdVector<Value, Note> notes_;
+  IdVector<Value, ValueInfo> info_;
   Part part_ = Part::address;
   std::vector<Base> bases_;
   std::vector<Step> steps_;
@@ -315,6 +319,9 @@ class Chainer {
 
 }  // namespace
 
-void chain_addresses(const Module& module, Function& fn) { Chainer(module.target, fn).run(); }
+Preserved chain_addresses(const Module& module, Function& fn, Analyses& /*analyses*/) {
+  AddressChainer(module.target, fn).run();
+  return Preserved::cfg;
+}
 
 }  // namespace lanewise::opt

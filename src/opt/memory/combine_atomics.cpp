@@ -6,13 +6,12 @@
 #include "ir/analysis/varying.h"
 #include "ir/cfg.h"
 #include "ir/rewrite.h"
-#include "legalize/expand/expand_emitter.h"
+#include "ir/transform/emitter.h"
 
 namespace lanewise::opt {
 namespace {
 
 using namespace ir;
-using namespace legalize;
 
 using Marks = IdVector<Value, uint8_t>;
 
@@ -42,7 +41,7 @@ bool is_combinable(const Inst& inst) {
 
 /// A guess, for judging profit only: the block is reached by a test such as `id == 0`.
 bool has_one_lane(const Function& fn, const Marks& varies, BlockId block) {
-  constexpr unsigned kMaxSteps = 4;
+  constexpr unsigned kMaxSteps = 4;  // An arbitrary bound on the blocks that are searched.
   for (unsigned step = 0; step < kMaxSteps && fn[block].predecessors.size() == 1; ++step) {
     const BlockId from = fn[block].predecessors[0];
     const Inst& branch = fn[fn[from].terminator()];
@@ -91,8 +90,8 @@ Value combine(Emitter& e, const Inst& inst) {
 
 }  // namespace
 
-void combine_atomics(const Module& module, Function& fn) {
-  if (std::ranges::none_of(fn.insts, is_combinable)) return;
+Preserved combine_atomics(const Module& module, Function& fn, Analyses& /*analyses*/) {
+  if (std::ranges::none_of(fn.insts, is_combinable)) return Preserved::all;
   Rewriter rewriter(fn);
   const Marks varies = find_varying(fn);
   Marks chosen(fn.insts.size());
@@ -105,6 +104,7 @@ void combine_atomics(const Module& module, Function& fn) {
   }
   Emitter emitter(module.target, rewriter.builder());
   rewriter.run([&](Value value) { return chosen[value] ? combine(emitter, Inst(fn[value])) : value; });
+  return Preserved::nothing;
 }
 
 }  // namespace lanewise::opt

@@ -1,12 +1,14 @@
 #pragma once
 
-#include "ir/module.h"
+#include "ir/analysis/analyses.h"
 
 namespace lanewise::opt {
 
-/// Where all lanes apply the same integer update to the same address, lets one lane do it for the wave, and
-/// works out what each of the others would have read had they gone in order.
-/// Costs:  O(instructions).
-void combine_atomics(const ir::Module& module, ir::Function& fn);
+/// The atomic optimiser, for uniform operands. Where all lanes apply the same integer update to the same
+/// address, one lane does it for the wave. Each lane then works out what it would have read had they gone in
+/// order.
+/// Leaves: unsorted blocks, if it changed any.
+/// Costs:  linear.
+ir::Preserved combine_atomics(const ir::Module& module, ir::Function& fn, ir::Analyses& analyses);
 
 }  // namespace lanewise::opt

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/analysis/address.h"
+#include "ir/analysis/alias.h"
 #include "ir/rewrite.h"
 
 namespace lanewise::opt {
@@ -10,91 +10,71 @@ namespace {
 
 using namespace ir;
 
-/// Each may keep a register busy.
+/// Each may keep a register live, and each access is compared with all of them. The bound is tuned.
 constexpr size_t kMaxRemembered = 24;
 
 /// What some bytes of memory hold.
-struct Contents {
-  Address address;
-  int64_t bytes = 0;
-  Access access;
+struct AvailableValue : MemoryLocation {
   Value value;
   Value unread_store;  ///< The store in this block that put it there, while nothing may have read it.
-
-  bool is_beside(const Contents& other) const {
-    return address.base == other.address.base && access.space == other.access.space;
-  }
-  bool holds(const Contents& other) const {
-    return is_beside(other) && distance_to(other) >= 0 && distance_to(other) <= bytes - other.bytes;
-  }
-  bool may_overlap(const Contents& other) const {
-    if (!is_beside(other)) return may_alias(access, other.access);
-    return distance_to(other) < bytes && distance_to(other) > -other.bytes;
-  }
-  int64_t distance_to(const Contents& other) const {
-    const uint64_t distance = static_cast<uint64_t>(other.address.offset) - address.offset;
-    return sign_extend(distance, bits_of(address_type(access.space)));
-  }
 };
 
-class Forwarder {
+class MemoryForwarder {
  public:
-  explicit Forwarder(Function& fn) : fn_(fn), rewriter_(fn), at_end_(fn.blocks.size()) {}
+  explicit MemoryForwarder(Function& fn) : fn_(fn), rewriter_(fn), at_end_(fn.blocks.size()) {}
 
   void run() {
     rewriter_.run([&](Value value) { return visit(value); }, [&](BlockId block) { enter(block); });
-    if (dead_.empty()) return;
-    std::ranges::sort(dead_);
+    if (dead_stores_.empty()) return;
+    std::ranges::sort(dead_stores_);
     for (Block& block : fn_.blocks)
-      std::erase_if(block.insts, [&](Value value) { return std::ranges::binary_search(dead_, value); });
+      std::erase_if(block.insts,
+                    [&](Value value) { return std::ranges::binary_search(dead_stores_, value); });
   }
 
  private:
-  /// A block that has not been visited has nothing at its end.
+  /// Starts with what all predecessors agree on. A loop's header starts with nothing.
   void enter(BlockId block) {
-    known_ = &at_end_[block];
+    available_ = &at_end_[block];
     const std::vector<BlockId>& predecessors = fn_[block].predecessors;
     if (predecessors.empty() || std::ranges::max(predecessors) >= block) return;
-    for (Contents each : at_end_[predecessors[0]]) {
+    for (AvailableValue each : at_end_[predecessors[0]]) {
       const auto has_it = [&](BlockId from) {
-        return std::ranges::any_of(at_end_[from], [&](const Contents& other) {
-          return other.value == each.value && other.holds(each);
+        return std::ranges::any_of(at_end_[from], [&](const AvailableValue& other) {
+          return other.value == each.value && other.contains(each);
         });
       };
       each.unread_store = {};
-      if (std::all_of(predecessors.begin() + 1, predecessors.end(), has_it)) known_->push_back(each);
+      if (std::all_of(predecessors.begin() + 1, predecessors.end(), has_it)) available_->push_back(each);
     }
   }
 
   Value visit(Value value) {
     const Inst inst = fn_[value];
     if ((inst.op != Op::load && inst.op != Op::store) || !is_plain(inst.access()) || inst.access().counted) {
-      if (inst.has_effects() && !inst.has(Trait::terminator)) known_->clear();
+      if (inst.has_effects() && !inst.has(Trait::terminator)) available_->clear();
       if (inst.has(Trait::reads_memory)) {
-        for (Contents& each : *known_) each.unread_store = {};
+        for (AvailableValue& each : *available_) each.unread_store = {};
       }
       return value;
     }
     if (inst.access().flags.has(AccessFlag::invariant)) return value;
     const bool is_store = inst.op == Op::store;
-    const Contents here{.address = address_of(fn_, inst.operand(0)),
-                        .bytes = bits_of(accessed_type(fn_, inst)) / 8,
-                        .access = inst.access(),
-                        .value = is_store ? inst.operand(1) : value,
-                        .unread_store = is_store ? value : Value()};
+    const AvailableValue here{MemoryLocation::of(fn_, inst), is_store ? inst.operand(1) : value,
+                              is_store ? value : Value()};
     if (is_store) {
       write(here);
     } else if (const Value earlier = read(here); earlier != value) {
       return earlier;
     }
-    if (known_->size() == kMaxRemembered) known_->erase(known_->begin());
-    known_->push_back(here);
+    if (available_->size() == kMaxRemembered) available_->erase(available_->begin());
+    available_->push_back(here);
     return value;
   }
 
-  Value read(const Contents& wanted) {
-    for (const Contents& each : *known_) {
-      if (!each.holds(wanted)) continue;
+  Value read(const AvailableValue& wanted) {
+    for (const AvailableValue& each : *available_) {
+      if (!each.contains(wanted)) continue;
       if (each.bytes == wanted.bytes) return each.value;
       const int64_t distance = each.distance_to(wanted);
       if (distance % 4 != 0 || wanted.bytes % 4 != 0) continue;
@@ -105,28 +85,31 @@ class Forwarder {
       return count == 1 ? dwords[0]
                         : build.emit(Op::tuple, fn_[wanted.value].type, std::span(dwords).first(count));
     }
-    for (Contents& each : *known_) {
+    for (AvailableValue& each : *available_) {
       if (each.may_overlap(wanted)) each.unread_store = {};
     }
     return wanted.value;
   }
 
-  void write(const Contents& stored) {
-    std::erase_if(*known_, [&](const Contents& each) {
-      if (each.unread_store && stored.holds(each)) dead_.push_back(each.unread_store);
+  void write(const AvailableValue& stored) {
+    std::erase_if(*available_, [&](const AvailableValue& each) {
+      if (each.unread_store && stored.contains(each)) dead_stores_.push_back(each.unread_store);
       return each.may_overlap(stored);
     });
   }
 
   Function& fn_;
   Rewriter rewriter_;
-  IdVector<BlockId, std::vector<Contents>> at_end_;
-  std::vector<Contents>* known_ = nullptr;
-  std::vector<Value> dead_;
+  IdVector<BlockId, std::vector<AvailableValue>> at_end_;
+  std::vector<AvailableValue>* available_ = nullptr;
+  std::vector<Value> dead_stores_;
 };
 
 }  // namespace
 
-void forward_memory(const Module& /*module*/, Function& fn) { Forwarder(fn).run(); }
+Preserved forward_memory(const Module& /*module*/, Function& fn, Analyses& /*analyses*/) {
+  MemoryForwarder(fn).run();
+  return Preserved::cfg;
+}
 
 }  // namespace lanewise::opt

@@ -10,6 +10,7 @@ namespace {
 
 using namespace ir;
 
+/// Each sweep carries a space over one more back edge. The bound is arbitrary, and keeps the time linear.
 constexpr unsigned kMaxSweeps = 8;
 
 /// None while nothing is known; flat for a pointer that may be into any space.
@@ -65,43 +66,45 @@ bool find_origins(const Function& fn, Origins& origins) {
   return false;
 }
 
-/// Makes a b32 twin of each flat pointer into the local or scratch space. Unused ones are left dead.
+/// Computes each flat pointer into the local or scratch space again, as a b32 pointer in that space. Unused
+/// ones are left dead.
 class Narrower {
  public:
   Narrower(Function& fn, Rewriter& rewriter, const Origins& origins)
-      : fn_(fn), build_(rewriter.builder()), origins_(origins), twins_(origins.size()) {}
+      : fn_(fn), build_(rewriter.builder()), origins_(origins), narrowed_(origins.size()) {}
 
   Value visit(Value value) {
     const Inst inst = fn_[value];
-    if (is_narrow(origins_[value])) twins_[value] = make_twin(inst, value);
+    if (is_narrow(origins_[value])) narrowed_[value] = narrow(inst, value);
     if (inst.op == Op::from_flat && origin(inst.operand(0)) == inst.as<AddressSpace>())
-      return twin(inst.operand(0));
+      return narrowed(inst.operand(0));
     if (!is_flat_access(inst)) return value;
     Value& address = inst.operands()[0];
     Access access = inst.access();
     access.space = origin(address).value_or(AddressSpace::flat);
-    if (is_narrow(access.space)) address = twin(address);
+    if (is_narrow(access.space)) address = narrowed(address);
     fn_[value].payload = access;
     return value;
   }
 
   void finish_phis() {
     for (const Value phi : phis_) {
-      for (Value& operand : fn_[twins_[phi]].operands()) operand = twin(operand);
+      for (Value& operand : fn_[narrowed_[phi]].operands()) operand = narrowed(operand);
     }
   }
 
  private:
   Origin origin(Value value) const { return value.index < origins_.size() ? origins_[value] : Origin(); }
-  Value twin(Value value) { return twins_[value] ? twins_[value] : fn_.undef(Type::b32); }
+  Value narrowed(Value value) { return narrowed_[value] ? narrowed_[value] : fn_.undef(Type::b32); }
 
-  Value make_twin(const Inst& inst, Value value) {
+  Value narrow(const Inst& inst, Value value) {
     switch (inst.op) {
       case Op::to_flat: return inst.operand(0);
-      case Op::select: return build_.select(inst.operand(0), twin(inst.operand(1)), twin(inst.operand(2)));
+      case Op::select:
+        return build_.select(inst.operand(0), narrowed(inst.operand(1)), narrowed(inst.operand(2)));
       case Op::ptr_add:
-        // From below its object, the twin may wrap where the flat pointer does not.
-        return build_.op(Op::ptr_add, {twin(inst.operand(0)), build_.extract(inst.operand(1), 0)},
+        // From below its object, the b32 pointer may wrap where the flat pointer does not.
+        return build_.op(Op::ptr_add, {narrowed(inst.operand(0)), build_.extract(inst.operand(1), 0)},
                          inst.flags.has(Flag::in_bounds) ? inst.flags : InstFlags());
       default: phis_.push_back(value); return build_.emit(Op::phi, Type::b32, inst.operands());
     }
@@ -110,23 +113,24 @@ class Narrower {
   Function& fn_;
   Builder& build_;
   const Origins& origins_;
-  IdVector<Value, Value> twins_;
+  IdVector<Value, Value> narrowed_;
   std::vector<Value> phis_;
 };
 
 }  // namespace
 
-void infer_address_spaces(const Module& /*module*/, Function& fn) {
+Preserved infer_address_spaces(const Module& /*module*/, Function& fn, Analyses& /*analyses*/) {
   if (std::ranges::none_of(fn.insts,
                            [](const Inst& inst) { return is_flat_access(inst) || inst.op == Op::from_flat; }))
-    return;
+    return Preserved::all;
   Rewriter rewriter(fn);
   Origins origins(fn.insts.size());
-  if (!find_origins(fn, origins)) return;
+  if (!find_origins(fn, origins)) return Preserved::all;
   Narrower narrower(fn, rewriter, origins);
   rewriter.run([&](Value value) { return narrower.visit(value); });
   narrower.finish_phis();
   remove_dead_code(fn);
+  return Preserved::cfg;
 }
 
 }  // namespace lanewise::opt

@@ -1,6 +1,6 @@
 #include "opt/memory/mark_invariant_loads.h"
 
-#include "ir/analysis/address.h"
+#include "ir/analysis/alias.h"
 #include "ir/counted.h"
 
 namespace lanewise::opt {
@@ -8,32 +8,24 @@ namespace {
 
 using namespace ir;
 
-/// Global memory, as one bit for each class of alias scopes.
-using Memory = uint64_t;
-constexpr Memory kAll = UINT64_MAX;
-
-Memory touched(Access access) {
-  if (access.space == AddressSpace::local || access.space == AddressSpace::scratch) return 0;
-  return access.alias_scope == 0 ? kAll : Memory{1} << (access.alias_scope % 64);
-}
-
-Memory written(const Inst& inst) {
-  if (inst.op == Op::call || inst.op == Op::memory_assembly || inst.op == Op::machine_ordered) return kAll;
+AliasSet written(const Inst& inst) {
+  if (inst.op == Op::call || inst.op == Op::memory_assembly || inst.op == Op::machine_ordered)
+    return kAllMemory;
   // A loop that sleeps is waiting for another wave's write.
-  if (inst.op == Op::sleep) return kAll;
+  if (inst.op == Op::sleep) return kAllMemory;
   if (!inst.has(Trait::writes_memory) || inst.has(Trait::fills_lds)) return 0;
-  if (inst.payload.is<ResourceAccess>()) return kAll;
-  return inst.has(Trait::addressed) ? touched(inst.access()) : 0;
+  if (inst.payload.is<ResourceAccess>()) return kAllMemory;
+  return inst.has(Trait::addressed) ? alias_set(inst.access()) : 0;
 }
 
-Memory acquired(const Inst& inst, Memory published) {
+AliasSet acquired(const Inst& inst, AliasSet published) {
   if (inst.op == Op::barrier || inst.op == Op::barrier_wait) return published;
   if (!inst.payload.is<Access>()) return 0;
   const Access access = inst.access();
   if (!has_acquire(access.ordering)) return 0;
   const bool own_space_only = inst.op == Op::fence || access.flags.has(AccessFlag::one_address_space);
   if (own_space_only && access.space == AddressSpace::local) return 0;
-  return access.scope <= Scope::group ? published : kAll;
+  return access.scope <= Scope::group ? published : kAllMemory;
 }
 
 /// Whether another wave could learn from it that this one's earlier writes are done.
@@ -45,9 +37,9 @@ bool may_publish(const Inst& inst) {
 using Accesses = IdVector<BlockId, std::vector<Value>>;
 
 /// What may have been changed when each block starts, if `changed_by` says what each access changes.
-IdVector<BlockId, Memory> find_changes(const Function& fn, const Accesses& accesses, auto&& changed_by) {
-  IdVector<BlockId, Memory> changed_before(fn.blocks.size(), fn.kernel ? 0 : kAll);
-  IdVector<BlockId, Memory> changed_within(fn.blocks.size());
+IdVector<BlockId, AliasSet> find_changes(const Function& fn, const Accesses& accesses, auto&& changed_by) {
+  IdVector<BlockId, AliasSet> changed_before(fn.blocks.size(), fn.kernel ? 0 : kAllMemory);
+  IdVector<BlockId, AliasSet> changed_within(fn.blocks.size());
   std::vector<BlockId> work;
   for (const BlockId block : fn.blocks.ids()) {
     for (const Value value : accesses[block]) changed_within[block] |= changed_by(value);
@@ -56,7 +48,7 @@ IdVector<BlockId, Memory> find_changes(const Function& fn, const Accesses& acces
   while (!work.empty()) {
     const BlockId block = work.back();
     work.pop_back();
-    const Memory changed = changed_before[block] | changed_within[block];
+    const AliasSet changed = changed_before[block] | changed_within[block];
     for (const BlockId successor : fn[block].successors) {
       if ((changed & ~changed_before[successor]) != 0) work.push_back(successor);
       changed_before[successor] |= changed;
@@ -66,12 +58,12 @@ IdVector<BlockId, Memory> find_changes(const Function& fn, const Accesses& acces
 }
 
 /// What other waves of the group may have written before they meet this one.
-Memory find_published(const Function& fn, const Accesses& accesses) {
+AliasSet find_published(const Function& fn, const Accesses& accesses) {
   const auto written_by = [&](Value value) { return written(fn[value]); };
-  const IdVector<BlockId, Memory> written_before = find_changes(fn, accesses, written_by);
-  Memory published = 0;
+  const IdVector<BlockId, AliasSet> written_before = find_changes(fn, accesses, written_by);
+  AliasSet published = 0;
   for (const BlockId block : fn.blocks.ids()) {
-    Memory so_far = written_before[block];
+    AliasSet so_far = written_before[block];
     for (const Value value : accesses[block]) {
       so_far |= written_by(value);
       if (may_publish(fn[value])) published |= so_far;
@@ -82,7 +74,7 @@ Memory find_published(const Function& fn, const Accesses& accesses) {
 
 }  // namespace
 
-void mark_invariant_loads(const Module& /*module*/, Function& fn) {
+Preserved mark_invariant_loads(const Module& /*module*/, Function& fn, Analyses& /*analyses*/) {
   Accesses accesses(fn.blocks.size());
   bool acquires = false;
   bool has_counted = false;
@@ -93,20 +85,21 @@ void mark_invariant_loads(const Module& /*module*/, Function& fn) {
         continue;
       has_counted |= is_counted(inst);
       accesses[block].push_back(value);
-      acquires |= acquired(fn[value], kAll) != 0;
+      acquires |= acquired(fn[value], kAllMemory) != 0;
     }
   }
-  const Memory published = acquires ? find_published(fn, accesses) : 0;
+  const AliasSet published = acquires ? find_published(fn, accesses) : 0;
   const auto changed_by = [&](Value value) { return written(fn[value]) | acquired(fn[value], published); };
-  const IdVector<BlockId, Memory> changed_before = find_changes(fn, accesses, changed_by);
-  // A scalar load is on another counter. That is harmless only while no write is under way to be waited for.
-  const auto any_write = [&](Value value) { return fn[value].has(Trait::writes_memory) ? kAll : 0; };
-  IdVector<BlockId, Memory> follows_write;
+  const IdVector<BlockId, AliasSet> changed_before = find_changes(fn, accesses, changed_by);
+  // A wait that the source wrote may count this load. A scalar load is on another counter, which is harmless
+  // only if no write is outstanding that the wait could be for.
+  const auto any_write = [&](Value value) { return fn[value].has(Trait::writes_memory) ? kAllMemory : 0; };
+  IdVector<BlockId, AliasSet> follows_write;
   if (has_counted) follows_write = find_changes(fn, accesses, any_write);
 
   for (const BlockId block : fn.blocks.ids()) {
-    Memory changed = changed_before[block];
-    Memory pending = has_counted ? follows_write[block] : 0;
+    AliasSet changed = changed_before[block];
+    AliasSet pending = has_counted ? follows_write[block] : 0;
     for (const Value value : accesses[block]) {
       changed |= changed_by(value);
       pending |= any_write(value);
@@ -114,12 +107,13 @@ void mark_invariant_loads(const Module& /*module*/, Function& fn) {
       Access access = fn[value].access();
       if (access.space == AddressSpace::constant ||
           (access.space == AddressSpace::global &&
-           (touched(access) & (access.counted ? changed | pending : changed)) == 0)) {
+           (alias_set(access) & (access.counted ? changed | pending : changed)) == 0)) {
         access.flags |= AccessFlag::invariant;
         fn[value].payload = access;
       }
     }
   }
+  return Preserved::cfg;
 }
 
 }  // namespace lanewise::opt

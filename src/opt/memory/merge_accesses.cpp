@@ -3,22 +3,22 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/analysis/address.h"
+#include "ir/analysis/alias.h"
 #include "ir/rewrite.h"
-#include "legalize/expand/legalize_memory.h"
+#include "target/model/access_legality.h"
 
 namespace lanewise::opt {
 namespace {
 
 using namespace ir;
-using namespace legalize;
 
+/// Arbitrary bounds that keep the time linear: each access is compared with the members of each open group.
 constexpr size_t kMaxOpenGroups = 16;
 constexpr size_t kMaxGroupSize = 64;
-/// How many instructions a merged access may span. More would keep its registers busy for too long.
+/// How many instructions a merged access may span. A tuned bound: its registers are live all that way.
 constexpr uint32_t kWindow = 192;
-constexpr int64_t kWidths[] = {64, 32, 16, 12, 8, 4};
-constexpr int64_t kWidestVectorAccess = 16;
+constexpr int64_t kWidestVectorAccess = 4 * model::kMaxVectorAccessDwords;
+/// Two offsets of this size cannot be a wrap of a b32 address apart, so they can be compared as integers.
 constexpr unsigned kMaxOffsetBits = 31;
 
 struct Member {
@@ -28,7 +28,7 @@ struct Member {
   int64_t end = 0;
 };
 
-/// Accesses that may all move to any one of their places.
+/// Accesses that may all move to the position of any one of them.
 struct Group {
   Value base;
   Access access;
@@ -39,7 +39,7 @@ struct Group {
   int64_t stored_to = INT64_MIN;
 };
 
-struct Merged {
+struct MergedAccess {
   Value base;
   int64_t offset = 0;
   Type type = Type::none;
@@ -53,7 +53,7 @@ using MergedId = Id<struct MergedTag>;
 
 bool is_invariant(Access access) { return access.flags.has(AccessFlag::invariant); }
 
-/// Not even a load of memory that never changes may pass these.
+/// Whether the source fixes the order of accesses around it. Not even an invariant load may pass one.
 bool is_written_order(const Inst& inst) {
   return inst.op == Op::schedule_barrier || inst.op == Op::machine_ordered || inst.op == Op::memory_assembly;
 }
@@ -63,7 +63,7 @@ class Planner {
  public:
   Planner(const Target& target, const Function& fn) : target_(target), fn_(fn) {}
 
-  std::vector<Merged> run() {
+  std::vector<MergedAccess> run() {
     for (const Block& block : fn_.blocks) {
       for (uint32_t position = 0; position < block.insts.size(); ++position) {
         const Value value = block.insts[position];
@@ -102,7 +102,7 @@ class Planner {
     const Inst& inst = fn_[value];
     const Access access = inst.access();
     const bool is_store = inst.op == Op::store;
-    Address address = address_of(fn_, inst.operand(0));
+    Address address = split_address(fn_, inst.operand(0));
     if (!fits_signed(address.offset, kMaxOffsetBits)) address = {inst.operand(0), 0};
     const Member member{value, position, address.offset,
                         address.offset + bits_of(accessed_type(fn_, inst)) / 8};
@@ -155,7 +155,7 @@ class Planner {
                       [](const Member& member) { return std::pair(member.offset, member.position); });
     for (std::span<const Member> rest = group.members; rest.size() > 1;) {
       size_t taken = 0;
-      for (const int64_t width : kWidths) {
+      for (const int64_t width : model::kDwordAccessBytes) {
         if (taken == 0) taken = try_width(group, rest, width);
       }
       rest = rest.subspan(std::max<size_t>(taken, 1));
@@ -206,9 +206,9 @@ class Planner {
     // Scalar loads come in powers of two, and registers that nothing reads are wasted.
     if (gaps_allowed && (width == 12 || 2 * covered <= width)) return 0;
 
-    Merged merged{group.base, offset, type_of_bits(8 * width), group.access};
+    MergedAccess merged{group.base, offset, type_of_bits(8 * width), group.access};
     merged.access.align_log2 = align_log2_at(group, offset);
-    if (!is_selectable_width(target_, merged.type, merged.access, !group.is_store)) return 0;
+    if (!model::is_legal_access(target_, bits_of(merged.type), merged.access, !group.is_store)) return 0;
     if (merged.access.align() < 4 && address_type(group.access.space) == Type::b32) return 0;
     merged.address_flags = fn_[fn_[members[0].value].operand(0)].flags;
     merged.members.assign(members.begin(), members.begin() + count);
@@ -221,10 +221,10 @@ class Planner {
   const Function& fn_;
   std::array<Group, kMaxOpenGroups> groups_;  // The open ones first, oldest first.
   size_t open_ = 0;
-  std::vector<Merged> merged_;
+  std::vector<MergedAccess> merged_;
 };
 
-Value address_of(Builder& build, const Merged& merged) {
+Value address_of(Builder& build, const MergedAccess& merged) {
   const Value offset = build.constant(address_type(merged.access.space), merged.offset);
   return merged.base ? build.op(Op::ptr_add, {merged.base, offset}, merged.address_flags) : offset;
 }
@@ -233,7 +233,7 @@ Value dword_of(Builder& build, Value value, int64_t index) {
   return build.type_of(value) == Type::b32 ? value : build.extract(value, index);
 }
 
-Value load_member(Builder& build, Merged& merged, Value member) {
+Value load_member(Builder& build, MergedAccess& merged, Value member) {
   if (!merged.loaded) merged.loaded = build.load(merged.type, address_of(build, merged), merged.access);
   const Type type = build.type_of(member);
   const int64_t offset = std::ranges::find(merged.members, member, &Member::value)->offset - merged.offset;
@@ -244,7 +244,7 @@ Value load_member(Builder& build, Merged& merged, Value member) {
   return build.emit(Op::trunc, type, {build.op(Op::lshr, {dwords[0], build.b32(8 * (offset % 4))})});
 }
 
-void store_members(Builder& build, const Merged& merged) {
+void store_members(Builder& build, const MergedAccess& merged) {
   std::array<Value, kWidestVectorAccess / 4> dwords;
   for (const Member& member : merged.members) {
     const Value value = build.function()[member.value].operand(1);
@@ -263,9 +263,9 @@ void store_members(Builder& build, const Merged& merged) {
 
 }  // namespace
 
-void merge_accesses(const Module& module, Function& fn) {
-  std::vector<Merged> plan = Planner(module.target, fn).run();
-  if (plan.empty()) return;
+Preserved merge_accesses(const Module& module, Function& fn, Analyses& /*analyses*/) {
+  std::vector<MergedAccess> plan = Planner(module.target, fn).run();
+  if (plan.empty()) return Preserved::all;
   IdVector<Value, MergedId> merged_into(fn.insts.size());
   for (size_t i = 0; i < plan.size(); ++i) {
     for (const Member& member : plan[i].members) merged_into[member.value] = MergedId(i);
@@ -274,12 +274,13 @@ void merge_accesses(const Module& module, Function& fn) {
   Rewriter rewriter(fn);
   rewriter.run([&](Value value) {
     if (!merged_into[value]) return value;
-    Merged& merged = plan[merged_into[value].index];
+    MergedAccess& merged = plan[merged_into[value].index];
     if (merged.base) merged.base = rewriter.mapped(merged.base);
     if (fn[value].op == Op::load) return load_member(rewriter.builder(), merged, value);
     if (value == merged.last) store_members(rewriter.builder(), merged);
     return Value();
   });
+  return Preserved::cfg;
 }
 
 }  // namespace lanewise::opt

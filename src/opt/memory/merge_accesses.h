@@ -1,13 +1,14 @@
 #pragma once
 
-#include "ir/module.h"
+#include "ir/analysis/analyses.h"
 
 namespace lanewise::opt {
 
-/// Merges plain loads, or stores, of neighbouring bytes from one base in one block into the widest
-/// accesses that selection takes. Loads move up to the first of them, and stores down to the last.
+/// The load and store vectoriser: merges plain loads, or stores, of neighbouring bytes from one base in one
+/// block into the widest accesses that the processor has. Loads move up to the first of them, and stores down
+/// to the last.
 /// Needs:  addresses as `simplify` leaves them.
-/// Costs:  linear: at most 16 groups of at most 64 accesses are open at once.
-void merge_accesses(const ir::Module& module, ir::Function& fn);
+/// Costs:  linear, since the groups that are open at once are bounded in number and size.
+ir::Preserved merge_accesses(const ir::Module& module, ir::Function& fn, ir::Analyses& analyses);
 
 }  // namespace lanewise::opt

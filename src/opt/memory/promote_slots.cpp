@@ -3,24 +3,26 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/analysis/address.h"
-#include "ir/analysis/dominators.h"
+#include "ir/analysis/accesses.h"
 #include "ir/cfg.h"
 #include "ir/rewrite.h"
+#include "support/bits.h"
 
 namespace lanewise::opt {
 namespace {
 
 using namespace ir;
 
+/// 128 VGPRs. A tuned bound: a larger variable is likely to be spilled again.
 constexpr uint32_t kMaxSlotBytes = 512;
+/// Dominance frontiers can be quadratic in size. This arbitrary budget keeps the time linear.
 constexpr size_t kWorkPerInstruction = 64;
 
 /// A dword of a promoted slot.
 using Variable = Id<struct VariableTag>;
 
-/// Where a pointer points, if that is a constant place in a slot.
-struct Place {
+/// Where a pointer points, if that is a constant offset in a slot.
+struct SlotOffset {
   StackSlotId slot;
   uint32_t offset = 0;
 };
@@ -31,57 +33,61 @@ class Promoter {
       : fn_(fn),
         rewriter_(fn),
         build_(rewriter_.builder()),
-        places_(fn.insts.size()),
-        stays_(fn.slots.size()),
+        pointers_(fn.insts.size()),
+        stays_in_memory_(fn.slots.size()),
         first_variable_(fn.slots.size()),
         budget_(kWorkPerInstruction * fn.insts.size()) {}
 
-  void run() {
-    find_places();
+  /// Gives whether any slot is gone.
+  bool run(Analyses& analyses) {
+    find_slot_pointers();
     if (count_variables()) {
-      const Dominators dominators(fn_);
-      if (!find_frontiers(dominators) || !find_joins()) return;
+      const Dominators& dominators = analyses.dominators();
+      if (!find_dominance_frontiers(dominators) || !place_phis()) return false;
       rename(dominators);
     }
+    bool changed = false;
     for (const StackSlotId slot : fn_.slots.ids()) {
-      if (!stays_[slot]) fn_.slots[slot].bytes = 0;
+      if (!stays_in_memory_[slot]) changed |= std::exchange(fn_.slots[slot].bytes, 0) != 0;
     }
+    return changed;
   }
 
  private:
-  struct Join {
+  struct VariablePhi {
     Variable variable;
     Value phi;
   };
 
-  bool is_promotable_use(const Inst& inst, unsigned operand, Place place) const {
+  bool is_promotable_use(const Inst& inst, unsigned operand, SlotOffset pointer) const {
     if (operand != 0) return false;
     if (inst.op == Op::ptr_add) return fn_.constant_bits(inst.operand(1)).has_value();
     if ((inst.op != Op::load && inst.op != Op::store) || !is_plain(inst.access())) return false;
     const uint64_t bytes = bits_of(accessed_type(fn_, inst)) / 8;
-    return place.offset + bytes <= fn_.slots[place.slot].bytes &&
-           place.offset % 4 + std::min<uint64_t>(bytes, 4) <= 4;
+    return pointer.offset + bytes <= fn_.slots[pointer.slot].bytes &&
+           pointer.offset % 4 + std::min<uint64_t>(bytes, 4) <= 4;
   }
 
   void check_uses(Value value) {
     const Inst& inst = fn_[value];
     for (unsigned i = 0; i < inst.operand_count; ++i) {
-      const Place place = places_[inst.operand(i)];
-      if (!place.slot) continue;
-      if (!is_promotable_use(inst, i, place)) {
-        stays_[place.slot] = true;
+      const SlotOffset pointer = pointers_[inst.operand(i)];
+      if (!pointer.slot) continue;
+      if (!is_promotable_use(inst, i, pointer)) {
+        stays_in_memory_[pointer.slot] = true;
       } else if (inst.op == Op::ptr_add) {
-        places_[value] = {place.slot, static_cast<uint32_t>(place.offset + fn_[inst.operand(1)].bits())};
+        pointers_[value] = {pointer.slot,
+                            static_cast<uint32_t>(pointer.offset + fn_[inst.operand(1)].bits())};
       } else {
         accesses_.push_back(value);
       }
     }
   }
 
-  void find_places() {
+  void find_slot_pointers() {
     for (const Block& block : fn_.blocks) {
       for (const Value value : block.insts) {
-        if (fn_[value].op == Op::slot_address) places_[value].slot = fn_[value].slot();
+        if (fn_[value].op == Op::slot_address) pointers_[value].slot = fn_[value].slot();
         check_uses(value);
       }
     }
@@ -92,9 +98,9 @@ class Promoter {
 
   bool count_variables() {
     for (const Value access : accesses_) {
-      const StackSlotId slot = places_[fn_[access].operand(0)].slot;
-      stays_[slot] |= fn_.slots[slot].bytes > kMaxSlotBytes;
-      if (stays_[slot] || first_variable_[slot]) continue;
+      const StackSlotId slot = pointers_[fn_[access].operand(0)].slot;
+      stays_in_memory_[slot] |= fn_.slots[slot].bytes > kMaxSlotBytes;
+      if (stays_in_memory_[slot] || first_variable_[slot]) continue;
       first_variable_[slot] = Variable(current_.size());
       current_.resize(current_.size() + divide_up(fn_.slots[slot].bytes, 4), fn_.undef(Type::b32));
     }
@@ -104,10 +110,11 @@ class Promoter {
   /// The first that a load or store touches; none if its address is not in a promoted slot.
   Variable variable_of(const Inst& inst) const {
     const Value address = inst.operand(0);
-    if (address.index >= places_.size()) return {};
-    const Place place = places_[address];
-    return place.slot && !stays_[place.slot] ? Variable(first_variable_[place.slot].index + place.offset / 4)
-                                             : Variable();
+    if (address.index >= pointers_.size()) return {};
+    const SlotOffset pointer = pointers_[address];
+    return pointer.slot && !stays_in_memory_[pointer.slot]
+               ? Variable(first_variable_[pointer.slot].index + pointer.offset / 4)
+               : Variable();
   }
 
   bool spend(size_t work) {
@@ -115,7 +122,7 @@ class Promoter {
     return budget_ != 0;
   }
 
-  bool find_frontiers(const Dominators& dominators) {
+  bool find_dominance_frontiers(const Dominators& dominators) {
     frontiers_.resize(fn_.blocks.size());
     for (const BlockId join : fn_.blocks.ids()) {
       for (BlockId block : fn_[join].predecessors) {
@@ -129,7 +136,7 @@ class Promoter {
     return true;
   }
 
-  bool find_joins() {
+  bool place_phis() {
     IdVector<Variable, std::vector<BlockId>> stores(current_.size());
     for (const Value access : accesses_) {
       const Inst& inst = fn_[access];
@@ -138,16 +145,16 @@ class Promoter {
       for (unsigned i = 0; i < dwords_of(accessed_type(fn_, inst)); ++i)
         stores[Variable(first.index + i)].push_back(inst.block);
     }
-    joins_.resize(fn_.blocks.size());
+    phis_.resize(fn_.blocks.size());
     for (const Variable variable : stores.ids()) {
       for (std::vector<BlockId>& work = stores[variable]; !work.empty();) {
         const BlockId block = work.back();
         work.pop_back();
         for (const BlockId join : frontiers_[block]) {
           if (!spend(1)) return false;
-          if (!joins_[join].empty() && joins_[join].back().variable == variable) continue;
+          if (!phis_[join].empty() && phis_[join].back().variable == variable) continue;
           spend(fn_[join].predecessors.size());
-          joins_[join].push_back({variable});
+          phis_[join].push_back({variable});
           work.push_back(join);
         }
       }
@@ -160,36 +167,37 @@ class Promoter {
   }
 
   void rename(const Dominators& dominators) {
-    IdVector<BlockId, std::vector<std::pair<BlockId, uint32_t>>> edges_to_joins(fn_.blocks.size());
+    IdVector<BlockId, std::vector<std::pair<BlockId, uint32_t>>> edges_to_phis(fn_.blocks.size());
     for (const BlockId block : fn_.blocks.ids()) {
-      if (joins_[block].empty()) continue;
+      if (phis_[block].empty()) continue;
       const std::vector<BlockId>& predecessors = fn_[block].predecessors;
       const std::vector<Value> operands(predecessors.size(), fn_.undef(Type::b32));
-      for (Join& join : joins_[block]) join.phi = fn_.create(Op::phi, Type::b32, operands);
+      for (VariablePhi& placed : phis_[block]) placed.phi = fn_.create(Op::phi, Type::b32, operands);
       for (uint32_t i = 0; i < predecessors.size(); ++i)
-        edges_to_joins[predecessors[i]].emplace_back(block, i);
+        edges_to_phis[predecessors[i]].emplace_back(block, i);
     }
 
     const auto enter = [&](BlockId block) {
       for (; !undo_.empty() && !dominators.dominates(undo_.back().block, block); undo_.pop_back())
         current_[undo_.back().variable] = undo_.back().before;
-      for (const Join& join : joins_[block]) {
-        fn_[join.phi].block = block;
-        fn_[block].insts.push_back(join.phi);
-        assign(join.variable, join.phi);
+      for (const VariablePhi& placed : phis_[block]) {
+        fn_[placed.phi].block = block;
+        fn_[block].insts.push_back(placed.phi);
+        assign(placed.variable, placed.phi);
       }
     };
     const auto visit = [&](Value value) {
       const Inst inst = fn_[value];
       if (inst.has(Trait::terminator)) {
-        for (const auto& [block, operand] : edges_to_joins[inst.block]) {
-          for (const Join& join : joins_[block]) fn_[join.phi].operands()[operand] = current_[join.variable];
+        for (const auto& [block, operand] : edges_to_phis[inst.block]) {
+          for (const VariablePhi& placed : phis_[block])
+            fn_[placed.phi].operands()[operand] = current_[placed.variable];
         }
       }
-      if (places_[value].slot && !stays_[places_[value].slot]) return Value();
+      if (pointers_[value].slot && !stays_in_memory_[pointers_[value].slot]) return Value();
       const Variable first = inst.op == Op::load || inst.op == Op::store ? variable_of(inst) : Variable();
       if (!first) return value;
-      const unsigned shift = 8 * (places_[inst.operand(0)].offset % 4);
+      const unsigned shift = 8 * (pointers_[inst.operand(0)].offset % 4);
       if (inst.op == Op::load) return read(first, inst.type, shift);
       write(first, inst.operand(1), shift);
       return Value();
@@ -230,12 +238,12 @@ class Promoter {
   Function& fn_;
   Rewriter rewriter_;
   Builder& build_;
-  IdVector<Value, Place> places_;
-  IdVector<StackSlotId, uint8_t> stays_;
+  IdVector<Value, SlotOffset> pointers_;
+  IdVector<StackSlotId, uint8_t> stays_in_memory_;
   IdVector<StackSlotId, Variable> first_variable_;
   std::vector<Value> accesses_;
   IdVector<BlockId, std::vector<BlockId>> frontiers_;
-  IdVector<BlockId, std::vector<Join>> joins_;
+  IdVector<BlockId, std::vector<VariablePhi>> phis_;
   IdVector<Variable, Value> current_;
   std::vector<Undo> undo_;
   size_t budget_;
@@ -243,8 +251,8 @@ class Promoter {
 
 }  // namespace
 
-void promote_slots(const Module& /*module*/, Function& fn) {
-  if (!fn.slots.empty()) Promoter(fn).run();
+Preserved promote_slots(const Module& /*module*/, Function& fn, Analyses& analyses) {
+  return has_stack_variables(fn) && Promoter(fn).run(analyses) ? Preserved::cfg : Preserved::all;
 }
 
 }  // namespace lanewise::opt

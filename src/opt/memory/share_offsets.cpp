@@ -3,20 +3,25 @@
 #include <algorithm>
 #include <map>
 
-#include "ir/analysis/address.h"
-#include "ir/analysis/dominators.h"
+#include "ir/analysis/pointers.h"
 #include "ir/rewrite.h"
+#include "support/bits.h"
+#include "target/model/access_legality.h"
 
 namespace lanewise::opt {
 namespace {
 
 using namespace ir;
 
+/// An arbitrary bound on the instructions that are read for one offset. What lies beyond counts as opaque.
 constexpr unsigned kMaxVisits = 48;
+/// The margin below 2^32 that `in_bounds` guarantees.
 constexpr unsigned kMaxDistanceBits = 16;
+/// An arbitrary bound on the anchors with the same terms. Each holds a register.
 constexpr size_t kMaxAnchors = 4;
 
-/// A factor times a value, or times a `Quotient` whose number is above those of the values.
+/// One term of a sum: the number of a value or of a `Quotient`, and its factor. Quotients are numbered down
+/// from the top.
 using Term = std::pair<uint32_t, uint32_t>;
 using Terms = std::vector<Term>;
 
@@ -111,10 +116,10 @@ class SumReader {
   unsigned visits_ = 0;
 };
 
-class Sharer {
+class OffsetSharer {
  public:
-  Sharer(const Target& target, Function& fn)
-      : target_(target), fn_(fn), rewriter_(fn), dominators_(fn), reader_(fn) {}
+  OffsetSharer(const Target& target, Function& fn, Analyses& analyses)
+      : target_(target), fn_(fn), rewriter_(fn), dominators_(analyses.dominators()), reader_(fn) {}
 
   void run() {
     rewriter_.run([&](Value value) {
@@ -124,7 +129,7 @@ class Sharer {
   }
 
  private:
-  /// An access whose offset is `offset + displacement`.
+  /// An earlier access, whose offset is `offset + displacement`, and from which later ones may take theirs.
   struct Anchor {
     BlockId block;
     Value offset;
@@ -133,15 +138,13 @@ class Sharer {
   };
 
   bool fits_instruction(int64_t displacement, bool is_local) const {
-    if (is_local) return displacement >= 0 && displacement <= UINT16_MAX;
-    const Processor& processor = *target_.processor;
-    if (processor.global_offset_bits != 0) return fits_signed(displacement, processor.global_offset_bits);
-    return displacement >= 0 && displacement >> processor.buffer_offset_bits == 0;
+    const Access access{.space = is_local ? AddressSpace::local : AddressSpace::global};
+    return model::fits_offset(target_, access, displacement, /*is_divergent=*/true);
   }
 
   void share(Value access) {
     const Inst inst = fn_[access];
-    const Address address = address_of(fn_, inst.operand(0));
+    const Address address = split_address(fn_, inst.operand(0));
     if (!address.base) return;
     const bool is_local = inst.access().space == AddressSpace::local;
     const Inst sum = fn_[address.base];
@@ -182,7 +185,7 @@ class Sharer {
   const Target& target_;
   Function& fn_;
   Rewriter rewriter_;
-  const Dominators dominators_;
+  const Dominators& dominators_;
   SumReader reader_;
   std::map<Terms, std::vector<Anchor>> local_;
   std::map<Terms, std::vector<Anchor>> global_;
@@ -190,6 +193,9 @@ class Sharer {
 
 }  // namespace
 
-void share_offsets(const Module& module, Function& fn) { Sharer(module.target, fn).run(); }
+Preserved share_offsets(const Module& module, Function& fn, Analyses& analyses) {
+  OffsetSharer(module.target, fn, analyses).run();
+  return Preserved::cfg;
+}
 
 }  // namespace lanewise::opt

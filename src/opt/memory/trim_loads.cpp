@@ -2,14 +2,13 @@
 
 #include "ir/resource.h"
 #include "ir/rewrite.h"
-#include "legalize/expand/legalize_memory.h"
 #include "support/bits.h"
+#include "target/model/access_legality.h"
 
 namespace lanewise::opt {
 namespace {
 
 using namespace ir;
-using namespace legalize;
 
 /// A bit for each of a value's dwords.
 using Dwords = uint8_t;
@@ -31,7 +30,7 @@ Dwords kept_of(const Target& target, const Inst& load, Dwords read) {
   unsigned count = std::bit_width(read);
   // Most scalar loads come in powers of two, and three dwords of LDS want the alignment of four.
   if (count == 3 && (load.access().flags.has(AccessFlag::invariant) ||
-                     !is_selectable_width(target, Type::b96, load.access(), true)))
+                     !model::is_legal_access(target, bits_of(Type::b96), load.access(), true)))
     count = dwords_of(load.type);
   return low_bits(count);
 }
@@ -49,7 +48,7 @@ void trim(Inst& load, Dwords kept) {
 
 }  // namespace
 
-void trim_loads(const Module& module, Function& fn) {
+Preserved trim_loads(const Module& module, Function& fn, Analyses& /*analyses*/) {
   IdVector<Value, Dwords> read(fn.insts.size());
   std::vector<Value> loads;
   for (const Block& block : fn.blocks) {
@@ -70,7 +69,7 @@ void trim_loads(const Module& module, Function& fn) {
     kept[load] = dwords;
     trim(fn[load], dwords);
   }
-  if (kept.empty()) return;
+  if (kept.empty()) return Preserved::all;
   Rewriter(fn).run([&](Value value) {
     Inst& inst = fn[value];
     const Dwords dwords = inst.op == Op::extract ? kept[inst.operand(0)] : 0;
@@ -78,6 +77,7 @@ void trim_loads(const Module& module, Function& fn) {
     inst.payload = Index(std::popcount(dwords & low_bits(inst.index())));
     return std::has_single_bit(dwords) ? inst.operand(0) : value;
   });
+  return Preserved::cfg;
 }
 
 }  // namespace lanewise::opt

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "ir/module.h"
+#include "ir/analysis/analyses.h"
 
 namespace lanewise::opt {
 
-/// Leaves out of a load the last dwords that nothing reads, and out of an image load the unread channels.
-/// Needs: no dead code.
-/// Costs: linear.
-void trim_loads(const ir::Module& module, ir::Function& fn);
+/// Narrows loads to their demanded elements: drops the last dwords of a load, and the channels of an image
+/// load, that nothing reads.
+/// Needs:  no dead code, whose reads would count.
+/// Costs:  linear.
+ir::Preserved trim_loads(const ir::Module& module, ir::Function& fn, ir::Analyses& analyses);
 
 }  // namespace lanewise::opt

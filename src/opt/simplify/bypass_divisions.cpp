@@ -7,13 +7,12 @@
 
 #include "ir/cfg.h"
 #include "ir/rewrite.h"
-#include "legalize/expand/expand_emitter.h"
+#include "ir/transform/emitter.h"
 
 namespace lanewise::opt {
 namespace {
 
 using namespace ir;
-using namespace legalize;
 
 bool is_signed(Op op) { return op == Op::sdiv || op == Op::srem; }
 bool is_remainder(Op op) { return op == Op::urem || op == Op::srem; }
@@ -66,10 +65,12 @@ Results divide_either_way(Emitter& e, Value dividend, Value divisor, bool with_s
 
 }  // namespace
 
-void bypass_divisions(const Module& module, Function& fn) {
-  if (std::ranges::none_of(fn.insts, [&](const Inst& inst) { return is_wide_division(fn, inst); })) return;
+Preserved bypass_divisions(const Module& module, Function& fn, Analyses& /*analyses*/) {
+  if (std::ranges::none_of(fn.insts, [&](const Inst& inst) { return is_wide_division(fn, inst); }))
+    return Preserved::all;
   // A whole-wave computation may not span a branch.
-  if (std::ranges::any_of(fn.insts, [](const Inst& inst) { return inst.op == Op::whole_wave; })) return;
+  if (std::ranges::any_of(fn.insts, [](const Inst& inst) { return inst.op == Op::whole_wave; }))
+    return Preserved::all;
   Rewriter rewriter(fn);
   Emitter e(module.target, rewriter.builder());
   std::map<std::tuple<Value, Value, bool>, Results> in_block;
@@ -82,6 +83,7 @@ void bypass_divisions(const Module& module, Function& fn) {
     return is_remainder(inst.op) ? results.remainder : results.quotient;
   };
   rewriter.run(visit, [&](BlockId /*block*/) { in_block.clear(); });
+  return Preserved::nothing;
 }
 
 }  // namespace lanewise::opt

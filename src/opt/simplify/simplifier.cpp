@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "ir/counted.h"
+#include "target/model/launch.h"
+#include "target/model/memory_limits.h"
 
 namespace lanewise::opt {
 
@@ -11,13 +13,14 @@ using namespace ir;
 
 namespace {
 
-/// How deep rules may call on rules. Past it, values are only folded and numbered.
+/// How deep peepholes may recurse. Past it, values are only folded and numbered. The bound is arbitrary, and
+/// ensures that rules which undo each other end.
 constexpr unsigned kMaxDepth = 8;
-constexpr size_t kMaxHoistedFrom = 32;      // Instructions in the block.
-constexpr uint32_t kMaxHoistDistance = 16;  // In blocks: the value holds a register all that way.
-constexpr uint64_t kKernargAlign = 16;
-constexpr uint64_t kDispatchPacketAlign = 4;
-constexpr unsigned kScratchAddressBits = 24;
+/// An arbitrary bound on the instructions of a block that a value is hoisted from, as each hoist searches
+/// them.
+constexpr size_t kMaxHoistedFrom = 32;
+/// In blocks. A tuned bound: the value holds a register all that way.
+constexpr uint32_t kMaxHoistDistance = 16;
 
 uint32_t hash_of(const Inst& inst) {
   constexpr uint64_t kGolden = 0x9e3779b97f4a7c15;
@@ -38,7 +41,7 @@ bool same(const Inst& a, const Inst& b) {
          (a.has(Trait::commutative) && a.operand(0) == b.operand(1) && a.operand(1) == b.operand(0));
 }
 
-bool is_repeatable(const Inst& inst) {
+bool can_be_numbered(const Inst& inst) {
   if (inst.has_effects() || is_counted(inst)) return false;
   if (inst.op == Op::load) return inst.access().flags.has(AccessFlag::invariant);
   return !inst.has(Trait::reads_memory);
@@ -55,11 +58,11 @@ KnownBits aligned(unsigned bits, uint64_t alignment) {
 
 }  // namespace
 
-Simplifier::Simplifier(const Module& module, Builder& builder)
+Simplifier::Simplifier(const Module& module, Builder& builder, const Dominators& dominators)
     : module_(module),
       builder_(builder),
       fn_(builder.function()),
-      dominators_(fn_),
+      dominators_(dominators),
       facts_(fn_.insts.size() + fn_.insts.size() / 4) {
   size_t count = 64;
   for (const Block& block : fn_.blocks) count += block.insts.size();
@@ -68,12 +71,13 @@ Simplifier::Simplifier(const Module& module, Builder& builder)
 
 KnownBits Simplifier::leaf_bits(const Expression& e) const {
   switch (e.op) {
-    case Op::kernarg_ptr: return aligned(64, kKernargAlign);
-    case Op::dispatch_ptr: return aligned(64, kDispatchPacketAlign);
+    case Op::kernarg_ptr: return aligned(64, model::kKernargAlign);
+    case Op::dispatch_ptr: return aligned(64, model::kDispatchPacketAlign);
     case Op::global_address: return aligned(bits_of(e.type), module_.globals[e.payload.as<GlobalId>()].align);
-    case Op::slot_address: return aligned(kScratchAddressBits, fn_.slots[e.payload.as<StackSlotId>()].align);
+    case Op::slot_address:
+      return aligned(model::kScratchAddressBits, fn_.slots[e.payload.as<StackSlotId>()].align);
     case Op::work_item_id: {
-      if (!fn_.kernel) return KnownBits::at_most(KernelSignature().max_group_size - 1);
+      if (!fn_.kernel) return KnownBits::at_most(model::kMaxGroupSize - 1);
       const KernelSignature& signature = fn_.kernel->signature;
       const uint32_t required = signature.required_group_size[e.payload.number<Axis>()];
       return KnownBits::at_most((required != 0 ? required : signature.max_group_size) - 1);
@@ -99,7 +103,7 @@ Facts Simplifier::facts_of(const Expression& e) const {
   return result;
 }
 
-Value Simplifier::apply_rules(Expression& e, KnownBits result) {
+Value Simplifier::apply_peepholes(Expression& e, KnownBits result) {
   if (!has_trait(e.op, Trait::speculatable))
     return has_trait(e.op, Trait::addressed) ? simplify_access(*this, e) : Value();
   if (e.count == 0) return {};
@@ -120,7 +124,7 @@ void Simplifier::hold_block() {
   }
 }
 
-/// Rules look at most two steps up. An address only sheds constants to its access.
+/// Peepholes look at most two levels up. Addresses are exempt, as they only give constants to their access.
 bool Simplifier::reaches_held(const Expression& e) const {
   if (e.op == Op::ptr_add || !is_foldable(e.op)) return false;
   const auto is_held = [&](Value value) { return value.index < held_.size() && held_[value]; };
@@ -138,7 +142,7 @@ Value Simplifier::make(Expression& e, Value original) {
   if (e.type != Type::none && known.bits.is_constant()) return constant(e.type, known.bits.one);
   if (depth_ < kMaxDepth && (held_.empty() || !reaches_held(e))) {
     ++depth_;
-    const Value better = apply_rules(e, known.bits);
+    const Value better = apply_peepholes(e, known.bits);
     --depth_;
     if (better) return better;
   }
@@ -148,7 +152,7 @@ Value Simplifier::make(Expression& e, Value original) {
                   .flags = e.flags,
                   .first_operand = e.operand.data(),
                   .payload = e.payload};
-  return is_repeatable(inst) ? number(inst, original, known) : place(inst, original, known);
+  return can_be_numbered(inst) ? number(inst, original, known) : materialize(inst, original, known);
 }
 
 Value Simplifier::make_wide_tuple(Value original) {
@@ -171,27 +175,28 @@ void Simplifier::grow_table() {
   }
 }
 
-/// Moves integer arithmetic out of a short side of an `if`, when the other side needs it too or, if there is
-/// none, the code after it.
+/// GVN hoisting, a simple form of partial redundancy elimination (PRE): moves integer arithmetic out of a
+/// short arm of an `if`, when the other arm needs it too or, if there is none, the code after the `if`.
 bool Simplifier::hoist(Value value) {
   Inst& inst = fn_[value];
-  Block& side = fn_[inst.block];
+  Block& arm = fn_[inst.block];
   if (!inst.has(Trait::integer) || inst.has(Trait::expanded) || inst.type == Type::b1) return false;
-  if (side.predecessors.size() != 1 || side.successors.size() != 1 || side.insts.size() > kMaxHoistedFrom ||
+  if (arm.predecessors.size() != 1 || arm.successors.size() != 1 || arm.insts.size() > kMaxHoistedFrom ||
       builder_.block().index - inst.block.index > kMaxHoistDistance)
     return false;
-  if (std::ranges::any_of(side.insts, [&](Value other) { return fn_[other].op == Op::schedule_barrier; }))
+  if (std::ranges::any_of(arm.insts, [&](Value other) { return fn_[other].op == Op::schedule_barrier; }))
     return false;
-  const BlockId head = side.predecessors[0];
-  const std::vector<BlockId>& ways = fn_[head].successors;
-  const bool in_other_side = std::ranges::count(ways, builder_.block()) != 0;
-  if (ways.size() != 2 || (!in_other_side && std::ranges::count(ways, side.successors[0]) == 0)) return false;
+  const BlockId head = arm.predecessors[0];
+  const std::vector<BlockId>& successors = fn_[head].successors;
+  const bool in_other_arm = std::ranges::count(successors, builder_.block()) != 0;
+  if (successors.size() != 2 || (!in_other_arm && std::ranges::count(successors, arm.successors[0]) == 0))
+    return false;
   const auto is_ready = [&](Value operand) {
     return !fn_[operand].block || dominators_.dominates(fn_[operand].block, head);
   };
   if (!dominators_.dominates(head, builder_.block()) || !std::ranges::all_of(inst.operands(), is_ready))
     return false;
-  std::erase(side.insts, value);
+  std::erase(arm.insts, value);
   fn_[head].insts.insert(fn_[head].insts.end() - 1, value);
   inst.block = head;
   return true;
@@ -204,7 +209,7 @@ bool Simplifier::reuse(Value value, const Inst& inst, const Facts& known) {
   if (earlier.block != here &&
       (is_tied_to_block(inst) || (!dominators_.dominates(earlier.block, here) && !hoist(value))))
     return false;
-  // What followed from the earlier one's promises need not hold for this one's users.
+  // The earlier one may be poison where this one is not, so only the common flags and known bits remain.
   earlier.flags = earlier.flags & inst.flags;
   facts_[value].bits = facts_[value].bits.either(known.bits);
   return true;
@@ -216,11 +221,11 @@ Value Simplifier::number(const Inst& inst, Value original, Facts known) {
     if (fn_[operand].block && (!newest || operand > newest)) newest = operand;
   }
   if (newest) {
-    const Value first = facts(newest).first_reader;
+    const Value first = facts(newest).first_user;
     if (!first || same(fn_[first], inst)) {
       if (first && reuse(first, inst, known)) return first;
-      const Value value = place(inst, original, known);
-      return facts_[newest].first_reader = value;
+      const Value value = materialize(inst, original, known);
+      return facts_[newest].first_user = value;
     }
   }
   if (3 * table_count_ > 2 * table_.size()) grow_table();
@@ -228,11 +233,11 @@ Value Simplifier::number(const Inst& inst, Value original, Facts known) {
   Entry& entry = entry_for(inst, hash);
   if (entry.value && reuse(entry.value, inst, known)) return entry.value;
   table_count_ += !entry.value;
-  entry = {place(inst, original, known), hash};
+  entry = {materialize(inst, original, known), hash};
   return entry.value;
 }
 
-Value Simplifier::place(const Inst& inst, Value original, Facts known) {
+Value Simplifier::materialize(const Inst& inst, Value original, Facts known) {
   // In the entry block, one copy of an input serves every use, and no loop holds it.
   const bool hoisted = inst.has(Trait::kernel_input) && builder_.block() != kEntry;
   Value value = original;

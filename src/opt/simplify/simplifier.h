@@ -1,6 +1,6 @@
 #pragma once
 
-// What the parts of `simplify` share.
+// The engine of `simplify_instructions`, and its sets of peepholes.
 
 #include "ir/analysis/dominators.h"
 #include "ir/analysis/known_bits.h"
@@ -16,15 +16,16 @@ struct Facts {
   bool varying = false;
   /// Set for an original b64 instruction if some use reads its upper half.
   bool upper_half_used = false;
-  /// The first numbered value of which this is the newest operand. Most have no other, so this spares them
-  /// the hash table, which outgrows the caches.
-  ir::Value first_reader;
+  /// The first numbered instruction whose newest operand this is. Most values have no second such user, so
+  /// looking here first spares them the hash table, which outgrows the caches.
+  ir::Value first_user;
 };
 
-/// Makes values in their simplest form, reusing equal ones that dominate the builder's block.
+/// Makes values in their simplest form, and numbers them: an equal value that dominates the builder's block
+/// is reused.
 class Simplifier {
  public:
-  Simplifier(const ir::Module& module, ir::Builder& builder);
+  Simplifier(const ir::Module& module, ir::Builder& builder, const ir::Dominators& dominators);
 
   const ir::Module& module() const { return module_; }
   ir::Function& function() const { return fn_; }
@@ -48,8 +49,8 @@ class Simplifier {
     return facts_[value];
   }
 
-  /// If `original` is given and no other value will do, it becomes the expression and is returned,
-  /// for the caller to list. The expression may change.
+  /// Folds, applies the peepholes and numbers the result, changing `expression` on the way. If that takes a
+  /// new instruction and `original` is given, that one is overwritten and returned, for the caller to list.
   ir::Value make(ir::Expression& expression, ir::Value original = {});
   ir::Value make_wide_tuple(ir::Value original);
 
@@ -70,8 +71,8 @@ class Simplifier {
   ir::Value zext(ir::Value value) { return make(ir::Op::zext, ir::Type::b64, {value}); }
   ir::Value sext(ir::Value value) { return make(ir::Op::sext, ir::Type::b64, {value}); }
 
-  /// From here on, no rule takes apart the arithmetic that the builder's block has so far, as that would move
-  /// its work past the scheduling barrier that comes next.
+  /// Called at a scheduling barrier. From here on, no peephole looks through the arithmetic that the
+  /// builder's block has so far, as that would move its work past the barrier.
   void hold_block();
 
  private:
@@ -83,9 +84,9 @@ class Simplifier {
 
   Facts facts_of(const ir::Expression& expression) const;
   ir::KnownBits leaf_bits(const ir::Expression& expression) const;
-  ir::Value apply_rules(ir::Expression& expression, ir::KnownBits result);
+  ir::Value apply_peepholes(ir::Expression& expression, ir::KnownBits result);
   ir::Value number(const ir::Inst& inst, ir::Value original, Facts known);
-  ir::Value place(const ir::Inst& inst, ir::Value original, Facts known);
+  ir::Value materialize(const ir::Inst& inst, ir::Value original, Facts known);
   Entry& entry_for(const ir::Inst& inst, uint32_t hash);
   bool reuse(ir::Value value, const ir::Inst& inst, const Facts& known);
   bool hoist(ir::Value value);
@@ -94,7 +95,7 @@ class Simplifier {
   const ir::Module& module_;
   ir::Builder& builder_;
   ir::Function& fn_;
-  const ir::Dominators dominators_;
+  const ir::Dominators& dominators_;
   IdVector<ir::Value, Facts> facts_;
   std::vector<Entry> table_;  // An open hash table, holding the latest of equal values.
   size_t table_count_ = 0;
@@ -102,8 +103,10 @@ class Simplifier {
   IdVector<ir::Value, uint8_t> held_;
 };
 
-// Each set of rules gives a better value for a folded expression, whose known bits are `result`, or
-// none. It may also add flags to the expression, or give it simpler operands.
+// The peepholes. Each set gives a better value for a folded expression, whose known bits are `result`, or
+// none. It may also add flags to the expression, or give it simpler operands. A peephole makes new values
+// through the `Simplifier`, which applies all the others to them. A constant operand of a commutative
+// operation is on the right.
 
 /// Masks, fields, extensions and multiplications.
 ir::Value simplify_bits(Simplifier& s, ir::Expression& e);

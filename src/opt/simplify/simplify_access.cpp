@@ -1,17 +1,19 @@
 // A memory instruction adds a constant to its address for free, and a global one also adds a b32 to a
 // scalar base. Addresses that differ only by a constant then share all their arithmetic.
 
-#include "ir/analysis/address.h"
-#include "legalize/expand/legalize_memory.h"
+#include "ir/analysis/accesses.h"
+#include "ir/analysis/pointers.h"
 #include "opt/simplify/simplifier.h"
+#include "target/model/access_legality.h"
 
 namespace lanewise::opt {
 namespace {
 
 using namespace ir;
-using namespace legalize;
 
+/// An arbitrary bound on the levels of operands in which a constant is sought.
 constexpr unsigned kMaxSplitDepth = 7;
+/// No access is wider than 64 bytes.
 constexpr unsigned kMaxUsefulAlignLog2 = 6;
 /// No larger constant is pulled out, so that sums and products of those that are cannot overflow.
 constexpr unsigned kMaxConstantBits = 28;
@@ -35,7 +37,7 @@ class Splitter {
   }
 
  private:
-  static InstFlags promise(Sum sum) {
+  static InstFlags no_wrap_flag(Sum sum) {
     if (sum == Sum::modular) return {};
     return sum == Sum::as_unsigned ? Flag::no_unsigned_wrap : Flag::no_signed_wrap;
   }
@@ -44,13 +46,13 @@ class Splitter {
     return sum == Sum::as_unsigned ? static_cast<int64_t>(bits) : sign_extend(bits, bits_of(type));
   }
 
-  /// Without its constant, a value still cannot overflow if it has only come nearer to 0.
+  /// Whether the no-wrap flag still holds without the constant, because the value has only come nearer to 0.
   bool shrinks(const Split& parts, Sum sum) const {
     return sum != Sum::as_signed || (parts.constant >= 0 && s_.non_negative(parts.rest));
   }
 
   Split split_inst(const Inst& inst, Sum sum, unsigned depth) {
-    const bool exact = inst.flags.has_all(promise(sum));
+    const bool exact = inst.flags.has_all(no_wrap_flag(sum));
     switch (inst.op) {
       case Op::constant: return {s_.constant(inst.type, 0), number(inst.bits(), inst.type, sum)};
       case Op::bit_or: return inst.flags.has(Flag::disjoint) ? split_sum(inst, sum, depth) : Split();
@@ -78,7 +80,7 @@ class Splitter {
     if (s_.constant_bits(left.rest) == 0) return {right.rest, constant};
     if (s_.constant_bits(right.rest) == 0) return {left.rest, constant};
     if (!shrinks(left, sum) || !shrinks(right, sum)) return {};
-    return {s_.op(inst.op == Op::ptr_add ? Op::ptr_add : Op::add, {left.rest, right.rest}, promise(sum)),
+    return {s_.op(inst.op == Op::ptr_add ? Op::ptr_add : Op::add, {left.rest, right.rest}, no_wrap_flag(sum)),
             constant};
   }
 
@@ -91,7 +93,7 @@ class Splitter {
     if (!fits_signed(factor, kMaxConstantBits)) return {};
     const Split parts = split(inst.operand(0), sum, depth);
     if (parts.constant == 0 || !shrinks(parts, sum)) return {};
-    return {s_.op(is_shift ? Op::shl : Op::mul, {parts.rest, inst.operand(1)}, promise(sum)),
+    return {s_.op(is_shift ? Op::shl : Op::mul, {parts.rest, inst.operand(1)}, no_wrap_flag(sum)),
             parts.constant * factor};
   }
 
@@ -118,9 +120,10 @@ Value with_constant_last(Simplifier& s, Value address, Access access) {
   if (access.space == AddressSpace::flat || s.constant_bits(address)) return address;
   const bool scratch = access.space == AddressSpace::scratch;
   const Split parts = Splitter(s).split(address, scratch ? Sum::as_unsigned : Sum::modular);
-  if (parts.constant == 0 || !fits_offset(s.module().target, access, parts.constant, s.varying(parts.rest)))
+  if (parts.constant == 0 ||
+      !model::fits_offset(s.module().target, access, parts.constant, s.varying(parts.rest)))
     return address;
-  const Address known = address_of(s.function(), address);
+  const Address known = split_address(s.function(), address);
   if (known.base == parts.rest) return address;
   return s.op(Op::ptr_add, {parts.rest, s.constant(s.type_of(address), parts.constant)},
               scratch ? Flag::no_unsigned_wrap : InstFlags());
@@ -184,7 +187,7 @@ Value simplify_access(Simplifier& s, Expression& e) {
   e.payload = access;
   e.operand[0] = with_constant_last(s, e.operand[0], access);
 
-  const Address address = address_of(s.function(), e.operand[0]);
+  const Address address = split_address(s.function(), e.operand[0]);
   if (e.op != Op::load || !is_plain(access) || access.counted || !address.base) return {};
   switch (s[address.base].op) {
     case Op::global_address: return read_constant_data(s, e.type, address);

@@ -1,4 +1,5 @@
-// Identities that an optimiser before lanewise would have applied already, but that SPIR-V still holds.
+// Algebraic identities and float constant folding: what an optimiser before lanewise would have applied
+// already, but that SPIR-V still holds.
 
 #include <cmath>
 
@@ -108,16 +109,16 @@ Value simplify_floats(Simplifier& s, const Expression& e) {
   if (e.op == Op::signed_to_float || e.op == Op::unsigned_to_float || e.op == Op::fldexp) return {};
   if (const Value folded = s.constant_bits(x) ? fold_floats(s, e) : Value()) return folded;
   if (e.flags.empty()) return {};
-  const auto is_nothing = [&](Value value) {
+  const auto is_ignorable_zero = [&](Value value) {
     return e.flags.has(Flag::no_signed_zeros) && number_of(s, value) == 0 && may_drop(s, e);
   };
   switch (e.op) {
     case Op::fmul: return simplify_product(s, e);
-    case Op::fadd: return is_nothing(y) ? x : Value();
-    case Op::fsub: return is_nothing(y) ? x : is_nothing(x) ? s.op(Op::fneg, {y}) : Value();
+    case Op::fadd: return is_ignorable_zero(y) ? x : Value();
+    case Op::fsub: return is_ignorable_zero(y) ? x : is_ignorable_zero(x) ? s.op(Op::fneg, {y}) : Value();
     case Op::fma:
-      if (is_nothing(e.operand[2])) return s.op(Op::fmul, {x, y}, e.flags);
-      if (is_nothing(x) || is_nothing(y)) return e.operand[2];
+      if (is_ignorable_zero(e.operand[2])) return s.op(Op::fmul, {x, y}, e.flags);
+      if (is_ignorable_zero(x) || is_ignorable_zero(y)) return e.operand[2];
       if (number_of(s, x) != 1 && number_of(s, y) != 1) return {};
       return s.op(Op::fadd, {number_of(s, x) == 1 ? y : x, e.operand[2]}, e.flags);
     default: return {};
@@ -133,7 +134,7 @@ std::optional<uint64_t> factor_of(Simplifier& s, const Inst& inst) {
   return bits && !is_product ? uint64_t{1} << *bits % bits_of(inst.type) : bits;
 }
 
-Value simplify_extreme_choice(Simplifier& s, const Expression& e) {
+Value select_to_min_max(Simplifier& s, const Expression& e) {
   const Inst test = s[e.operand[0]];
   if (test.op != Op::icmp || e.type != Type::b32) return {};
   const bool is_swapped = test.operand(0) != e.operand[1];
@@ -161,7 +162,7 @@ Value simplify_algebra(Simplifier& s, const Expression& e) {
         return s.make(Op::select, e.type, {x, s[y].operand(1), e.operand[2]});
       if (const Inst other = s[e.operand[2]]; other.op == Op::select && other.operand(0) == x)
         return s.make(Op::select, e.type, {x, y, other.operand(2)});
-      return simplify_extreme_choice(s, e);
+      return select_to_min_max(s, e);
     case Op::add:
       if (s[x].op == Op::sub && s[x].operand(1) == y) return s[x].operand(0);
       return s[y].op == Op::sub && s[y].operand(1) == x ? s[y].operand(0) : Value();

@@ -1,3 +1,5 @@
+// Peepholes that rest on known bits and demanded bits: masks, bit fields, shifts and narrow products.
+
 #include "opt/simplify/simplifier.h"
 
 namespace lanewise::opt {
@@ -5,6 +7,7 @@ namespace {
 
 using namespace ir;
 
+/// What `umul24` and `smul24` take. They run at four times the rate of the full multiplication.
 constexpr unsigned kFastFactorBits = 24;
 
 /// `value >> offset`, of which the low `width` bits are taken from `value` itself.
@@ -35,20 +38,20 @@ Field field_of(Simplifier& s, Value value) {
   return {value};
 }
 
-/// A value that agrees with this one in the `wanted` bits, and needs one logical operation less if it can.
-Value only_bits(Simplifier& s, Value value, uint64_t wanted) {
+/// A value that agrees with this one in the `demanded` bits, and needs one logical operation less if it can.
+Value simplify_demanded_bits(Simplifier& s, Value value, uint64_t demanded) {
   const Inst inst = s[value];
   if (inst.op != Op::bit_and && inst.op != Op::bit_or && inst.op != Op::bit_xor) return value;
   for (const unsigned side : {1, 0}) {
     const KnownBits other = s.bits(inst.operand(side));
-    if (((inst.op == Op::bit_and ? ~other.one : other.maybe) & wanted) == 0) return inst.operand(1 - side);
+    if (((inst.op == Op::bit_and ? ~other.one : other.maybe) & demanded) == 0) return inst.operand(1 - side);
   }
   return value;
 }
 
 /// Remakes the expression if one operand can be simpler, given that only some of its bits matter.
-Value with_only_bits(Simplifier& s, Expression e, unsigned operand, uint64_t wanted) {
-  const Value simpler = only_bits(s, e.operand[operand], wanted);
+Value with_demanded_bits(Simplifier& s, Expression e, unsigned operand, uint64_t demanded) {
+  const Value simpler = simplify_demanded_bits(s, e.operand[operand], demanded);
   if (simpler == e.operand[operand]) return {};
   e.operand[operand] = simpler;
   e.flags = {};
@@ -77,7 +80,7 @@ Value simplify_and(Simplifier& s, const Expression& e) {
     if (const Field field = field_of(s, x); field.value != x && width <= field.width)
       return s.op(Op::ubfe, {field.value, s.b32(field.offset), s.b32(width)});
   }
-  return with_only_bits(s, e, 0, *mask);
+  return with_demanded_bits(s, e, 0, *mask);
 }
 
 Value simplify_field(Simplifier& s, const Expression& e) {
@@ -91,18 +94,18 @@ Value simplify_field(Simplifier& s, const Expression& e) {
   if (const Field field = field_of(s, x); field.value != x && offset + width <= field.width)
     return s.op(e.op, {field.value, s.b32(field.offset + offset), e.operand[2]});
   if (is_unsigned && offset == 0) return s.op(Op::bit_and, {x, s.b32(low_bits(width))});
-  return with_only_bits(s, e, 0, low_bits(width) << offset);
+  return with_demanded_bits(s, e, 0, low_bits(width) << offset);
 }
 
 Value simplify_shift(Simplifier& s, Expression& e) {
   const Value x = e.operand[0];
   if (e.op == Op::ashr && s.non_negative(x)) return s.op(Op::lshr, {x, e.operand[1]}, e.flags);
   const std::optional<uint64_t> count = s.constant_bits(e.operand[1]);
-  if (!count) return with_only_bits(s, e, 1, bits_of(e.type) - 1);
+  if (!count) return with_demanded_bits(s, e, 1, bits_of(e.type) - 1);
   if (e.type != Type::b32) return {};
   if (e.op == Op::shl) {
     if (s.bits(x).fits(32 - *count)) e.flags |= Flag::no_unsigned_wrap;
-    return with_only_bits(s, e, 0, UINT32_MAX >> *count);
+    return with_demanded_bits(s, e, 0, UINT32_MAX >> *count);
   }
   if (const Inst inner = s[x]; inner.op == Op::shl) {
     const uint64_t left = s.constant_bits(inner.operand(1)).value_or(32);
@@ -110,7 +113,7 @@ Value simplify_shift(Simplifier& s, Expression& e) {
       return s.op(e.op == Op::lshr ? Op::ubfe : Op::sbfe,
                   {inner.operand(0), s.b32(*count - left), s.b32(32 - *count)});
   }
-  return with_only_bits(s, e, 0, UINT32_MAX << *count);
+  return with_demanded_bits(s, e, 0, UINT32_MAX << *count);
 }
 
 /// The scalar unit has only the full multiplication, so uniform products keep it.
@@ -132,7 +135,7 @@ bool cannot_wrap(Simplifier& s, Value x, Value y) {
   return s.bits(x).maybe <= low_bits(bits_of(s.type_of(x))) - s.bits(y).maybe;
 }
 
-Value simplify_extreme(Simplifier& s, const Expression& e) {
+Value simplify_min_max(Simplifier& s, const Expression& e) {
   const Value x = e.operand[0];
   const Value y = e.operand[1];
   if ((e.op == Op::smin || e.op == Op::smax) && !(s.non_negative(x) && s.non_negative(y))) return {};
@@ -143,7 +146,7 @@ Value simplify_extreme(Simplifier& s, const Expression& e) {
 }
 
 /// Without NaNs, and with either zero as good as the other, `a < b ? a : b` is a minimum.
-Value simplify_float_choice(Simplifier& s, const Expression& e) {
+Value select_to_float_min_max(Simplifier& s, const Expression& e) {
   constexpr uint64_t kLess = 1;
   constexpr uint64_t kGreater = 4;
   const Inst test = s[e.operand[0]];
@@ -162,9 +165,9 @@ Value simplify_bits(Simplifier& s, Expression& e) {
   const Value x = e.operand[0];
   const Value y = e.operand[1];
   switch (e.op) {
-    case Op::select: return simplify_float_choice(s, e);
-    case Op::high16: return with_only_bits(s, e, 0, 0xffff0000);
-    case Op::trunc: return with_only_bits(s, e, 0, low_bits(bits_of(e.type)));
+    case Op::select: return select_to_float_min_max(s, e);
+    case Op::high16: return with_demanded_bits(s, e, 0, 0xffff0000);
+    case Op::trunc: return with_demanded_bits(s, e, 0, low_bits(bits_of(e.type)));
     case Op::sext: return s.non_negative(x) ? s.make(Op::zext, e.type, {x}) : Value();
     case Op::bit_and: return simplify_and(s, e);
     case Op::bit_or:
@@ -183,11 +186,11 @@ Value simplify_bits(Simplifier& s, Expression& e) {
     case Op::shl:
     case Op::lshr:
     case Op::ashr: return simplify_shift(s, e);
-    case Op::funnel_right: return with_only_bits(s, e, 2, bits_of(e.type) - 1);
+    case Op::funnel_right: return with_demanded_bits(s, e, 2, bits_of(e.type) - 1);
     case Op::umin:
     case Op::umax:
     case Op::smin:
-    case Op::smax: return simplify_extreme(s, e);
+    case Op::smax: return simplify_min_max(s, e);
     case Op::byte_permute: return simplify_bytes(s, e);
     case Op::abs: return s.non_negative(x) ? x : Value();
     case Op::ubfe:

@@ -2,15 +2,15 @@
 // came from undoes that.
 
 #include "opt/simplify/simplifier.h"
+#include "target/model/byte_permute.h"
 
 namespace lanewise::opt {
 namespace {
 
 using namespace ir;
 
+/// An arbitrary bound on the instructions through which a byte is followed.
 constexpr unsigned kMaxSteps = 6;
-constexpr unsigned kFirstSign = 8;
-constexpr unsigned kZero = 12;
 
 /// One byte of a b32, or zero if there is no value.
 struct Byte {
@@ -20,9 +20,9 @@ struct Byte {
 
 std::optional<Byte> selected(const Function& fn, std::span<const Value> operands, unsigned index) {
   const unsigned selector = fn.constant_bits(operands[2]).value_or(UINT32_MAX) >> (8 * index) & 0xff;
-  if (selector == kZero) return Byte();
-  if (selector >= kFirstSign) return std::nullopt;
-  return Byte{operands[selector < 4 ? 1 : 0], selector % 4};
+  if (selector == model::kPermZero) return Byte();
+  if (selector >= model::kPermFirstSign) return std::nullopt;
+  return Byte{operands[selector < model::kPermFirstSource ? 1 : 0], selector % 4};
 }
 
 /// The same byte, one instruction earlier.
@@ -67,7 +67,6 @@ Byte origin_of(const Function& fn, Byte byte) {
 }  // namespace
 
 Value simplify_bytes(Simplifier& s, Expression& e) {
-  constexpr uint32_t kUnchanged = 0x03020100;
   std::array<Value, 2> sources;  // Low, then high.
   uint32_t selector = 0;
   for (unsigned index = 0; index < 4; ++index) {
@@ -77,10 +76,10 @@ Value simplify_bytes(Simplifier& s, Expression& e) {
     const unsigned side = !sources[0] || sources[0] == byte.value ? 0 : 1;
     if (byte.value && sources[side] && sources[side] != byte.value) return {};
     if (byte.value) sources[side] = byte.value;
-    selector |= (byte.value ? 4 * side + byte.index : kZero) << (8 * index);
+    selector |= (byte.value ? 4 * side + byte.index : model::kPermZero) << (8 * index);
   }
   if (!sources[0]) return s.b32(0);
-  if (selector == kUnchanged) return sources[0];
+  if (selector == model::kPermUnchanged) return sources[0];
   e.operand = {sources[1] ? sources[1] : sources[0], sources[0], s.b32(selector)};
   return {};
 }

@@ -1,19 +1,17 @@
 #pragma once
 
-#include "ir/analysis/uniformity.h"
+#include "ir/analysis/analyses.h"
 
 namespace lanewise::codegen {
 
 /// The way that a wave takes through a function.
 struct WavePlan {
-  explicit WavePlan(const ir::Function& fn)
-      : forest(ir::find_loops(fn)),
-        order(ir::order_blocks(fn, forest)),
-        uniformity(ir::analyze_uniformity(fn, forest, order)) {}
+  explicit WavePlan(ir::Analyses& analyses)
+      : forest(analyses.loops()), order(analyses.block_order()), uniformity(analyses.uniformity()) {}
 
-  ir::LoopForest forest;
-  ir::BlockOrder order;
-  ir::Uniformity uniformity;
+  const ir::LoopForest& forest;
+  const ir::BlockOrder& order;
+  const ir::Uniformity& uniformity;
 };
 
 }  // namespace lanewise::codegen
