@@ -57,7 +57,7 @@ auto fails_with(const char* message) { return ThrowsMessage<InternalError>(HasSu
 
 TEST(Analyses, VerificationFindsAPassThatClaimsTooMuch) {
   EXPECT_THAT([] { run_with(&Analyses::dominators, add_block<Preserved::cfg>); },
-              fails_with("after probe: the cached dominator tree"));
+              fails_with("after probe: internal error: the cached dominator tree"));
   EXPECT_THAT([] { run_with(&Analyses::loops, add_block<Preserved::cfg>); }, fails_with("loop forest"));
   EXPECT_THAT([] { run_with(&Analyses::uniformity, make_divergent<Preserved::all>); },
               fails_with("uniformity"));

@@ -63,7 +63,7 @@ class DivergenceAnalysis {
   }
 
  private:
-  /// Divergence that comes round a back edge takes another walk. After this many, the whole loop nest is
+  /// Divergence that crosses a back edge takes another walk. After this many, the whole loop nest is
   /// taken to diverge, which keeps the time linear. The number is arbitrary.
   static constexpr unsigned kPreciseWalks = 8;
   /// Each position where lanes wait has a lane mask, which costs compile time in every block that it lives

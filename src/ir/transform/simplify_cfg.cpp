@@ -17,32 +17,6 @@ struct Progress {
   bool may_fold = false;  ///< Some branch may now have only one target.
 };
 
-/// Each block's predecessors are edited once, however many of them change.
-bool fold_branches(Function& fn) {
-  IdVector<BlockId, BlockId> kept(fn.blocks.size());
-  bool changed = false;
-  for (const BlockId block : fn.blocks.ids()) {
-    Inst& terminator = fn[fn[block].terminator()];
-    if (terminator.op != Op::jump) kept[block] = only_target(fn, block, terminator);
-    if (!kept[block]) continue;
-    terminator.become(Op::jump);
-    terminator.operand_count = 0;
-    fn[block].successors = {kept[block]};
-    changed = true;
-  }
-  if (!changed) return false;
-
-  IdVector<BlockId, uint8_t> edge_seen(fn.blocks.size());
-  std::vector<uint8_t> dropped;
-  for (const BlockId block : fn.blocks.ids()) {
-    dropped.clear();
-    for (const BlockId from : fn[block].predecessors)
-      dropped.push_back(kept[from] && (kept[from] != block || std::exchange(edge_seen[from], true)));
-    drop_predecessors(fn, block, dropped);
-  }
-  return true;
-}
-
 /// Appends each block to the block that alone jumps to it. The emptied blocks become unreachable.
 Progress merge_blocks(Function& fn) {
   bool merged = false;
@@ -173,6 +147,32 @@ BlockId only_target(const Function& fn, BlockId block, const Inst& terminator) {
     if (terminator.operand(i) == selector) return successors[i];
   }
   return successors[0];
+}
+
+// Each block's predecessors are edited once, however many of them change.
+bool fold_branches(Function& fn) {
+  IdVector<BlockId, BlockId> kept(fn.blocks.size());
+  bool changed = false;
+  for (const BlockId block : fn.blocks.ids()) {
+    Inst& terminator = fn[fn[block].terminator()];
+    if (terminator.op != Op::jump) kept[block] = only_target(fn, block, terminator);
+    if (!kept[block]) continue;
+    terminator.become(Op::jump);
+    terminator.operand_count = 0;
+    fn[block].successors = {kept[block]};
+    changed = true;
+  }
+  if (!changed) return false;
+
+  IdVector<BlockId, uint8_t> edge_seen(fn.blocks.size());
+  std::vector<uint8_t> dropped;
+  for (const BlockId block : fn.blocks.ids()) {
+    dropped.clear();
+    for (const BlockId from : fn[block].predecessors)
+      dropped.push_back(kept[from] && (kept[from] != block || std::exchange(edge_seen[from], true)));
+    drop_predecessors(fn, block, dropped);
+  }
+  return true;
 }
 
 Preserved simplify_cfg(const Module& /*module*/, Function& fn, Analyses& analyses) {

@@ -23,8 +23,8 @@ constexpr size_t kMaxSmallInstructions = 1024;
 /// then runs long enough to pay for the call, and the copies would crowd the instruction cache.
 constexpr size_t kMaxDuplicatedInstructions = size_t{1} << 14;
 constexpr size_t kMaxCopies = 7;
-/// A call that ends its kernel is made once and saves no registers, so copies may add only this many
-/// instructions.
+/// A call that ends its kernel costs little, as it is made once and preserves no registers, so copies may add
+/// only this many instructions.
 constexpr size_t kMaxFinalGrowth = 4096;
 /// Once so many instructions have been copied into one function, its other calls stay.
 constexpr size_t kMaxInlinedInstructions = size_t{1} << 20;

@@ -7,6 +7,7 @@
 #include "legalize/abi/lay_out_kernels.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "target/enum_table.h"
 
 namespace lanewise::legalize {
 namespace {
@@ -20,23 +21,27 @@ struct Reader {
   Payload payload() const { return axis ? *axis : Payload(); }
 };
 
-/// By `ImplicitInput`.
-constexpr std::array<Reader, 11> kReaders{{{Op::dispatch_ptr},
-                                           {Op::queue_ptr},
-                                           {Op::implicitarg_ptr},
-                                           {Op::dispatch_id},
-                                           {Op::group_id, Axis{0}},
-                                           {Op::group_id, Axis{1}},
-                                           {Op::group_id, Axis{2}},
-                                           {Op::kernel_id},
-                                           {Op::work_item_id, Axis{0}},
-                                           {Op::work_item_id, Axis{1}},
-                                           {Op::work_item_id, Axis{2}}}};
+constexpr size_t kInputCount = 11;
+
+/// The instruction by which a kernel reads each input.
+constexpr EnumTable<ImplicitInput, kInputCount, Reader> kReaders{{
+    {ImplicitInput::dispatch_ptr, {Op::dispatch_ptr}},
+    {ImplicitInput::queue_ptr, {Op::queue_ptr}},
+    {ImplicitInput::implicitarg_ptr, {Op::implicitarg_ptr}},
+    {ImplicitInput::dispatch_id, {Op::dispatch_id}},
+    {ImplicitInput::group_id_x, {Op::group_id, Axis{0}}},
+    {ImplicitInput::group_id_y, {Op::group_id, Axis{1}}},
+    {ImplicitInput::group_id_z, {Op::group_id, Axis{2}}},
+    {ImplicitInput::kernel_id, {Op::kernel_id}},
+    {ImplicitInput::work_item_id_x, {Op::work_item_id, Axis{0}}},
+    {ImplicitInput::work_item_id_y, {Op::work_item_id, Axis{1}}},
+    {ImplicitInput::work_item_id_z, {Op::work_item_id, Axis{2}}},
+}};
 
 std::optional<ImplicitInput> input_read_by(const Inst& inst) {
-  for (size_t index = 0; inst.operand_count == 0 && index < kReaders.size(); ++index) {
-    if (kReaders[index].op == inst.op && kReaders[index].payload() == inst.payload)
-      return static_cast<ImplicitInput>(index);
+  for (size_t index = 0; inst.operand_count == 0 && index < kInputCount; ++index) {
+    const auto input = static_cast<ImplicitInput>(index);
+    if (kReaders[input].op == inst.op && kReaders[input].payload() == inst.payload) return input;
   }
   return std::nullopt;
 }
@@ -60,7 +65,7 @@ Needs find_needs(const Module& module, const CallGraph& graph) {
   for (const CallGraph::Component& component : graph.components()) {
     ImplicitInputs inputs;
     for (const FunctionId id : component.members) {
-      for (size_t input = 0; module.is_relocatable && id == graph.any_target() && input < kReaders.size();
+      for (size_t input = 0; module.is_relocatable && id == graph.any_target() && input < kInputCount;
            ++input)
         inputs.set(static_cast<ImplicitInput>(input));
       if (id != graph.any_target() && !module.functions[id].kernel)
@@ -101,7 +106,7 @@ class InputPasser {
   }
 
   Value read(ImplicitInput input) {
-    const Reader reader = kReaders[static_cast<size_t>(input)];
+    const Reader reader = kReaders[input];
     if (!fn_.kernel) {
       if (reader.op != Op::work_item_id) return received_[static_cast<size_t>(input)];
       return build_.op(Op::ubfe, {packed_ids_, build_.b32(kWorkItemIdBits * reader.payload().number<Axis>()),
@@ -162,7 +167,7 @@ class InputPasser {
   const Needs& needs_;
   Rewriter rewriter_;
   Builder& build_;
-  std::array<Value, kReaders.size()> received_;
+  std::array<Value, kInputCount> received_;
   Value packed_ids_;
 };
 

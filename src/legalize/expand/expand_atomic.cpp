@@ -156,7 +156,7 @@ bool has_instruction(const Target& target, const Inst& inst) {
   if (!isa::atomic_instruction(space, bits_of(inst.type), access.atomic, true, target)) return false;
   if (space == AddressSpace::local) return true;
   if (target.has(Feature::float_atomics_return_nothing)) return false;
-  // On the other processors, a b32 addition flushes denormals whatever the mode.
+  // Without either of these features, a b32 addition flushes denormals whatever the mode.
   return access.atomic != AtomicOp::fadd || inst.type != Type::b32 || target.has(Feature::float_atomic_add) ||
          target.has(Feature::agent_scope_remote_atomics) ||
          access.flags.has(AccessFlag::ignore_denormal_mode);

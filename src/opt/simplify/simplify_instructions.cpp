@@ -49,7 +49,10 @@ class SimplifyingWalk {
   Preserved run() {
     find_upper_half_uses();
     rewriter_.run([&](Value value) { return visit(value); }, [&](BlockId block) { enter(block); });
-    return swapped_successors_ ? Preserved::nothing : Preserved::cfg;
+    // A phi may have become a value that dominates its uses only once the edges that are never taken are
+    // gone.
+    const bool folded = fold_branches(fn_);
+    return folded || swapped_successors_ ? Preserved::nothing : Preserved::cfg;
   }
 
  private:
