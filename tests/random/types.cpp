@@ -1,5 +1,7 @@
 #include "types.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>

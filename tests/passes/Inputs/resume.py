@@ -1,6 +1,6 @@
 """Checks that the mir after any pass is all that the later passes need.
 
-It gives each function's text, as printed after each machine pass, to lanewise-pass with the passes that follow,
+It gives each function's text, as printed after each machine pass, to lanewise-pass with the later passes,
 and compares the result with that of the whole compile.
 
 usage: resume.py LANEWISE-ARGUMENT...
