@@ -140,6 +140,7 @@ class Subject {
     const CompileOptions options;
     PassRunner runner(options);
     ModuleRunner(runner, module_).run_pipeline();
+    module_.functions.front().is_unoptimized = true;
     FunctionRunner(runner, module_, module_.functions.front()).run_pipeline();
   }
 

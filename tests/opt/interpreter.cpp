@@ -211,7 +211,7 @@ class Interpreter {
     Contents result;
     const auto operand = [&](unsigned i) -> Contents& { return frame.values[inst.operand(i)]; };
     switch (inst.op) {
-      case Op::function_address:
+      case Op::function_address: return {{inst.as<FunctionId>().index}};
       case Op::constant: return {{inst.bits()}};
       case Op::undef: return {{kNoise & low_bits(bits_of(inst.type))}};
       case Op::parameter: return frame.arguments[inst.index()];

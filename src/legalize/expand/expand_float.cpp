@@ -13,7 +13,8 @@ using enum FloatPredicate;
 
 namespace {
 
-/// Errors, in the tenths of an ulp that an `Accuracy` counts.
+/// The least allowed error, in tenths of an ulp, at which each shorter sequence is used: one native
+/// instruction, a product with a rounded constant reciprocal, and a product with `native_rcp`.
 constexpr uint64_t kNativeError = 10;
 constexpr uint64_t kConstantReciprocalError = 15;
 constexpr uint64_t kReciprocalProductError = 25;
