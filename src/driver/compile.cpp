@@ -9,6 +9,7 @@
 #include "driver/sum_resources.h"
 #include "frontend/llvm/translate.h"
 #include "frontend/spirv/translate.h"
+#include "ir/text.h"
 #include "mir/convention.h"
 #include "mir/walk.h"
 #include "object/write.h"
@@ -140,6 +141,9 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
   module.avoids_calls = options.max_sgprs.value_or(UINT32_MAX) < mir::kFewestSgprsForCalls;
   ModuleRunner module_runner(runner, module);
   module_runner.run_pipeline();
+  // With this before them, the dumps of single functions make a module that lanewise-pass reads.
+  if (options.print && std::ranges::any_of(options.print_after, find_function_pass))
+    options.print(ir::print_declarations(module));
 
   // It is taken now, as the functions lose their instructions once they are selected.
   const ir::CallGraph& graph = module_runner.analyses().call_graph();

@@ -6,18 +6,8 @@
 #include <cstdint>
 
 #include "support/flags.h"
-#include "target/target.h"
 
 namespace lanewise::ir {
-
-constexpr unsigned kVectorArgumentDwords = 31;
-constexpr unsigned kResultDwords = 32;
-constexpr unsigned kStackAlign = 16;
-
-/// Where scratch is reached through a resource, that takes four of these SGPRs.
-inline unsigned scalar_argument_dwords(Target target) {
-  return target.has(Feature::architected_scratch) ? 18 : 14;
-}
 
 /// What a kernel starts with and hands down to the functions that need it, in the order of the registers.
 enum class ImplicitInput : uint8_t {
@@ -29,13 +19,12 @@ enum class ImplicitInput : uint8_t {
   group_id_y,
   group_id_z,
   kernel_id,
-  work_item_id_x,  ///< These three share one value, with `kWorkItemIdBits` for each.
+  work_item_id_x,  ///< These three share one value, with `model::kWorkItemIdBits` for each.
   work_item_id_y,
   work_item_id_z,
 };
 using ImplicitInputs = Flags<ImplicitInput, uint16_t>;
 
-constexpr unsigned kWorkItemIdBits = 10;
 constexpr ImplicitInputs kWorkItemIds{ImplicitInput::work_item_id_x, ImplicitInput::work_item_id_y,
                                       ImplicitInput::work_item_id_z};
 

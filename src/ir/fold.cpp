@@ -6,7 +6,8 @@
 namespace lanewise::ir {
 namespace {
 
-/// Bounds the chains of rules, which in unreachable code could go round for ever.
+/// Bounds the chains of rules, which in unreachable code could go round for ever. The number is arbitrary: a
+/// longer chain only stays less folded.
 constexpr unsigned kMaxSteps = 6;
 
 /// One step: each rule gives a value, changes the expression with `become`, or does neither.

@@ -84,7 +84,8 @@ struct RegisterCaps {
   uint32_t agprs = UINT32_MAX;
 };
 
-/// What the user is told of a call that reaches the code.
+/// The diagnostic of a `dontcall-error` or `dontcall-warn` function, given if a call of it survives
+/// optimisation.
 struct CallBan {
   bool is_error = false;
   std::string message;
@@ -118,7 +119,7 @@ struct FunctionProperties {
   uint32_t align = 1;
   std::vector<Alias> aliases;
   std::optional<CallBan> ban;
-  std::vector<FunctionId> banned_callees;  ///< Set by inlining.
+  std::vector<FunctionId> banned_callees;  ///< Set by inlining: the callees that have a `ban`.
   std::optional<Kernel> kernel;
   std::vector<Type> parameters;
   std::vector<Type> results;
@@ -150,7 +151,8 @@ class Function : public FunctionProperties {
   /// Makes an instruction that no block lists yet. References into `insts` do not survive this.
   Value create(Op op, Type type, std::span<const Value> operands, Payload payload = {},
                InstFlags flags = {}) {
-    // In place: a copy would load in one piece what was just stored in several, and stall.
+    // Built in place: copying a temporary would load it whole just after storing its members, which defeats
+    // store forwarding.
     Inst& inst = insts.emplace_back();
     inst.op = op;
     inst.type = type;
@@ -206,7 +208,7 @@ class Function : public FunctionProperties {
   }
 
   Value intern(Op op, Type type, uint64_t bits);
-  Value& interned_slot(Op op, Type type, uint64_t bits);
+  Value& interned_entry(Op op, Type type, uint64_t bits);
 
   Arena arena_;
   std::vector<Value> interned_;  // An open hash table.

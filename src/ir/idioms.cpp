@@ -24,10 +24,11 @@ bool may_read_aperture(const Function& fn) {
   });
 }
 
-Value load_hidden_argument(Builder& build, Type type, Value hidden_arguments, unsigned offset) {
+Value load_hidden_argument(Builder& build, Value hidden_arguments, model::Hidden which) {
+  const model::HiddenArgument& argument = model::kHiddenArguments[which];
   const Value address =
-      build.op(Op::ptr_add, {hidden_arguments, build.constant(Type::b64, offset)}, Flag::in_bounds);
-  return build.load(type, address,
+      build.op(Op::ptr_add, {hidden_arguments, build.constant(Type::b64, argument.offset)}, Flag::in_bounds);
+  return build.load(type_of_bits(8 * argument.size), address,
                     {.space = AddressSpace::constant, .align_log2 = 2, .flags = AccessFlag::invariant});
 }
 

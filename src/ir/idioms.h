@@ -1,8 +1,9 @@
 #pragma once
 
-// What front ends and opt must build or recognise alike.
+// Sequences and tests that both the front ends and `legalize` need.
 
 #include "ir/builder.h"
+#include "target/model/hidden_arguments.h"
 
 namespace lanewise::ir {
 
@@ -15,11 +16,7 @@ bool is_lost_in_scratch(const Inst& inst);
 /// Whether the function reads an aperture, or may once it is expanded.
 bool may_read_aperture(const Function& fn);
 
-/// Where the hidden arguments of code object versions 5 and 6 keep what old processors have no register for.
-constexpr uint8_t kHiddenPrivateBase = 192;
-constexpr uint8_t kHiddenSharedBase = 196;
-constexpr uint8_t kHiddenQueuePointer = 200;
-
-Value load_hidden_argument(Builder& build, Type type, Value hidden_arguments, unsigned offset);
+/// `hidden_arguments` is the address of the first.
+Value load_hidden_argument(Builder& build, Value hidden_arguments, model::Hidden which);
 
 }  // namespace lanewise::ir

@@ -8,7 +8,7 @@
 
 namespace lanewise::ir {
 
-/// A 64-bit address within a global's initial value: of a global or of a function.
+/// A relocation: the 64-bit address of a global or of a function, within a global's initial value.
 struct StoredAddress {
   uint64_t offset = 0;
   GlobalId global;

@@ -381,7 +381,8 @@ class BodyParser {
   std::vector<std::pair<Value, std::vector<Operand>>> operands_;
 };
 
-void read_function(Tokens& tokens, Function& fn) {
+Function read_function(Tokens& tokens) {
+  Function fn;
   if (tokens.take() == "kernel") fn.kernel.emplace();
   read(tokens, fn.name);
   read(tokens, fn.parameters);
@@ -390,6 +391,7 @@ void read_function(Tokens& tokens, Function& fn) {
   tokens.expect("{");
   tokens.end_line();
   BodyParser(tokens, fn).parse();
+  return fn;
 }
 
 }  // namespace
@@ -397,10 +399,13 @@ void read_function(Tokens& tokens, Function& fn) {
 Module parse(std::string_view text) {
   Module module;
   module.target = {&processor_named("gfx1100"), 32};
+  std::unordered_map<std::string, FunctionId> functions;
   Tokens tokens(text);
   if (tokens.at_line_end()) tokens.end_line();
   for (; !tokens.peek().empty(); tokens.end_line()) {
     if (tokens.accept("target")) {
+      module = {};
+      functions.clear();
       module.target.processor = &processor_named(tokens.take());
       read(tokens, module.target.wave_size);
       read_fields(tokens, module);
@@ -424,7 +429,10 @@ Module parse(std::string_view text) {
     } else if (!module.globals.empty() && tokens.accept("alias")) {
       read_fields(tokens, module.globals.back().aliases.emplace_back());
     } else if (tokens.peek() == "function" || tokens.peek() == "kernel") {
-      read_function(tokens, module.functions.emplace_back());
+      Function fn = read_function(tokens);
+      FunctionId& id = functions[fn.name];
+      if (!id) id = module.functions.add({});
+      module.functions[id] = std::move(fn);
     } else {
       tokens.reject("'target', 'printf', 'global', 'function' or 'kernel'");
     }

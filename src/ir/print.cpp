@@ -173,9 +173,9 @@ class BodyPrinter {
   IdVector<Value, uint32_t> number_;
 };
 
-}  // namespace
+enum class Bodies : bool { omitted, printed };
 
-std::string print(const Function& fn) {
+std::string print(const Function& fn, Bodies bodies) {
   std::string out =
       format_text("{} {}({})", fn.kernel ? "kernel" : "function", spell(fn.name), spell_list(fn.parameters));
   if (!fn.results.empty()) out += " -> (" + spell_list(fn.results) + ')';
@@ -185,12 +185,13 @@ std::string print(const Function& fn) {
     for (const KernelArgument& argument : fn.kernel->signature.arguments)
       out += "  argument" + spell_fields(argument) + '\n';
   }
+  if (bodies == Bodies::omitted) return out + "}\n";
   for (const StackSlot& slot : fn.slots) out += "  slot" + spell_fields(slot) + '\n';
   BodyPrinter(fn, out).print();
   return out + "}\n";
 }
 
-std::string print(const Module& module) {
+std::string print(const Module& module, Bodies bodies) {
   std::string out;
   if (module.target.processor)
     out += format_text("target {} {}{}\n", module.target.processor->name, module.target.wave_size,
@@ -210,8 +211,14 @@ std::string print(const Module& module) {
   for (const Location id : module.sources.places.ids())
     out += format_text("location{}  ; {}\n", spell_fields(module.sources.places[id]), id.index);
   for (const FunctionId id : module.functions.ids())
-    out += format_text("\n; {}\n{}", id.index, print(module.functions[id]));
+    out += format_text("\n; {}\n{}", id.index, print(module.functions[id], bodies));
   return out;
 }
+
+}  // namespace
+
+std::string print(const Function& fn) { return print(fn, Bodies::printed); }
+std::string print(const Module& module) { return print(module, Bodies::printed); }
+std::string print_declarations(const Module& module) { return print(module, Bodies::omitted); }
 
 }  // namespace lanewise::ir

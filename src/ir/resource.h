@@ -23,7 +23,7 @@ enum class ResourceForm : uint8_t {
 /// In the order of the hardware's field.
 enum class ImageDim : uint8_t { d1, d2, d3, cube, d1_array, d2_array, d2_msaa, d2_msaa_array };
 
-/// What an image address holds besides its coordinates. The order is that of the hardware's mnemonics.
+/// What an image address holds besides its coordinates.
 enum class ImageOption : uint8_t {
   compare,
   gradients,

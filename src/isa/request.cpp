@@ -64,7 +64,7 @@ void place_matrix_fields(uint32_t immediate, Inst& inst) {
 
 }  // namespace
 
-Inst outline(Request request, Target target) {
+Inst instantiate(Request request, Target target) {
   using enum Request::Option;
   const InstInfo& row = info(request.op, target);
   Inst inst{.op = request.op, .form = request.form};

@@ -27,7 +27,7 @@ constexpr RequestField kBlgp{7, 3};
 constexpr std::array<RequestField, 2> kScaleBytes{{{10, 2}, {12, 2}}};
 
 /// The instruction with all its modifiers, and a VGPR for every operand.
-Inst outline(Request request, Target target);
+Inst instantiate(Request request, Target target);
 
 /// The instruction for an atomic update of 32 or 64 bits in the flat, global, local or buffer space, if any
 /// processor has one, or if this one has. Only in LDS does it matter whether the old value is wanted.

@@ -100,6 +100,16 @@ bb1:
   EXPECT_TRUE(fn[fn[kEntry].insts[5]].has_effects());
 }
 
+TEST(Text, ReadsASeriesOfDumpsAsItsLastState) {
+  const std::string declared = "target gfx942 64\nglobal \"g\"\nfunction \"f\"() {\n}\nkernel \"k\"() {\n}\n";
+  const std::string last = "kernel \"k\"() {\nbb0:\n  ret\n}\n";
+  const Module module = parse(declared + declared + "kernel \"k\"() {\nbb0:\n  unreachable\n}\n" + last);
+  EXPECT_EQ(module.globals.size(), 1);
+  ASSERT_EQ(module.functions.size(), 2);
+  EXPECT_EQ(print(module.functions[FunctionId(1)]), last);
+  EXPECT_EQ(print_declarations(module), print(parse(declared)));
+}
+
 TEST(Payload, OfTheWrongTypeIsCaught) {
   static_assert(!std::is_convertible_v<uint32_t, Payload>);
   Function fn;

@@ -31,6 +31,7 @@ Operand literal_operand(const isa::Inst& inst, DataType type, unsigned dwords) {
 
 bool has_own_form(const isa::Inst& inst) { return isa::is_dpp(inst.form) || inst.form == isa::Form::sdwa; }
 
+/// Puts the text in SSA form: tracks the value that each named register holds.
 class Renamer {
  public:
   explicit Renamer(mir::Builder& builder) : b_(builder), fn_(builder.function()) {}
@@ -87,12 +88,12 @@ class Renamer {
                : Operand();
   }
 
-  /// SDWA, and DPP before gfx11, have no long encoding to name another lane mask in.
+  /// SDWA, and DPP without `Feature::vop3_dpp`, have no long encoding to name another lane mask in.
   bool must_be_vcc(const isa::Inst& inst, const isa::OperandInfo& operand) const {
     if (operand.type != DataType::lane_mask || !has_own_form(inst)) return false;
-    const Generation generation = fn_.target.generation();
     const bool is_compare = isa::info(inst.op).format == isa::Format::vopc;
-    return generation < Generation::gfx11 && (!is_compare || generation == Generation::gfx8);
+    return !fn_.target.has(Feature::vop3_dpp) &&
+           (!is_compare || !fn_.target.has(Feature::sdwa_scalar_operands));
   }
 
   Operand use_of(const isa::Inst& inst, unsigned index) {

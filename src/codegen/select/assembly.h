@@ -8,9 +8,11 @@ namespace lanewise::codegen {
 /// Appends inline assembly as ordinary instructions, with a new value for each register that it writes.
 /// `inputs` and `outputs` are single registers.
 /// Needs: text that the front end has accepted.
+/// Costs: O(instructions x registers that the text names).
 void append_assembly(mir::Builder& builder, const ir::Assembly& assembly,
                      std::span<const mir::Operand> inputs, std::span<mir::Operand> outputs);
 
+/// `operand` with the source modifiers of `written`.
 mir::Operand with_modifiers(mir::Operand operand, const isa::Operand& written);
 
 /// Whether the first def may share no register with a use.

@@ -11,15 +11,15 @@ namespace {
 
 using ir::Op;
 
-/// Before gfx12 scalar loads read whole aligned dwords. Only in the kernel arguments and the dispatch packet
-/// is it known that the rest of a dword can be read.
+/// Without s_load_u8, a narrow scalar load reads the whole aligned dword. Only in the kernel arguments and
+/// the dispatch packet is it known that the rest of a dword can be read.
 bool has_scalar_load(const ir::Function& fn, const ir::Inst& load, Target target) {
   const Access access = load.access();
   if (access.space != AddressSpace::global && access.space != AddressSpace::constant) return false;
   if (!access.flags.has(AccessFlag::invariant) || load.has_effects()) return false;
   if (ir::bits_of(load.type) >= 32) return access.align() >= 4;
   if (isa::is_available(isa::Op::s_load_u8, target)) return 8 * access.align() >= ir::bits_of(load.type);
-  const Displaced address = split_displacement(fn, load.operand(0));
+  const BaseOffset address = split_constant_offset(fn, load.operand(0));
   const Op base = fn[address.base].op;
   return (base == Op::kernarg_ptr || base == Op::dispatch_ptr) && address.offset >= 0 &&
          address.offset < INT16_MAX && address.offset * 8 % ir::bits_of(load.type) == 0;
@@ -75,12 +75,17 @@ class BankChoice {
   }
 
  private:
+  /// Each walk carries a change round one more loop-carried phi. After this many, all the loop's phis go to
+  /// VGPRs, which is always right. The bound is arbitrary, and keeps a long chain of phis from taking
+  /// quadratic time.
   static constexpr unsigned kPreciseWalks = 4;
 
   bool can_be_scalar(ir::Value value) const {
     const ir::Inst& inst = fn_[value];
     if (plan_.uniformity.divergent[value]) return false;
-    // Reading a quotient's estimate back keeps a uniform division, and all that follows it, scalar.
+    // An expanded integer division estimates a reciprocal on the vector unit, and ends that with a
+    // float_to_unsigned. Reading it back into an SGPR keeps the rest of a uniform division, and its users,
+    // scalar.
     if (inst.has(ir::Trait::uniform) || inst.op == Op::float_to_unsigned) return true;
     return std::ranges::all_of(inst.operands(), [&](ir::Value operand) { return scalar_[operand]; }) &&
            has_scalar_form(fn_, inst, target_);
@@ -115,11 +120,12 @@ IdVector<ir::Value, uint8_t> choose_banks(const ir::Function& fn, const WavePlan
   return BankChoice(fn, plan, target).run();
 }
 
-Displaced split_displacement(const ir::Function& fn, ir::Value address) {
-  constexpr unsigned kMostSteps = 4;
+BaseOffset split_constant_offset(const ir::Function& fn, ir::Value address) {
+  // `simplify` merges chains of constant additions, so longer ones are rare. The bound is arbitrary.
+  constexpr unsigned kMaxSteps = 4;
   const unsigned bits = ir::bits_of(fn[address].type);
-  Displaced result{address};
-  for (unsigned steps = 0; steps < kMostSteps; ++steps) {
+  BaseOffset result{address};
+  for (unsigned steps = 0; steps < kMaxSteps; ++steps) {
     const ir::Inst& inst = fn[result.base];
     const bool is_disjoint_or = inst.op == Op::bit_or && inst.flags.has(ir::Flag::disjoint);
     if (inst.op != Op::ptr_add && inst.op != Op::add && !is_disjoint_or) break;

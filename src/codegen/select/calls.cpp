@@ -11,8 +11,6 @@ using mir::Bank;
 using mir::bank_of;
 using mir::Operand;
 
-static_assert(ir::kStackAlign == mir::kStackAlign);
-
 /// The first register of each parameter or argument; off for the address of those in memory.
 std::vector<isa::Reg> assign_registers(Target target, ir::Convention convention,
                                        std::span<const ir::Type> types) {
@@ -26,7 +24,7 @@ std::vector<isa::Reg> assign_registers(Target target, ir::Convention convention,
     const ir::Type type = types[registers.size()];
     registers.push_back(isa::vgpr(next));
     next += ir::dwords_of(type);
-    LW_ASSERT(type != ir::Type::b1 && next <= ir::kVectorArgumentDwords);
+    LW_ASSERT(type != ir::Type::b1 && next <= model::kVectorArgumentDwords);
   }
   if (convention.stack_bytes != 0) registers.push_back(isa::kOff);
   ir::for_each_scalar_input(convention.inputs, [&](ir::ImplicitInput input) {

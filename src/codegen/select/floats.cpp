@@ -3,6 +3,7 @@
 #include "codegen/select/selector.h"
 #include "isa/rules.h"
 #include "support/error.h"
+#include "target/model/operand_fields.h"
 #include "target/model/system_codes.h"
 
 namespace lanewise::codegen {
@@ -41,14 +42,13 @@ bool Selector::select_scalar_float(Value value) {
   return true;
 }
 
-/// The mode has two bits for f32, then two for the other widths.
 void Selector::set_denormals(FloatMode mode) {
-  constexpr int kDenormalField = model::hardware_register_field(1, 4, 4);
-  const int32_t bits = (mode.f32_denormals ? 0b11 : 0) | (mode.f16_f64_denormals ? 0b1100 : 0);
+  const int32_t bits = model::denormal_mode(mode.f32_denormals, mode.f16_f64_denormals);
   if (fn_.has(Op::s_denorm_mode)) {
     b_.emit(Op::s_denorm_mode, {}, {}).modifiers.offset = bits;
   } else {
-    b_.emit(Op::s_setreg_imm32_b32, {}, {Operand::constant(bits)}).modifiers.offset = kDenormalField;
+    b_.emit(Op::s_setreg_imm32_b32, {}, {Operand::constant(bits)}).modifiers.offset =
+        model::kDenormalModeField;
   }
 }
 

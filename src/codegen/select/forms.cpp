@@ -9,6 +9,8 @@ using enum isa::Op;
 using Ir = ir::Op;
 
 // clang-format off
+/// An operation that has a row here, and no case in `Selector::select`, becomes one instruction on its operands.
+/// Without names, the columns are v16, v32, v64, s32 and s64.
 constexpr Forms kRows[] = {
     {Ir::bit_and, kNoForm, v_and_b32, kNoForm, s_and_b32, s_and_b64},
     {Ir::bit_or, kNoForm, v_or_b32, kNoForm, s_or_b32, s_or_b64},
@@ -91,22 +93,24 @@ constexpr Forms kRows[] = {
     {.op = Ir::lane_scatter, .v32 = ds_permute_b32},
 };
 
-/// In the order of `ir::IntPredicate`.
-constexpr Forms kIntComparisons[] = {
-    {.v32 = v_cmp_eq_u32, .v64 = v_cmp_eq_u64, .s32 = s_cmp_eq_u32, .s64 = s_cmp_eq_u64},
-    {.v32 = v_cmp_ne_u32, .v64 = v_cmp_ne_u64, .s32 = s_cmp_lg_u32, .s64 = s_cmp_lg_u64},
-    {.v32 = v_cmp_lt_u32, .v64 = v_cmp_lt_u64, .s32 = s_cmp_lt_u32},
-    {.v32 = v_cmp_le_u32, .v64 = v_cmp_le_u64, .s32 = s_cmp_le_u32},
-    {.v32 = v_cmp_gt_u32, .v64 = v_cmp_gt_u64, .s32 = s_cmp_gt_u32},
-    {.v32 = v_cmp_ge_u32, .v64 = v_cmp_ge_u64, .s32 = s_cmp_ge_u32},
-    {.v32 = v_cmp_lt_i32, .v64 = v_cmp_lt_i64, .s32 = s_cmp_lt_i32},
-    {.v32 = v_cmp_le_i32, .v64 = v_cmp_le_i64, .s32 = s_cmp_le_i32},
-    {.v32 = v_cmp_gt_i32, .v64 = v_cmp_gt_i64, .s32 = s_cmp_gt_i32},
-    {.v32 = v_cmp_ge_i32, .v64 = v_cmp_ge_i64, .s32 = s_cmp_ge_i32},
-};
+constexpr Forms int_comparison(ir::IntPredicate predicate) {
+  switch (predicate) {
+    case ir::IntPredicate::eq: return {.v32 = v_cmp_eq_u32, .v64 = v_cmp_eq_u64, .s32 = s_cmp_eq_u32, .s64 = s_cmp_eq_u64};
+    case ir::IntPredicate::ne: return {.v32 = v_cmp_ne_u32, .v64 = v_cmp_ne_u64, .s32 = s_cmp_lg_u32, .s64 = s_cmp_lg_u64};
+    case ir::IntPredicate::ult: return {.v32 = v_cmp_lt_u32, .v64 = v_cmp_lt_u64, .s32 = s_cmp_lt_u32};
+    case ir::IntPredicate::ule: return {.v32 = v_cmp_le_u32, .v64 = v_cmp_le_u64, .s32 = s_cmp_le_u32};
+    case ir::IntPredicate::ugt: return {.v32 = v_cmp_gt_u32, .v64 = v_cmp_gt_u64, .s32 = s_cmp_gt_u32};
+    case ir::IntPredicate::uge: return {.v32 = v_cmp_ge_u32, .v64 = v_cmp_ge_u64, .s32 = s_cmp_ge_u32};
+    case ir::IntPredicate::slt: return {.v32 = v_cmp_lt_i32, .v64 = v_cmp_lt_i64, .s32 = s_cmp_lt_i32};
+    case ir::IntPredicate::sle: return {.v32 = v_cmp_le_i32, .v64 = v_cmp_le_i64, .s32 = s_cmp_le_i32};
+    case ir::IntPredicate::sgt: return {.v32 = v_cmp_gt_i32, .v64 = v_cmp_gt_i64, .s32 = s_cmp_gt_i32};
+    case ir::IntPredicate::sge: return {.v32 = v_cmp_ge_i32, .v64 = v_cmp_ge_i64, .s32 = s_cmp_ge_i32};
+  }
+  __builtin_unreachable();
+}
 
 #define LW_FLOAT_COMPARISON(name) {Ir::fcmp, v_cmp_##name##_f16, v_cmp_##name##_f32, v_cmp_##name##_f64}
-/// In the order of `ir::FloatPredicate`.
+/// This and the next are indexed by a predicate's set of outcomes, which is also how the hardware numbers them.
 constexpr Forms kFloatComparisons[] = {
     LW_FLOAT_COMPARISON(f),   LW_FLOAT_COMPARISON(lt),  LW_FLOAT_COMPARISON(eq),  LW_FLOAT_COMPARISON(le),
     LW_FLOAT_COMPARISON(gt),  LW_FLOAT_COMPARISON(lg),  LW_FLOAT_COMPARISON(ge),  LW_FLOAT_COMPARISON(o),
@@ -157,19 +161,18 @@ isa::Op scalar_float_form(const ir::Function& fn, const ir::Inst& inst) {
 isa::Op scalar_comparison(const ir::Function& fn, const ir::Inst& comparison, Target target) {
   const ir::Type type = fn[comparison.operand(0)].type;
   const isa::Op op =
-      comparison.op == Ir::icmp
-          ? kIntComparisons[static_cast<size_t>(comparison.as<ir::IntPredicate>())].scalar(type)
-      : type == ir::Type::b32 ? kScalarFloatComparisons[outcomes_of(comparison.as<ir::FloatPredicate>())]
-                              : kNoForm;
+      comparison.op == Ir::icmp ? int_comparison(comparison.as<ir::IntPredicate>()).scalar(type)
+      : type == ir::Type::b32   ? kScalarFloatComparisons[outcomes_of(comparison.as<ir::FloatPredicate>())]
+                                : kNoForm;
   return op != kNoForm && isa::is_available(op, target) ? op : kNoForm;
 }
 
 isa::Op vector_comparison(ir::IntPredicate predicate, ir::Type type) {
-  return kIntComparisons[static_cast<size_t>(predicate)].vector(type);
+  return int_comparison(predicate).vector(type);
 }
 
 isa::Op vector_comparison(ir::FloatPredicate predicate, ir::Type type) {
-  return kFloatComparisons[static_cast<size_t>(predicate)].vector(type);
+  return kFloatComparisons[outcomes_of(predicate)].vector(type);
 }
 
 }  // namespace lanewise::codegen

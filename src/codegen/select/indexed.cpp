@@ -12,8 +12,10 @@ using isa::Op;
 using mir::Bank;
 using mir::Operand;
 
-constexpr size_t kFewestElements = 8;
-constexpr size_t kMostElements = 16;  // Longer tuples are hard to place.
+/// An indexed move also takes a range check and a write of M0, and needs its elements in consecutive
+/// registers. For few elements the selects are as cheap. Both bounds are chosen, not derived.
+constexpr size_t kMinElements = 8;
+constexpr size_t kMaxElements = 16;  // Longer tuples are hard to allocate.
 
 /// A select of one register that asks whether `index` is `element`.
 struct Test {
@@ -28,8 +30,8 @@ Test test_of(const ir::Function& fn, ir::Value value) {
   if (condition.op != ir::Op::icmp || condition.as<ir::IntPredicate>() != ir::IntPredicate::eq ||
       fn[condition.operand(0)].type != ir::Type::b32)
     return {};
-  const uint64_t element = fn.constant_bits(condition.operand(1)).value_or(kMostElements);
-  return element < kMostElements ? Test{condition.operand(0), element} : Test{};
+  const uint64_t element = fn.constant_bits(condition.operand(1)).value_or(kMaxElements);
+  return element < kMaxElements ? Test{condition.operand(0), element} : Test{};
 }
 
 /// The tuple must fit beside the other operands, and the registers that spilling keeps.
@@ -50,8 +52,8 @@ bool is_in_vgprs(const mir::Function& fn, std::span<const Operand> elements) {
 bool Selector::select_indexed_read(Value value) {
   const Test last = test_of(source_, value);
   const size_t count = last.element + 1;
-  if (count < kFewestElements || is_scalar(value) || plan_.uniformity.divergent[last.index]) return false;
-  std::array<Operand, kMostElements> storage;
+  if (count < kMinElements || is_scalar(value) || plan_.uniformity.divergent[last.index]) return false;
+  std::array<Operand, kMaxElements> storage;
   const std::span<Operand> elements = std::span(storage).first(count);
   Value rest = value;
   for (size_t element = last.element; element != 0; --element) {
@@ -86,10 +88,10 @@ bool Selector::select_indexed_write(Value value) {
     return false;
   indexed_writes_.push_back(value);
   const size_t count = indexed_writes_.size();
-  if (count < kFewestElements || !can_index(fn_, count)) return false;
+  if (count < kMinElements || !can_index(fn_, count)) return false;
 
   // One more register takes the write of an index that is out of range.
-  std::array<Operand, kMostElements + 1> elements;
+  std::array<Operand, kMaxElements + 1> elements;
   for (size_t i = 0; i < count; ++i) elements[i] = dword(inst_of(indexed_writes_[i]).operand(2));
   if (!is_in_vgprs(fn_, std::span(elements).first(count))) return false;
   Operand before = b_.join_in(Bank::vgpr, std::span(elements).first(count + 1));

@@ -6,6 +6,7 @@
 #include "mir/convention.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "target/model/launch.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -13,9 +14,9 @@ namespace {
 using ir::Op;
 using mir::Operand;
 
-KernelInput plus(KernelInput input, uint64_t axis) {
-  return static_cast<KernelInput>(static_cast<uint64_t>(input) + axis);
-}
+constexpr std::array kGroupIdOf{KernelInput::group_id_x, KernelInput::group_id_y, KernelInput::group_id_z};
+constexpr std::array kWorkItemIdOf{KernelInput::work_item_id_x, KernelInput::work_item_id_y,
+                                   KernelInput::work_item_id_z};
 
 std::optional<KernelInput> input_read_by(const ir::Inst& inst) {
   switch (inst.op) {
@@ -23,8 +24,8 @@ std::optional<KernelInput> input_read_by(const ir::Inst& inst) {
     case Op::queue_ptr: return KernelInput::queue_ptr;
     case Op::kernarg_ptr: return KernelInput::kernarg_ptr;
     case Op::dispatch_id: return KernelInput::dispatch_id;
-    case Op::group_id: return plus(KernelInput::group_id_x, inst.axis());
-    case Op::work_item_id: return plus(KernelInput::work_item_id_x, inst.axis());
+    case Op::group_id: return kGroupIdOf[inst.axis()];
+    case Op::work_item_id: return kWorkItemIdOf[inst.axis()];
     default: return std::nullopt;
   }
 }
@@ -37,11 +38,11 @@ KernelInputs inputs_of(const ir::Function& source, const ir::Kernel& kernel, Tar
       if (const std::optional<KernelInput> input = input_read_by(source[value])) inputs.set(*input);
     }
   }
-  // The descriptor counts the work-item ids.
+  // The descriptor holds only a count of the work-item ids, so z brings y with it.
   if (inputs.has(work_item_id_z)) inputs.set(work_item_id_y);
   if (kernel.preloaded_dwords != 0) inputs.set(kernarg_ptr);
   if (target.has(Feature::architected_scratch)) return inputs;
-  // Whether it spills is not known yet.
+  // Any kernel may come to need scratch, as it has not been spilled yet.
   inputs.set(private_segment_buffer);
   inputs.set(flat_scratch_init, kernel.flat_scratch);
   return inputs;
@@ -51,7 +52,6 @@ KernelInputs inputs_of(const ir::Function& source, const ir::Kernel& kernel, Tar
 
 void Selector::start_kernel(const ir::Kernel& kernel) {
   using enum KernelInput;
-  constexpr unsigned kMostUserSgprs = 16;
   const Target target = fn_.target;
   fn_.inputs = inputs_of(source_, kernel, target);
   const isa::Reg first_preloaded = mir::register_of(fn_, private_segment_size);
@@ -59,7 +59,7 @@ void Selector::start_kernel(const ir::Kernel& kernel) {
   fn_.user_sgprs = first_preloaded.code + fn_.preloaded_dwords;
   constexpr KernelInputs kGroupIds{group_id_x, group_id_y, group_id_z};
   if (target.has(Feature::user_sgpr_init16_bug) && target.wave_size == 32)
-    fn_.user_sgprs = kMostUserSgprs - std::popcount((fn_.inputs & kGroupIds).bits());
+    fn_.user_sgprs = model::kMaxUserSgprs - std::popcount((fn_.inputs & kGroupIds).bits());
 
   std::vector<Operand> defs;
   const auto receive = [&](isa::Reg reg, unsigned dwords) {
@@ -75,15 +75,15 @@ void Selector::start_kernel(const ir::Kernel& kernel) {
   }
   for (unsigned i = 0; i < fn_.preloaded_dwords; ++i) preloaded_.push_back(receive(first_preloaded + i, 1));
   for (unsigned axis = 0; axis < (target.has(Feature::packed_work_item_ids) ? 1 : 3); ++axis) {
-    const KernelInput input = plus(work_item_id_x, axis);
+    const KernelInput input = kWorkItemIdOf[axis];
     if (fn_.inputs.has(input)) inputs_[static_cast<size_t>(input)] = receive(isa::vgpr(axis), 1);
   }
   b_.append(fn_.create(mir::Pseudo::start, defs, {}));
 }
 
-/// x is in ttmp9, and y and z are the halves of ttmp7.
 Operand Selector::group_id_in_trap_register(unsigned axis) {
-  const Operand ids = Operand::physical(isa::kFirstTrapRegister + (axis == 0 ? 9 : 7));
+  const Operand ids = Operand::physical(
+      isa::kFirstTrapRegister + (axis == 0 ? model::kGroupIdXTrapRegister : model::kGroupIdYzTrapRegister));
   return axis == 0 ? b_.copy(mir::Bank::sgpr, ids) : bit_field(true, false, ids, 16 * (axis - 1), 16);
 }
 
@@ -131,7 +131,7 @@ void Selector::select_input(Value value) {
       fn_.inputs.has(KernelInput::work_item_id_y)) {
     const Operand& ids = inputs_[static_cast<size_t>(KernelInput::work_item_id_x)];
     return define(value,
-                  bit_field(false, false, ids, ir::kWorkItemIdBits * inst.axis(), ir::kWorkItemIdBits));
+                  bit_field(false, false, ids, model::kWorkItemIdBits * inst.axis(), model::kWorkItemIdBits));
   }
   switch (inst.op) {
     case Op::slot_address: {

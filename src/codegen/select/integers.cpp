@@ -3,6 +3,7 @@
 
 #include "codegen/select/selector.h"
 #include "support/bits.h"
+#include "target/model/operand_fields.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -74,7 +75,8 @@ Operand Selector::bit_field(bool scalar, bool is_signed, const Operand& from, un
   }
   if (offset == 0 && (width == 8 || width == 16))
     return b_.op(width == 8 ? Op::s_sext_i32_i8 : Op::s_sext_i32_i16, {from});
-  return b_.op(is_signed ? Op::s_bfe_i32 : Op::s_bfe_u32, {from, Operand::constant(offset | width << 16)});
+  return b_.op(is_signed ? Op::s_bfe_i32 : Op::s_bfe_u32,
+               {from, Operand::constant(model::scalar_bit_field(offset, width))});
 }
 
 Selector::Pair Selector::add64(bool scalar, bool subtract, const Pair& left, const Pair& right) {
@@ -148,8 +150,8 @@ void Selector::select_logic(Value value) {
 bool Selector::select_add_of_boolean(Value value) {
   const ir::Inst& inst = inst_of(value);
   for (unsigned i = inst.op == ir::Op::sub ? 1 : 0; i < 2; ++i) {
-    const ir::Inst* extension = absorbable(inst.operand(i), ir::Op::zext);
-    if (extension == nullptr) extension = absorbable(inst.operand(i), ir::Op::sext);
+    const ir::Inst* extension = foldable_def(inst.operand(i), ir::Op::zext);
+    if (extension == nullptr) extension = foldable_def(inst.operand(i), ir::Op::sext);
     if (extension == nullptr || inst_of(extension->operand(0)).type != ir::Type::b1 ||
         is_scalar(inst.operand(i)))
       continue;
@@ -170,11 +172,12 @@ void Selector::select_add(Value value) {
     if (!scalar && select_add_of_boolean(value)) return;
     return define(value, binary(inst.op, scalar, dword(inst.operand(0)), dword(inst.operand(1))));
   }
-  // A second multiply-add takes no longer than the two additions of two halves that it spares.
+  // Fusing a product that has two uses computes it twice. That still pays where a 64-bit addition takes two
+  // instructions.
   const unsigned most_uses = fn_.has(Op::v_lshl_add_u64) ? 1 : 2;
   for (unsigned i = 0; i < 2 && inst.op != ir::Op::sub; ++i) {
     for (const ir::Op op : {ir::Op::umul_wide, ir::Op::smul_wide, ir::Op::mul}) {
-      const ir::Inst* product = absorbable(inst.operand(i), op, op == ir::Op::mul ? 1 : most_uses);
+      const ir::Inst* product = foldable_def(inst.operand(i), op, op == ir::Op::mul ? 1 : most_uses);
       if (product != nullptr && !is_scalar(inst.operand(i))) {
         return define(value, multiply64(false, *product, halves(inst.operand(1 - i))));
       }

@@ -3,7 +3,8 @@
 
 #include "codegen/select/memory_forms.h"
 #include "codegen/select/selector.h"
-#include "support/bits.h"
+#include "target/model/memory_limits.h"
+#include "target/model/operand_fields.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -11,20 +12,17 @@ namespace {
 using isa::Op;
 using mir::Operand;
 
-constexpr unsigned kWidestVectorAccess = 4;
-constexpr unsigned kWidestScalarLoad = 16;
-
 /// An LDS access that is not aligned to its size is quicker as two halves, in one instruction.
 bool wants_two_addresses(const Access& access, ir::Type type) {
   return access.space == AddressSpace::local && (type == ir::Type::b64 || type == ir::Type::b128) &&
          access.align() * 8 < ir::bits_of(type);
 }
 
-/// Such an instruction counts its two 8-bit offsets in halves.
-constexpr int32_t kLargestFirstOffset = 254;
+/// Such an instruction counts its two offsets in halves of the access, and the second is one more.
+constexpr int32_t kLargestFirstOffset = model::kLdsPairOffsets.most - 1;
 
 int32_t adjacent_offsets(int32_t offset, int32_t half_bytes) {
-  return offset / half_bytes | (offset / half_bytes + 1) << 8;
+  return model::lds_offset_pair(offset / half_bytes, offset / half_bytes + 1);
 }
 
 }  // namespace
@@ -64,27 +62,25 @@ void Selector::select_load(Value value) {
   }
   const AddressSpace route = route_to(access.space, fn_.target);
   Address address = address_for(access.space, load.operand(0));
-  if (pieces.size() <= kWidestVectorAccess) {
+  if (pieces.size() <= model::kMaxVectorAccessDwords) {
     const bool extends_sign = ir::bits_of(load.type) < 32 && sign_extended_[value];
     return read(load_form(route, load.type, extends_sign), address, 0, pieces.size());
   }
 
-  // What was merged into one scalar load may turn out to diverge.
-  const Processor& processor = *fn_.target.processor;
-  const unsigned offset_bits =
-      route == AddressSpace::buffer ? processor.buffer_offset_bits + 1 : processor.global_offset_bits;
-  const bool offsets_reach =
-      offset_bits != 0 && fits_signed(address.offset + 4 * std::ssize(pieces), offset_bits);
+  // `opt` merges loads up to the width of a scalar load. If the address diverges after all, it takes several.
+  const model::OffsetRange offsets =
+      route == AddressSpace::buffer ? model::buffer_offsets(fn_.target) : model::global_offsets(fn_.target);
+  const bool offsets_reach = offsets.contains(address.offset + 4 * std::ssize(pieces));
   const AddressSpace piece_route =
       offsets_reach || route != AddressSpace::buffer ? route : AddressSpace::flat;
-  for (unsigned first = 0; first < pieces.size(); first += kWidestVectorAccess) {
-    const unsigned dwords = std::min<unsigned>(kWidestVectorAccess, pieces.size() - first);
+  for (unsigned first = 0; first < pieces.size(); first += model::kMaxVectorAccessDwords) {
+    const unsigned dwords = std::min<unsigned>(model::kMaxVectorAccessDwords, pieces.size() - first);
     if (!offsets_reach) {
       const Pair step{Operand::constant(4 * first), Operand::constant(0)};
       address = {.vector = b_.join_in(mir::Bank::vgpr, add64(false, false, halves(load.operand(0)), step))};
     }
     read(load_form(piece_route, ir::type_of_bits(32 * dwords), false), address, first, dwords);
-    address.offset += 4 * kWidestVectorAccess;
+    address.offset += 4 * model::kMaxVectorAccessDwords;
   }
 }
 
@@ -109,15 +105,14 @@ void Selector::select_scalar_load(Value value) {
   Address address;
   unsigned shift = 0;
   if (ir::bits_of(load.type) < 32) {
-    const Displaced displaced = split_displacement(source_, load.operand(0));
-    address = {Operand::physical(isa::kNull), whole(displaced.base),
-               static_cast<int32_t>(displaced.offset & ~3)};
-    shift = 8 * (displaced.offset & 3);
+    const BaseOffset split = split_constant_offset(source_, load.operand(0));
+    address = {Operand::physical(isa::kNull), whole(split.base), static_cast<int32_t>(split.offset & ~3)};
+    shift = 8 * (split.offset & 3);
   } else {
     address = scalar_load_address(load.operand(0), static_cast<int32_t>(4 * pieces.size()));
   }
-  // Under a tight cap, a wide result would not fit beside its address.
-  const unsigned widest = std::clamp(fn_.budget.sgprs / 4, 1U, kWidestScalarLoad);
+  // Under a tight cap, a wide result would not fit beside its address. A quarter is a cautious share.
+  const unsigned widest = std::clamp(fn_.budget.sgprs / 4, 1U, model::kMaxScalarLoadDwords);
   for (unsigned first = 0; first < pieces.size();) {
     const unsigned dwords = std::min<unsigned>(widest, pieces.size() - first);
     const bool has_three = dwords == 3 && fn_.has(Op::s_load_b96);
@@ -154,12 +149,12 @@ void Selector::select_atomic(Value value) {
   const bool local = route == AddressSpace::local;
   const Address address = address_for(access.space, inst.operand(0));
 
-  Op op{};
+  const Op op = inst.op == ir::Op::atomic ? atomic_form(route, inst.type, access.atomic, returns)
+                                          : compare_swap_form(route, inst.type, returns);
   Pair data;
   if (inst.op == ir::Op::atomic) {
-    op = atomic_form(route, inst.type, access.atomic, returns);
     data[0] = in_vgprs(inst.operand(1));
-  } else if (op = compare_swap_form(route, inst.type, returns); local) {
+  } else if (local) {
     data = {in_vgprs(inst.operand(2)), in_vgprs(inst.operand(1))};
   } else {
     std::array<Operand, 4> both;

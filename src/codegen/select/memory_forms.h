@@ -5,7 +5,8 @@
 
 namespace lanewise::codegen {
 
-/// The kind of instruction that reaches an address space: flat, global, local, scratch or buffer.
+/// The *route* to an address space is the kind of instruction that reaches it: flat, global, local, scratch
+/// or buffer.
 AddressSpace route_to(AddressSpace space, Target target);
 
 // The vector memory instructions of each such kind. These throw `Error` where there is none.

@@ -1,4 +1,5 @@
 #include "codegen/select/selector.h"
+#include "target/model/byte_permute.h"
 
 namespace lanewise::codegen {
 
@@ -17,7 +18,7 @@ Operand Selector::signed_dword(Value value, unsigned index) {
   return operand;
 }
 
-void Selector::select_choice(Value value) {
+void Selector::select_conditional_move(Value value) {
   const ir::Inst& inst = inst_of(value);
   const Value if_true = inst.operand(1);
   const Value if_false = inst.operand(2);
@@ -46,7 +47,7 @@ void Selector::select_choice(Value value) {
   }
 }
 
-/// A register holds one value however often it is read, so only undefined pieces need pinning.
+/// A register holds one value however often it is read, so this only gives undefined pieces a value.
 void Selector::select_freeze(Value value) {
   const std::span<Operand> pieces = values_.define(value);
   for (unsigned i = 0; i < pieces.size(); ++i) pieces[i] = dword(inst_of(value).operand(0), i);
@@ -78,8 +79,8 @@ void Selector::select_pack16(Value value) {
     return define(value, binary(ir::Op::bit_or, scalar, low, high));
   }
   if (scalar) return define(value, b_.op(pack, {from[0], from[1]}));
-  // v_pack_b32_f16 would change NaNs and denormals. Bytes 0 to 3 of a permute are its second operand's.
-  const uint32_t selector = (upper[0] ? 0x0302 : 0x0100) | (upper[1] ? 0x07060000 : 0x05040000);
+  // v_pack_b32_f16 would change NaNs and denormals.
+  const uint32_t selector = model::perm_halves(upper[0], upper[1]);
   define(value, b_.op(pack, {from[1], from[0], Operand::constant(selector)}));
 }
 

@@ -11,7 +11,8 @@ namespace {
 using mir::Bank;
 using mir::Operand;
 
-constexpr unsigned kMostUses = 5;
+/// Those of a scaled MFMA, which has the most. See the `machine` rows of ir/ops.def.
+constexpr unsigned kMaxUses = 5;
 
 bool is_zero(const Operand& piece) { return !piece.is_register() && piece.bits() == 0; }
 
@@ -20,7 +21,7 @@ bool is_packed(isa::DataType type) {
   return type == packed_i16 || type == packed_f16 || type == packed_bf16 || type == packed_f32;
 }
 
-isa::Request in_sound_form(isa::Request request, Target target) {
+isa::Request avoiding_errata(isa::Request request, Target target) {
   const bool widens_byte = request.op == isa::Op::v_cvt_f32_fp8 || request.op == isa::Op::v_cvt_f32_bf8;
   // The immediate is 0 in the plain form, which then selects byte 0.
   if (widens_byte && target.has(Feature::byte_convert_bug)) request.form = isa::Form::sdwa;
@@ -29,40 +30,40 @@ isa::Request in_sound_form(isa::Request request, Target target) {
 
 }  // namespace
 
-Operand Selector::requested_use(const isa::Inst& outline, unsigned index, Value value) {
-  const isa::InstInfo& row = isa::info(outline.op, fn_.target);
+Operand Selector::requested_use(const isa::Inst& prototype, unsigned index, Value value) {
+  const isa::InstInfo& row = isa::info(prototype.op, fn_.target);
   const std::span<const Operand> pieces = values_.pieces(value);
   if (index >= row.use_count && row.traits.has(isa::Trait::reads_m0)) return for_m0(value);
-  if (index >= row.use_count || outline.form != isa::Form::native) return b_.join_in(Bank::vgpr, pieces);
-  const isa::OperandInfo& place = row.uses[index];
+  if (index >= row.use_count || prototype.form != isa::Form::native) return b_.join_in(Bank::vgpr, pieces);
+  const isa::OperandInfo& info = row.uses[index];
   if (row.unit == isa::Unit::matrix) {
-    const bool may_be_constant =
-        index == 2 && place.accepts.has(isa::Accept::inline_constant) && !place.halves;
+    const bool may_be_constant = index == 2 && info.accepts.has(isa::Accept::inline_constant) && !info.halves;
     return may_be_constant && std::ranges::all_of(pieces, is_zero) ? Operand::constant(0)
                                                                    : b_.join_in(Bank::vgpr, pieces);
   }
-  if (!place.accepts.has(isa::Accept::vgpr)) {
+  if (!info.accepts.has(isa::Accept::vgpr)) {
     std::array<Operand, 2> scalars;
     for (unsigned i = 0; i < pieces.size(); ++i) scalars[i] = in_sgpr(pieces[i]);
     return b_.join(std::span(scalars).first(pieces.size()));
   }
-  if (!place.accepts.has(isa::Accept::sgpr)) return b_.join_in(Bank::vgpr, pieces);
+  if (!info.accepts.has(isa::Accept::sgpr)) return b_.join_in(Bank::vgpr, pieces);
   // Instructions differ in what they read as a constant's upper half.
   const Operand use = whole(value);
-  return (is_packed(place.type) || outline.uses[index].hi) && use.is_constant() ? b_.in_bank(Bank::sgpr, use)
-                                                                                : use;
+  return (is_packed(info.type) || prototype.uses[index].hi) && use.is_constant() ? b_.in_bank(Bank::sgpr, use)
+                                                                                 : use;
 }
 
 Operand Selector::for_m0(Value value) { return b_.in_bank(Bank::sgpr, in_sgpr(dword(value))); }
 
 void Selector::select_request(Value value) {
   const ir::Inst& inst = inst_of(value);
-  const isa::Inst outline = isa::outline(in_sound_form(inst.as<isa::Request>(), fn_.target), fn_.target);
-  const isa::InstInfo& row = isa::info(outline.op, fn_.target);
-  std::array<Operand, kMostUses> storage;
+  const isa::Inst prototype =
+      isa::instantiate(avoiding_errata(inst.as<isa::Request>(), fn_.target), fn_.target);
+  const isa::InstInfo& row = isa::info(prototype.op, fn_.target);
+  std::array<Operand, kMaxUses> storage;
   const std::span<Operand> uses = std::span(storage).first(inst.operand_count);
   for (unsigned i = 0; i < uses.size(); ++i) {
-    uses[i] = with_modifiers(requested_use(outline, i, inst.operand(i)), outline.uses[i]);
+    uses[i] = with_modifiers(requested_use(prototype, i, inst.operand(i)), prototype.uses[i]);
     uses[i].tied = i >= row.use_count && !row.traits.has(isa::Trait::reads_m0);
   }
   if (row.unit == isa::Unit::matrix && uses[sum_of(row)].is_values())
@@ -78,13 +79,13 @@ void Selector::select_request(Value value) {
   } else if (row.def_count != 0) {
     defs[0] = fn_.new_values(is_scalar(value) ? Bank::sgpr : Bank::vgpr, values_.dwords(value));
     define(value, defs[0]);
-    defs[0].hi = outline.defs[0].hi;
+    defs[0].hi = prototype.defs[0].hi;
     defs[0].early_clobber =
-        writes_early(outline.op) && std::ranges::none_of(uses, [](const Operand& use) { return use.tied; });
+        writes_early(prototype.op) && std::ranges::none_of(uses, [](const Operand& use) { return use.tied; });
   }
-  mir::Inst& emitted = b_.emit(outline.op, std::span(defs).first(row.def_count), uses);
-  emitted.form = outline.form;
-  emitted.modifiers = outline.modifiers;
+  mir::Inst& emitted = b_.emit(prototype.op, std::span(defs).first(row.def_count), uses);
+  emitted.form = prototype.form;
+  emitted.modifiers = prototype.modifiers;
   emitted.verbatim = inst.op == ir::Op::machine_ordered;
 }
 

@@ -29,14 +29,46 @@ class Mnemonic {
   }
 
  private:
-  std::array<char, 64> text_{};
+  std::array<char, 64> text_{};  // Longer than any mnemonic.
   size_t size_ = 0;
 };
 
-/// In the order of `AtomicOp`.
-constexpr std::string_view kImageAtomics[] = {
-    "swap", "add", "sub",  "and",  "or",   "xor",  "smin", "smax",       "umin",       "umax",
-    "inc",  "dec", "fadd", "fsub", "fmin", "fmax", "nand", "pk_add_f16", "pk_add_bf16"};
+std::string_view image_atomic_name(AtomicOp op) {
+  switch (op) {
+    case AtomicOp::swap: return "swap";
+    case AtomicOp::add: return "add";
+    case AtomicOp::sub: return "sub";
+    case AtomicOp::bit_and: return "and";
+    case AtomicOp::bit_or: return "or";
+    case AtomicOp::bit_xor: return "xor";
+    case AtomicOp::smin: return "smin";
+    case AtomicOp::smax: return "smax";
+    case AtomicOp::umin: return "umin";
+    case AtomicOp::umax: return "umax";
+    case AtomicOp::increment: return "inc";
+    case AtomicOp::decrement: return "dec";
+    case AtomicOp::fadd: return "fadd";
+    case AtomicOp::fsub: return "fsub";
+    case AtomicOp::fmin: return "fmin";
+    case AtomicOp::fmax: return "fmax";
+    case AtomicOp::nand: return "nand";
+    case AtomicOp::packed_half_add: return "pk_add_f16";
+    case AtomicOp::packed_bfloat_add: return "pk_add_bf16";
+  }
+  __builtin_unreachable();
+}
+
+/// In the order that they have in a mnemonic.
+constexpr std::pair<ir::ImageOption, std::string_view> kImageSuffixes[] = {
+    {ir::ImageOption::compare, "_c"},
+    {ir::ImageOption::gradients, "_d"},
+    {ir::ImageOption::bias, "_b"},
+    {ir::ImageOption::level, "_l"},
+    {ir::ImageOption::level_zero, "_lz"},
+    {ir::ImageOption::mip, "_mip"},
+    {ir::ImageOption::clamp, "_cl"},
+    {ir::ImageOption::offset, "_o"},
+    {ir::ImageOption::half_gradients, "_g16"}};
 
 std::string_view image_read_name(ResourceForm form) {
   switch (form) {
@@ -57,16 +89,14 @@ std::string_view width_name(ir::Type type) {
 }  // namespace
 
 isa::Op image_form(ir::Op op, const ir::ResourceAccess& access, Target target) {
-  constexpr std::string_view kOptions[] = {"_c", "_d", "_b", "_l", "_lz", "_mip", "_cl", "_o", "_g16"};
   Mnemonic name;
   name << "image_";
   if (op == ir::Op::image_atomic)
-    return (name << "atomic_"
-                 << (access.compares ? "cmpswap" : kImageAtomics[static_cast<size_t>(access.atomic)]))
-        .op(target);
+    return (name << "atomic_" << (access.compares ? "cmpswap" : image_atomic_name(access.atomic))).op(target);
   name << (op == ir::Op::image_store ? "store" : image_read_name(access.form));
-  for (unsigned rest = access.options.bits(); rest != 0; rest &= rest - 1)
-    name << kOptions[std::countr_zero(rest)];
+  for (const auto& [option, suffix] : kImageSuffixes) {
+    if (access.options.has(option)) name << suffix;
+  }
   return name.op(target);
 }
 

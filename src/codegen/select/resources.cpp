@@ -8,7 +8,9 @@
 #include "codegen/select/selector.h"
 #include "isa/rules.h"
 #include "mir/waterfall.h"
-#include "support/bits.h"
+#include "target/model/cache_policy.h"
+#include "target/model/memory_limits.h"
+#include "target/model/resource_words.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -18,24 +20,21 @@ using isa::Op;
 using mir::Bank;
 using mir::Operand;
 
-constexpr unsigned kWidestBufferAccess = 4;
-constexpr unsigned kWidestDescriptor = 8;
-
-/// The bits of the policy that the instruction lacks are ignored, as LLVM does. In an atomic, the first one
-/// asks for the old value.
+/// The bits of the policy that the instruction lacks are ignored, as LLVM does.
 void set_cache_bits(mir::Inst& inst, unsigned policy, Target target) {
   const bool is_scalar = inst.info().unit == isa::Unit::smem;
-  if (isa::is_atomic(inst.info())) policy = (policy & ~1U) | (inst.def().is_off() ? 0 : 1);
+  if (isa::is_atomic(inst.info()))
+    policy = (policy & ~model::kPolicyReturnsOld) | (inst.def().is_off() ? 0 : model::kPolicyReturnsOld);
   isa::Modifiers& bits = inst.modifiers;
-  if (target.generation() >= Generation::gfx12) {
-    bits.th = policy & (is_scalar ? 3 : 7);
-    bits.scope = static_cast<isa::CacheScope>(policy >> 3);
+  if (target.has(Feature::temporal_hints)) {
+    bits.th = policy & (is_scalar ? model::kPolicyScalarHint : model::kPolicyHint);
+    bits.scope = static_cast<isa::CacheScope>(policy >> model::kPolicyScopeShift);
     return;
   }
-  bits.glc = (policy & 1) != 0 && !(is_scalar && target.generation() == Generation::gfx7);
-  bits.slc = (policy & 2) != 0 && !is_scalar;
-  bits.dlc = (policy & 4) != 0 && target.generation() >= Generation::gfx10;
-  bits.scc = (policy & 16) != 0 && !is_scalar && target.has(Feature::unified_register_file);
+  bits.glc = (policy & model::kPolicyGlc) != 0 && (!is_scalar || target.has(Feature::scalar_glc_bit));
+  bits.slc = (policy & model::kPolicySlc) != 0 && !is_scalar;
+  bits.dlc = (policy & model::kPolicyDlc) != 0 && target.has(Feature::dlc_bit);
+  bits.scc = (policy & model::kPolicyScc) != 0 && !is_scalar && target.has(Feature::scc_bit);
 }
 
 void set_cache_policy(mir::Inst& inst, const ResourceAccess& access, Target target) {
@@ -49,10 +48,11 @@ void set_cache_policy(mir::Inst& inst, const ResourceAccess& access, Target targ
   inst.access.flags.set(AccessFlag::nontemporal, access.nontemporal);
 }
 
-/// gfx12's scalar offset cannot be a constant.
+/// Where a buffer instruction's scalar offset cannot be a constant, the null register stands for 0.
 Operand or_null(const Operand& offset, Target target) {
   const bool is_zero = offset.is_constant() && offset.bits() == 0;
-  return is_zero && target.generation() >= Generation::gfx12 ? Operand::physical(isa::kNull) : offset;
+  return is_zero && target.has(Feature::buffer_offset_needs_register) ? Operand::physical(isa::kNull)
+                                                                      : offset;
 }
 
 bool is_layered(ir::ImageDim dim) {
@@ -73,14 +73,15 @@ Operand Selector::scalar_operand(Value value) {
 
   Descriptor& recent = descriptors_[value.index % descriptors_.size()];
   if (recent.value != value || recent.block != b_.block()) {
-    std::array<Operand, kWidestDescriptor> scalars;
+    std::array<Operand, model::kImageResourceDwords> scalars;
     std::ranges::transform(pieces, scalars.begin(), [&](const Operand& piece) { return in_sgpr(piece); });
     recent = {value, b_.block(), b_.join_in(Bank::sgpr, std::span(scalars).first(pieces.size()))};
   }
   return recent.operand;
 }
 
-mir::Inst& Selector::emit_looping(Op op, std::span<const Operand> defs, std::span<const Operand> uses) {
+mir::Inst& Selector::emit_with_waterfall(Op op, std::span<const Operand> defs,
+                                         std::span<const Operand> uses) {
   std::array<Operand, isa::kMaxUses> legal;
   unsigned looped = 0;
   for (unsigned i = 0; i < uses.size(); ++i) {
@@ -106,7 +107,7 @@ void Selector::select_lane_read(Value value) {
   std::array defs{fn_.new_values(Bank::sgpr), fn_.new_values(Bank::vgpr)};
   // Later rounds read the lanes that have had their result.
   defs[1].early_clobber = true;
-  emit_looping(Op::v_readlane_b32, defs, uses);
+  emit_with_waterfall(Op::v_readlane_b32, defs, uses);
   define(value, defs[1]);
 }
 
@@ -120,12 +121,11 @@ void Selector::select_image(Value value) {
   std::array<Operand, isa::kMaxUses> uses{scalar_operand(inst.operand(0))};
   if (samples) uses[1] = scalar_operand(inst.operand(2));
   if (!loads) uses[2] = in_vgprs(inst.operand(2));
-  // Each part of the address has a field of its own, and the last field takes all that are left. gfx10's
-  // cannot.
+  // Each part of the address has a field of its own, and the last field takes all that are left. Where it
+  // cannot, an address with too many parts is one tuple.
   const std::span<const Operand> address = values_.pieces(inst.operand(1));
-  const Generation generation = fn_.target.generation();
   unsigned fields = isa::image_address_fields(op, fn_.target);
-  if (address.size() > fields && generation == Generation::gfx10) fields = 1;
+  if (address.size() > fields && !fn_.target.has(Feature::partly_scattered_addresses)) fields = 1;
   for (size_t i = 0; i < std::min<size_t>(address.size(), fields); ++i) {
     const size_t field = isa::kFirstImageAddress + i;
     const std::span<const Operand> rest = address.subspan(i);
@@ -139,12 +139,12 @@ void Selector::select_image(Value value) {
     result = fn_.new_values(Bank::vgpr, uses[2].dwords);
     uses[2].tied = true;
   }
-  mir::Inst& image = emit_looping(op, {&result, isa::info(op).def_count}, uses);
+  mir::Inst& image = emit_with_waterfall(op, {&result, isa::info(op).def_count}, uses);
   set_cache_policy(image, access, fn_.target);
   image.modifiers.dim = static_cast<isa::ImageDim>(access.dim);
   image.modifiers.dmask = access.channels;
-  image.modifiers.da = generation < Generation::gfx10 && is_layered(access.dim);
-  image.modifiers.unorm = samples ? access.unnormalized : generation < Generation::gfx12;
+  image.modifiers.da = !fn_.target.has(Feature::image_dim_field) && is_layered(access.dim);
+  image.modifiers.unorm = samples ? access.unnormalized : fn_.target.has(Feature::image_unorm_bit);
   image.modifiers.d16 = access.half_data;
   image.modifiers.a16 = access.half_coordinates;
   if (inst.type != ir::Type::none) define(value, result);
@@ -153,16 +153,16 @@ void Selector::select_image(Value value) {
 /// The range check sees the sum of the register and the instruction's offset, so a constant moves into the
 /// instruction only if adding it cannot wrap. The scalar offset is outside the check, and takes none.
 Selector::Address Selector::buffer_address(Value offset, Value index, uint32_t extent) {
-  const uint32_t largest = low_bits(fn_.target.processor->buffer_offset_bits);
+  const uint32_t largest = model::buffer_offsets(fn_.target).most;
   Address address{.vector = dword(offset)};
-  const Displaced displaced = split_displacement(source_, offset);
+  const BaseOffset split = split_constant_offset(source_, offset);
   if (address.vector.is_constant()) {
     const uint32_t bits = address.vector.bits();
     const uint32_t low = bits & largest;
     address.offset = static_cast<int32_t>(low + extent <= largest ? low : 0);
     address.vector = bits == uint32_t(address.offset) ? Operand() : Operand::constant(bits - address.offset);
-  } else if (displaced.base_in_bounds && displaced.offset > 0 && displaced.offset + extent <= largest) {
-    address = {.vector = dword(displaced.base), .offset = static_cast<int32_t>(displaced.offset)};
+  } else if (split.base_in_bounds && split.offset > 0 && split.offset + extent <= largest) {
+    address = {.vector = dword(split.base), .offset = static_cast<int32_t>(split.offset)};
   }
   if (!index) return address;
   address.vector =
@@ -179,12 +179,12 @@ void Selector::select_buffer(Value value) {
                         : inst.op == ir::Op::buffer_store ? inst_of(inst.operand(4)).type
                                                           : inst.type;
   const Op op = buffer_form(inst.op, access, type, sign_extended_[value], fn_.target);
-  // The instruction's offset would move the LDS address too.
+  // The instruction's offset would move the LDS address too, so claim more room than any offset leaves.
   const uint32_t reserved = to_lds ? UINT32_MAX / 2 : 0;
   Address address = buffer_address(inst.operand(1), access.indexed ? inst.operand(3) : Value(), reserved);
   Operand m0;
   if (to_lds) {
-    const auto [offset, rest] = split_lds_offset(inst, low_bits(fn_.target.processor->buffer_offset_bits));
+    const auto [offset, rest] = split_lds_offset(inst, model::buffer_offsets(fn_.target).most);
     address.offset = offset;
     m0 = b_.in_bank(Bank::sgpr,
                     binary(ir::Op::add, true, in_sgpr(dword(inst.operand(4))), Operand::constant(rest)));
@@ -202,7 +202,7 @@ void Selector::select_buffer(Value value) {
   const Operand result = returns ? fn_.new_values(Bank::vgpr, ir::dwords_of(type)) : Operand();
 
   mir::Inst& buffer =
-      emit_looping(op, {&result, isa::info(op).def_count}, std::span(uses).first(loads ? 3 : 4));
+      emit_with_waterfall(op, {&result, isa::info(op).def_count}, std::span(uses).first(loads ? 3 : 4));
   set_cache_policy(buffer, access, fn_.target);
   buffer.modifiers.lds = to_lds;
   buffer.modifiers.offset = address.offset;
@@ -212,8 +212,10 @@ void Selector::select_buffer(Value value) {
   if (returns) define(value, result);
 }
 
-/// The hardware drops M0's lowest two bits and its high ones before it adds the offset. So no constant moves
-/// from the address into the offset, to be taken off M0, and only what does not fit moves the other way.
+/// The instruction's offset is added to the LDS address in M0 as well as to the memory address. The hardware
+/// drops M0's lowest two bits and its high ones before that addition, so subtracting from M0 cannot make up
+/// for a larger offset. The constant therefore stays in the offset if it fits. If it does not, its low two
+/// bits stay, and the rest is added to both addresses.
 std::pair<int32_t, int32_t> Selector::split_lds_offset(const ir::Inst& load, int32_t largest) const {
   const auto whole = static_cast<int32_t>(inst_of(load.operands().back()).bits());
   const int32_t least = load.op == ir::Op::load_to_lds ? -largest - 1 : 0;
@@ -223,7 +225,7 @@ std::pair<int32_t, int32_t> Selector::split_lds_offset(const ir::Inst& load, int
 
 void Selector::select_load_to_lds(const ir::Inst& inst) {
   const ResourceAccess access = inst.as<ResourceAccess>();
-  const auto [offset, rest] = split_lds_offset(inst, low_bits(fn_.target.processor->global_offset_bits - 1));
+  const auto [offset, rest] = split_lds_offset(inst, model::global_offsets(fn_.target).most);
   const Address address = global_address_without_offset(inst.operand(0), rest);
   const Operand m0 = binary(ir::Op::add, true, in_sgpr(dword(inst.operand(1))), Operand::constant(rest));
   const std::array uses{address.vector, address.scalar, b_.in_bank(Bank::sgpr, m0)};
@@ -243,21 +245,21 @@ void Selector::select_constant_buffer(Value value) {
   const Address address = buffer_address(inst.operand(1), {}, 4 * (pieces.size() - 1));
   for (unsigned first = 0; first < pieces.size();) {
     const auto rest = static_cast<unsigned>(pieces.size() - first);
-    const unsigned dwords = scalar ? std::bit_floor(rest) : std::min(rest, kWidestBufferAccess);
+    const unsigned dwords = scalar ? std::bit_floor(rest) : std::min(rest, model::kMaxVectorAccessDwords);
     const Operand data = fn_.new_values(scalar ? Bank::sgpr : Bank::vgpr, dwords);
     int32_t offset = address.offset + static_cast<int32_t>(4 * first);
     if (scalar) {
       Operand added = address.vector;
-      // Before gfx9 a scalar load adds a register or a whole number of dwords, but not both.
-      if (fn_.target.generation() < Generation::gfx9 && (!added.is_off() || offset % 4 != 0))
+      // Without the feature, a scalar load adds a register or a whole number of dwords, but not both.
+      if (!fn_.target.has(Feature::scalar_load_both_offsets) && (!added.is_off() || offset % 4 != 0))
         added = binary(ir::Op::add, true, added.is_off() ? Operand::constant(0) : added,
                        Operand::constant(std::exchange(offset, 0)));
       b_.emit(kScalarLoads[std::countr_zero(dwords)], {data},
               {resource, added.is_off() ? Operand::physical(isa::kNull) : added});
     } else {
       const Op op = buffer_form(ir::Op::buffer_load, {}, ir::type_of_bits(32 * dwords), false, fn_.target);
-      emit_looping(op, {&data, 1},
-                   std::array{address.vector, resource, or_null(Operand::constant(0), fn_.target)});
+      emit_with_waterfall(op, {&data, 1},
+                          std::array{address.vector, resource, or_null(Operand::constant(0), fn_.target)});
       b_.last().modifiers.offen = !address.vector.is_off();
     }
     mir::Inst& load = b_.last();

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "codegen/select/outline.h"
+#include "codegen/select/machine_function.h"
 #include "codegen/select/selector.h"
 #include "codegen/select/whole_wave.h"
 #include "ir/counted.h"
@@ -17,7 +17,7 @@ using mir::Operand;
 
 mir::Function select_instructions(const ir::Module& module, const ir::Function& source,
                                   ir::Analyses& analyses, mir::RegisterCount caps) {
-  mir::Function fn = outline_function(module, source, caps);
+  mir::Function fn = create_machine_function(module, source, caps);
   fn.values.reserve(2 * source.insts.size());
   Selector(module, source, analyses, fn).run();
   return fn;
@@ -31,7 +31,7 @@ Selector::Selector(const ir::Module& module, const ir::Function& source, ir::Ana
       b_(fn),
       plan_(analyses),
       values_(source, fn.target, choose_banks(source, plan_, fn.target)),
-      walk_(source, plan_, values_, b_),
+      structurizer_(source, plan_, values_, b_),
       use_counts_(source.insts.size()),
       sign_extended_(source.insts.size()) {}
 
@@ -40,7 +40,7 @@ void Selector::run() {
   lay_out_frame();
   for (const ir::BlockId block : plan_.order.blocks) {
     block_ = block;
-    walk_.enter(block);
+    structurizer_.enter(block);
     const std::vector<Value>& insts = source_[block].insts;
     fn_[b_.block()].insts.reserve(insts.size() + insts.size() / 2 + 2);
     if (block == ir::kEntry) source_.kernel ? start_kernel(*source_.kernel) : start_function();
@@ -49,7 +49,7 @@ void Selector::run() {
       const size_t first_new = fn_[b_.block()].insts.size();
       select(value);
       if (ir::is_counted(inst_of(value))) mark_counted(first_new);
-      if (inst_of(value).op == Op::schedule_barrier) keep_apart(value);
+      if (inst_of(value).op == Op::schedule_barrier) stop_folding_across(value);
     }
     fn_.location = {};
   }
@@ -61,8 +61,8 @@ void Selector::mark_counted(size_t first) {
     inst->access.counted = mir::is_vector_memory(inst->info().unit);
 }
 
-/// A value with many uses is never absorbed.
-void Selector::keep_apart(const Value& barrier) {
+/// It saturates their use counts, as a value with many uses is never folded.
+void Selector::stop_folding_across(const Value& barrier) {
   const std::span<const Value> earlier(source_[block_].insts.data(), &barrier);
   for (const Value value : earlier | std::views::reverse) {
     if (inst_of(value).op == Op::schedule_barrier) return;
@@ -83,7 +83,7 @@ void Selector::count_uses() {
   }
 }
 
-const ir::Inst* Selector::absorbable(Value value, Op op, unsigned most_uses) const {
+const ir::Inst* Selector::foldable_def(Value value, Op op, unsigned most_uses) const {
   const ir::Inst& inst = inst_of(value);
   return inst.op == op && inst.block == block_ && use_counts_[value] <= most_uses ? &inst : nullptr;
 }
@@ -103,20 +103,20 @@ Operand Selector::in_sgpr(const Operand& piece) {
 }
 
 Operand Selector::source_for(isa::Op op, unsigned index, Value value) {
-  const isa::OperandInfo& slot = fn_.info(op).uses[index];
-  const bool is_packed = slot.type == isa::DataType::packed_f16;
+  const isa::OperandInfo& use = fn_.info(op).uses[index];
+  const bool is_packed = use.type == isa::DataType::packed_f16;
   bool neg = false;
   bool abs = false;
-  if (!is_packed && (slot.float_modifiers || slot.neg_only) && inst_of(value).op == Op::fneg) {
+  if (!is_packed && (use.float_modifiers || use.neg_only) && inst_of(value).op == Op::fneg) {
     neg = true;
     value = inst_of(value).operand(0);
   }
-  if (slot.float_modifiers && inst_of(value).op == Op::fabs) {
+  if (use.float_modifiers && inst_of(value).op == Op::fabs) {
     abs = true;
     value = inst_of(value).operand(0);
   }
   const bool hi =
-      fn_.may_use_upper_half(fn_.info(op), slot) && inst_of(value).op == Op::high16 && !is_scalar(value);
+      fn_.may_use_upper_half(fn_.info(op), use) && inst_of(value).op == Op::high16 && !is_scalar(value);
   Operand operand = whole(hi ? inst_of(value).operand(0) : value);
   if (hi && operand.is_constant()) {
     operand = Operand::constant(operand.bits() >> 16);
@@ -142,7 +142,7 @@ void Selector::select_from_table(Value value) {
   std::array<Operand, 3> uses;
   for (unsigned i = 0; i < inst.operand_count; ++i) {
     uses[i] = source_for(op, i, inst.operand(reversed ? 1 - i : i));
-    // Clamping takes the long encoding.
+    // Clamping needs VOP3, which has no room for a literal here.
     if (forms.clamp && uses[i].is_constant() && !fn_.target.has(Feature::vop3_literal) &&
         !mir::is_inline(uses[i], fn_.target))
       uses[i] = b_.in_bank(mir::Bank::sgpr, uses[i]);
@@ -156,13 +156,13 @@ void Selector::select_from_table(Value value) {
 
 void Selector::select_terminator(const ir::Inst& inst) {
   if (inst.op == Op::ret) {
-    source_.kernel ? walk_.leave_by_return() : select_return(inst);
+    source_.kernel ? structurizer_.leave_by_return() : select_return(inst);
   } else if (inst.op == Op::jump) {
-    walk_.leave_by_jump();
+    structurizer_.leave_by_jump();
   } else if (plan_.uniformity.divergent[inst.operand(0)]) {
-    walk_.leave_by_divergent_branch(mask_condition(inst.operand(0)));
+    structurizer_.leave_by_divergent_branch(mask_condition(inst.operand(0)));
   } else {
-    walk_.leave_by_uniform_branch(scc_condition(inst.operand(0)));
+    structurizer_.leave_by_uniform_branch(scc_condition(inst.operand(0)));
   }
 }
 
@@ -184,7 +184,7 @@ void Selector::select(Value value) {
     case Op::aperture: return select_input(value);
 
     case Op::select:
-      if (!select_indexed_read(value) && !select_indexed_write(value)) select_choice(value);
+      if (!select_indexed_read(value) && !select_indexed_write(value)) select_conditional_move(value);
       return;
     case Op::freeze: return select_freeze(value);
     case Op::tuple: return select_tuple(value);

@@ -5,11 +5,11 @@
 
 namespace lanewise::codegen {
 
-/// Turns a kernel into machine SSA.
-/// Needs:  the IR's normal form.
-/// Leaves: legal instructions in their final banks. Where an instruction absorbs its operand's def,
+/// Instruction selection: turns a function into machine SSA, and its control flow into that of a wave.
+/// Needs:  the normal form of legalize/normalize/normal_form.h, and no `expanded` operation.
+/// Leaves: legal instructions in their final banks. Where an operand's def is folded into its user,
 ///         that def is still there, dead.
-/// Costs:  linear, besides the plan.
+/// Costs:  linear, besides the analyses of structurize/plan.h.
 mir::Function select_instructions(const ir::Module& module, const ir::Function& source,
                                   ir::Analyses& analyses, mir::RegisterCount caps);
 

@@ -6,7 +6,7 @@
 
 #include "codegen/select/banks.h"
 #include "codegen/select/forms.h"
-#include "codegen/select/structurize/wave_walk.h"
+#include "codegen/select/structurize/structurizer.h"
 #include "ir/module.h"
 
 namespace lanewise::codegen {
@@ -39,17 +39,20 @@ class Selector {
 
   // select.cpp: the walk, and access to values.
   void count_uses();
-  /// Marks the accesses from this place in the current block on.
+  /// Marks the accesses from this position in the current block on as `counted`.
   void mark_counted(size_t first);
-  /// Keeps what comes before a scheduling barrier, as its block lists it, from joining what comes after.
-  void keep_apart(const Value& barrier);
+  /// Keeps the instructions before a scheduling barrier from being folded into those after it. `barrier` must
+  /// refer to the element of its block's list.
+  void stop_folding_across(const Value& barrier);
   void select(Value value);
   void select_terminator(const ir::Inst& inst);
   void select_from_table(Value value);
   const ir::Inst& inst_of(Value value) const { return source_[value]; }
   bool is_scalar(Value value) const { return values_.is_scalar(value); }
-  /// The def of `value` if it is this operation, in the current block, and has few uses; else null.
-  const ir::Inst* absorbable(Value value, ir::Op op, unsigned most_uses = 1) const;
+  /// The def of `value` if it may be folded into a user: it is this operation, in the current block, and has
+  /// few uses. Else null.
+  const ir::Inst* foldable_def(Value value, ir::Op op, unsigned most_uses = 1) const;
+  // A value as one operand, one of its dwords, or its two halves.
   Operand whole(Value value) { return b_.join(values_.pieces(value)); }
   Operand dword(Value value, unsigned index = 0) { return b_.join(values_.pieces(value).subspan(index, 1)); }
   Pair halves(Value value) { return {dword(value, 0), dword(value, 1)}; }
@@ -83,7 +86,7 @@ class Selector {
   // moves.cpp: moving and extending bits.
   /// The last dword of a b32 or b64, with the modifiers that stand for its def.
   Operand signed_dword(Value value, unsigned index);
-  void select_choice(Value value);
+  void select_conditional_move(Value value);
   void select_freeze(Value value);
   void select_tuple(Value value);
   void select_pack16(Value value);
@@ -150,7 +153,7 @@ class Selector {
   /// `value` in SGPRs or as a constant; in VGPRs only if it diverges.
   Operand scalar_operand(Value value);
   /// Emits an instruction, as a waterfall over any uses that are in VGPRs but must be scalar.
-  mir::Inst& emit_looping(isa::Op op, std::span<const Operand> defs, std::span<const Operand> uses);
+  mir::Inst& emit_with_waterfall(isa::Op op, std::span<const Operand> defs, std::span<const Operand> uses);
   /// The instruction's offset leaves room for `extent` more bytes. `index` may be none.
   Address buffer_address(Value offset, Value index, uint32_t extent);
   void select_lane_read(Value value);
@@ -171,7 +174,7 @@ class Selector {
   void select_whole_wave(Value value);
 
   // requests.cpp: instructions that the source names.
-  Operand requested_use(const isa::Inst& outline, unsigned index, Value value);
+  Operand requested_use(const isa::Inst& prototype, unsigned index, Value value);
   /// A value that all lanes agree on, as the last use of an instruction that reads it in M0.
   Operand for_m0(Value value);
   void select_request(Value value);
@@ -188,7 +191,7 @@ class Selector {
   mir::Builder b_;
   WavePlan plan_;
   ValueMap values_;
-  WaveWalk walk_;
+  Structurizer structurizer_;
   ir::BlockId block_;
   IdVector<Value, uint8_t> use_counts_;  // Saturating.
   /// For a narrow load, whether its only use extends its sign, so that the load does.
@@ -202,6 +205,7 @@ class Selector {
   std::array<Operand, static_cast<size_t>(KernelInput::work_item_id_z) + 1> inputs_;
   std::vector<Operand> preloaded_;  // The first dwords of the kernel's arguments.
   IdVector<ir::StackSlotId, uint32_t> slot_offsets_;
+  /// A direct-mapped cache. A miss only costs copies, and the size is prime to spread evenly spaced values.
   std::array<Descriptor, 13> descriptors_;
   std::vector<Operand> parameters_;
   Operand return_address_;

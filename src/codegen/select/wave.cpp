@@ -1,4 +1,6 @@
 #include "codegen/select/selector.h"
+#include "target/model/operand_fields.h"
+#include "target/model/system_codes.h"
 
 namespace lanewise::codegen {
 
@@ -18,9 +20,8 @@ void Selector::select_ballot(Value value) {
 }
 
 void Selector::select_barrier(ir::Op op) {
-  constexpr int32_t kWorkGroup = -1;
   if (fn_.max_group_size <= fn_.target.wave_size) {
-    // Accesses must still stay on their side of it.
+    // A group of one wave needs no barrier, but accesses must still stay on their side of it.
     b_.append(fn_.create(mir::Pseudo::fence, {}, {})).access.scope = Scope::lane;
     return;
   }
@@ -28,32 +29,28 @@ void Selector::select_barrier(ir::Op op) {
     b_.emit(Op::s_barrier, {}, {});
     return;
   }
-  if (op != ir::Op::barrier_wait) b_.emit(Op::s_barrier_signal, {}, {Operand::constant(kWorkGroup)});
-  if (op != ir::Op::barrier_signal) b_.emit(Op::s_barrier_wait, {}, {}).modifiers.offset = kWorkGroup;
+  if (op != ir::Op::barrier_wait)
+    b_.emit(Op::s_barrier_signal, {}, {Operand::constant(model::kWorkGroupBarrier)});
+  if (op != ir::Op::barrier_signal)
+    b_.emit(Op::s_barrier_wait, {}, {}).modifiers.offset = model::kWorkGroupBarrier;
 }
 
 /// Where s_trap may do nothing, the wave then does the trap handler's work itself: it tells the host to abort
 /// the queue whose doorbell this is, and halts.
 void Selector::select_trap(const ir::Inst& trap) {
-  constexpr int32_t kTrapHandlerAbort = 2;
-  constexpr int32_t kGetDoorbell = 128;
-  constexpr int32_t kInterrupt = 1;
-  constexpr int32_t kFatalHalt = 5;
-  constexpr uint32_t kDoorbellBits = 0x3ff;
-  constexpr uint32_t kQueueWaveAbort = 0x400;
   Operand queue_address;
   if (trap.operand_count != 0) {
     const auto [low, high] = halves(trap.operand(0));
     queue_address = b_.join_in(mir::Bank::sgpr, Pair{in_sgpr(low), in_sgpr(high)});
   }
-  b_.emit(Op::s_trap, {}, std::span(&queue_address, trap.operand_count)).modifiers.offset = kTrapHandlerAbort;
+  b_.emit(Op::s_trap, {}, std::span(&queue_address, trap.operand_count)).modifiers.offset = model::kTrapAbort;
   if (!fn_.target.has(Feature::privileged_trap_bug)) return;
   const Operand doorbell = b_.op(Op::s_sendmsg_rtn_b32, {});
-  b_.last().modifiers.offset = kGetDoorbell;
-  const Operand queue = b_.op(Op::s_and_b32, {doorbell, Operand::constant(kDoorbellBits)});
-  const Operand message = b_.op(Op::s_or_b32, {queue, Operand::constant(kQueueWaveAbort)});
-  b_.emit(Op::s_sendmsg, {}, {message}).modifiers.offset = kInterrupt;
-  b_.emit(Op::s_sethalt, {}, {}).modifiers.offset = kFatalHalt;
+  b_.last().modifiers.offset = model::kMessageGetDoorbell;
+  const Operand queue = b_.op(Op::s_and_b32, {doorbell, Operand::constant(model::kDoorbellIdMask)});
+  const Operand message = b_.op(Op::s_or_b32, {queue, Operand::constant(model::kInterruptQueueAbort)});
+  b_.emit(Op::s_sendmsg, {}, {message}).modifiers.offset = model::kMessageInterrupt;
+  b_.emit(Op::s_sethalt, {}, {}).modifiers.offset = model::kFatalHalt;
 }
 
 void Selector::select_table_access(Value value) {

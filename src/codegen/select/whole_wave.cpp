@@ -17,23 +17,27 @@ using mir::Inst;
 using mir::Operand;
 using mir::Value;
 
-constexpr size_t kMostInstructions = 1024;
+/// For each whole_wave. The bound is arbitrary: it keeps regions that share their instructions from taking
+/// quadratic time.
+constexpr size_t kMaxInstructions = 1024;
 
+/// Where a value is defined.
 struct Origin {
   Inst* inst = nullptr;
   mir::BlockId block;
   uint32_t position = 0;  ///< In the whole function.
   const WholeWaveCopy* copy = nullptr;
   bool fills_inactive = false;  ///< It depends on a set_inactive, with no whole_wave between.
-  uint32_t region = 0;          ///< The last that reached it.
-  Value again;                  ///< What stands for it there.
+  uint32_t region = 0;          ///< The last whole_wave whose slice reached it.
+  Value again;                  ///< Its copy in that slice.
 
   bool sets_inactive() const { return copy != nullptr && !copy->second.is_off(); }
 };
 
-/// Numbers the blocks so that those with one number run with the same lanes, each once after the other. That
-/// holds where the same edges of the lane's graph pass over them. Edges end in any order but start in block
-/// order, so a set of them is known by its size and its latest member.
+/// Gives two blocks the same number if they run with the same lanes and equally often, that is, if they are
+/// control equivalent. With the blocks laid out in order, that is so when the same lane edges jump over both.
+/// The walk opens edges in block order, so the set of open ones is identified by its size and its newest
+/// member.
 IdVector<mir::BlockId, uint64_t> classify_by_lanes(const mir::Function& fn) {
   std::vector<mir::BlockId> ends;  // Of the edges so far: the first block that each does not pass over.
   std::vector<uint32_t> open;      // Some that have ended may lie below the latest.
@@ -63,9 +67,9 @@ IdVector<mir::BlockId, uint64_t> classify_by_lanes(const mir::Function& fn) {
   return classes;
 }
 
-class Widener {
+class WholeWaveExpander {
  public:
-  Widener(mir::Function& fn, std::span<const WholeWaveCopy> copies)
+  WholeWaveExpander(mir::Function& fn, std::span<const WholeWaveCopy> copies)
       : fn_(fn), origins_(fn.values.size()), lane_classes_(classify_by_lanes(fn)) {
     for (const WholeWaveCopy& copy : copies) origins_[copy.first->def().value()].copy = &copy;
     uint32_t position = 0;
@@ -95,7 +99,7 @@ class Widener {
     fail(
         "whole-wave code that spans a change of lanes, touches memory, has 64-bit vector operands or exceeds "
         "{} instructions is not supported",
-        kMostInstructions);
+        kMaxInstructions);
   }
 
   const Origin* origin_of(const Inst& inst) const {
@@ -152,7 +156,7 @@ class Widener {
       Origin& origin = origins_[value];
       if (std::exchange(origin.region, region_) == region_) continue;
       origin.again = {};
-      if (slice_.size() == kMostInstructions || !can_repeat(origin)) {
+      if (slice_.size() == kMaxInstructions || !can_repeat(origin)) {
         if (origin.fills_inactive || fn_.bank(value) == Bank::scc) refuse();
         if (fn_.bank(value) == Bank::vgpr) origin.again = builder.copy(Bank::vgpr, Operand(value)).value();
       } else if (origin.sets_inactive()) {
@@ -237,7 +241,7 @@ class Widener {
 }  // namespace
 
 void compute_in_whole_wave(mir::Function& fn, std::span<const WholeWaveCopy> copies) {
-  if (!copies.empty()) Widener(fn, copies).run();
+  if (!copies.empty()) WholeWaveExpander(fn, copies).run();
 }
 
 void Selector::select_whole_wave(Value value) {

@@ -38,8 +38,9 @@ Value with_sticky_bit(Emitter& out, Value value, Sign sign) {
   return out.select(out.compare_with(IntPredicate::ugt, magnitude, low_bits(53)), sticky, value);
 }
 
-/// Looks through at most `depth` operations that only move bits.
-bool may_signal(Emitter& out, Value value, unsigned depth = 3) {
+/// Looks through at most `depth` operations that only move bits. The default is arbitrary: giving up costs
+/// one needless canonicalization.
+bool may_be_signaling_nan(Emitter& out, Value value, unsigned depth = 3) {
   const ir::Inst& inst = out.inst(value);
   const unsigned bits = ir::bits_of(inst.type);
   switch (inst.op) {
@@ -47,10 +48,10 @@ bool may_signal(Emitter& out, Value value, unsigned depth = 3) {
       return (inst.bits() & low_bits(bits - 1)) > infinity_bits(bits) && (inst.bits() & quiet_bit(bits)) == 0;
     case Op::fneg:
     case Op::fabs:
-    case Op::fcopysign: return depth == 0 || may_signal(out, inst.operand(0), depth - 1);
+    case Op::fcopysign: return depth == 0 || may_be_signaling_nan(out, inst.operand(0), depth - 1);
     case Op::select:
-      return depth == 0 || may_signal(out, inst.operand(1), depth - 1) ||
-             may_signal(out, inst.operand(2), depth - 1);
+      return depth == 0 || may_be_signaling_nan(out, inst.operand(1), depth - 1) ||
+             may_be_signaling_nan(out, inst.operand(2), depth - 1);
     case Op::fcanonicalize:
     case Op::fadd:
     case Op::fsub:
@@ -81,7 +82,7 @@ bool may_signal(Emitter& out, Value value, unsigned depth = 3) {
 }
 
 /// The minimum or maximum of IEEE 754-2019, or none if the processor has no instruction for it.
-Value native_extreme(Emitter& out, Op op, Value left, Value right) {
+Value native_min_max(Emitter& out, Op op, Value left, Value right) {
   using enum isa::Op;
   const Type type = out.type_of(left);
   const bool least = op == Op::fmin;
@@ -102,7 +103,8 @@ Value to_dword(Emitter& out, Value number, Sign sign) {
   return out.emit(sign == Sign::extend ? Op::float_to_signed : Op::float_to_unsigned, Type::b32, {number});
 }
 
-/// Converts the two dwords apart, so that the low one of a negative number wraps.
+/// Converts a float to a 64-bit integer one dword at a time, as llc does, so that values out of range agree
+/// too.
 Value to_two_dwords(Emitter& out, Scalar value, Sign sign) {
   const auto number = [&](double constant) { return float_constant(out, value.element, constant).value(); };
   Value whole = out.op(Op::ftrunc, {value.value()});
@@ -180,7 +182,7 @@ Scalar convert_float(Emitter& out, Scalar value, Element to) {
 
 Scalar float_to_integer(Emitter& out, Scalar value, unsigned bits, Sign sign, bool saturate) {
   require_narrow(bits);
-  return (saturate ? saturate_to_integer : truncate_to_integer)(out, computable(out, value), bits, sign);
+  return (saturate ? saturate_to_integer : truncate_to_integer)(out, promote_bfloat(out, value), bits, sign);
 }
 
 Scalar integer_to_float(Emitter& out, Scalar value, Sign sign, Element to) {
@@ -206,7 +208,7 @@ Scalar float_operation(Emitter& out, Op op, std::span<const Scalar> operands, ir
   const bool widens = element.kind == Kind::bfloat && op != Op::fneg && op != Op::fabs && op != Op::fcopysign;
   std::array<Value, 3> values;
   for (size_t i = 0; i < operands.size(); ++i)
-    values[i] = (widens ? computable(out, operands[i]) : operands[i]).value();
+    values[i] = (widens ? promote_bfloat(out, operands[i]) : operands[i]).value();
   const Value result =
       out.emit(op, out.type_of(values[0]), Parts(values).first(operands.size()), payload, flags);
   return widens ? convert_float(out, out.scalar(result, kFloat), element) : out.scalar(result, element);
@@ -230,18 +232,18 @@ Value packed_operation(Emitter& out, Op op, Parts operands, ir::InstFlags flags)
   }
 }
 
-Scalar float_extreme(Emitter& out, Op op, NanRule rule, Scalar left, Scalar right, ir::InstFlags flags) {
-  const Scalar first = computable(out, left);
-  const Scalar second = computable(out, right);
+Scalar float_min_max(Emitter& out, Op op, NanRule rule, Scalar left, Scalar right, ir::InstFlags flags) {
+  const Scalar first = promote_bfloat(out, left);
+  const Scalar second = promote_bfloat(out, right);
   const bool has_nans = !flags.has(ir::Flag::no_nans);
   if (has_nans && rule == NanRule::propagate) {
-    if (const Value native = native_extreme(out, op, first.value(), second.value()))
+    if (const Value native = native_min_max(out, op, first.value(), second.value()))
       return convert_float(out, out.scalar(native, first.element), left.element);
   }
   // Without an IEEE mode, the instructions ignore signalling NaNs too.
   const auto quieted = [&](Value value) {
-    const bool must =
-        has_nans && rule == NanRule::ignore && out.target().has(Feature::ieee_mode) && may_signal(out, value);
+    const bool must = has_nans && rule == NanRule::ignore && out.target().has(Feature::ieee_mode) &&
+                      may_be_signaling_nan(out, value);
     return must ? out.op(Op::fcanonicalize, {value}) : value;
   };
   Value result = out.op(op, {quieted(first.value()), quieted(second.value())}, flags);
@@ -254,11 +256,11 @@ Scalar float_extreme(Emitter& out, Op op, NanRule rule, Scalar left, Scalar righ
 }
 
 Value float_class(Emitter& out, Scalar value, Value mask) {
-  return out.emit(Op::fclass, Type::b1, {computable(out, value).value(), mask});
+  return out.emit(Op::fclass, Type::b1, {promote_bfloat(out, value).value(), mask});
 }
 
-Scalar load_exponent(Emitter& out, Scalar value, Scalar exponent, ir::InstFlags flags) {
-  const Scalar wide = computable(out, value);
+Scalar float_ldexp(Emitter& out, Scalar value, Scalar exponent, ir::InstFlags flags) {
+  const Scalar wide = promote_bfloat(out, value);
   const unsigned room = wide.bits() == 16 ? 16 : 32;
   if (exponent.bits() > room) {
     const auto limit = static_cast<int64_t>(low_bits(room - 1));
@@ -271,14 +273,14 @@ Scalar load_exponent(Emitter& out, Scalar value, Scalar exponent, ir::InstFlags 
 }
 
 Scalar float_exponent(Emitter& out, Scalar value, unsigned bits) {
-  const Scalar wide = computable(out, value);
+  const Scalar wide = promote_bfloat(out, value);
   Value exponent = out.emit(Op::frexp_exponent, wide.bits() == 16 ? Type::b16 : Type::b32, {wide.value()});
   if (wide.bits() == 16) exponent = out.emit(Op::sext, Type::b32, {exponent});
   return resize(out, out.scalar(exponent, {32}), bits, Sign::extend);
 }
 
 Scalar integer_power(Emitter& out, Scalar base, Scalar exponent, ir::InstFlags flags) {
-  const Scalar wide = computable(out, base);
+  const Scalar wide = promote_bfloat(out, base);
   const Value one = float_constant(out, wide.element, 1).value();
   const Value power = resize(out, exponent, 32, Sign::extend).value();
   Value product;

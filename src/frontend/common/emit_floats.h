@@ -11,7 +11,7 @@ Scalar float_constant(Emitter& out, Element element, double value);
 
 Scalar convert_float(Emitter& out, Scalar value, Element to);
 /// A bfloat as a float; any other value as it is.
-inline Scalar computable(Emitter& out, Scalar value) {
+inline Scalar promote_bfloat(Emitter& out, Scalar value) {
   return value.element.kind == Kind::bfloat ? convert_float(out, value, kFloat) : value;
 }
 
@@ -28,11 +28,11 @@ Value packed_operation(Emitter& out, Op op, Parts operands, ir::InstFlags flags)
 
 enum class NanRule : bool { ignore, propagate };
 /// `op` is fmin or fmax.
-Scalar float_extreme(Emitter& out, Op op, NanRule rule, Scalar left, Scalar right, ir::InstFlags flags);
+Scalar float_min_max(Emitter& out, Op op, NanRule rule, Scalar left, Scalar right, ir::InstFlags flags);
 
 /// `mask` is that of `llvm.is.fpclass`, which is also the hardware's.
 Value float_class(Emitter& out, Scalar value, Value mask);
-Scalar load_exponent(Emitter& out, Scalar value, Scalar exponent, ir::InstFlags flags);
+Scalar float_ldexp(Emitter& out, Scalar value, Scalar exponent, ir::InstFlags flags);
 Scalar float_exponent(Emitter& out, Scalar value, unsigned bits);
 Scalar integer_power(Emitter& out, Scalar base, Scalar exponent, ir::InstFlags flags);
 /// The hardware's old product, in which zero times anything is zero.

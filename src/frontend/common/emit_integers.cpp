@@ -1,6 +1,7 @@
 #include "frontend/common/emit_integers.h"
 
 #include "support/bits.h"
+#include "target/model/byte_permute.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 using ir::IntPredicate;
 
 bool is_native(unsigned bits) { return bits == 32 || bits == 64; }
-bool is_logic(Op op) { return op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor; }
+bool is_logic(Op op) { return has_trait(op, ir::Trait::logical); }
 bool is_shift(Op op) { return op == Op::shl || op == Op::lshr || op == Op::ashr; }
 bool is_saturating(Op op) {
   return op == Op::uadd_sat || op == Op::usub_sat || op == Op::sadd_sat || op == Op::ssub_sat;
@@ -42,14 +43,14 @@ Value shift_count(Emitter& out, Scalar count) {
 }
 
 /// A constant with its sign extended, which is more often one that the hardware has built in.
-Value cheapest_form(Emitter& out, Scalar value) {
+Value prefer_inline_constant(Emitter& out, Scalar value) {
   return out.inst(value.value()).op == Op::constant ? extended(out, value, Sign::extend)[0] : value.value();
 }
 
 Value narrow_binary(Emitter& out, Op op, Scalar left, Scalar right) {
   if (is_logic(op)) return out.op(op, {left.value(), right.value()});
   if (op == Op::add || op == Op::sub || op == Op::mul)
-    return out.op(op, {cheapest_form(out, left), cheapest_form(out, right)});
+    return out.op(op, {prefer_inline_constant(out, left), prefer_inline_constant(out, right)});
   if (op == Op::shl) return out.op(op, {left.value(), shift_count(out, right)});
   const Sign sign = sign_of(op);
   if (is_saturating(op) && op != Op::usub_sat) {
@@ -312,11 +313,11 @@ Scalar count_zeros(Emitter& out, Op end, Scalar value, bool may_be_zero) {
 }
 
 Scalar reverse(Emitter& out, Op op, Scalar value) {
-  constexpr uint32_t kBytesReversed = 0x00010203;
   const Parts dwords = scalar_to_dwords(out, value);
   const Parts reversed = out.generate(dwords.size(), [&](unsigned i) {
     const Value dword = dwords[dwords.size() - 1 - i];
-    return op == Op::bit_reverse ? out.op(op, {dword}) : out.op(op, {dword, dword, out.b32(kBytesReversed)});
+    return op == Op::bit_reverse ? out.op(op, {dword})
+                                 : out.op(op, {dword, dword, out.b32(model::kPermReversed)});
   });
   const unsigned whole = 32 * dwords.size();
   Scalar result = scalar_from_dwords(out, reversed, {whole});

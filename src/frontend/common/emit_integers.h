@@ -6,6 +6,7 @@
 
 namespace lanewise::frontend {
 
+/// How an integer is extended, and so whether it is read as unsigned or signed.
 enum class Sign : bool { zero, extend };
 
 /// The sign that `op` reads its operands with.

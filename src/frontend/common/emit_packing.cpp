@@ -2,6 +2,7 @@
 
 #include "isa/request.h"
 #include "support/bits.h"
+#include "target/model/byte_permute.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -49,17 +50,16 @@ Parts concatenate(Emitter& out, Shape shape, Parts spread) {
 }
 
 Value pack_bytes(Emitter& out, Parts lanes) {
-  constexpr uint32_t kLowBytes = 0x0c0c0400;
-  constexpr uint32_t kLowHalves = 0x05040100;
   // Shifts and masks fold away round constants; otherwise permutes are fewer, as they need no masks.
   if (!isa::is_available(isa::Op::v_perm_b32, out.target()) ||
       std::ranges::any_of(lanes, [&](Value lane) { return out.inst(lane).op == Op::constant; }))
     return concatenate(out, {{8}, static_cast<uint32_t>(lanes.size())}, lanes)[0];
   const auto pair = [&](size_t first) {
     if (first + 1 == lanes.size()) return lanes[first];
-    return out.op(Op::byte_permute, {lanes[first + 1], lanes[first], out.b32(kLowBytes)});
+    return out.op(Op::byte_permute, {lanes[first + 1], lanes[first], out.b32(model::kPermLowBytes)});
   };
-  return lanes.size() <= 2 ? pair(0) : out.op(Op::byte_permute, {pair(2), pair(0), out.b32(kLowHalves)});
+  return lanes.size() <= 2 ? pair(0)
+                           : out.op(Op::byte_permute, {pair(2), pair(0), out.b32(model::kPermLowHalves)});
 }
 
 Value first_bit_of_lane(Emitter& out, Shape shape, Value index) {

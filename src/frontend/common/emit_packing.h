@@ -8,6 +8,7 @@ namespace lanewise::frontend {
 
 /// A scalar or vector type.
 ///
+/// Vectors are scalarized, and a *lane* here is an element of one, not a lane of the wave.
 /// A vector is either *spread*, as each lane's limbs in turn, or, if its lanes have 8 or 16 bits,
 /// *packed* into b32 values. Its *stored* form, which phis, calls and aggregates use, is packed if it can be.
 struct Shape {

@@ -8,7 +8,8 @@ namespace {
 
 using ir::IntPredicate;
 
-/// Multiplication takes a step for each pair of limbs.
+/// Multiplication takes a step for each pair of limbs, so this arbitrary bound limits its code to about 2,000
+/// steps.
 constexpr unsigned kMaxProductBits = 2048;
 
 Value widen(Emitter& out, Value limb) { return out.emit(Op::zext, Type::b64, {limb}); }

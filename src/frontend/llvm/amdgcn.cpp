@@ -1,9 +1,10 @@
-// The llvm.amdgcn.* intrinsics.
+// The llvm.amdgcn.* intrinsics that become operations of `ir`, which passes can reason about.
 
 #include <llvm/IR/IntrinsicsAMDGPU.h>
 
 #include "frontend/llvm/requests.h"
 #include "support/bits.h"
+#include "target/model/operand_fields.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -26,6 +27,7 @@ void require_width(Call call, const llvm::Type* type) {
   if (!exists || shape.lanes != 1 || shape.element.kind == Kind::bfloat) call.refuse();
 }
 
+/// `op` on the arguments, at one of the widths in `detail`, with the call's fast-math flags.
 void hardware(Call call) {
   require_width(call, call.source.getType());
   if (call.result().bits == 16) call.require(call.out.target().has(Feature::arithmetic_16_bit));
@@ -34,7 +36,7 @@ void hardware(Call call) {
   call.define(call.out.emit(call.op, call.result().type(), operands, {}, call.flags()));
 }
 
-/// `op` with the last argument as its immediate.
+/// `op` with the last argument as its payload.
 void with_immediate(Call call) {
   const uint16_t immediate = call.immediate(call.source.arg_size() - 1);
   direct(call,
@@ -104,10 +106,11 @@ void permute_bytes(Call call) {
   direct(call);
 }
 
-/// Only the work-group's own barrier, whose number is -1.
+/// Only the work-group's own barrier is supported.
 void half_barrier(Call call) {
   call.require(call.out.target().has(Feature::split_barriers));
-  if (!llvm::cast<llvm::ConstantInt>(call.argument(0))->isMinusOne()) call.refuse();
+  if (llvm::cast<llvm::ConstantInt>(call.argument(0))->getSExtValue() != model::kWorkGroupBarrier)
+    call.refuse();
   direct(call);
 }
 
@@ -127,7 +130,7 @@ void divide_scale(Call call) {
 }
 
 void fast_divide(Call call) {
-  constexpr ir::Accuracy kAccuracy{25};
+  constexpr ir::Accuracy kAccuracy{25};  // LLVM uses this intrinsic where 2.5 ulp will do.
   call.define_lanes(
       2, [&](Operands in) { return float_operation(call.out, Op::fdiv, in, call.flags(), kAccuracy); });
 }

@@ -15,7 +15,9 @@ namespace {
 
 using Constraint = llvm::InlineAsm::ConstraintInfo;
 
-constexpr size_t kMaxLineLength = 4096;  // Bounds the scans that start within a line.
+/// Each register name starts a scan of the rest of its line, so this arbitrary bound keeps that from being
+/// quadratic.
+constexpr size_t kMaxLineLength = 4096;
 
 /// An output or an input.
 struct Binding {
@@ -33,13 +35,16 @@ bool allows(const Binding& binding, std::string_view letters) {
   });
 }
 
+bool is_inline_integer(int64_t value) {
+  return llvm::isInt<8>(value) && isa::inline_constant(value, isa::DataType::i32, 1).has_value();
+}
+
 /// Whether a number of this width, extended with its sign, suits a constraint.
 bool suits(const std::string& code, int64_t value, unsigned width, bool is_float) {
-  const bool is_inline_integer = value >= -16 && value <= 64;
   if (code == "i" || code == "n") return !is_float;
-  if (code == "I") return is_inline_integer;
+  if (code == "I") return is_inline_integer(value);
   if (code == "J" || code == "B") return llvm::isIntN(code == "J" ? 16 : 32, value);
-  if (code == "C") return is_inline_integer || width <= 32 || llvm::isUInt<32>(value);
+  if (code == "C") return is_inline_integer(value) || width <= 32 || llvm::isUInt<32>(value);
   using enum isa::DataType;
   const isa::DataType type = width == 64 ? f64 : width == 32 ? f32 : is_float ? f16 : i16;
   return code == "A" && isa::inline_constant(value, type, width == 64 ? 2 : 1);
@@ -60,7 +65,7 @@ std::string immediate_of(const Binding& binding) {
   });
   if (code == codes.end() && allows(binding, "vsra")) return {};
   const bool is_whole = code != codes.end() && (*code == "i" || *code == "n");
-  if (is_whole || (value >= -16 && real == nullptr)) return std::to_string(value);
+  if (is_whole || ((value >= 0 || is_inline_integer(value)) && real == nullptr)) return std::to_string(value);
   return format_text("{:#x}", bits.getZExtValue());
 }
 
@@ -119,9 +124,9 @@ std::vector<Binding> bindings_of(const llvm::CallInst& call, const std::vector<C
   return bindings;
 }
 
-/// Places the operands, and gives the text with their registers. No two share one unless they are tied or
-/// fixed, so an early clobber asks for nothing more.
-std::string place_operands(std::string_view text, std::span<Binding> bindings, Target target) {
+/// Gives each operand registers, and returns the text with their names. No two share one unless they are tied
+/// or fixed, so an early clobber asks for nothing more.
+std::string assign_operand_registers(std::string_view text, std::span<Binding> bindings, Target target) {
   std::vector<std::string> spellings;
   for (const Binding& binding : bindings) spellings.push_back(immediate_of(binding));
   const std::string bare = expand_assembly(text, spellings);
@@ -236,7 +241,7 @@ void Translator::translate_assembly(const llvm::CallInst& source) {
   const auto& assembly = *llvm::cast<llvm::InlineAsm>(source.getCalledOperand());
   const std::vector<Constraint> constraints = assembly.ParseConstraints();
   std::vector<Binding> bindings = bindings_of(source, constraints);
-  std::string text = place_operands(assembly.getAsmString(), bindings, target);
+  std::string text = assign_operand_registers(assembly.getAsmString(), bindings, target);
   const AssemblyEffects effects = examine_assembly(text, target);
   Flow flow = flow_of_operands(*this, bindings);
 

@@ -12,6 +12,7 @@
 namespace lanewise::frontend {
 namespace {
 
+/// An assembly operation must fit an `Expression`, with each operand the widest tuple.
 constexpr size_t kMaxInputDwords = ir::Expression::kMaxOperands * ir::kMaxTupleDwords;
 
 std::string list_of(std::span<const isa::Reg> registers) {

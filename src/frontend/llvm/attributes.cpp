@@ -7,6 +7,7 @@
 #include "frontend/llvm/kernel.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "target/model/registers.h"
 #include "target/occupancy.h"
 #include "target/settings.h"
 
@@ -83,7 +84,6 @@ FloatMode float_mode(const llvm::Function& function) {
 /// As in LLVM, `amdgpu-num-sgpr` counts VCC and the like, and is void if it leaves nothing else. Where VGPRs
 /// and AGPRs share a file, `amdgpu-num-vgpr` is half of the total, and `amdgpu-agpr-alloc` may divide that.
 ir::RegisterCaps register_caps(const llvm::Function& function, Target target) {
-  constexpr uint32_t kGranule = 4;
   ir::RegisterCaps caps;
   const uint32_t sgprs = numbers(function, "amdgpu-num-sgpr")[0];
   if (const uint32_t extra = extra_sgprs(target, true, true); sgprs > extra) caps.sgprs = sgprs - extra;
@@ -92,11 +92,11 @@ ir::RegisterCaps register_caps(const llvm::Function& function, Target target) {
   caps.vgprs = caps.agprs = vgprs;
   if (!target.has(Feature::unified_register_file)) return caps;
   if (function.hasFnAttribute("amdgpu-agpr-alloc")) {
-    const uint64_t agprs = align_up(numbers(function, "amdgpu-agpr-alloc")[0], kGranule);
+    const uint64_t agprs = align_up(numbers(function, "amdgpu-agpr-alloc")[0], model::kAgprAlign);
     if (agprs < 2 * uint64_t{vgprs})
       caps.vgprs = std::min<uint32_t>(2 * vgprs - agprs, target.processor->vgprs);
   }
-  caps.agprs = 2 * vgprs - std::min<uint32_t>(2 * vgprs, align_up(caps.vgprs, kGranule));
+  caps.agprs = 2 * vgprs - std::min<uint32_t>(2 * vgprs, align_up(caps.vgprs, model::kAgprAlign));
   return caps;
 }
 
@@ -170,6 +170,7 @@ void read_attributes(const llvm::Function& source, const TargetChoice& named, Ta
   fn.modes = chosen_modes(options.target, processor, named.modes_on);
   fn.float_mode = float_mode(source);
   fn.caps = register_caps(source, target);
+  // Alignment is paid for in padding, so this arbitrary bound limits what one attribute adds to the file.
   constexpr uint64_t kMaxAlign = 1 << 16;
   if (source.getAlign().valueOrOne() > kMaxAlign)
     fail("a function cannot be aligned to more than {} bytes", kMaxAlign);

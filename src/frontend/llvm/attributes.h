@@ -27,8 +27,9 @@ Target choose_target(const llvm::Module& source, llvm::ArrayRef<llvm::Function*>
 /// From `dontcall-error` or `dontcall-warn`.
 std::optional<ir::CallBan> call_ban(const llvm::Function& function);
 
-/// Sets the function's modes, register caps, alignment and ban, and whether it may be inlined. The options
-/// overrule `named`, its own features. Throws `Error` for one of those that the processor refuses.
+/// Sets the function's modes, register caps, alignment and `dontcall` diagnostic, and whether it may be
+/// inlined. The options overrule `named`, its own features. Throws `Error` for one of those that the
+/// processor refuses.
 void read_attributes(const llvm::Function& source, const TargetChoice& named, Target target,
                      const LlvmOptions& options, ir::Function& fn);
 

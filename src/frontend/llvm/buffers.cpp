@@ -4,7 +4,11 @@
 #include "frontend/llvm/fat_pointers.h"
 #include "frontend/llvm/resources.h"
 #include "isa/request.h"
+#include "support/bits.h"
 #include "support/error.h"
+#include "target/model/memory_limits.h"
+#include "target/model/operand_fields.h"
+#include "target/model/resource_words.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -17,8 +21,9 @@ void make_resource(Call call) {
   Emitter& out = call.out;
   const Scalar base = call.scalar(0);
   if (base.bits() != 64) call.refuse();
-  const Value high = out.with_constant(Op::bit_and, out.extract(base.value(), 1), 0xffff);
-  const Value stride = out.with_constant(Op::shl, call.value(1), 16);
+  const Value high =
+      out.with_constant(Op::bit_and, out.extract(base.value(), 1), low_bits(model::kBufferStrideShift));
+  const Value stride = out.with_constant(Op::shl, call.value(1), model::kBufferStrideShift);
   const std::array words{out.b32(0), out.extract(base.value(), 0), out.op(Op::bit_or, {high, stride}),
                          resize(out, call.scalar(2), 32, Sign::zero).value(), call.value(3)};
   const Element result = call.result();
@@ -27,27 +32,26 @@ void make_resource(Call call) {
 }
 
 void load_constant(Call call) {
-  constexpr unsigned kWidestBits = 512;
   const Shape shape = shape_of(call.source.getType());
-  if (shape.bits() % 32 != 0 || shape.bits() > kWidestBits) call.refuse();
+  if (shape.bits() % 32 != 0 || shape.bits() > 32 * model::kMaxScalarLoadDwords) call.refuse();
   ir::ResourceAccess access;
   set_cache_policy(access, call.immediate(2));
   define_from(call, call.out.emit(Op::buffer_load_constant, ir::type_of_bits(shape.bits()),
                                   {tuple_of(call.out, argument_dwords(call, 0)), call.value(1)}, access));
 }
 
-BufferPlace place_at(Call call, unsigned next, ir::ResourceAccess access) {
-  constexpr unsigned kFormats = 128;
-  BufferPlace place{.resource = tuple_of(call.out, argument_dwords(call, next++)), .access = access};
-  place.index = access.indexed ? call.value(next++) : call.out.undef(Type::b32);
-  place.offset = call.value(next++);
-  place.scalar_offset = call.value(next++);
+BufferRef buffer_ref_at(Call call, unsigned next, ir::ResourceAccess access) {
+  BufferRef ref{.resource = tuple_of(call.out, argument_dwords(call, next++)), .access = access};
+  ref.index = access.indexed ? call.value(next++) : call.out.undef(Type::b32);
+  ref.offset = call.value(next++);
+  ref.scalar_offset = call.value(next++);
   if (access.form == ResourceForm::typed) {
-    if (call.immediate(next) >= kFormats) fail("there is no buffer format {}", call.immediate(next));
-    place.access.format = call.immediate(next++);
+    if (call.immediate(next) >= model::kBufferFormatCount)
+      fail("there is no buffer format {}", call.immediate(next));
+    ref.access.format = call.immediate(next++);
   }
-  set_cache_policy(place.access, call.immediate(next));
-  return place;
+  set_cache_policy(ref.access, call.immediate(next));
+  return ref;
 }
 
 void count_components(Call call, ir::ResourceAccess& access, Shape shape) {
@@ -62,22 +66,22 @@ void load(Call call, ir::ResourceAccess access) {
     fail("buffer loads that report a failed fetch (tfe) are not supported");
   const Shape shape = shape_of(call.source.getType());
   if (access.form == ResourceForm::plain) {
-    const Parts dwords = load_buffer_bytes(call.out, place_at(call, 0, access), shape.bytes());
+    const Parts dwords = load_buffer_bytes(call.out, buffer_ref_at(call, 0, access), shape.bytes());
     return call.translator.define_stored(call.source, from_dwords(call.out, shape, dwords));
   }
   count_components(call, access, shape);
   const Type type = ir::type_of_bits(32 * shape.dwords());
-  define_from(call, access_buffer(call.out, Op::buffer_load, type, place_at(call, 0, access)));
+  define_from(call, access_buffer(call.out, Op::buffer_load, type, buffer_ref_at(call, 0, access)));
 }
 
 void store(Call call, ir::ResourceAccess access) {
   const Shape shape = shape_of(call.argument(0)->getType());
   const Parts dwords = argument_dwords(call, 0);
   if (access.form == ResourceForm::plain)
-    return store_buffer_bytes(call.out, place_at(call, 1, access), dwords, shape.bytes());
+    return store_buffer_bytes(call.out, buffer_ref_at(call, 1, access), dwords, shape.bytes());
   count_components(call, access, shape);
   const Value data = tuple_of(call.out, dwords);
-  access_buffer(call.out, Op::buffer_store, Type::none, place_at(call, 1, access), data);
+  access_buffer(call.out, Op::buffer_store, Type::none, buffer_ref_at(call, 1, access), data);
 }
 
 void update(Call call, ir::ResourceAccess access) {
@@ -86,11 +90,10 @@ void update(Call call, ir::ResourceAccess access) {
   const Target target = call.out.target();
   call.require(isa::atomic_instruction(AddressSpace::buffer, ir::bits_of(type), access.atomic, true, target)
                    .has_value());
-  // gfx908's float additions cannot give the old value.
   if (!is_basic_integer(access.atomic) && !call.source.use_empty())
-    call.require(target.processor->matrix_core != MatrixCore::cdna1);
-  const BufferPlace place = place_at(call, access.compares ? 2 : 1, access);
-  define_from(call, access_buffer(call.out, Op::buffer_atomic, type, place, data));
+    call.require(!target.has(Feature::float_atomics_return_nothing));
+  const BufferRef ref = buffer_ref_at(call, access.compares ? 2 : 1, access);
+  define_from(call, access_buffer(call.out, Op::buffer_atomic, type, ref, data));
 }
 
 }  // namespace

@@ -5,17 +5,19 @@
 #include "frontend/llvm/translator.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "target/model/calling_convention.h"
 
 namespace lanewise::frontend {
 namespace {
 
+/// Keeps the sums of offsets within 32 bits. Selection applies the processor's much lower limit on scratch.
 constexpr uint64_t kMaxStackArgumentBytes = 1 << 30;
-constexpr llvm::Align kStackAlign = llvm::Align::Constant<ir::kStackAlign>();
+constexpr llvm::Align kStackAlign = llvm::Align::Constant<model::kStackAlign>();
 constexpr llvm::Align kDwordAlign = llvm::Align::Constant<4>();
 
 using Values = llvm::SmallVector<Value, 16>;
 
-Place in_scratch(Value address, llvm::Align align) {
+MemoryRef in_scratch(Value address, llvm::Align align) {
   return {address, {.space = AddressSpace::scratch, .align_log2 = static_cast<uint8_t>(llvm::Log2(align))}};
 }
 
@@ -81,33 +83,34 @@ Parts from_pieces(Emitter& out, const llvm::DataLayout& layout, llvm::Type* type
 
 /// A result that is too large for registers goes to memory, whose address is a hidden first argument.
 bool returns_in_memory(const llvm::DataLayout& layout, llvm::Type* type) {
-  return passed_dwords(layout, type) > ir::kResultDwords;
+  return passed_dwords(layout, type) > model::kResultDwords;
 }
 
 llvm::Align result_align(const llvm::DataLayout& layout, llvm::Type* type) {
   return std::min(layout.getABITypeAlign(type), kStackAlign);
 }
 
-/// Gives out the places of arguments, in order. A caller puts its values there; a callee, its parameters.
-class Places {
+/// Assigns arguments to SGPRs, VGPRs and the stack, in order. A caller lists its values in it, and a callee
+/// its parameters.
+class ArgumentAssigner {
  public:
-  Places(Target target, llvm::function_ref<Value()> make_stack_address)
-      : most_scalars_(ir::scalar_argument_dwords(target)), make_stack_address_(make_stack_address) {}
+  ArgumentAssigner(Target target, llvm::function_ref<Value()> make_stack_address)
+      : most_scalars_(model::scalar_argument_dwords(target)), make_stack_address_(make_stack_address) {}
 
   /// The list that the next piece joins. Null if a b64 must be split, or a b32 goes to the stack.
   Values* take_registers(Type type, bool in_reg) {
     if (in_reg && scalars_.size() < most_scalars_) return type == Type::b32 ? &scalars_ : nullptr;
-    if (vector_dwords_ + ir::dwords_of(type) > ir::kVectorArgumentDwords) return nullptr;
+    if (vector_dwords_ + ir::dwords_of(type) > model::kVectorArgumentDwords) return nullptr;
     vector_dwords_ += ir::dwords_of(type);
     return &vectors_;
   }
 
-  Place take_stack(Emitter& out, uint64_t bytes, llvm::Align align) {
+  MemoryRef take_stack(Emitter& out, uint64_t bytes, llvm::Align align) {
     if (!stack_address_) stack_address_ = make_stack_address_();
     const uint64_t offset = llvm::alignTo(stack_bytes_, std::max(align, kDwordAlign));
     if (std::max(offset, bytes) > kMaxStackArgumentBytes) fail("the arguments of a call are too large");
     stack_bytes_ = offset + align_up(std::max<uint64_t>(bytes, 1), 4);
-    return offset_place(out, in_scratch(stack_address_, kStackAlign), offset);
+    return offset_ref(out, in_scratch(stack_address_, kStackAlign), offset);
   }
 
   bool is_scalar(const Values* list) const { return list == &scalars_; }
@@ -133,27 +136,27 @@ class Places {
   uint32_t stack_bytes_ = 0;
 };
 
-void pass_piece(Emitter& out, Places& places, Value piece, bool in_reg) {
-  if (Values* list = places.take_registers(out.type_of(piece), in_reg)) return list->push_back(piece);
+void pass_piece(Emitter& out, ArgumentAssigner& assigner, Value piece, bool in_reg) {
+  if (Values* list = assigner.take_registers(out.type_of(piece), in_reg)) return list->push_back(piece);
   if (out.type_of(piece) == Type::b64) {
-    for (const unsigned half : {0, 1}) pass_piece(out, places, out.extract(piece, half), in_reg);
+    for (const unsigned half : {0, 1}) pass_piece(out, assigner, out.extract(piece, half), in_reg);
     return;
   }
-  const Place place = places.take_stack(out, 4, kDwordAlign);
-  out.store(place.address, piece, place.access);
+  const MemoryRef ref = assigner.take_stack(out, 4, kDwordAlign);
+  out.store(ref.address, piece, ref.access);
 }
 
-Value receive_piece(Emitter& out, Places& places, Type type, bool in_reg) {
-  if (Values* list = places.take_registers(type, in_reg)) {
+Value receive_piece(Emitter& out, ArgumentAssigner& assigner, Type type, bool in_reg) {
+  if (Values* list = assigner.take_registers(type, in_reg)) {
     const Value parameter = list->emplace_back(out.emit(Op::parameter, type, {}, ir::Index{}));
-    return places.is_scalar(list) ? out.op(Op::read_first_lane, {parameter}) : parameter;
+    return assigner.is_scalar(list) ? out.op(Op::read_first_lane, {parameter}) : parameter;
   }
   if (type == Type::b64) {
-    const Value low = receive_piece(out, places, Type::b32, in_reg);
-    return out.pair(low, receive_piece(out, places, Type::b32, in_reg));
+    const Value low = receive_piece(out, assigner, Type::b32, in_reg);
+    return out.pair(low, receive_piece(out, assigner, Type::b32, in_reg));
   }
-  const Place place = places.take_stack(out, 4, kDwordAlign);
-  return out.load(Type::b32, place.address, place.access);
+  const MemoryRef ref = assigner.take_stack(out, 4, kDwordAlign);
+  return out.load(Type::b32, ref.address, ref.access);
 }
 
 AddressSpace byval_space(const llvm::Value& pointer) {
@@ -172,10 +175,10 @@ bool is_dynamic_alloca(const llvm::Instruction& instruction) {
 
 void Translator::take_parameters() {
   const auto make_stack_address = [&] { return out.emit(Op::parameter, Type::b32, {}, ir::Index{}); };
-  Places places(target, make_stack_address);
+  ArgumentAssigner assigner(target, make_stack_address);
   llvm::Type* result = source_.getReturnType();
   if (returns_in_memory(layout_, result)) {
-    result_address_ = receive_piece(out, places, Type::b32, false);
+    result_address_ = receive_piece(out, assigner, Type::b32, false);
   } else if (!result->isVoidTy()) {
     from_pieces(out, layout_, result, [&](Type type) { return out.undef(fn_.results.emplace_back(type)); });
   }
@@ -183,25 +186,25 @@ void Translator::take_parameters() {
   for (const llvm::Argument& argument : source_.args()) {
     if (!argument.hasByValAttr()) {
       define_stored(argument, from_pieces(out, layout_, argument.getType(), [&](Type type) {
-                      return receive_piece(out, places, type, argument.hasInRegAttr());
+                      return receive_piece(out, assigner, type, argument.hasInRegAttr());
                     }));
       continue;
     }
     llvm::Type* type = argument.getParamByValType();
     const uint64_t bytes = allocated_bytes(layout_, type);
     const llvm::Align align = argument.getParamAlign().value_or(layout_.getABITypeAlign(type));
-    Place copy = places.take_stack(out, bytes, align);
+    MemoryRef copy = assigner.take_stack(out, bytes, align);
     if (align > kStackAlign) {
-      const Place given = std::exchange(copy, in_scratch(new_slot(bytes, align), align));
+      const MemoryRef given = std::exchange(copy, in_scratch(new_slot(bytes, align), align));
       copy_bytes(out, copy, given, out.b32(bytes));
     }
     define_stored(argument,
                   out.keep(cast_address(out, copy.address, AddressSpace::scratch, byval_space(argument))));
   }
 
-  fn_.convention = places.convention();
+  fn_.convention = assigner.convention();
   Values parameters;
-  places.append_in_order(parameters);
+  assigner.append_in_order(parameters);
   for (const Value parameter : parameters) {
     fn_[parameter].payload = ir::Index(fn_.parameters.size());
     fn_.parameters.push_back(fn_[parameter].type);
@@ -210,13 +213,13 @@ void Translator::take_parameters() {
 
 void Translator::make_call(const llvm::CallInst& source, Value callee) {
   const auto make_stack_address = [&] { return new_slot(0, kStackAlign); };
-  Places places(target, make_stack_address);
+  ArgumentAssigner assigner(target, make_stack_address);
   llvm::Type* result = source.getType();
-  std::optional<Place> result_place;
+  std::optional<MemoryRef> result_memory;
   if (returns_in_memory(layout_, result)) {
     const llvm::Align align = result_align(layout_, result);
-    result_place = in_scratch(new_slot(allocated_bytes(layout_, result), align), align);
-    pass_piece(out, places, result_place->address, false);
+    result_memory = in_scratch(new_slot(allocated_bytes(layout_, result), align), align);
+    pass_piece(out, assigner, result_memory->address, false);
   }
 
   for (unsigned index = 0; index < source.arg_size(); ++index) {
@@ -226,8 +229,8 @@ void Translator::make_call(const llvm::CallInst& source, Value callee) {
       const uint64_t bytes = allocated_bytes(layout_, type);
       const llvm::MaybeAlign given = source.getParamAlign(index);
       byval_space(*argument);
-      const Place copy = places.take_stack(out, bytes, given.value_or(layout_.getABITypeAlign(type)));
-      copy_bytes(out, copy, load_place(argument, given.valueOrOne()), out.b32(bytes));
+      const MemoryRef copy = assigner.take_stack(out, bytes, given.value_or(layout_.getABITypeAlign(type)));
+      copy_bytes(out, copy, load_ref(argument, given.valueOrOne()), out.b32(bytes));
       continue;
     }
     const bool in_reg = source.paramHasAttr(index, llvm::Attribute::InReg);
@@ -235,17 +238,17 @@ void Translator::make_call(const llvm::CallInst& source, Value callee) {
     if (const llvm::Function* known = source.getCalledFunction(); known && !sign)
       sign = extension(known->getAttributes().getParamAttrs(index));
     to_pieces(out, layout_, argument->getType(), stored(argument), sign,
-              [&](Value piece) { pass_piece(out, places, piece, in_reg); });
+              [&](Value piece) { pass_piece(out, assigner, piece, in_reg); });
   }
 
-  const ir::Convention convention = places.convention();
-  if (const Value address = places.stack_address())
+  const ir::Convention convention = assigner.convention();
+  if (const Value address = assigner.stack_address())
     fn_.slots[fn_[address].slot()].bytes = convention.stack_bytes;
   Values operands{callee};
-  places.append_in_order(operands);
+  assigner.append_in_order(operands);
   const Value call = out.emit(Op::call, Type::none, operands, convention);
   if (result->isVoidTy()) return;
-  define_stored(source, result_place ? load_members(result, *result_place) : take_results(result, call));
+  define_stored(source, result_memory ? load_members(result, *result_memory) : take_results(result, call));
 }
 
 Parts Translator::take_results(llvm::Type* type, Value call) {
@@ -276,7 +279,7 @@ void Translator::translate_return(const llvm::ReturnInst& source) {
 // Each lane has its own scratch, so each keeps its own top of the stack, in a slot. The wave's stack
 // pointer only rises: no stackrestore can then expose what a lane that is off still holds.
 
-std::optional<Place> Translator::stack_top() {
+std::optional<MemoryRef> Translator::stack_top() {
   if (!std::exchange(looked_for_dynamic_allocas_, true) &&
       llvm::any_of(llvm::instructions(source_), is_dynamic_alloca)) {
     fn_.has_dynamic_stack = true;
@@ -295,12 +298,12 @@ Value Translator::grow_stack(const llvm::AllocaInst& source) {
   const auto round_up = [&](Value value, uint64_t align) {
     return out.with_constant(Op::bit_and, out.with_constant(Op::add, value, align - 1), ~(align - 1));
   };
-  const Place top = stack_top().value_or(Place());
+  const MemoryRef top = stack_top().value_or(MemoryRef());
   const Value count = resize(out, scalar(source.getArraySize()), 32, Sign::zero).value();
   const Value bytes = out.with_constant(Op::mul, count, allocated_bytes(layout_, source.getAllocatedType()));
   Value start = out.load(Type::b32, top.address, top.access);
   if (source.getAlign() > kStackAlign) start = round_up(start, source.getAlign().value());
-  const Value end = out.op(Op::add, {start, round_up(bytes, ir::kStackAlign)});
+  const Value end = out.op(Op::add, {start, round_up(bytes, model::kStackAlign)});
   out.store(top.address, end, top.access);
   out.emit(Op::raise_stack, Type::none, {end});
   return start;

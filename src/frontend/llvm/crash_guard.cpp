@@ -13,6 +13,8 @@ namespace lanewise::frontend {
 namespace {
 
 constexpr std::array kSignals{SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP};
+/// The handler only copies a string and jumps, but the kernel's signal frame holds all the vector registers,
+/// and the host's own handler may run here too.
 constexpr size_t kSignalStackBytes = 65536;
 constexpr const char* kOutOfMemory = "it asks for too much memory";
 

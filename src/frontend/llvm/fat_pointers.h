@@ -8,7 +8,8 @@
 
 namespace lanewise::frontend {
 
-struct BufferPlace {
+/// The address operands of a buffer access, and its payload.
+struct BufferRef {
   Value resource;
   Value offset;
   Value scalar_offset;
@@ -16,17 +17,17 @@ struct BufferPlace {
   ir::ResourceAccess access;
 };
 
-Value access_buffer(Emitter& out, Op op, Type type, const BufferPlace& place, Value data = {});
+Value access_buffer(Emitter& out, Op op, Type type, const BufferRef& ref, Value data = {});
 
 /// Any number of bytes, as b32 values.
-Parts load_buffer_bytes(Emitter& out, const BufferPlace& from, unsigned bytes);
-void store_buffer_bytes(Emitter& out, const BufferPlace& to, Parts dwords, unsigned bytes);
+Parts load_buffer_bytes(Emitter& out, const BufferRef& from, unsigned bytes);
+void store_buffer_bytes(Emitter& out, const BufferRef& to, Parts dwords, unsigned bytes);
 
-/// These take a place with a `resource`. An ordered access becomes a plain one between fences.
-Parts load_through_fat_pointer(Emitter& out, Place from, unsigned bytes);
-void store_through_fat_pointer(Emitter& out, Place to, Parts dwords, unsigned bytes);
-/// Does the place's atomic operation or, given `expected`, a compare-and-swap. Gives the old value.
-Value update_through_fat_pointer(Emitter& out, Place at, Value operand, Value expected = {});
+/// These take a reference with a `resource`. An ordered access becomes a plain one between fences.
+Parts load_through_fat_pointer(Emitter& out, MemoryRef from, unsigned bytes);
+void store_through_fat_pointer(Emitter& out, MemoryRef to, Parts dwords, unsigned bytes);
+/// Does the reference's atomic operation or, given `expected`, a compare-and-swap. Gives the old value.
+Value update_through_fat_pointer(Emitter& out, MemoryRef at, Value operand, Value expected = {});
 
 /// The float atomics of buffers flush denormals and fail on some memory, so they do not count.
 bool has_buffer_atomic(AtomicOp op);

@@ -4,20 +4,20 @@
 #include <llvm/IR/IntrinsicsAMDGPU.h>
 
 #include "frontend/llvm/attributes.h"
+#include "frontend/llvm/check_settings.h"
 #include "frontend/llvm/kernel.h"
-#include "frontend/llvm/screen.h"
 #include "frontend/llvm/translator.h"
 #include "ir/idioms.h"
 #include "isa/register.h"
 #include "support/bits.h"
 #include "support/error.h"
 #include "support/format.h"
+#include "target/model/launch.h"
 
 namespace lanewise::frontend {
 namespace {
 
-/// HSA aligns the argument segment to 16 bytes at least.
-constexpr uint8_t kKernargAlignLog2 = 4;
+constexpr uint8_t kKernargAlignLog2 = std::countr_zero(model::kKernargAlign);
 
 }  // namespace
 
@@ -35,13 +35,14 @@ Translator::Translator(const llvm::Function& source, ir::Function& fn, Symbols& 
 Summary Translator::run(size_t size) {
   values_.reserve(size + source_.arg_size());
   fn_.insts.reserve(2 * size);
-  screen_function(source_, options.relocatable);
+  check_function_settings(source_, options.relocatable);
   const TargetChoice named = named_features(source_);
   read_attributes(source_, named, target, options, fn_);
   const Setting asked = options.target.trap_handler;
   has_trap_handler_ = (asked != Setting::any ? asked : named.trap_handler) != Setting::off;
   if (source_.isDeclaration()) {
-    // It is banned, so that any call either goes or is an error.
+    // Only a `dontcall-error` function gets here without a body. Each call of it is either removed as dead or
+    // reported, so this stand-in never runs.
     out.move_to(out.add_block());
     take_parameters();
     out.emit(Op::unreachable, Type::none, {});
@@ -116,7 +117,7 @@ void Translator::start_kernel() {
 void Translator::load_kernel_arguments(const KernelSignature& signature) {
   if (llvm::all_of(source_.args(), [](const llvm::Argument& argument) { return argument.use_empty(); }))
     return;
-  const Place segment{
+  const MemoryRef segment{
       out.emit(Op::kernarg_ptr, Type::b64, {}),
       {.space = AddressSpace::constant, .align_log2 = kKernargAlignLog2, .flags = AccessFlag::invariant}};
   for (const llvm::Argument& argument : source_.args()) {
@@ -133,7 +134,7 @@ void Translator::load_kernel_arguments(const KernelSignature& signature) {
     auto next = parts.begin();
     for_each_leaf(layout_, argument.getType(), [&](Shape shape, uint64_t offset) {
       const unsigned skipped = (start + offset) % 4;
-      const Place from = offset_place(out, segment, start + offset - skipped);
+      const MemoryRef from = offset_ref(out, segment, start + offset - skipped);
       if (skipped == 0 && shape.bits() % 32 == 0) {
         next = std::ranges::copy(load_value(out, from, shape), next).out;
       } else {
@@ -195,7 +196,7 @@ void Translator::translate_switch(const llvm::SwitchInst& source) {
 }
 
 void Translator::translate_call(const llvm::CallInst& source) {
-  screen_call(source, options.relocatable);
+  check_call_settings(source, options.relocatable);
   if (source.isInlineAsm()) return naming_errors("inline assembly", [&] { translate_assembly(source); });
   const llvm::Value* called = source.getCalledOperand()->stripPointerCasts();
   while (const auto* alias = llvm::dyn_cast<llvm::GlobalAlias>(called))

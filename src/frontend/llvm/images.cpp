@@ -5,11 +5,13 @@
 #include "frontend/llvm/resources.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "target/model/resource_words.h"
 
 namespace lanewise::frontend {
 namespace {
 
 using Call = const IntrinsicCall&;
+using ir::ImageDim;
 using ir::ImageOption;
 using ir::ResourceForm;
 
@@ -31,17 +33,25 @@ constexpr Operation kOperations[] = {
     {"atomic", Op::image_atomic},
 };
 
-/// In the order of `ImageOption`.
-constexpr std::string_view kOptions[] = {"c", "d", "b", "l", "lz", "mip", "cl", "o"};
+constexpr std::pair<std::string_view, ImageOption> kOptions[] = {
+    {"c", ImageOption::compare}, {"d", ImageOption::gradients},   {"b", ImageOption::bias},
+    {"l", ImageOption::level},   {"lz", ImageOption::level_zero}, {"mip", ImageOption::mip},
+    {"cl", ImageOption::clamp},  {"o", ImageOption::offset}};
 
 struct Dim {
   std::string_view name;
+  ImageDim dim;
   unsigned gradient_axes;
 };
 
-/// In the order of `ImageDim`.
-constexpr Dim kDims[] = {{"1d", 1},      {"2d", 2},      {"3d", 3},     {"cube", 2},
-                         {"1darray", 1}, {"2darray", 2}, {"2dmsaa", 2}, {"2darraymsaa", 2}};
+constexpr Dim kDims[] = {{"1d", ImageDim::d1, 1},
+                         {"2d", ImageDim::d2, 2},
+                         {"3d", ImageDim::d3, 3},
+                         {"cube", ImageDim::cube, 2},
+                         {"1darray", ImageDim::d1_array, 1},
+                         {"2darray", ImageDim::d2_array, 2},
+                         {"2dmsaa", ImageDim::d2_msaa, 2},
+                         {"2darraymsaa", ImageDim::d2_msaa_array, 2}};
 
 std::string_view take_word(llvm::StringRef& words) {
   const auto [word, rest] = words.split('.');
@@ -62,14 +72,12 @@ class ImageCall {
   }
 
   void translate() {
-    constexpr unsigned kResourceDwords = 8;
-    constexpr unsigned kSamplerDwords = 4;
     const unsigned count = call_.source.arg_size();
     if (call_.immediate(count - 2) != 0 || call_.source.getType()->isStructTy())
       fail("image instructions that report a failed fetch (tfe, lwe) are not supported");
     set_cache_policy(access_, call_.immediate(count - 1));
     const unsigned resource_index = count - (operation_->has_sampler ? 5 : 3);
-    const Value resource = descriptor(resource_index, kResourceDwords);
+    const Value resource = descriptor(resource_index, model::kImageResourceDwords);
 
     if (operation_->op == Op::image_atomic) {
       const Value data = atomic_data(call_, access_);
@@ -87,7 +95,7 @@ class ImageCall {
     const unsigned dwords = read_channels(0, call_.source.getType());
     Value sampler = out_.undef(Type::b128);
     if (operation_->has_sampler) {
-      sampler = descriptor(resource_index + 1, kSamplerDwords);
+      sampler = descriptor(resource_index + 1, model::kSamplerDwords);
       access_.unnormalized = call_.immediate(resource_index + 2);
     }
     define_from(call_, emit(dwords, {resource, address(1, resource_index), sampler}));
@@ -95,10 +103,12 @@ class ImageCall {
 
  private:
   void read_word(std::string_view word) {
-    if (const auto* option = std::ranges::find(kOptions, word); option != std::end(kOptions)) {
-      access_.options.set(static_cast<ImageOption>(option - std::begin(kOptions)));
+    const auto* option = std::ranges::find(kOptions, word, [](const auto& known) { return known.first; });
+    if (option != std::end(kOptions)) {
+      access_.options.set(option->second);
     } else if (const Dim* dim = std::ranges::find(kDims, word, &Dim::name); dim != std::end(kDims)) {
-      access_.dim = static_cast<ir::ImageDim>(dim - std::begin(kDims));
+      access_.dim = dim->dim;
+      gradient_axes_ = dim->gradient_axes;
     } else if (word != "nortn") {
       call_.refuse();
     }
@@ -107,10 +117,10 @@ class ImageCall {
   Value emit(unsigned dwords, std::initializer_list<Value> operands) {
     if (access_.half_data || access_.half_coordinates)
       call_.require(out_.target().has(Feature::packed_16_bit));
-    // gfx9's gradients have the size of its coordinates, and no instruction of their own.
+    // Without the feature, gradients have the size of the coordinates, and no instruction of their own.
     if (access_.options.has(ImageOption::gradients) &&
         (access_.half_coordinates || access_.options.has(ImageOption::half_gradients)) &&
-        out_.target().generation() < Generation::gfx10)
+        !out_.target().has(Feature::half_gradients))
       fail("16-bit gradients are not supported on {}", out_.target().processor->name);
     return out_.emit(operation_->op, ir::type_of_bits(32 * dwords), operands, access_);
   }
@@ -153,8 +163,7 @@ class ImageCall {
       if (access_.options.has(part)) add_group(1);
     }
     for (unsigned direction = 0; direction < 2 && access_.options.has(ImageOption::gradients); ++direction) {
-      access_.options.set(ImageOption::half_gradients,
-                          add_group(kDims[static_cast<size_t>(access_.dim)].gradient_axes));
+      access_.options.set(ImageOption::half_gradients, add_group(gradient_axes_));
     }
     access_.half_coordinates = add_group(end - next_);
     return tuple_of(out_, dwords_);
@@ -164,7 +173,8 @@ class ImageCall {
   Emitter& out_;
   const Operation* operation_ = nullptr;
   ir::ResourceAccess access_;
-  unsigned next_ = 0;
+  unsigned gradient_axes_ = 0;
+  unsigned next_ = 0;  // The argument that `add_group` takes first.
   Parts dwords_;
 };
 

@@ -9,6 +9,8 @@
 #include "ir/idioms.h"
 #include "isa/request.h"
 #include "support/error.h"
+#include "target/model/float_classes.h"
+#include "target/model/system_codes.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -35,14 +37,14 @@ void lifetime(Call call) {
 }
 
 void save_stack(Call call) {
-  const std::optional<Place> top = call.translator.stack_top();
+  const std::optional<MemoryRef> top = call.translator.stack_top();
   if (!top) return ignore(call);
   call.define(cast_address(call.out, call.out.load(Type::b32, top->address, top->access),
                            AddressSpace::scratch, space_of(call.source.getType())));
 }
 
 void restore_stack(Call call) {
-  const std::optional<Place> top = call.translator.stack_top();
+  const std::optional<MemoryRef> top = call.translator.stack_top();
   if (!top) return;
   const AddressSpace space = space_of(call.argument(0)->getType());
   call.out.store(top->address, cast_address(call.out, call.value(0), space, AddressSpace::scratch),
@@ -95,11 +97,11 @@ void multiply_add(Call call) {
   });
 }
 
-Scalar extreme_of(Call call, Scalar left, Scalar right) {
-  return float_extreme(call.out, call.op, NanRule{call.detail == kPropagatesNan}, left, right, call.flags());
+Scalar min_max_of(Call call, Scalar left, Scalar right) {
+  return float_min_max(call.out, call.op, NanRule{call.detail == kPropagatesNan}, left, right, call.flags());
 }
-void extreme(Call call) {
-  call.define_lanes(2, [&](Operands in) { return extreme_of(call, in[0], in[1]); });
+void min_max(Call call) {
+  call.define_lanes(2, [&](Operands in) { return min_max_of(call, in[0], in[1]); });
 }
 void saturating_conversion(Call call) {
   call.define_lanes(1, [&](Operands in) {
@@ -113,7 +115,7 @@ void round_to_integer(Call call) {
   });
 }
 void scale(Call call) {
-  call.define_lanes(2, [&](Operands in) { return load_exponent(call.out, in[0], in[1], call.flags()); });
+  call.define_lanes(2, [&](Operands in) { return float_ldexp(call.out, in[0], in[1], call.flags()); });
 }
 void power(Call call) {
   call.define_lanes(2, [&](Operands in) { return integer_power(call.out, in[0], in[1], call.flags()); });
@@ -138,13 +140,13 @@ void sine_and_cosine(Call call) {
 }
 
 void split_fraction(Call call) {
-  constexpr uint32_t kInfinities = 0x204;
   Emitter& out = call.out;
   const Parts fractions = call.translator.map_lanes(call.source, 1, [&](Operands in) {
     const Scalar rest =
         float_operation(out, Op::fsub, std::array{in[0], float_operation(out, Op::ftrunc, in, {})}, {});
     const Scalar zero = out.scalar(out.constant(rest.element.type(), 0), rest.element);
-    const Scalar magnitude = out.choose(float_class(out, in[0], out.b32(kInfinities)), zero, rest);
+    const Scalar magnitude =
+        out.choose(float_class(out, in[0], out.b32(model::kClassInfinities)), zero, rest);
     return float_operation(out, Op::fcopysign, std::array{magnitude, in[0]}, {});
   });
   call.define_pair(fractions, unary_lanes(call, Op::ftrunc));
@@ -159,7 +161,7 @@ void reduce(Call call) {
     if (total.element.kind == Kind::integer) {
       total = integer_binary(call.out, call.op, total, next);
     } else {
-      total = last == 0 ? extreme_of(call, total, next)
+      total = last == 0 ? min_max_of(call, total, next)
                         : float_operation(call.out, call.op, std::array{total, next}, call.flags());
     }
   }
@@ -178,39 +180,39 @@ Value byte_count(Call call) {
   return resize(call.out, size, size.bits() > 32 ? 64 : 32, Sign::zero).value();
 }
 
-template <void (*Transfer)(Emitter&, Place, Place, Value)>
+template <void (*Transfer)(Emitter&, MemoryRef, MemoryRef, Value)>
 void transfer(Call call) {
   const auto& source = llvm::cast<llvm::MemTransferInst>(call.source);
-  const Place to =
-      call.translator.place(source.getRawDest(), source.getDestAlign().valueOrOne(), source.isVolatile());
-  const Place from = call.translator.load_place(source.getRawSource(), source.getSourceAlign().valueOrOne(),
-                                                source.isVolatile());
+  const MemoryRef to = call.translator.memory_ref(source.getRawDest(), source.getDestAlign().valueOrOne(),
+                                                  source.isVolatile());
+  const MemoryRef from = call.translator.load_ref(source.getRawSource(), source.getSourceAlign().valueOrOne(),
+                                                  source.isVolatile());
   Transfer(call.out, to, from, byte_count(call));
 }
 
 void fill(Call call) {
   const auto& source = llvm::cast<llvm::MemSetInst>(call.source);
-  const Place to =
-      call.translator.place(source.getRawDest(), source.getDestAlign().valueOrOne(), source.isVolatile());
+  const MemoryRef to = call.translator.memory_ref(source.getRawDest(), source.getDestAlign().valueOrOne(),
+                                                  source.isVolatile());
   const Scalar byte = call.scalar(1);
   fill_bytes(call.out, to, byte, byte_count(call));
 }
 
 /// Where one lane of a masked access lies: `pointer` is the first lane's address, or a vector of addresses.
-Place masked_place(Call call, unsigned pointer, Element element, unsigned lane) {
+MemoryRef masked_ref(Call call, unsigned pointer, Element element, unsigned lane) {
   if (element.bits % 8 != 0) call.refuse();
   const llvm::Value* address = call.argument(pointer);
-  Place place = call.translator.place(address, call.source.getParamAlign(pointer).valueOrOne());
+  MemoryRef ref = call.translator.memory_ref(address, call.source.getParamAlign(pointer).valueOrOne());
   if (!address->getType()->isVectorTy()) {
     // The lanes before this one may be off, and outside the object.
     const unsigned bytes = lane * element.bits / 8;
-    place.address = call.out.with_constant(Op::ptr_add, place.address, bytes);
-    place.access.align_log2 = std::min<unsigned>(place.access.align_log2, std::countr_zero(bytes));
-    return place;
+    ref.address = call.out.with_constant(Op::ptr_add, ref.address, bytes);
+    ref.access.align_log2 = std::min<unsigned>(ref.access.align_log2, std::countr_zero(bytes));
+    return ref;
   }
-  if (place.resource) call.refuse();
-  place.address = call.translator.lane(address, lane).value();
-  return place;
+  if (ref.resource) call.refuse();
+  ref.address = call.translator.lane(address, lane).value();
+  return ref;
 }
 
 /// The mask of a fat pointer covers its offset only.
@@ -230,7 +232,7 @@ void masked_load(Call call) {
   const Element element = call.result();
   Parts parts;
   for (; lane < shape_of(call.source.getType()).lanes; ++lane) {
-    const Place from = masked_place(call, 0, element, lane);
+    const MemoryRef from = masked_ref(call, 0, element, lane);
     const Value enabled = call.translator.lane(call.argument(1), lane).value();
     const Parts otherwise = call.translator.lane(call.argument(2), lane).limbs;
     parts = call.out.join(
@@ -242,7 +244,7 @@ void masked_load(Call call) {
 void masked_store(Call call) {
   const Shape shape = shape_of(call.argument(0)->getType());
   for (unsigned lane = 0; lane < shape.lanes; ++lane) {
-    const Place to = masked_place(call, 1, shape.element, lane);
+    const MemoryRef to = masked_ref(call, 1, shape.element, lane);
     const Scalar value = call.translator.lane(call.argument(0), lane);
     call.out.when(call.translator.lane(call.argument(2), lane).value(), {}, [&] {
       store_value(call.out, to, {shape.element}, value.limbs);
@@ -264,21 +266,20 @@ void read_register(Call call) {
   call.define(is("exec", 64) ? active : call.out.extract(active, is("exec_lo", 32) ? 0 : 1));
 }
 
-/// Before gfx9 the trap handler cannot ask which queue the wave belongs to.
+/// Where the trap handler cannot ask which queue the wave belongs to, the trap passes it the queue's address.
 void trap(Call call) {
   Parts queue;
-  if (call.translator.target.generation() < Generation::gfx9) {
+  if (!call.translator.target.has(Feature::trap_finds_queue)) {
     call.translator.summary.needs.set(Need::hidden_arguments);
     const Value hidden = call.out.emit(Op::implicitarg_ptr, Type::b64, {});
-    queue = call.out.keep(ir::load_hidden_argument(call.out, Type::b64, hidden, ir::kHiddenQueuePointer));
+    queue = call.out.keep(ir::load_hidden_argument(call.out, hidden, model::Hidden::queue_ptr));
   }
   call.out.emit(Op::trap, Type::none, queue);
 }
 
 /// With no debugger, the trap handler lets the wave go on.
 void debug_trap(Call call) {
-  constexpr uint32_t kBreakpoint = 3;
-  emit_request(call, {.op = isa::Op::s_trap, .immediate = kBreakpoint}, Type::none, {});
+  emit_request(call, {.op = isa::Op::s_trap, .immediate = model::kTrapBreakpoint}, Type::none, {});
 }
 
 constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
@@ -369,12 +370,12 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::sin, float_lanes, Op::fsin},
     {id::cos, float_lanes, Op::fcos},
     {id::fmuladd, multiply_add, Op::fma},
-    {id::minnum, extreme, Op::fmin},
-    {id::maxnum, extreme, Op::fmax},
-    {id::minimumnum, extreme, Op::fmin},
-    {id::maximumnum, extreme, Op::fmax},
-    {id::minimum, extreme, Op::fmin, kPropagatesNan},
-    {id::maximum, extreme, Op::fmax, kPropagatesNan},
+    {id::minnum, min_max, Op::fmin},
+    {id::maxnum, min_max, Op::fmax},
+    {id::minimumnum, min_max, Op::fmin},
+    {id::maximumnum, min_max, Op::fmax},
+    {id::minimum, min_max, Op::fmin, kPropagatesNan},
+    {id::maximum, min_max, Op::fmax, kPropagatesNan},
     {id::fptosi_sat, saturating_conversion, {}, kSigned},
     {id::fptoui_sat, saturating_conversion},
     {id::lround, round_to_integer, Op::fround},
@@ -487,7 +488,9 @@ void translate_intrinsic(Translator& translator, const llvm::CallInst& call) {
   const IntrinsicRow* row = find_row(kRows, intrinsic);
   if (row == nullptr) row = find_row(amdgcn_intrinsics(), intrinsic);
   if (row == nullptr) row = find_row(instruction_intrinsics(), intrinsic);
-  if (row != nullptr) return row->handler({translator, translator.out, call, row->op, row->detail});
+  if (row == nullptr) row = find_row(cross_lane_intrinsics(), intrinsic);
+  if (row != nullptr)
+    return row->handler({translator, translator.out, call, row->op, row->instruction, row->detail});
   translate_by_name({translator, translator.out, call, Op::machine});
 }
 

@@ -1,6 +1,13 @@
 #pragma once
 
-// The shape of the intrinsic tables, and the handlers that both use.
+// The tables that say how each intrinsic is translated, and the handlers that several of them use.
+//
+//   intrinsics.cpp    the intrinsics that every LLVM target has
+//   amdgcn.cpp        llvm.amdgcn.* that become operations of `ir`
+//   instructions.cpp  llvm.amdgcn.* that are one machine instruction, which `ir` carries as a `Request`
+//   cross_lane.cpp    llvm.amdgcn.* that move values between lanes
+//
+// Images, buffers, matrix products and narrow conversions have no rows: their names are parsed.
 
 #include <llvm/IR/Intrinsics.h>
 
@@ -10,14 +17,24 @@ namespace lanewise::frontend {
 
 struct IntrinsicCall;
 
-/// How one intrinsic is translated. The handler says what `op` and `detail` mean.
+/// How one intrinsic is translated. The handler says what the other members mean.
 struct IntrinsicRow {
+  using Handler = void (*)(const IntrinsicCall&);
+
+  constexpr IntrinsicRow(llvm::Intrinsic::ID id, Handler handler, Op op = Op::none, uint32_t detail = 0)
+      : id(id), handler(handler), op(op), detail(detail) {}
+  /// `op` is one of the `machine` operations.
+  constexpr IntrinsicRow(llvm::Intrinsic::ID id, Handler handler, Op op, isa::Op instruction)
+      : id(id), handler(handler), op(op), instruction(instruction) {}
+
   llvm::Intrinsic::ID id;
-  void (*handler)(const IntrinsicCall&);
-  Op op = Op::undef;
+  Handler handler;
+  Op op;
+  isa::Op instruction = isa::Op::count;
   uint32_t detail = 0;
 };
 
+/// One call, with what its row says.
 struct IntrinsicCall {
   using Operands = Translator::Operands;
 
@@ -25,7 +42,8 @@ struct IntrinsicCall {
   Emitter& out;
   const llvm::CallInst& source;
   Op op;
-  uint32_t detail;
+  isa::Op instruction = isa::Op::count;
+  uint32_t detail = 0;
 
   const llvm::Value* argument(unsigned index) const { return source.getArgOperand(index); }
   Scalar scalar(unsigned index) const { return translator.scalar(argument(index)); }
@@ -55,13 +73,15 @@ constexpr uint32_t kSigned = 1;
 template <size_t Count>
 consteval std::array<IntrinsicRow, Count> sorted_by_id(std::array<IntrinsicRow, Count> rows) {
   std::ranges::sort(rows, {}, &IntrinsicRow::id);
+  if (std::ranges::adjacent_find(rows, {}, &IntrinsicRow::id) != rows.end())
+    fail("an intrinsic has two rows");
   return rows;
 }
 
-/// The rows for llvm.amdgcn.*, sorted.
+// The sorted rows of each file.
 std::span<const IntrinsicRow> amdgcn_intrinsics();
-/// Likewise, for those that cross lanes or name one instruction.
 std::span<const IntrinsicRow> instruction_intrinsics();
+std::span<const IntrinsicRow> cross_lane_intrinsics();
 
 /// Any result is undefined.
 void ignore(const IntrinsicCall& call);
@@ -74,7 +94,6 @@ void classify(const IntrinsicCall& call);
 
 // lds_loads.cpp
 void load_from_pointer_to_lds(const IntrinsicCall& call);
-/// `detail` names the instruction.
 void load_transposed(const IntrinsicCall& call);
 
 }  // namespace lanewise::frontend

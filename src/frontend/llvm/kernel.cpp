@@ -8,56 +8,34 @@
 #include "frontend/llvm/attributes.h"
 #include "frontend/llvm/symbols.h"
 #include "frontend/llvm/types.h"
-#include "ir/idioms.h"
 #include "support/bits.h"
 #include "support/error.h"
 #include "support/format.h"
+#include "target/model/hidden_arguments.h"
+#include "target/model/launch.h"
+#include "target/model/registers.h"
 
 namespace lanewise::frontend {
 namespace {
 
-constexpr uint32_t kMaxGroupSize = 1024;
+/// An arbitrary bound, far above what runtimes pass, that keeps offsets within 32 bits.
 constexpr uint64_t kMaxKernargBytes = 1 << 20;
-constexpr uint32_t kHiddenBytes = 256;
-constexpr uint32_t kHiddenAlign = 8;
 constexpr std::string_view kLdsPointer = "dynamic_shared_pointer";
 
-enum class Needs : uint8_t { nothing, printf_formats, dynamic_lds, no_aperture_registers };
+using model::Hidden;
 
-/// The layout of code object versions 5 and 6.
-struct HiddenArgument {
-  std::string_view kind;
-  uint8_t offset;
-  uint8_t size;
-  std::string_view unless_attribute;
-  Needs needs;
-};
-
-constexpr HiddenArgument kHiddenArguments[] = {
-    {"hidden_block_count_x", 0, 4},
-    {"hidden_block_count_y", 4, 4},
-    {"hidden_block_count_z", 8, 4},
-    {"hidden_group_size_x", 12, 2},
-    {"hidden_group_size_y", 14, 2},
-    {"hidden_group_size_z", 16, 2},
-    {"hidden_remainder_x", 18, 2},
-    {"hidden_remainder_y", 20, 2},
-    {"hidden_remainder_z", 22, 2},
-    {"hidden_global_offset_x", 40, 8},
-    {"hidden_global_offset_y", 48, 8},
-    {"hidden_global_offset_z", 56, 8},
-    {"hidden_grid_dims", 64, 2},
-    {"hidden_printf_buffer", 72, 8, "", Needs::printf_formats},
-    {"hidden_hostcall_buffer", 80, 8, "amdgpu-no-hostcall-ptr"},
-    {"hidden_multigrid_sync_arg", 88, 8, "amdgpu-no-multigrid-sync-arg"},
-    {"hidden_heap_v1", 96, 8, "amdgpu-no-heap-ptr"},
-    {"hidden_default_queue", 104, 8, "amdgpu-no-default-queue"},
-    {"hidden_completion_action", 112, 8, "amdgpu-no-completion-action"},
-    {"hidden_dynamic_lds_size", 120, 4, "", Needs::dynamic_lds},
-    {"hidden_private_base", ir::kHiddenPrivateBase, 4, "", Needs::no_aperture_registers},
-    {"hidden_shared_base", ir::kHiddenSharedBase, 4, "", Needs::no_aperture_registers},
-    {"hidden_queue_ptr", ir::kHiddenQueuePointer, 8, "amdgpu-no-queue-ptr"},
-};
+/// The attribute by which a kernel says that it does not need a hidden argument. Empty if there is none.
+std::string_view attribute_against(Hidden hidden) {
+  switch (hidden) {
+    case Hidden::hostcall_buffer: return "amdgpu-no-hostcall-ptr";
+    case Hidden::multigrid_sync_arg: return "amdgpu-no-multigrid-sync-arg";
+    case Hidden::heap_v1: return "amdgpu-no-heap-ptr";
+    case Hidden::default_queue: return "amdgpu-no-default-queue";
+    case Hidden::completion_action: return "amdgpu-no-completion-action";
+    case Hidden::queue_ptr: return "amdgpu-no-queue-ptr";
+    default: return {};
+  }
+}
 
 /// By LLVM's number.
 constexpr std::string_view kSpaceNames[] = {"generic", "global", "region", "local", "constant", "private"};
@@ -179,19 +157,19 @@ void lay_out_arguments(const llvm::Function& kernel, KernelSignature& signature)
 
 uint32_t max_group_size(const llvm::Function& kernel, std::array<uint32_t, 3> required) {
   const double product = 1.0 * required[0] * required[1] * required[2];
-  if (product > kMaxGroupSize) fail("reqd_work_group_size asks for more than {} work-items", kMaxGroupSize);
+  if (product > model::kMaxGroupSize)
+    fail("reqd_work_group_size asks for more than {} work-items", model::kMaxGroupSize);
   const auto [least, most, unused] = numbers(kernel, "amdgpu-flat-work-group-size");
   const auto exact = static_cast<uint32_t>(product);
-  if (least >= 1 && least <= most && most <= kMaxGroupSize) return std::max(most, exact);
-  return exact != 0 ? exact : kMaxGroupSize;
+  if (least >= 1 && least <= most && most <= model::kMaxGroupSize) return std::max(most, exact);
+  return exact != 0 ? exact : model::kMaxGroupSize;
 }
 
 /// The second number of `amdgpu-agpr-alloc`. The first is only what the function needs.
 uint32_t max_agprs(const llvm::Function& kernel) {
-  constexpr uint32_t kGranule = 4;
   if (!attribute(kernel, "amdgpu-agpr-alloc").contains(',')) return UINT32_MAX;
   const auto [least, most, unused] = numbers(kernel, "amdgpu-agpr-alloc");
-  return std::min<uint64_t>(align_up(std::max(least, most), kGranule), UINT32_MAX);
+  return std::min<uint64_t>(align_up(std::max(least, most), model::kAgprAlign), UINT32_MAX);
 }
 
 /// The arguments that are `inreg` from the first on.
@@ -217,7 +195,7 @@ std::string enqueue_handle(const llvm::Function& kernel) {
 }
 
 std::optional<uint32_t> lds_kernel_id(const llvm::Function& kernel) {
-  // Ids index tables.
+  // Ids index the tables of LDS addresses, so this arbitrary bound limits their size.
   constexpr uint32_t kMaxId = 1 << 20;
   const llvm::MDNode* node = kernel.getMetadata("llvm.amdgcn.lds.kernel.id");
   if (node == nullptr) return std::nullopt;
@@ -225,13 +203,13 @@ std::optional<uint32_t> lds_kernel_id(const llvm::Function& kernel) {
   return number_at(node, 0);
 }
 
-bool is_needed(const HiddenArgument& hidden, const llvm::Function& kernel, Target target,
-               bool has_dynamic_lds) {
-  switch (hidden.needs) {
-    case Needs::printf_formats: return kernel.getParent()->getNamedMetadata("llvm.printf.fmts") != nullptr;
-    case Needs::dynamic_lds: return has_dynamic_lds;
-    case Needs::no_aperture_registers: return !target.has(Feature::aperture_registers);
-    default: return hidden.unless_attribute.empty() || !kernel.hasFnAttribute(hidden.unless_attribute);
+bool is_needed(Hidden hidden, const llvm::Function& kernel, Target target, bool has_dynamic_lds) {
+  switch (hidden) {
+    case Hidden::printf_buffer: return kernel.getParent()->getNamedMetadata("llvm.printf.fmts") != nullptr;
+    case Hidden::dynamic_lds_size: return has_dynamic_lds;
+    case Hidden::private_base:
+    case Hidden::shared_base: return !target.has(Feature::aperture_registers);
+    default: return attribute_against(hidden).empty() || !kernel.hasFnAttribute(attribute_against(hidden));
   }
 }
 
@@ -249,7 +227,8 @@ std::vector<uint64_t> possible_steps(const llvm::User& user, const llvm::DataLay
   const auto* first = llvm::dyn_cast<llvm::ConstantInt>(choice->getTrueValue());
   const auto* second = llvm::dyn_cast<llvm::ConstantInt>(choice->getFalseValue());
   if (first == nullptr || second == nullptr || first->isNegative() || second->isNegative()) return {};
-  return {first->getLimitedValue(kHiddenBytes), second->getLimitedValue(kHiddenBytes)};
+  return {first->getLimitedValue(model::kHiddenArgumentBytes),
+          second->getLimitedValue(model::kHiddenArgumentBytes)};
 }
 
 }  // namespace
@@ -287,10 +266,11 @@ ir::Kernel describe_kernel(const llvm::Function& kernel) {
 uint32_t argument_offset(const llvm::Argument& argument, const KernelSignature& signature) {
   if (!is_hidden_argument(argument)) return signature.arguments[argument.getArgNo()].offset;
   const size_t index = argument.getArgNo() - signature.arguments.size();
-  if (index >= std::size(kHiddenArguments) ||
-      !argument.getType()->isIntegerTy(8 * kHiddenArguments[index].size))
+  if (index >= model::kHiddenCount ||
+      !argument.getType()->isIntegerTy(8 * model::kHiddenArguments[static_cast<Hidden>(index)].size))
     fail("its amdgpu-hidden-argument parameters are not the hidden arguments in their order");
-  return align_up(signature.kernarg_bytes, kHiddenAlign) + kHiddenArguments[index].offset;
+  return align_up(signature.kernarg_bytes, model::kHiddenArgumentAlign) +
+         model::kHiddenArguments[static_cast<Hidden>(index)].offset;
 }
 
 uint32_t hidden_words_read(const llvm::Function& function) {
@@ -300,17 +280,20 @@ uint32_t hidden_words_read(const llvm::Function& function) {
     if (call && call->getCalledOperand()->getName() == "llvm.amdgcn.implicitarg.ptr")
       pointers.emplace_back(call, 0);
   }
+  // Selects can make the number of paths exponential. Past this arbitrary bound, every argument counts as
+  // read.
   constexpr size_t kMaxPointers = 1 << 16;
   const llvm::DataLayout& layout = function.getDataLayout();
   uint32_t words = 0;
   for (size_t next = 0; next < pointers.size(); ++next) {
     const auto [pointer, offset] = pointers[next];
-    if (offset >= kHiddenBytes || next == kMaxPointers) return kAllHiddenWords;
+    if (offset >= model::kHiddenArgumentBytes || next == kMaxPointers) return kAllHiddenWords;
     for (const llvm::User* user : pointer->users()) {
       if (llvm::isa<llvm::LoadInst>(user)) {
-        const uint64_t end =
-            std::min<uint64_t>(offset + allocated_bytes(layout, user->getType()), kHiddenBytes);
-        words |= low_bits(divide_up(end, kHiddenAlign)) & ~low_bits(offset / kHiddenAlign);
+        const uint64_t end = std::min<uint64_t>(offset + allocated_bytes(layout, user->getType()),
+                                                model::kHiddenArgumentBytes);
+        words |= low_bits(divide_up(end, model::kHiddenArgumentAlign)) &
+                 ~low_bits(offset / model::kHiddenArgumentAlign);
         continue;
       }
       const std::vector<uint64_t> steps = possible_steps(*user, layout);
@@ -325,19 +308,21 @@ void add_hidden_arguments(const llvm::Function& kernel, Target target, bool reac
                           uint32_t words_read, KernelSignature& signature) {
   const bool has_dynamic_lds = reaches_dynamic_lds || std::ranges::count(signature.arguments, kLdsPointer,
                                                                          &KernelArgument::value_kind) != 0;
-  const uint32_t start = align_up(signature.kernarg_bytes, kHiddenAlign);
-  for (const HiddenArgument& hidden : kHiddenArguments) {
+  const uint32_t start = align_up(signature.kernarg_bytes, model::kHiddenArgumentAlign);
+  for (unsigned index = 0; index < model::kHiddenCount; ++index) {
+    const auto hidden = static_cast<Hidden>(index);
+    const auto [value_kind, offset, size] = model::kHiddenArguments[hidden];
     if (!is_needed(hidden, kernel, target, has_dynamic_lds)) continue;
     // Code generation may come to read the queue's address.
-    const bool is_optional = !hidden.unless_attribute.empty() && hidden.offset != ir::kHiddenQueuePointer;
-    if (is_optional && (words_read >> hidden.offset / kHiddenAlign & 1) == 0) continue;
+    const bool is_optional = !attribute_against(hidden).empty() && hidden != Hidden::queue_ptr;
+    if (is_optional && (words_read >> offset / model::kHiddenArgumentAlign & 1) == 0) continue;
     signature.arguments.push_back(
-        {.value_kind = std::string(hidden.kind), .offset = start + hidden.offset, .size = hidden.size});
+        {.value_kind = std::string(value_kind), .offset = start + offset, .size = size});
   }
   const uint32_t asked = numbers(kernel, "amdgpu-implicitarg-num-bytes")[0];
   if (asked > kMaxKernargBytes) fail("the arguments take more than {} bytes", kMaxKernargBytes);
-  signature.kernarg_bytes = start + std::max<uint32_t>(kHiddenBytes, align_up(asked, 4));
-  signature.kernarg_align = std::max(signature.kernarg_align, kHiddenAlign);
+  signature.kernarg_bytes = start + std::max<uint32_t>(model::kHiddenArgumentBytes, align_up(asked, 4));
+  signature.kernarg_align = std::max(signature.kernarg_align, model::kHiddenArgumentAlign);
 }
 
 }  // namespace lanewise::frontend

@@ -12,7 +12,7 @@ using Call = const IntrinsicCall&;
 
 /// Every such intrinsic has the LDS address and the size as its second and third arguments, and ends with an
 /// offset for both addresses and the cache policy.
-void load_to_lds(Call call, Op op, BufferPlace from) {
+void load_to_lds(Call call, Op op, BufferRef from) {
   const unsigned last = call.source.arg_size() - 1;
   const uint64_t bytes = call.immediate(2);
   if (bytes != 1 && bytes != 2 && bytes != 4 && bytes != 12 && bytes != 16)
@@ -25,13 +25,12 @@ void load_to_lds(Call call, Op op, BufferPlace from) {
   from.access.format = bytes;
   set_cache_policy(from.access, call.immediate(last));
   const Value offset = call.out.b32(call.immediate(last - 1));
-  const auto access = from.access;
   if (op == Op::load_to_lds) {
-    call.out.emit(op, Type::none, {from.offset, call.value(1), offset}, access);
+    call.out.emit(op, Type::none, {from.offset, call.value(1), offset}, from.access);
   } else {
     call.out.emit(op, Type::none,
                   {from.resource, from.offset, from.scalar_offset, from.index, call.value(1), offset},
-                  access);
+                  from.access);
   }
 }
 
@@ -39,7 +38,7 @@ void load_to_lds(Call call, Op op, BufferPlace from) {
 
 void load_from_pointer_to_lds(Call call) {
   Emitter& out = call.out;
-  const Place from = call.translator.place(call.argument(0), llvm::Align(1));
+  const MemoryRef from = call.translator.memory_ref(call.argument(0), llvm::Align(1));
   if (from.resource)
     return load_to_lds(call, Op::buffer_load_to_lds,
                        {from.resource, from.address, out.b32(0), out.undef(Type::b32)});
@@ -55,7 +54,7 @@ void load_from_buffer_to_lds(Call call, ir::ResourceAccess access) {
 }
 
 void load_transposed(Call call) {
-  const isa::Request request{.op = static_cast<isa::Op>(call.detail)};
+  const isa::Request request{.op = call.instruction};
   require_instruction(call, request.op);
   const unsigned dwords = isa::info(request.op, call.out.target()).defs[0].dwords;
   call.require(shape_of(call.source.getType()).bits() == 32 * dwords);

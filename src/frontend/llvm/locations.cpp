@@ -5,7 +5,8 @@
 namespace lanewise::frontend {
 namespace {
 
-/// Calls further out than this are forgotten, which also ends a cycle.
+/// Calls further out than this are forgotten. The bound is arbitrary, and also ends a cycle in malformed
+/// input.
 constexpr unsigned kMaxInlineDepth = 64;
 
 std::string text_operand(const llvm::MDNode& node, unsigned index) {

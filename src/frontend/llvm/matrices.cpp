@@ -13,24 +13,24 @@ using isa::Request;
 using enum Request::Option;
 
 /// The argument as a field of the request's immediate.
-uint32_t field(Call call, unsigned argument, isa::RequestField place) {
+uint32_t field(Call call, unsigned argument, isa::RequestField layout) {
   const uint64_t value = call.immediate(argument);
-  if (value > low_bits(place.bits))
+  if (value > low_bits(layout.bits))
     fail("operand {} of {} is out of range", argument,
          std::string_view(call.source.getCalledOperand()->getName()));
-  return value << place.first;
+  return value << layout.first;
 }
 
 /// A, B, the sum, then cbsz, abid and blgp.
 void dense_product(Call call, Request request) {
   request.immediate = field(call, 3, isa::kCbsz) | field(call, 4, isa::kAbid) | field(call, 5, isa::kBlgp);
-  define_by(call, request, std::array{0U, 1U, 2U});
+  define_by_instruction(call, request, std::array{0U, 1U, 2U});
 }
 
 /// A, B, the sum, the indices, then cbsz and abid.
 void sparse_product(Call call, Request request) {
   request.immediate = field(call, 4, isa::kCbsz) | field(call, 5, isa::kAbid);
-  define_by(call, request, std::array{0U, 1U, 3U, 2U});
+  define_by_instruction(call, request, std::array{0U, 1U, 3U, 2U});
 }
 
 /// A, B, the sum, the two formats, then for each factor the byte of its scale and that scale. As in LLVM,
@@ -44,10 +44,10 @@ void scaled_product(Call call, Request request) {
     request.op = request.op == isa::Op::v_mfma_scale_f32_16x16x128_f8f6f4
                      ? isa::Op::v_mfma_f32_16x16x128_f8f6f4
                      : isa::Op::v_mfma_f32_32x32x64_f8f6f4;
-    return define_by(call, request, std::array{0U, 1U, 2U});
+    return define_by_instruction(call, request, std::array{0U, 1U, 2U});
   }
   request.immediate |= field(call, 5, isa::kScaleBytes[0]) | field(call, 7, isa::kScaleBytes[1]);
-  define_by(call, request, std::array{0U, 1U, 2U, 6U, 8U});
+  define_by_instruction(call, request, std::array{0U, 1U, 2U, 6U, 8U});
 }
 
 /// A, B, the sum and any indices. An integer factor follows a flag that says whether it is signed. A last
@@ -63,8 +63,9 @@ void wave_product(Call call, Request request, isa::MatrixShape shape) {
     call.require(isa::info(request.op, call.out.target()).uses[2].halves);
     request.options.set(high_half);
   }
-  if (shape.sparse) return define_by(call, request, std::array{second / 2, second, second + 2, second + 1});
-  define_by(call, request, std::array{second / 2, second, second + 1});
+  if (shape.sparse)
+    return define_by_instruction(call, request, std::array{second / 2, second, second + 2, second + 1});
+  define_by_instruction(call, request, std::array{second / 2, second, second + 1});
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ namespace {
 using ir::Flag;
 using llvm::AtomicRMWInst;
 
+/// Keeps sizes within 32 bits. Selection applies the processor's much lower limit on scratch.
 constexpr uint64_t kMaxSlotBytes = 1 << 30;
 
 constexpr std::pair<std::string_view, Scope> kScopes[] = {
@@ -133,9 +134,9 @@ Value same_words(Emitter& out, Value left, Value right) {
   return integer_compare(out, ir::IntPredicate::eq, first, word_as_integer(out, right));
 }
 
-Value compare_swap(Emitter& out, Place place, Value expected, Value desired) {
-  if (place.resource) return update_through_fat_pointer(out, place, desired, expected);
-  return out.emit(Op::compare_swap, out.type_of(expected), {place.address, expected, desired}, place.access);
+Value compare_swap(Emitter& out, MemoryRef ref, Value expected, Value desired) {
+  if (ref.resource) return update_through_fat_pointer(out, ref, desired, expected);
+  return out.emit(Op::compare_swap, out.type_of(expected), {ref.address, expected, desired}, ref.access);
 }
 
 std::optional<AtomicOp> atomic_op_for(AtomicRMWInst::BinOp operation, Shape shape) {
@@ -152,10 +153,10 @@ Scalar updated(Emitter& out, AtomicRMWInst::BinOp operation, Scalar old, Scalar 
   switch (operation) {
     case AtomicRMWInst::FAdd: return float_operation(out, Op::fadd, std::array{old, operand}, {});
     case AtomicRMWInst::FSub: return float_operation(out, Op::fsub, std::array{old, operand}, {});
-    case AtomicRMWInst::FMin: return float_extreme(out, Op::fmin, NanRule::ignore, old, operand, {});
-    case AtomicRMWInst::FMax: return float_extreme(out, Op::fmax, NanRule::ignore, old, operand, {});
-    case AtomicRMWInst::FMinimum: return float_extreme(out, Op::fmin, NanRule::propagate, old, operand, {});
-    case AtomicRMWInst::FMaximum: return float_extreme(out, Op::fmax, NanRule::propagate, old, operand, {});
+    case AtomicRMWInst::FMin: return float_min_max(out, Op::fmin, NanRule::ignore, old, operand, {});
+    case AtomicRMWInst::FMax: return float_min_max(out, Op::fmax, NanRule::ignore, old, operand, {});
+    case AtomicRMWInst::FMinimum: return float_min_max(out, Op::fmin, NanRule::propagate, old, operand, {});
+    case AtomicRMWInst::FMaximum: return float_min_max(out, Op::fmax, NanRule::propagate, old, operand, {});
     case AtomicRMWInst::Nand:
       return integer_binary(out, Op::bit_xor, integer_binary(out, Op::bit_and, old, operand),
                             integer_constant(out, old.bits(), -1));
@@ -170,22 +171,21 @@ Scalar updated(Emitter& out, AtomicRMWInst::BinOp operation, Scalar old, Scalar 
   }
 }
 
-/// Gives the old word.
-Value update_by_compare_swap(Emitter& out, Place place, Shape shape, AtomicRMWInst::BinOp operation,
+/// Expands an atomic update into a compare-and-swap loop. Gives the old word.
+Value update_by_compare_swap(Emitter& out, MemoryRef ref, Shape shape, AtomicRMWInst::BinOp operation,
                              Parts operand) {
-  const Access first_look{.space = place.access.space,
-                          .align_log2 = place.access.align_log2,
-                          .ordering = Ordering::relaxed,
-                          .scope = place.access.scope};
-  const Value guess =
-      to_word(out, shape, load_value(out, {place.address, first_look, place.resource}, shape));
+  const Access initial_load{.space = ref.access.space,
+                            .align_log2 = ref.access.align_log2,
+                            .ordering = Ordering::relaxed,
+                            .scope = ref.access.scope};
+  const Value guess = to_word(out, shape, load_value(out, {ref.address, initial_load, ref.resource}, shape));
   return out.repeat(out.keep(guess), [&](Parts expected) {
     const Parts old = from_word(out, shape, expected[0]);
     const Parts lanes = out.generate(shape.lanes, [&](unsigned i) {
       const Value lane = shape.packs() ? packed_lane(out, shape.element, old, i) : old[i];
       return updated(out, operation, out.scalar(lane, shape.element), shape.lane(operand, i)).value();
     });
-    const Value found = compare_swap(out, place, expected[0],
+    const Value found = compare_swap(out, ref, expected[0],
                                      to_word(out, shape, shape.packs() ? pack(out, shape, lanes) : lanes));
     return Emitter::Iteration{out.keep(found),
                               out.with_constant(Op::bit_xor, same_words(out, found, expected[0]), 1)};
@@ -198,10 +198,11 @@ bool is_global_memory(AddressSpace space) {
 
 }  // namespace
 
-Place Translator::place(const llvm::Value* pointer, llvm::Align align, bool is_volatile) {
+MemoryRef Translator::memory_ref(const llvm::Value* pointer, llvm::Align align, bool is_volatile) {
   const bool is_fat = pointer->getType()->getPointerAddressSpace() == kFatPointerSpace;
+  constexpr unsigned kMaxAlignLog2 = 16;  // No access gains from more, and `Access::align` must not overflow.
   Access access{.space = is_fat ? AddressSpace::buffer : space_of(pointer->getType()),
-                .align_log2 = static_cast<uint8_t>(std::min(llvm::Log2(align), 16U)),
+                .align_log2 = static_cast<uint8_t>(std::min(llvm::Log2(align), kMaxAlignLog2)),
                 .alias_scope = provenance_.of(pointer).alias_scope};
   if (access.space == AddressSpace::constant) access.space = AddressSpace::global;
   access.flags.set(AccessFlag::is_volatile, is_volatile);
@@ -209,8 +210,8 @@ Place Translator::place(const llvm::Value* pointer, llvm::Align align, bool is_v
   return {address[0], access, is_fat ? tuple_of(out, address.subspan(1)) : Value()};
 }
 
-Place Translator::load_place(const llvm::Value* pointer, llvm::Align align, bool is_volatile) {
-  Place from = place(pointer, align, is_volatile);
+MemoryRef Translator::load_ref(const llvm::Value* pointer, llvm::Align align, bool is_volatile) {
+  MemoryRef from = memory_ref(pointer, align, is_volatile);
   if (is_volatile || !is_global_memory(from.access.space)) return from;
   from.access.space = space_of(pointer->getType());
   from.access.flags.set(AccessFlag::invariant,
@@ -258,8 +259,8 @@ Value Translator::element_address(const llvm::GEPOperator& source, unsigned lane
       constant += *known * stride;
       continue;
     }
-    // Without the constant that came first, the address may lie outside the object, unless nothing is
-    // negative.
+    // Moving a constant offset to the end may take this partial address outside the object, unless no offset
+    // is negative.
     if (constant != 0 && !source.hasNoUnsignedWrap()) adding.set(Flag::in_bounds, false);
     offsets.push_back(std::has_single_bit(stride)
                           ? out.with_constant(Op::shl, index, std::countr_zero(stride), scaling)
@@ -292,25 +293,25 @@ void Translator::translate_alloca(const llvm::AllocaInst& source) {
                 out.keep(cast_address(out, address, AddressSpace::scratch, space_of(source.getType()))));
 }
 
-Parts Translator::load_members(llvm::Type* type, Place from) {
+Parts Translator::load_members(llvm::Type* type, MemoryRef from) {
   const std::span<Value> parts = out.allocate(stored_count(type));
   auto next = parts.begin();
   for_each_leaf(layout_, type, [&](Shape shape, uint64_t offset) {
-    next = std::ranges::copy(load_value(out, offset_place(out, from, offset), shape), next).out;
+    next = std::ranges::copy(load_value(out, offset_ref(out, from, offset), shape), next).out;
   });
   return parts;
 }
 
-void Translator::store_members(llvm::Type* type, Place to, Parts parts) {
+void Translator::store_members(llvm::Type* type, MemoryRef to, Parts parts) {
   for_each_leaf(layout_, type, [&](Shape shape, uint64_t offset) {
-    store_value(out, offset_place(out, to, offset), shape, parts.first(shape.stored_count()));
+    store_value(out, offset_ref(out, to, offset), shape, parts.first(shape.stored_count()));
     parts = parts.subspan(shape.stored_count());
   });
 }
 
 void Translator::translate_load(const llvm::LoadInst& source) {
   llvm::Type* type = source.getType();
-  Place from = load_place(source.getPointerOperand(), source.getAlign(), source.isVolatile());
+  MemoryRef from = load_ref(source.getPointerOperand(), source.getAlign(), source.isVolatile());
   from.access.flags.set(AccessFlag::nontemporal, source.hasMetadata(llvm::LLVMContext::MD_nontemporal));
   if (is_global_memory(from.access.space) && !source.isVolatile() &&
       source.hasMetadata(llvm::LLVMContext::MD_invariant_load))
@@ -325,7 +326,7 @@ void Translator::translate_load(const llvm::LoadInst& source) {
 
 void Translator::translate_store(const llvm::StoreInst& source) {
   llvm::Type* type = source.getValueOperand()->getType();
-  Place to = place(source.getPointerOperand(), source.getAlign(), source.isVolatile());
+  MemoryRef to = memory_ref(source.getPointerOperand(), source.getAlign(), source.isVolatile());
   to.access.flags.set(AccessFlag::nontemporal, source.hasMetadata(llvm::LLVMContext::MD_nontemporal));
   if (source.isAtomic())
     make_atomic(to.access, source, shape_of(type), source.getOrdering(), source.getSyncScopeID());
@@ -334,7 +335,7 @@ void Translator::translate_store(const llvm::StoreInst& source) {
 
 void Translator::translate_atomic(const AtomicRMWInst& source) {
   const Shape shape = shape_of(source.getType());
-  Place at = place(source.getPointerOperand(), source.getAlign(), source.isVolatile());
+  MemoryRef at = memory_ref(source.getPointerOperand(), source.getAlign(), source.isVolatile());
   make_atomic(at.access, source, shape, source.getOrdering(), source.getSyncScopeID());
   const std::optional<AtomicOp> op = atomic_op_for(source.getOperation(), shape);
   Value old;
@@ -351,7 +352,7 @@ void Translator::translate_atomic(const AtomicRMWInst& source) {
 
 void Translator::translate_compare_swap(const llvm::AtomicCmpXchgInst& source) {
   const Shape shape = shape_of(source.getCompareOperand()->getType());
-  Place at = place(source.getPointerOperand(), source.getAlign(), source.isVolatile());
+  MemoryRef at = memory_ref(source.getPointerOperand(), source.getAlign(), source.isVolatile());
   make_atomic(at.access, source, shape, source.getMergedOrdering(), source.getSyncScopeID());
   const Value expected = to_word(out, shape, stored(source.getCompareOperand()));
   const Value found = compare_swap(out, at, expected, to_word(out, shape, stored(source.getNewValOperand())));

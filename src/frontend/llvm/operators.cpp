@@ -12,10 +12,20 @@ using ir::FloatPredicate;
 using ir::IntPredicate;
 using llvm::Instruction;
 
-/// In the order of LLVM's predicates.
-constexpr IntPredicate kIntPredicates[] = {
-    IntPredicate::eq,  IntPredicate::ne,  IntPredicate::ugt, IntPredicate::uge, IntPredicate::ult,
-    IntPredicate::ule, IntPredicate::sgt, IntPredicate::sge, IntPredicate::slt, IntPredicate::sle};
+IntPredicate int_predicate(llvm::CmpInst::Predicate predicate) {
+  switch (predicate) {
+    case llvm::CmpInst::ICMP_EQ: return IntPredicate::eq;
+    case llvm::CmpInst::ICMP_NE: return IntPredicate::ne;
+    case llvm::CmpInst::ICMP_UGT: return IntPredicate::ugt;
+    case llvm::CmpInst::ICMP_UGE: return IntPredicate::uge;
+    case llvm::CmpInst::ICMP_ULT: return IntPredicate::ult;
+    case llvm::CmpInst::ICMP_ULE: return IntPredicate::ule;
+    case llvm::CmpInst::ICMP_SGT: return IntPredicate::sgt;
+    case llvm::CmpInst::ICMP_SGE: return IntPredicate::sge;
+    case llvm::CmpInst::ICMP_SLT: return IntPredicate::slt;
+    default: return IntPredicate::sle;
+  }
+}
 
 /// LLVM's bits are 1 equal, 2 greater, 4 less and 8 unordered.
 FloatPredicate float_predicate(unsigned bits) {
@@ -37,6 +47,7 @@ ir::InstFlags integer_flags(const llvm::User& source) {
 
 /// The error that `!fpmath` allows.
 ir::Accuracy allowed_error(const llvm::User& source) {
+  // In ulp. No expansion asks for nearly as many, and the cap keeps the conversion below in range.
   constexpr float kMostThatMatters = 1000;
   return {static_cast<uint32_t>(
       10 * std::min(llvm::cast<llvm::FPMathOperator>(source).getFPAccuracy(), kMostThatMatters))};
@@ -55,11 +66,11 @@ bool is_indexed_by_shift(Shape shape) { return shape.packs() && shape.bits() <= 
 Value compare(Emitter& out, llvm::CmpInst::Predicate predicate, Scalar left, Scalar right,
               ir::InstFlags flags) {
   if (llvm::CmpInst::isIntPredicate(predicate))
-    return integer_compare(out, kIntPredicates[predicate - llvm::CmpInst::FIRST_ICMP_PREDICATE], left, right);
+    return integer_compare(out, int_predicate(predicate), left, right);
   const FloatPredicate outcomes = float_predicate(predicate);
   if (outcomes == FloatPredicate::never || outcomes == FloatPredicate::always)
     return out.truth(outcomes == FloatPredicate::always);
-  return out.emit(Op::fcmp, Type::b1, {computable(out, left).value(), computable(out, right).value()},
+  return out.emit(Op::fcmp, Type::b1, {promote_bfloat(out, left).value(), promote_bfloat(out, right).value()},
                   outcomes, flags);
 }
 
@@ -113,8 +124,8 @@ void Translator::translate_operator(const llvm::Operator& source) {
 }
 
 void Translator::integer_operator(const llvm::User& source, Op op) {
-  const bool is_logic = op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor;
-  if (is_logic && (is_packed(source.getOperand(0)) || is_packed(source.getOperand(1)))) {
+  if (has_trait(op, ir::Trait::logical) &&
+      (is_packed(source.getOperand(0)) || is_packed(source.getOperand(1)))) {
     const Parts left = stored(source.getOperand(0));
     const Parts right = stored(source.getOperand(1));
     return define_stored(
@@ -253,8 +264,8 @@ void Translator::insert_element(const llvm::User& source) {
   const Parts before = spread(source.getOperand(0));
   const std::span<Value> parts = out.allocate(before.size());
   std::ranges::copy(before, parts.begin());
-  const auto set_lane = [&](unsigned place, Scalar value) {
-    std::ranges::copy(value.limbs, &parts[place * value.limbs.size()]);
+  const auto set_lane = [&](unsigned lane_index, Scalar value) {
+    std::ranges::copy(value.limbs, &parts[lane_index * value.limbs.size()]);
   };
   if (known) {
     if (*known < shape.lanes) set_lane(*known, element);

@@ -17,6 +17,7 @@
 namespace lanewise::frontend {
 namespace {
 
+/// Of input that a message quotes: about two lines of a terminal.
 constexpr size_t kMaxQuotedBytes = 200;
 
 std::string shortened(llvm::StringRef text) {

@@ -19,21 +19,21 @@ void define_dwords(Call call, Parts dwords) {
   call.translator.define_stored(call.source, from_dwords(call.out, shape_of(call.source.getType()), dwords));
 }
 
-void define_by(Call call, isa::Request request, std::span<const unsigned> arguments) {
+void define_by_instruction(Call call, isa::Request request, std::span<const unsigned> arguments) {
   const Target target = call.out.target();
   require_instruction(call, request.op);
   const isa::InstInfo& row = isa::info(request.op, target);
-  const isa::Inst outline = isa::outline(request, target);
+  const isa::Inst prototype = isa::instantiate(request, target);
   const Parts operands = call.out.generate(arguments.size(), [&](unsigned i) {
     const Parts dwords = argument_dwords(call, arguments[i]);
-    const unsigned wanted = i < row.use_count ? isa::use_dwords(outline, i, target) : 1;
+    const unsigned wanted = i < row.use_count ? isa::use_dwords(prototype, i, target) : 1;
     // A factor whose format is chosen may come in a type that has room for the widest.
     const bool may_be_wider =
         row.unit == isa::Unit::matrix && i < 2 && isa::matrix_shape(request.op).chooses_formats;
     call.require(may_be_wider ? dwords.size() >= wanted : dwords.size() == wanted);
     return tuple_of(call.out, dwords.first(wanted));
   });
-  const unsigned count = isa::def_dwords(outline, 0, target);
+  const unsigned count = isa::def_dwords(prototype, 0, target);
   const Value result = emit_request(call, request, ir::type_of_bits(32 * count), operands);
   if (count == 0) return;
   call.require(shape_of(call.source.getType()).dwords() == count);

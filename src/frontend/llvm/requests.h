@@ -10,14 +10,15 @@ namespace lanewise::frontend {
 /// Refuses the call unless the processor has the instruction.
 void require_instruction(const IntrinsicCall& call, isa::Op op);
 
-/// The call's `op`, as a request for an instruction that the processor must have.
+/// Emits the call's `op` with this payload. Refuses the call unless the processor has the instruction.
 Value emit_request(const IntrinsicCall& call, isa::Request request, Type type, Parts operands);
 
 /// Defines the call's result from its bits.
 void define_dwords(const IntrinsicCall& call, Parts dwords);
 
-/// Runs the instruction on these arguments, each of which must be as wide as its place.
-void define_by(const IntrinsicCall& call, isa::Request request, std::span<const unsigned> arguments);
+/// Runs the instruction on these arguments, each of which must be as wide as the operand that it becomes.
+void define_by_instruction(const IntrinsicCall& call, isa::Request request,
+                           std::span<const unsigned> arguments);
 
 /// For an intrinsic whose words, with a v_ before them, are a mnemonic of some processor.
 isa::Op instruction_named_by(const IntrinsicCall& call, llvm::StringRef words);

@@ -1,6 +1,7 @@
 #include "frontend/llvm/resources.h"
 
 #include "frontend/llvm/fat_pointers.h"
+#include "target/model/cache_policy.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -36,8 +37,8 @@ void define_from(Call call, Value loaded) {
 }
 
 void set_cache_policy(ir::ResourceAccess& access, uint64_t policy) {
-  access.policy = policy & 31;
-  access.is_volatile = policy >> 31 & 1;
+  access.policy = policy & model::kPolicyCacheBits;
+  access.is_volatile = (policy & model::kPolicyVolatile) != 0;
 }
 
 bool set_atomic(ir::ResourceAccess& access, llvm::StringRef word) {

@@ -6,13 +6,13 @@ namespace lanewise::frontend {
 namespace {
 
 /// A guess, from as many instructions as `budget` allows. No defined result depends on it.
-bool looks_uniform(const Emitter& out, Value value, unsigned& budget) {
+bool is_probably_uniform(const Emitter& out, Value value, unsigned& budget) {
   const ir::Inst& inst = out.inst(value);
   if (!inst.block || inst.has(ir::Trait::uniform)) return true;
   if (budget == 0 || inst.op == Op::phi || inst.has(ir::Trait::divergent)) return false;
   --budget;
   return std::ranges::all_of(inst.operands(),
-                             [&](Value operand) { return looks_uniform(out, operand, budget); });
+                             [&](Value operand) { return is_probably_uniform(out, operand, budget); });
 }
 
 }  // namespace
@@ -21,9 +21,9 @@ std::optional<Scalar> shift_in_16_bits(Emitter& out, Op op, Scalar value, Scalar
   if ((op != Op::shl && op != Op::lshr && op != Op::ashr) || (value.bits() != 8 && value.bits() != 16) ||
       !out.target().has(Feature::arithmetic_16_bit) || out.inst(count.value()).op == Op::constant)
     return std::nullopt;
-  unsigned budget = 64;
-  if (!(in_pairs && value.bits() == 16) && looks_uniform(out, value.value(), budget) &&
-      looks_uniform(out, count.value(), budget))
+  unsigned budget = 64;  // Arbitrary: it trades compile time for a better guess.
+  if (!(in_pairs && value.bits() == 16) && is_probably_uniform(out, value.value(), budget) &&
+      is_probably_uniform(out, count.value(), budget))
     return std::nullopt;
   const isa::Op form = op == Op::shl    ? isa::Op::v_lshlrev_b16
                        : op == Op::lshr ? isa::Op::v_lshrrev_b16
@@ -39,7 +39,7 @@ bool converts_in_pairs(Target target, Shape shape) {
 
 Parts convert_pairs(Emitter& out, Shape shape, Parts floats, Sign sign) {
   const isa::Op form = sign == Sign::extend ? isa::Op::v_cvt_pk_i16_f32 : isa::Op::v_cvt_pk_u16_f32;
-  const auto lane = [&](unsigned index) { return computable(out, shape.lane(floats, index)).value(); };
+  const auto lane = [&](unsigned index) { return promote_bfloat(out, shape.lane(floats, index)).value(); };
   return out.generate(shape.lanes / 2, [&](unsigned pair) {
     return out.machine(form, Type::b32, std::array{lane(2 * pair), lane(2 * pair + 1)});
   });

@@ -9,8 +9,9 @@
 
 namespace lanewise::frontend {
 
-/// A shift by a variable count, or none if `op` is no such shift or is better left to the scalar unit. That
-/// has no 16-bit shift, but it takes no pair of halves either.
+/// A shift by a variable count, or none if `op` is no such shift. A shift that is probably uniform also gives
+/// none, so that the scalar unit does it in 32 bits, unless `in_pairs` says that two can share one
+/// instruction.
 std::optional<Scalar> shift_in_16_bits(Emitter& out, Op op, Scalar value, Scalar count, bool in_pairs);
 
 /// Whether `convert_pairs` takes this vector of floats.

@@ -5,8 +5,8 @@
 
 #include <cstring>
 
+#include "frontend/llvm/check_settings.h"
 #include "frontend/llvm/reader.h"
-#include "frontend/llvm/screen.h"
 #include "frontend/llvm/types.h"
 #include "support/error.h"
 #include "support/format.h"
@@ -218,7 +218,7 @@ std::pair<const llvm::GlobalObject*, uint64_t> alias_target(const llvm::GlobalAl
 }
 
 ir::Global translate_variable(const llvm::GlobalVariable& variable, Symbols& symbols) {
-  screen_variable(variable, symbols.is_relocatable());
+  check_variable_settings(variable, symbols.is_relocatable());
   const llvm::DataLayout& layout = variable.getDataLayout();
   ir::Global global{.name = symbol_name(variable, symbols.id(variable).index),
                     .space = space_of(variable.getType()),

@@ -3,6 +3,7 @@
 #include "frontend/llvm/fat_pointers.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "target/model/memory_limits.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -10,10 +11,11 @@ namespace {
 using ir::IntPredicate;
 
 /// The widest access that the hardware has.
-constexpr unsigned kChunkBytes = 16;
-/// Only straight-line copies let a private array become registers, so this is generous.
+constexpr unsigned kChunkBytes = 4 * model::kMaxVectorAccessDwords;
+/// Longer copies become loops. Only straight-line ones let SROA turn a private array into values, so the
+/// bound is generous. It trades that against code size, and is not tuned.
 constexpr uint64_t kMaxStraightBytes = 1024;
-/// A straight-line move holds all its bytes in registers at once.
+/// A straight-line memmove holds all its bytes in registers at once, and this many take 32 VGPRs.
 constexpr uint64_t kMaxStraightMoveBytes = 128;
 
 /// The size of the first access of those that cover `bytes`.
@@ -21,13 +23,13 @@ unsigned next_piece(unsigned bytes) {
   return bytes >= 4 ? std::min(bytes & ~3U, 4 * ir::kMaxTupleDwords) : std::bit_floor(bytes);
 }
 
-Parts load_dwords(Emitter& out, Place from, unsigned bytes) {
+Parts load_dwords(Emitter& out, MemoryRef from, unsigned bytes) {
   if (from.resource) return load_through_fat_pointer(out, from, bytes);
   const std::span<Value> dwords = out.allocate(divide_up(bytes, 4));
   for (unsigned offset = 0; offset < bytes;) {
     const unsigned size = next_piece(bytes - offset);
-    const Place place = offset_place(out, from, offset);
-    const Value piece = out.load(ir::type_of_bits(8 * size), place.address, place.access);
+    const MemoryRef ref = offset_ref(out, from, offset);
+    const Value piece = out.load(ir::type_of_bits(8 * size), ref.address, ref.access);
     Value& dword = dwords[offset / 4];
     if (size > 4) {
       for (unsigned i = 0; i < size / 4; ++i) dwords[offset / 4 + i] = out.extract(piece, i);
@@ -42,7 +44,7 @@ Parts load_dwords(Emitter& out, Place from, unsigned bytes) {
   return dwords;
 }
 
-void store_dwords(Emitter& out, Place to, Parts dwords, unsigned bytes) {
+void store_dwords(Emitter& out, MemoryRef to, Parts dwords, unsigned bytes) {
   if (to.resource) return store_through_fat_pointer(out, to, dwords, bytes);
   for (unsigned offset = 0; offset < bytes;) {
     const unsigned size = next_piece(bytes - offset);
@@ -50,8 +52,8 @@ void store_dwords(Emitter& out, Place to, Parts dwords, unsigned bytes) {
     Value piece = dwords[offset / 4];
     if (size > 4) piece = out.emit(Op::tuple, type, dwords.subspan(offset / 4, size / 4));
     if (size < 4) piece = out.narrow(out.with_constant(Op::lshr, piece, 8 * (offset % 4)), type);
-    const Place place = offset_place(out, to, offset);
-    out.store(place.address, piece, place.access);
+    const MemoryRef ref = offset_ref(out, to, offset);
+    out.store(ref.address, piece, ref.access);
     offset += size;
   }
 }
@@ -61,14 +63,14 @@ bool is_one_access(Shape shape) {
   return shape.stored_count() == 1 && shape.bits() >= 8 && ir::bits_of(shape.stored_type()) == shape.bits();
 }
 
-/// `place` moved by `offset`, a multiple of `step`.
-Place indexed_place(Emitter& out, Place place, Value offset, unsigned step) {
-  if (const auto known = out.function().constant_bits(offset)) return offset_place(out, place, *known);
+/// `ref` moved by `offset`, a multiple of `step`.
+MemoryRef indexed_ref(Emitter& out, MemoryRef ref, Value offset, unsigned step) {
+  if (const auto known = out.function().constant_bits(offset)) return offset_ref(out, ref, *known);
   const Scalar index = out.scalar(offset, {ir::bits_of(out.type_of(offset))});
-  const Value fitted = resize(out, index, ir::bits_of(out.type_of(place.address)), Sign::zero).value();
-  place.address = out.op(Op::ptr_add, {place.address, fitted});
-  place.access.align_log2 = std::min<unsigned>(place.access.align_log2, std::countr_zero(step));
-  return place;
+  const Value fitted = resize(out, index, ir::bits_of(out.type_of(ref.address)), Sign::zero).value();
+  ref.address = out.op(Op::ptr_add, {ref.address, fitted});
+  ref.access.align_log2 = std::min<unsigned>(ref.access.align_log2, std::countr_zero(step));
+  return ref;
 }
 
 enum class Direction : bool { up, down };
@@ -110,19 +112,19 @@ void cover(Emitter& out, Value size, Direction direction, Transfer transfer) {
   if (direction == Direction::up) tail();
 }
 
-void copy_in_direction(Emitter& out, Place to, Place from, Value size, Direction direction) {
+void copy_in_direction(Emitter& out, MemoryRef to, MemoryRef from, Value size, Direction direction) {
   cover(out, size, direction, [&](Value offset, unsigned bytes) {
-    const Parts dwords = load_dwords(out, indexed_place(out, from, offset, bytes), bytes);
-    store_dwords(out, indexed_place(out, to, offset, bytes), dwords, bytes);
+    const Parts dwords = load_dwords(out, indexed_ref(out, from, offset, bytes), bytes);
+    store_dwords(out, indexed_ref(out, to, offset, bytes), dwords, bytes);
   });
 }
 
 }  // namespace
 
-Place offset_place(Emitter& out, Place place, uint64_t bytes) {
-  place.address = out.offset_address(place.address, bytes);
-  place.access.align_log2 = std::min<unsigned>(place.access.align_log2, std::countr_zero(bytes));
-  return place;
+MemoryRef offset_ref(Emitter& out, MemoryRef ref, uint64_t bytes) {
+  ref.address = out.offset_address(ref.address, bytes);
+  ref.access.align_log2 = std::min<unsigned>(ref.access.align_log2, std::countr_zero(bytes));
+  return ref;
 }
 
 Value cast_address(Emitter& out, Value address, AddressSpace from, AddressSpace to) {
@@ -133,13 +135,13 @@ Value cast_address(Emitter& out, Value address, AddressSpace from, AddressSpace 
   return out.undef(type);
 }
 
-Parts load_value(Emitter& out, Place from, Shape shape) {
+Parts load_value(Emitter& out, MemoryRef from, Shape shape) {
   if (is_one_access(shape) && !from.resource)
     return out.keep(out.load(shape.stored_type(), from.address, from.access));
   return from_dwords(out, shape, load_dwords(out, from, shape.bytes()));
 }
 
-void store_value(Emitter& out, Place to, Shape shape, Parts stored) {
+void store_value(Emitter& out, MemoryRef to, Shape shape, Parts stored) {
   if (is_one_access(shape) && !to.resource) return out.store(to.address, stored[0], to.access);
   // Code that reads the last byte whole expects zeros in its spare bits.
   if (shape.lanes == 1 && shape.bits() % 8 != 0) {
@@ -149,11 +151,11 @@ void store_value(Emitter& out, Place to, Shape shape, Parts stored) {
   store_dwords(out, to, to_dwords(out, shape, stored), shape.bytes());
 }
 
-void copy_bytes(Emitter& out, Place to, Place from, Value size) {
+void copy_bytes(Emitter& out, MemoryRef to, MemoryRef from, Value size) {
   copy_in_direction(out, to, from, size, Direction::up);
 }
 
-void move_bytes(Emitter& out, Place to, Place from, Value size) {
+void move_bytes(Emitter& out, MemoryRef to, MemoryRef from, Value size) {
   if (const auto known = out.function().constant_bits(size); known && *known <= kMaxStraightMoveBytes)
     return store_dwords(out, to, load_dwords(out, from, *known), *known);
   if (to.resource || from.resource) fail("a memmove of this length through a fat pointer is not supported");
@@ -173,11 +175,11 @@ void move_bytes(Emitter& out, Place to, Place from, Value size) {
   out.move_to(after);
 }
 
-void fill_bytes(Emitter& out, Place to, Scalar byte, Value size) {
+void fill_bytes(Emitter& out, MemoryRef to, Scalar byte, Value size) {
   std::array<Value, kChunkBytes / 4> pattern;
   pattern.fill(out.with_constant(Op::mul, extended(out, byte, Sign::zero)[0], 0x01010101));
   cover(out, size, Direction::up, [&](Value offset, unsigned bytes) {
-    store_dwords(out, indexed_place(out, to, offset, bytes), pattern, bytes);
+    store_dwords(out, indexed_ref(out, to, offset, bytes), pattern, bytes);
   });
 }
 

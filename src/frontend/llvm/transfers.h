@@ -7,24 +7,24 @@
 namespace lanewise::frontend {
 
 /// An address, and how to access it.
-struct Place {
+struct MemoryRef {
   Value address;
   ir::Access access;
   Value resource;  ///< Of a fat pointer, whose offset is the address.
 };
 
-Place offset_place(Emitter& out, Place place, uint64_t bytes);
+MemoryRef offset_ref(Emitter& out, MemoryRef ref, uint64_t bytes);
 /// Casts between address spaces. A cast between two spaces that share no address gives undef.
 Value cast_address(Emitter& out, Value address, AddressSpace from, AddressSpace to);
 
 /// These take and give the stored form.
-Parts load_value(Emitter& out, Place from, Shape shape);
-void store_value(Emitter& out, Place to, Shape shape, Parts stored);
+Parts load_value(Emitter& out, MemoryRef from, Shape shape);
+void store_value(Emitter& out, MemoryRef to, Shape shape, Parts stored);
 
 /// `size` is a b32 or b64. Short constant sizes give straight-line code, and others loops.
-void copy_bytes(Emitter& out, Place to, Place from, Value size);
+void copy_bytes(Emitter& out, MemoryRef to, MemoryRef from, Value size);
 /// The same, for ranges that may overlap.
-void move_bytes(Emitter& out, Place to, Place from, Value size);
-void fill_bytes(Emitter& out, Place to, Scalar byte, Value size);
+void move_bytes(Emitter& out, MemoryRef to, MemoryRef from, Value size);
+void fill_bytes(Emitter& out, MemoryRef to, Scalar byte, Value size);
 
 }  // namespace lanewise::frontend

@@ -1,9 +1,9 @@
 #include "frontend/llvm/translate.h"
 
 #include "frontend/llvm/attributes.h"
+#include "frontend/llvm/check_settings.h"
 #include "frontend/llvm/kernel.h"
 #include "frontend/llvm/reader.h"
-#include "frontend/llvm/screen.h"
 #include "frontend/llvm/translate_kernels.h"
 #include "frontend/llvm/translator.h"
 #include "support/error.h"
@@ -54,7 +54,8 @@ struct ExportedAlias {
   Alias alias;
 };
 
-/// As for their targets: those of kernels always, and those of other functions only for other objects.
+/// The aliases that reach the symbol table. A kernel's always do, and another function's only in a
+/// relocatable module.
 std::vector<ExportedAlias> exported_aliases(const llvm::Module& source, const Symbols& symbols) {
   std::vector<ExportedAlias> found;
   for (const llvm::GlobalAlias& alias : source.aliases()) {
@@ -76,7 +77,8 @@ std::vector<ExportedAlias> exported_aliases(const llvm::Module& source, const Sy
   return found;
 }
 
-/// What may be discarded is left to the objects that use it, which have their own copies.
+/// Whether a function is translated even if nothing calls it. One that may be discarded is not, as any other
+/// object that uses it has its own copy.
 bool is_root(const llvm::Function& function, const LlvmOptions& options) {
   if (is_kernel(function)) return !function.isDeclaration();
   return options.relocatable && !function.isDeclarationForLinker() && !function.isDiscardableIfUnused();
@@ -93,8 +95,8 @@ void share_function(const llvm::Function& source, ir::FunctionId id, Symbols& sy
 
 /// Gives each function the needs of all that it may call. An indirect call may reach any function that
 /// escapes, and in a relocatable module one that needs every hidden argument.
-void spread_needs(IdVector<ir::FunctionId, Summary>& summaries, std::span<const ir::FunctionId> escaping,
-                  bool relocatable) {
+void propagate_needs(IdVector<ir::FunctionId, Summary>& summaries, std::span<const ir::FunctionId> escaping,
+                     bool relocatable) {
   const ir::FunctionId any_escaping = summaries.add({.callees = {escaping.begin(), escaping.end()}});
   if (relocatable) {
     summaries[any_escaping].needs.set(Need::hidden_arguments);
@@ -160,7 +162,7 @@ void lift_caps(const Summary& summary, ir::RegisterCaps& caps) {
 ir::Module translate_llvm(const std::string& input, const LlvmOptions& options) {
   Reader reader(input, options.free_memory);
   llvm::Module& source = reader.module();
-  screen_module(source, options.relocatable);
+  check_module_settings(source, options.relocatable);
   Symbols symbols(options.relocatable);
   std::vector<llvm::Function*> roots;
   for (llvm::Function& function : source) {
@@ -219,7 +221,7 @@ ir::Module translate_llvm(const std::string& input, const LlvmOptions& options) 
   }
   module.assemblies = std::move(symbols.assemblies);
   module.sources = std::move(symbols.locations.map);
-  spread_needs(summaries, symbols.escaping, options.relocatable);
+  propagate_needs(summaries, symbols.escaping, options.relocatable);
   refuse_tail_cycles(module, summaries);
   for (const ir::FunctionId id : module.functions.ids()) lift_caps(summaries[id], module.functions[id].caps);
   for (const ir::FunctionId id : kernels) {

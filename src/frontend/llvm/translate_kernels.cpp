@@ -6,74 +6,74 @@
 namespace lanewise::frontend {
 namespace {
 
-/// A symbol's place in its module, which is the same for every reader.
-using Place = uint32_t;
+/// A symbol's position in its module, which is the same for every reader.
+using SymbolIndex = uint32_t;
 
-class Catalog {
+class SymbolTable {
  public:
-  explicit Catalog(Reader& reader) : reader(reader) {
+  explicit SymbolTable(Reader& reader) : reader(reader) {
     for (llvm::GlobalObject& symbol : reader.module().global_objects()) {
-      places_[&symbol] = symbols_.size();
+      indices_[&symbol] = symbols_.size();
       symbols_.push_back(&symbol);
     }
   }
 
-  Place place_of(const llvm::GlobalObject* symbol) const { return places_.lookup(symbol); }
-  llvm::Function& function(Place place) const { return llvm::cast<llvm::Function>(*symbols_[place]); }
-  llvm::GlobalVariable& variable(Place place) const {
-    return llvm::cast<llvm::GlobalVariable>(*symbols_[place]);
+  SymbolIndex index_of(const llvm::GlobalObject* symbol) const { return indices_.lookup(symbol); }
+  llvm::Function& function(SymbolIndex index) const { return llvm::cast<llvm::Function>(*symbols_[index]); }
+  llvm::GlobalVariable& variable(SymbolIndex index) const {
+    return llvm::cast<llvm::GlobalVariable>(*symbols_[index]);
   }
 
   Reader& reader;
 
  private:
   std::vector<llvm::GlobalObject*> symbols_;
-  llvm::DenseMap<const llvm::GlobalObject*, Place> places_;
+  llvm::DenseMap<const llvm::GlobalObject*, SymbolIndex> indices_;
 };
 
-struct OwnCatalog {
-  OwnCatalog(const std::string& input, bool free_memory) : reader(input, free_memory), catalog(reader) {}
+struct ThreadReader {
+  ThreadReader(const std::string& input, bool free_memory) : reader(input, free_memory), table(reader) {}
 
   Reader reader;
-  Catalog catalog;
+  SymbolTable table;
 };
 
-/// What a kernel names, in the numbering of its own that it was translated with.
-struct Mentions {
-  std::vector<Place> functions;
-  std::vector<Place> variables;
+/// What a kernel refers to. Each kernel is translated with a private numbering, which indexes these lists.
+struct References {
+  std::vector<SymbolIndex> functions;
+  std::vector<SymbolIndex> variables;
   std::vector<ir::FunctionId> escaping;
   IdVector<ir::AssemblyId, ir::Assembly> assemblies;
   SourceMap sources;
 };
 
-Mentions mentions_in(Symbols own, const Catalog& catalog) {
-  Mentions mentions{.escaping = std::move(own.escaping),
-                    .assemblies = std::move(own.assemblies),
-                    .sources = std::move(own.locations.map)};
+References references_in(Symbols own, const SymbolTable& table) {
+  References references{.escaping = std::move(own.escaping),
+                        .assemblies = std::move(own.assemblies),
+                        .sources = std::move(own.locations.map)};
   for (const llvm::Function* function : own.functions)
-    mentions.functions.push_back(catalog.place_of(function));
+    references.functions.push_back(table.index_of(function));
   for (const llvm::GlobalVariable* variable : own.variables)
-    mentions.variables.push_back(catalog.place_of(variable));
-  return mentions;
+    references.variables.push_back(table.index_of(variable));
+  return references;
 }
 
 /// Gives the kernel the module's numbering.
-void renumber(ir::Function& fn, Summary& summary, Mentions mentions, const Catalog& catalog,
+void renumber(ir::Function& fn, Summary& summary, References references, const SymbolTable& table,
               Symbols& symbols) {
   std::vector<ir::FunctionId> functions;
   std::vector<ir::GlobalId> variables;
-  functions.reserve(mentions.functions.size());
-  variables.reserve(mentions.variables.size());
-  for (const Place place : mentions.functions) functions.push_back(symbols.id(catalog.function(place)));
-  for (const Place place : mentions.variables) variables.push_back(symbols.id(catalog.variable(place)));
-  for (const ir::FunctionId own : mentions.escaping) symbols.escaping.push_back(functions[own.index]);
+  functions.reserve(references.functions.size());
+  variables.reserve(references.variables.size());
+  for (const SymbolIndex index : references.functions) functions.push_back(symbols.id(table.function(index)));
+  for (const SymbolIndex index : references.variables) variables.push_back(symbols.id(table.variable(index)));
+  for (const ir::FunctionId own : references.escaping) symbols.escaping.push_back(functions[own.index]);
   for (ir::FunctionId& callee : summary.callees) {
     if (callee) callee = functions[callee.index];
   }
   const size_t first_assembly = symbols.assemblies.size();
-  std::ranges::move(mentions.assemblies, std::back_inserter(symbols.assemblies));
-  const uint32_t first_location = symbols.locations.append(mentions.sources);
+  std::ranges::move(references.assemblies, std::back_inserter(symbols.assemblies));
+  const uint32_t first_location = symbols.locations.append(references.sources);
 
   for (ir::Inst& inst : fn.insts) {
     if (inst.location) inst.location.index += first_location;
@@ -90,21 +90,21 @@ IdVector<ir::FunctionId, Summary> translate_kernels(const std::string& input, Re
                                                     Symbols& symbols, ir::Module& module,
                                                     const LlvmOptions& options) {
   const size_t count = symbols.functions.size();
-  const Catalog first(reader);
+  const SymbolTable first(reader);
   IdVector<ir::FunctionId, Summary> summaries(count);
-  IdVector<ir::FunctionId, Mentions> mentions(count);
+  IdVector<ir::FunctionId, References> references(count);
   module.functions.resize(count);
 
-  const auto translate = [&](const Catalog& catalog, size_t index) {
+  const auto translate = [&](const SymbolTable& table, size_t index) {
     const ir::FunctionId id(index);
-    llvm::Function& source = catalog.function(first.place_of(symbols.functions[id]));
+    llvm::Function& source = table.function(first.index_of(symbols.functions[id]));
     ir::Function& fn = module.functions[id];
     fn.name = symbol_name(source, index);
     naming_errors(fn.name, [&] {
-      const size_t size = catalog.reader.load(source);
+      const size_t size = table.reader.load(source);
       Symbols own(options.relocatable);
       summaries[id] = Translator(source, fn, own, module.target, options).run(size);
-      mentions[id] = mentions_in(std::move(own), catalog);
+      references[id] = references_in(std::move(own), table);
     });
   };
   // Text is parsed whole, so a second reader would gain nothing.
@@ -112,12 +112,12 @@ IdVector<ir::FunctionId, Summary> translate_kernels(const std::string& input, Re
   for_each_in_parallel(
       count, threads, [&](size_t index) { translate(first, index); },
       [&]() -> Work {
-        return [&, own = std::make_shared<OwnCatalog>(input, options.free_memory)](size_t index) {
-          translate(own->catalog, index);
+        return [&, own = std::make_shared<ThreadReader>(input, options.free_memory)](size_t index) {
+          translate(own->table, index);
         };
       });
   for (const ir::FunctionId id : summaries.ids())
-    renumber(module.functions[id], summaries[id], std::move(mentions[id]), first, symbols);
+    renumber(module.functions[id], summaries[id], std::move(references[id]), first, symbols);
   return summaries;
 }
 

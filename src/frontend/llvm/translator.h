@@ -13,6 +13,7 @@
 
 namespace lanewise::frontend {
 
+/// What a function asks of the kernels that reach it.
 enum class Need : uint8_t {
   hidden_arguments,
   dynamic_lds,
@@ -20,12 +21,12 @@ enum class Need : uint8_t {
   named_vgprs,
 };
 
-/// What a function asks of the kernels that reach it.
+/// What the rest of the module must know of a translated function.
 struct Summary {
   Flags<Need, uint8_t> needs;
   uint32_t hidden_words = 0;            ///< As `hidden_words_read` gives them.
   std::vector<ir::FunctionId> callees;  ///< None stands for an indirect call.
-  std::vector<uint32_t> tail_calls;     ///< The places in `callees` of those that are `musttail`.
+  std::vector<uint32_t> tail_calls;     ///< The positions in `callees` of those that are `musttail`.
 };
 
 /// Translates one verified function. Its members are defined by subject, in the files named below.
@@ -63,12 +64,12 @@ class Translator {
   void float_operator(const llvm::User& source, Op op, ir::InstFlags flags);
   ir::InstFlags float_flags(const llvm::User& source) const;
 
-  // memory.cpp.
-  Place place(const llvm::Value* pointer, llvm::Align align, bool is_volatile = false);
-  Place load_place(const llvm::Value* pointer, llvm::Align align, bool is_volatile = false);
+  // memory.cpp. `load_ref` also finds out whether the memory is invariant.
+  MemoryRef memory_ref(const llvm::Value* pointer, llvm::Align align, bool is_volatile = false);
+  MemoryRef load_ref(const llvm::Value* pointer, llvm::Align align, bool is_volatile = false);
 
   // calls.cpp. Where the top of a lane's stack is kept, if the function has a dynamic alloca.
-  std::optional<Place> stack_top();
+  std::optional<MemoryRef> stack_top();
 
   Emitter out;
   Summary summary;
@@ -132,8 +133,8 @@ class Translator {
   Value element_address(const llvm::GEPOperator& source, unsigned lane_index);
   Value new_slot(uint64_t bytes, llvm::Align align);
   void translate_alloca(const llvm::AllocaInst& source);
-  Parts load_members(llvm::Type* type, Place from);
-  void store_members(llvm::Type* type, Place to, Parts parts);
+  Parts load_members(llvm::Type* type, MemoryRef from);
+  void store_members(llvm::Type* type, MemoryRef to, Parts parts);
   void translate_load(const llvm::LoadInst& source);
   void translate_store(const llvm::StoreInst& source);
   void translate_atomic(const llvm::AtomicRMWInst& source);
@@ -149,7 +150,7 @@ class Translator {
   llvm::DenseMap<unsigned, ir::StackSlotId> named_registers_;  // Scalar ones have no slot.
   unsigned constant_depth_ = 0;
   Value result_address_;  // If the result is returned in memory.
-  std::optional<Place> stack_top_;
+  std::optional<MemoryRef> stack_top_;
   bool looked_for_dynamic_allocas_ = false;
   bool has_trap_handler_ = true;
   std::vector<Type> types_;  // Scratch.

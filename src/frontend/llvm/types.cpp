@@ -6,8 +6,10 @@
 namespace lanewise::frontend {
 namespace {
 
-/// Changing one lane or member copies the list, so this bounds what one instruction costs.
+/// Changing one lane or member copies the list of parts, so this arbitrary bound limits what one instruction
+/// costs.
 constexpr uint64_t kMaxParts = 4096;
+/// Empty structs have members but no parts, so the members need a bound of their own.
 constexpr uint64_t kMaxMembers = 4 * kMaxParts;
 
 [[noreturn]] void refuse(const llvm::Type* type) { fail("the type {} is not supported", spelling(*type)); }

@@ -9,7 +9,8 @@
 
 namespace lanewise::frontend {
 
-/// Types, constants and constant expressions nested deeper than this are refused, which bounds recursion.
+/// Types, constants and constant expressions nested deeper than this are refused. The bound is arbitrary, and
+/// keeps recursion within a thread's stack.
 constexpr unsigned kMaxNesting = 200;
 void check_nesting(unsigned depth);
 

@@ -2,6 +2,7 @@
 
 #include "frontend/spirv/translator.h"
 #include "support/bits.h"
+#include "target/model/float_classes.h"
 
 namespace lanewise::frontend::spirv {
 namespace {
@@ -11,7 +12,7 @@ using Lanes = std::span<const Scalar>;
 using ir::FloatPredicate;
 using ir::IntPredicate;
 
-/// In tenths of an ulp.
+/// Vulkan allows a division an error of 2.5 ulp, and defines a square root by one.
 constexpr ir::Accuracy kDivisionError{25};
 
 std::optional<Op> integer_op(spv::Op opcode) {
@@ -36,7 +37,7 @@ std::optional<Op> integer_op(spv::Op opcode) {
   }
 }
 
-/// In the order of their opcodes, from OpIEqual and from OpFOrdEqual.
+/// By opcode, from OpIEqual and from OpFOrdEqual. The specification fixes those numbers.
 constexpr IntPredicate kIntPredicates[] = {
     IntPredicate::eq,  IntPredicate::ne,  IntPredicate::ugt, IntPredicate::sgt, IntPredicate::uge,
     IntPredicate::sge, IntPredicate::ult, IntPredicate::slt, IntPredicate::ule, IntPredicate::sle};
@@ -146,7 +147,7 @@ Parts Translator::from_bits(Shape shape, Parts dwords) {
 
 bool Translator::translate_composite(In inst) {
   const auto copy_of = [&](Parts values) {
-    spend(values.size());
+    charge_work(values.size());
     const std::span<Value> copy = out_.allocate(values.size());
     std::ranges::copy(values, copy.begin());
     return copy;
@@ -161,7 +162,7 @@ bool Translator::translate_composite(In inst) {
       std::vector<Value> values;
       for (const uint32_t id : inst.from(2)) {
         const Parts part = parts(id);
-        spend(part.size());
+        charge_work(part.size());
         values.insert(values.end(), part.begin(), part.end());
       }
       if (const DataType& result = type(inst[0]);
@@ -358,10 +359,8 @@ bool Translator::translate_arithmetic(In inst) {
     }
     case spv::OpIsNan:
       return each(1, [&](Lanes in) { return out_.fcmp(FloatPredicate::uno, in[0].value(), in[0].value()); });
-    case spv::OpIsInf: {
-      constexpr uint32_t kInfinities = 0x204;
-      return each(1, [&](Lanes in) { return float_class(out_, in[0], out_.b32(kInfinities)); });
-    }
+    case spv::OpIsInf:
+      return each(1, [&](Lanes in) { return float_class(out_, in[0], out_.b32(model::kClassInfinities)); });
 
     case spv::OpSNegate:
       return each(1, [&](Lanes in) {

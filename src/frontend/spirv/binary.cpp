@@ -162,7 +162,7 @@ std::string Binary::text_of(const Instruction& instruction) const {
   constexpr uint32_t kOptions = SPV_BINARY_TO_TEXT_OPTION_NO_HEADER |
                                 SPV_BINARY_TO_TEXT_OPTION_SHOW_BYTE_OFFSET |
                                 SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES;
-  constexpr size_t kLongest = 120;
+  constexpr size_t kLongest = 120;  // About one line of a terminal.
   spv_text made = nullptr;
   spvBinaryToText(make_context().get(), validated_.data(), validated_.size(), kOptions, &made, nullptr);
   const Owned<spv_text_t> owned(made, spvTextDestroy);

@@ -13,7 +13,9 @@ namespace {
 
 using Form = DataType::Form;
 
+/// Sizes and counts saturate here, at the size of the address space, so that their sums cannot overflow.
 constexpr uint64_t kMaxBytes = uint64_t{1} << 48;
+/// Loads and stores recurse over a type. SPIR-V's own limit on the nesting of structures is 255.
 constexpr uint32_t kMaxDepth = 256;
 
 uint64_t capped_product(uint64_t a, uint64_t b) { return b != 0 && a > kMaxBytes / b ? kMaxBytes : a * b; }
@@ -57,7 +59,7 @@ uint64_t specialized_bits(uint32_t id, const std::string& text, const DataType& 
     const double number =
         element == kFloat ? std::strtof(text.c_str(), &end) : std::strtod(text.c_str(), &end);
     if (text.empty() || *end != '\0') fail_usage("--spec {}: '{}' is not a number", id, text);
-    constexpr double kHalfOverflow = 65520;
+    constexpr double kHalfOverflow = 65520;  // The least number that rounds to infinity as a half.
     const bool overflows =
         std::isinf(number) ? errno == ERANGE : element.bits == 16 && std::abs(number) >= kHalfOverflow;
     if (overflows) fail_usage("--spec {}: '{}' is too large for a float of {} bits", id, text, element.bits);
@@ -100,7 +102,7 @@ void Translator::read_decorations() {
   for (const Instruction* group : groups) {
     const bool of_members = group->opcode == spv::OpGroupMemberDecorate;
     for (const Decoration& each : std::ranges::equal_range(direct, (*group)[0], {}, &Decoration::target)) {
-      spend(group->size());
+      charge_work(group->size());
       for (size_t i = 1; i < group->size(); i += of_members ? 2 : 1)
         decorations_.push_back(
             {(*group)[i], of_members ? (*group)[i + 1] : kNoMember, each.kind, each.value});
@@ -144,7 +146,7 @@ void Translator::declare(In inst) {
       pointer.form = Form::pointer;
       const auto all = binary_.instructions();
       const auto found = std::find_if(all.begin() + (&inst - all.data()), all.end(), [&](In later) {
-        spend(1);
+        charge_work(1);
         return later.opcode == spv::OpTypePointer && later[0] == inst[0];
       });
       if (found == all.end()) fail_malformed();
@@ -223,7 +225,7 @@ void Translator::lay_out_members(In inst, DataType& structure) {
     Access access;
     decorate_access(access, id, index);
     if (!access.flags.empty() || access.ordering != Ordering::none) {
-      spend(member->members.size());
+      charge_work(member->members.size());
       types_.push_back(*member);
       types_.back().access = access;
       member = &types_.back();
@@ -241,7 +243,7 @@ void Translator::lay_out_members(In inst, DataType& structure) {
 
 /// A matrix's layout is a decoration of the member that holds it, so it gets types of its own.
 const DataType& Translator::with_matrix_layout(const DataType& type, uint32_t stride, bool row_major) {
-  spend(1);
+  charge_work(1);
   if (type.form == Form::array) {
     const DataType& child = with_matrix_layout(*type.child, stride, row_major);
     return types_.emplace_back(sequence(Form::array, child, type.count, type.stride));

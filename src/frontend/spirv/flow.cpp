@@ -12,9 +12,10 @@
 namespace lanewise::frontend::spirv {
 namespace {
 
+/// Inlining recurses, so this arbitrary bound keeps it within a thread's stack.
 constexpr unsigned kMaxCallDepth = 256;
 
-/// Halves cross edges in pairs, as packed instructions want them.
+/// Whether phis of this type hold its halves in pairs, as packed instructions want them.
 bool crosses_packed(const DataType& type) {
   return type.element == kHalf && type.child != nullptr && type.form != DataType::Form::matrix;
 }
@@ -98,7 +99,7 @@ class Inliner {
     const Instruction* end = std::to_address(t_.binary_.instructions().end());
     for (const Instruction* inst = &function_ + 1; inst != end && inst->opcode != spv::OpFunctionEnd;
          ++inst) {
-      t_.spend(1);
+      t_.charge_work(1);
       if (inst->opcode == spv::OpFunctionParameter) {
         if (arguments.empty()) fail_malformed();
         t_.entity((*inst)[1]) = t_.operand(arguments[0]);
@@ -160,7 +161,7 @@ class Inliner {
   void send(Label& to, const DataType& type, uint32_t id) {
     Parts values = t_.parts(id);
     if (values.size() != type.leaves) fail_malformed();
-    t_.spend(values.size());
+    t_.charge_work(values.size());
     if (crosses_packed(type)) values = pack(out_, {kHalf, type.count}, values);
     to.incoming.insert(to.incoming.end(), values.begin(), values.end());
   }
@@ -201,7 +202,7 @@ class Inliner {
       if (phi->opcode != spv::OpPhi) continue;
       size_t i = 2;
       while ((*phi)[i + 1] != from.id) i += 2;
-      t_.spend(i / 16);
+      t_.charge_work(i / 16);  // The search above is much cheaper than translating as many instructions.
       send(to, t_.type((*phi)[0]), (*phi)[i]);
     }
     return to.block;
@@ -323,7 +324,7 @@ void Translator::keep_lanes_in_loops() {
   std::map<ir::BlockId, std::vector<ir::BlockId>> blocks_by_header;
   for (const auto& [block, innermost] : subgroup_blocks_) {
     for (Id<Loop> loop = innermost; loop; loop = loops_[loop].parent) {
-      spend(1);
+      charge_work(1);
       blocks_by_header[loops_[loop].header].push_back(block);
     }
   }
@@ -337,7 +338,7 @@ void Translator::keep_lanes_in_loops() {
       while (!work.empty()) {
         const ir::BlockId block = work.back();
         work.pop_back();
-        spend(1);
+        charge_work(1);
         if (std::exchange(seen[block], search) != search)
           work.insert(work.end(), fn_[block].predecessors.begin(), fn_[block].predecessors.end());
       }

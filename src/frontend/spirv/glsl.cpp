@@ -43,13 +43,13 @@ Value clamp(const Floats& f, Value x, Value low, Value high) {
   return f.op(Op::fmin, {f.op(Op::fmax, {x, low}), high});
 }
 
-Value inverse_root(const Floats& f, Value x) {
+Value inverse_sqrt(const Floats& f, Value x) {
   const bool is_native = f.out.type_of(x) != Type::b64 && f.flags.has(ir::Flag::approximate);
   return is_native ? f.op(Op::native_rsq, {x}) : f.div(f.like(x, 1), f.sqrt(x));
 }
 
 /// Abramowitz and Stegun, 4.4.49, on the smaller of the two ratios.
-Value angle(const Floats& f, Value y, Value x) {
+Value arctangent2(const Floats& f, Value y, Value x) {
   constexpr double kCoefficients[] = {-0.0161657367, 0.0429096138, -0.0752896400, 0.1065626393,
                                       -0.1420889944, 0.1999355085, -0.3333314528, 1};
   const Value across = f.op(Op::fabs, {x});
@@ -73,10 +73,10 @@ Value transcendental(const Floats& f, uint32_t number, Value x, Value y) {
   };
   switch (number) {
     case GLSLstd450Tan: return f.div(f.op(Op::fsin, {x}), f.op(Op::fcos, {x}));
-    case GLSLstd450Asin: return angle(f, x, cosine_of_sine());
-    case GLSLstd450Acos: return angle(f, cosine_of_sine(), x);
-    case GLSLstd450Atan: return angle(f, x, one);
-    case GLSLstd450Atan2: return angle(f, x, y);
+    case GLSLstd450Asin: return arctangent2(f, x, cosine_of_sine());
+    case GLSLstd450Acos: return arctangent2(f, cosine_of_sine(), x);
+    case GLSLstd450Atan: return arctangent2(f, x, one);
+    case GLSLstd450Atan2: return arctangent2(f, x, y);
     case GLSLstd450Sinh:
     case GLSLstd450Cosh: {
       const Value rising = exp(1);
@@ -172,7 +172,7 @@ void Translator::translate_glsl(In inst) {
   switch (number) {
     case GLSLstd450Fma: return define(inst, f.each(Op::fma, {whole(0), whole(1), whole(2)}));
     case GLSLstd450Sqrt: return each(1, [&](Lanes in) { return f.sqrt(in[0].value()); });
-    case GLSLstd450InverseSqrt: return each(1, [&](Lanes in) { return inverse_root(f, in[0].value()); });
+    case GLSLstd450InverseSqrt: return each(1, [&](Lanes in) { return inverse_sqrt(f, in[0].value()); });
     case GLSLstd450Radians:
     case GLSLstd450Degrees:
       return each(1, [&](Lanes in) {
@@ -206,7 +206,7 @@ void Translator::translate_glsl(In inst) {
         return f.mul(square, f.op(Op::fma, {t, f.like(x, -2), f.like(x, 3)}));
       });
     case GLSLstd450Ldexp:
-      return each(2, [&](Lanes in) { return load_exponent(out_, in[0], in[1], f.flags).value(); });
+      return each(2, [&](Lanes in) { return float_ldexp(out_, in[0], in[1], f.flags).value(); });
     case GLSLstd450Modf:
     case GLSLstd450ModfStruct: {
       const Parts values = whole(0);
@@ -299,7 +299,7 @@ void Translator::translate_glsl(In inst) {
     case GLSLstd450Length: return define(inst, length(whole(0)));
     case GLSLstd450Distance: return define(inst, length(f.each(Op::fsub, {whole(0), whole(1)})));
     case GLSLstd450Normalize:
-      return define(inst, scaled(whole(0), inverse_root(f, f.dot(whole(0), whole(0)))));
+      return define(inst, scaled(whole(0), inverse_sqrt(f, f.dot(whole(0), whole(0)))));
     case GLSLstd450Cross: {
       const Parts a = lanes(inst[kFirst], 3);
       const Parts b = whole(1);

@@ -3,6 +3,8 @@
 #include "frontend/spirv/translator.h"
 #include "ir/resource.h"
 #include "support/bits.h"
+#include "target/model/operand_fields.h"
+#include "target/model/resource_words.h"
 
 namespace lanewise::frontend::spirv {
 
@@ -26,7 +28,7 @@ class ImageAccess {
     if (declaration[2] > spv::Dim3D && !is_buffer_) fail("only 1D, 2D, 3D and buffer images are supported");
     if (t_.type(declaration[1]).element.bits != 32) fail("only texels of 32-bit components are supported");
     axes_ = is_buffer_ ? 1 : declaration[2] + 1;
-    access.dim = static_cast<ImageDim>(axes_ - 1);
+    access.dim = axes_ == 1 ? ImageDim::d1 : axes_ == 2 ? ImageDim::d2 : ImageDim::d3;
     if (is_arrayed_) access.dim = axes_ == 1 ? ImageDim::d1_array : ImageDim::d2_array;
     access.channels = 0xf;
   }
@@ -69,7 +71,7 @@ class ImageAccess {
   Parts coordinates(uint32_t id) { return widened(id, axes_ + is_arrayed_); }
 
   /// A load, a store or an atomic operation at integer coordinates.
-  Value at_texel(Op op, Type type, Parts place, Value data) {
+  Value at_texel(Op op, Type type, Parts coords, Value data) {
     if (is_buffer_) {
       if (op != Op::image_atomic) access.form = ResourceForm::formatted;
       access.channels = op == Op::image_atomic ? 0 : std::popcount(unsigned{access.channels});
@@ -78,20 +80,21 @@ class ImageAccess {
       const Op in_buffer = op == Op::image_load    ? Op::buffer_load
                            : op == Op::image_store ? Op::buffer_store
                                                    : Op::buffer_atomic;
-      const std::array operands{descriptor(0, 4), out_.b32(0), out_.b32(0), place[0], data};
+      const std::array operands{descriptor(0, model::kBufferResourceDwords), out_.b32(0), out_.b32(0),
+                                coords[0], data};
       return out_.emit(in_buffer, type, Parts(operands).first(ir::info(in_buffer).operands), access);
     }
-    place = out_.generate(place.size(), [&](unsigned i) {
-      return i < offsets_.size() ? out_.op(Op::add, {place[i], offsets_[i]}) : place[i];
+    coords = out_.generate(coords.size(), [&](unsigned i) {
+      return i < offsets_.size() ? out_.op(Op::add, {coords[i], offsets_[i]}) : coords[i];
     });
     if (level_ && t_.fn_.constant_bits(level_) != 0) {
       access.options.set(ImageOption::mip);
-      place = out_.join(place, out_.keep(level_));
+      coords = out_.join(coords, out_.keep(level_));
     }
-    return emit(op, type, place, data ? data : out_.undef(Type::b128));
+    return emit(op, type, coords, data ? data : out_.undef(Type::b128));
   }
 
-  Value sample(Type type, Parts place) {
+  Value sample(Type type, Parts coords) {
     if (descriptors_.size() != 2 || is_buffer_) fail_malformed();
     Parts address;
     const auto add = [&](ImageOption option, Parts values) {
@@ -101,35 +104,38 @@ class ImageAccess {
     if (!offsets_.empty()) {
       Value packed = out_.b32(0);
       for (unsigned i = 0; i < axes_; ++i)
-        packed =
-            out_.op(Op::bit_or,
-                    {out_.with_constant(Op::shl, out_.with_constant(Op::bit_and, offsets_[i], 63), 8ULL * i),
-                     packed});
+        packed = out_.op(
+            Op::bit_or,
+            {out_.with_constant(
+                 Op::shl, out_.with_constant(Op::bit_and, offsets_[i], low_bits(model::kTexelOffsetBits)),
+                 8ULL * i),
+             packed});
       add(ImageOption::offset, out_.keep(packed));
     }
     if (reference) add(ImageOption::compare, out_.keep(reference));
     if (!gradients_.empty()) add(ImageOption::gradients, gradients_);
     // The hardware truncates the layer, where Vulkan rounds it.
-    address = out_.join(address, out_.generate(place.size(), [&](unsigned i) {
-      return i < axes_ ? place[i] : out_.op(Op::frint, {place[i]});
+    address = out_.join(address, out_.generate(coords.size(), [&](unsigned i) {
+      return i < axes_ ? coords[i] : out_.op(Op::frint, {coords[i]});
     }));
     if (level_ && t_.fn_.constant_bits(level_) != 0) {
       add(ImageOption::level, out_.keep(level_));
     } else if (gradients_.empty()) {
       add(ImageOption::level_zero, {});
     }
-    return emit(Op::image_load, type, address, descriptor(1, 4));
+    return emit(Op::image_load, type, address, descriptor(1, model::kSamplerDwords));
   }
 
   /// The width, height, depth or layers, and levels.
   Parts sizes(Value level) {
     if (is_buffer_) {
-      const Value resource = descriptor(0, 4);
-      Value count = out_.extract(resource, 2);
-      // There the resource counts bytes, not elements.
-      if (t_.target_.generation() == Generation::gfx8)
-        count = out_.op(Op::udiv,
-                        {count, out_.op(Op::ubfe, {out_.extract(resource, 1), out_.b32(16), out_.b32(14)})});
+      const Value resource = descriptor(0, model::kBufferResourceDwords);
+      Value count = out_.extract(resource, model::kBufferSizeDword);
+      if (t_.target_.has(Feature::buffer_size_in_bytes))
+        count =
+            out_.op(Op::udiv, {count, out_.op(Op::ubfe, {out_.extract(resource, model::kBufferStrideDword),
+                                                         out_.b32(model::kBufferStrideShift),
+                                                         out_.b32(model::kBufferStrideBits)})});
       return out_.generate(4, [&](unsigned) { return count; });
     }
     access.form = ResourceForm::size;
@@ -143,7 +149,7 @@ class ImageAccess {
   }
 
   Value emit(Op op, Type type, Parts address, Value last) {
-    const Value resource = descriptor(0, 8);
+    const Value resource = descriptor(0, model::kImageResourceDwords);
     return out_.emit(op, type, {resource, tuple_of(out_, address), last}, access);
   }
 
@@ -194,9 +200,9 @@ bool Translator::translate_image(In inst) {
     case spv::OpImageTexelPointer: {
       const Entity& variable = pointer(inst[2]);
       const Parts descriptor = load(variable);
-      const Parts place = ImageAccess(*this, *variable.pointee, descriptor).coordinates(inst[3]);
+      const Parts coords = ImageAccess(*this, *variable.pointee, descriptor).coordinates(inst[3]);
       Entity texel{
-          .type = &type(inst[0]), .parts = out_.join(descriptor, place), .source = variable.pointee->source};
+          .type = &type(inst[0]), .parts = out_.join(descriptor, coords), .source = variable.pointee->source};
       describe_pointer(texel);
       entity(inst[1]) = texel;
       break;

@@ -7,17 +7,23 @@
 #include "frontend/spirv/translator.h"
 #include "support/bits.h"
 #include "support/format.h"
+#include "target/model/hidden_arguments.h"
+#include "target/model/launch.h"
+#include "target/model/memory_limits.h"
 
 namespace lanewise::frontend::spirv {
 namespace {
 
 using Form = DataType::Form;
 
-constexpr uint64_t kMaxGroupSize = 1024;
+constexpr uint64_t kMaxGroupSize = model::kMaxGroupSize;
+/// Arbitrary bounds on what a few bytes of input can make us allocate. Arrays of descriptors take 8 bytes of
+/// arguments each, and no processor has LDS or scratch for a variable near the second.
 constexpr uint64_t kMaxArgumentBytes = 1 << 16;
 constexpr uint64_t kMaxVariableBytes = 1 << 24;
-constexpr uint32_t kHiddenBytes = 256;
-constexpr uint8_t kWidestAlignLog2 = 4;
+constexpr uint8_t kWidestAlignLog2 = std::countr_zero(4 * model::kMaxVectorAccessDwords);
+constexpr std::array kBlockCounts{model::Hidden::block_count_x, model::Hidden::block_count_y,
+                                  model::Hidden::block_count_z};
 constexpr Access kArgumentAccess{
     .space = AddressSpace::constant, .align_log2 = 2, .flags = AccessFlag::invariant};
 
@@ -108,7 +114,7 @@ void Translator::find_variable_uses() {
     } else if (inst.opcode == spv::OpStore && root.contains(inst[0]) && root[inst[0]] == inst[0]) {
       assign(inst[0], inst[1]);
     } else {
-      // A literal may pass for an id here, which only loses the gain.
+      // A literal may be mistaken for an id here, which only keeps an array out of constant memory.
       for (const uint32_t word : inst.operands) {
         if (const auto used = root.find(word); used != root.end()) table_of_variable_[used->second] = kVaries;
       }
@@ -230,7 +236,7 @@ Value Translator::define_table(const DataType& type, Parts values) {
                    .align = 1 << kWidestAlignLog2,
                    .size = align_up(type.bytes, 4),
                    .read_only = true};
-  spend(table.size / 4);
+  charge_work(table.size / 4);
   table.bytes.resize(table.size);
   write_constant(fn_, type, values, table.bytes.data());
   return out_.emit(Op::global_address, Type::b64, {}, module_.globals.add(std::move(table)));
@@ -329,16 +335,18 @@ Parts Translator::built_in(uint32_t kind) {
       });
     case spv::BuiltInNumWorkgroups:
       if (hidden_offset_ == UINT32_MAX) {
-        hidden_offset_ = align_up(signature_.kernarg_bytes, 8);
-        signature_.kernarg_bytes = hidden_offset_ + kHiddenBytes;
-        for (uint32_t axis = 0; axis < 3; ++axis) {
-          signature_.arguments.push_back({.value_kind = format_text("hidden_block_count_{}", "xyz"[axis]),
-                                          .offset = hidden_offset_ + 4 * axis,
-                                          .size = 4});
+        hidden_offset_ = align_up(signature_.kernarg_bytes, model::kHiddenArgumentAlign);
+        signature_.kernarg_bytes = hidden_offset_ + model::kHiddenArgumentBytes;
+        for (const model::Hidden count : kBlockCounts) {
+          const model::HiddenArgument& row = model::kHiddenArguments[count];
+          signature_.arguments.push_back({.value_kind = std::string(row.value_kind),
+                                          .offset = hidden_offset_ + row.offset,
+                                          .size = row.size});
         }
       }
-      return out_.generate(
-          3, [&](unsigned axis) { return load_argument(Type::b32, hidden_offset_ + 4 * axis); });
+      return out_.generate(3, [&](unsigned axis) {
+        return load_argument(Type::b32, hidden_offset_ + model::kHiddenArguments[kBlockCounts[axis]].offset);
+      });
     case spv::BuiltInLocalInvocationIndex: return out_.keep(local_index());
     case spv::BuiltInDeviceIndex: return out_.keep(out_.b32(0));
     case spv::BuiltInSubgroupSize: return out_.keep(out_.b32(target_.wave_size));

@@ -20,9 +20,6 @@ constexpr uint32_t kSignedB = 2;
 constexpr uint32_t kSignedSums = 4 | 8;
 constexpr uint32_t kSaturating = 16;
 
-/// WMMA's first form wants all of each factor in every 16 lanes, and deals out the rows of a sum in turn.
-bool repeats_factors(Target target) { return target.generation() == Generation::gfx11; }
-
 }  // namespace
 
 DataType Translator::matrix_type(In inst) {
@@ -33,7 +30,8 @@ DataType Translator::matrix_type(In inst) {
          constant(inst[3]), constant(inst[4]));
   const DataType& component = type(inst[1]);
   if (component.form != Form::scalar || constant(inst[5]) > static_cast<uint64_t>(Use::sum)) fail_malformed();
-  const bool is_whole = repeats_factors(target_) && static_cast<Use>(constant(inst[5])) != Use::sum;
+  const bool is_whole =
+      target_.has(Feature::wmma_repeated_factors) && static_cast<Use>(constant(inst[5])) != Use::sum;
   const uint32_t count = is_whole ? kSide : kSide * kSide / target_.wave_size;
   return {.form = Form::cooperative_matrix,
           .element = component.element,
@@ -66,10 +64,10 @@ void Translator::transfer_matrix(const DataType& matrix, uint32_t address, Words
   const Value group = out_.with_constant(Op::lshr, lane_id(), std::countr_zero(kSide));
   Value first = out_.with_constant(Op::mul, group, matrix.count % kSide);
   unsigned step = 1;
-  if (use == Use::sum && repeats_factors(target_)) {
+  if (use == Use::sum && target_.has(Feature::wmma_repeated_factors)) {
     first = group;
     step = target_.wave_size / kSide;
-  } else if (use == Use::sum && target_.has(Feature::wave32) && target_.wave_size == 64) {
+  } else if (use == Use::sum && target_.has(Feature::wmma_interleaved_sums) && target_.wave_size == 64) {
     first = out_.op(Op::bit_or, {out_.with_constant(Op::shl, out_.with_constant(Op::bit_and, group, 1), 3),
                                  out_.with_constant(Op::shl, out_.with_constant(Op::lshr, group, 1), 2)});
   }
@@ -87,9 +85,9 @@ void Translator::transfer_matrix(const DataType& matrix, uint32_t address, Words
   if (is_contiguous && step == 1)
     own.access.align_log2 = std::countr_zero(std::min<uint64_t>(matrix.bytes, 4));
   for (unsigned item = 0; item < matrix.count; ++item) {
-    Entity place = along(own, out_.b32(item), is_contiguous, step);
-    place.access.align_log2 = std::min(place.access.align_log2, own.access.align_log2);
-    move(place, item);
+    Entity element = along(own, out_.b32(item), is_contiguous, step);
+    element.access.align_log2 = std::min(element.access.align_log2, own.access.align_log2);
+    move(element, item);
   }
 }
 
@@ -133,7 +131,7 @@ void Translator::multiply_matrices(In inst) {
 
   // A sum of halves is packed, or has a dword for each, or is made of floats for the instruction.
   const Shape shape{sum.element, sum.count};
-  const bool is_spread = sum.element == kHalf && (!is_wmma || repeats_factors(target_));
+  const bool is_spread = sum.element == kHalf && (!is_wmma || target_.has(Feature::wmma_repeated_factors));
   const Parts before = lanes(inst[4], sum.count);
   const Value addend =
       tuple_of(out_, !is_spread ? to_bits(shape, before) : out_.generate(sum.count, [&](unsigned i) {
@@ -151,14 +149,14 @@ bool Translator::translate_matrix(In inst) {
     case kOpMatrixLoad: {
       const std::span<Value> values = out_.allocate(std::min<uint64_t>(type(inst[0]).leaves, kSide));
       transfer_matrix(type(inst[0]), inst[2], inst.from(3),
-                      [&](const Entity& place, unsigned item) { values[item] = load(place)[0]; });
+                      [&](const Entity& element, unsigned item) { values[item] = load(element)[0]; });
       define(inst, values);
       return true;
     }
     case kOpMatrixStore:
-      transfer_matrix(*operand(inst[1]).type, inst[0], inst.from(2), [&](const Entity& place, unsigned item) {
-        store(place, parts(inst[1]).subspan(item, 1));
-      });
+      transfer_matrix(
+          *operand(inst[1]).type, inst[0], inst.from(2),
+          [&](const Entity& element, unsigned item) { store(element, parts(inst[1]).subspan(item, 1)); });
       return true;
     case kOpMatrixMulAdd:
       note_subgroup_operation();

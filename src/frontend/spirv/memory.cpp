@@ -5,6 +5,8 @@
 #include "frontend/spirv/translator.h"
 #include "ir/resource.h"
 #include "support/bits.h"
+#include "target/model/memory_limits.h"
+#include "target/model/resource_words.h"
 
 namespace lanewise::frontend::spirv {
 namespace {
@@ -12,7 +14,9 @@ namespace {
 using Form = DataType::Form;
 using ir::Flag;
 
-constexpr uint64_t kWidestAccess = 16;
+constexpr uint64_t kWidestAccess = uint64_t{4} * model::kMaxVectorAccessDwords;
+/// No access gains from a larger alignment than the widest scalar load has bytes.
+constexpr uint32_t kMaxAlign = 4 * model::kMaxScalarLoadDwords;
 constexpr uint32_t kGlobalSemantics =
     uint32_t{spv::MemorySemanticsUniformMemoryMask} | spv::MemorySemanticsImageMemoryMask;
 constexpr uint32_t kBothWays =
@@ -44,29 +48,23 @@ std::optional<AtomicOp> atomic_op(spv::Op opcode) {
   }
 }
 
-/// The last dword of a resource for raw bytes, whose range check is against the size in bytes.
-uint32_t raw_buffer_format(Target target) {
-  if (target.generation() <= Generation::gfx9) return 0x00027fac;
-  return target.generation() == Generation::gfx10 ? 0x31016fac : 0x30016fac;
-}
-
-/// `place + index * stride` in a buffer whose range is checked. Where the `extent` bytes from there would
-/// wrap round, and might seem to lie in the buffer, it gives a place near 2^32 instead.
-Value checked_offset(Emitter& out, Value place, Value index, uint64_t stride, uint64_t extent) {
+/// `base + index * stride` in a buffer whose range is checked. Where the `extent` bytes from there would
+/// wrap round, and might seem to lie in the buffer, it gives an offset near 2^32 instead.
+Value checked_offset(Emitter& out, Value base, Value index, uint64_t stride, uint64_t extent) {
   constexpr uint64_t kEnd = uint64_t{1} << 32;
   const uint64_t last = (kEnd - std::clamp<uint64_t>(extent, 1, kEnd)) & -kWidestAccess;
   stride = std::min(stride, kEnd - 1);
   if (out.type_of(index) == Type::b32) {
-    const uint64_t start = out.function().constant_bits(place).value_or(kEnd);
+    const uint64_t start = out.function().constant_bits(base).value_or(kEnd);
     const Value steps = out.with_constant(Op::umin, index, (start <= last ? last - start : last) / stride);
     const Value bytes = out.with_constant(Op::mul, steps, stride, Flag::no_unsigned_wrap);
-    if (start <= last) return out.op(Op::add, {place, bytes}, Flag::no_unsigned_wrap);
-    return out.with_constant(Op::umin, out.op(Op::uadd_sat, {place, bytes}), last);
+    if (start <= last) return out.op(Op::add, {base, bytes}, Flag::no_unsigned_wrap);
+    return out.with_constant(Op::umin, out.op(Op::uadd_sat, {base, bytes}), last);
   }
   const Value steps = out.with_constant(Op::smin, index, kEnd / stride + 1);
   const Value bytes =
       out.with_constant(Op::mul, out.with_constant(Op::smax, steps, -(kEnd / stride + 1)), stride);
-  const Value sum = out.op(Op::add, {out.emit(Op::zext, Type::b64, {place}), bytes});
+  const Value sum = out.op(Op::add, {out.emit(Op::zext, Type::b64, {base}), bytes});
   return out.extract(out.with_constant(Op::umin, sum, last), 0);
 }
 
@@ -106,16 +104,16 @@ Entity Translator::advanced(Entity pointer, const DataType& pointee, Value index
   const std::span<Value> parts = out_.allocate(pointer.parts.size());
   std::ranges::copy(pointer.parts, parts.begin());
   pointer.parts = parts;
-  Value& place = parts[is_in_buffer(pointer) ? 1 : 0];
-  if (out_.type_of(place) == Type::b64) {
+  Value& address = parts[is_in_buffer(pointer) ? 1 : 0];
+  if (out_.type_of(address) == Type::b64) {
     const bool is_narrow = out_.type_of(index) == Type::b32;
     const Value wide = is_narrow ? out_.emit(Op::sext, Type::b64, {index}) : index;
-    place = out_.op(Op::ptr_add, {place, out_.with_constant(Op::mul, wide, stride)}, Flag::in_bounds);
+    address = out_.op(Op::ptr_add, {address, out_.with_constant(Op::mul, wide, stride)}, Flag::in_bounds);
     return pointer;
   }
   const bool stays_inside = known && *known < divide_up(whole_bytes, stride);
   if (is_checked(pointer) && !stays_inside) {
-    place = checked_offset(out_, place, index, stride, pointee.bytes);
+    address = checked_offset(out_, address, index, stride, pointee.bytes);
     return pointer;
   }
   if (out_.type_of(index) == Type::b64) index = out_.extract(index, 0);
@@ -124,7 +122,7 @@ Entity Translator::advanced(Entity pointer, const DataType& pointee, Value index
   flags.set(Flag::no_unsigned_wrap, in_scratch || is_checked(pointer));
   flags.set(Flag::in_bounds, in_scratch);
   const Value bytes = out_.with_constant(Op::mul, index, stride, flags & Flag::no_unsigned_wrap);
-  place = out_.op(is_in_buffer(pointer) ? Op::add : Op::ptr_add, {place, bytes}, flags);
+  address = out_.op(is_in_buffer(pointer) ? Op::add : Op::ptr_add, {address, bytes}, flags);
   return pointer;
 }
 
@@ -177,7 +175,7 @@ Entity Translator::with_operands(Entity pointer, Words& operands) {
   Access& access = pointer.access;
   if ((mask & spv::MemoryAccessVolatileMask) != 0) access.flags |= AccessFlag::is_volatile;
   if ((mask & spv::MemoryAccessNontemporalMask) != 0) access.flags |= AccessFlag::nontemporal;
-  if ((mask & spv::MemoryAccessAlignedMask) != 0) access.align_log2 = std::countr_zero(take() | 64);
+  if ((mask & spv::MemoryAccessAlignedMask) != 0) access.align_log2 = std::countr_zero(take() | kMaxAlign);
   for (const uint32_t bit :
        {spv::MemoryAccessMakePointerAvailableMask, spv::MemoryAccessMakePointerVisibleMask}) {
     if ((mask & bit) == 0) continue;
@@ -202,10 +200,11 @@ Value Translator::move_bits(const Entity& pointer, Type type, Value stored) {
   Access access = pointer.access;
   if (is_checked(pointer)) {
     const Value base = pointer.parts[0];
-    const Value resource =
-        out_.emit(Op::tuple, Type::b128,
-                  {out_.extract(base, 0), out_.with_constant(Op::bit_and, out_.extract(base, 1), UINT16_MAX),
-                   pointer.parts[2], out_.b32(raw_buffer_format(target_))});
+    const Value resource = out_.emit(
+        Op::tuple, Type::b128,
+        {out_.extract(base, 0),
+         out_.with_constant(Op::bit_and, out_.extract(base, 1), low_bits(model::kBufferStrideShift)),
+         pointer.parts[2], out_.b32(model::raw_buffer_format(target_))});
     ir::ResourceAccess checked{.scope = access.ordering == Ordering::none ? Scope::lane : access.scope};
     checked.is_volatile = access.flags.has(AccessFlag::is_volatile);
     const std::array operands{resource, pointer.parts[1], out_.b32(0), out_.undef(Type::b32), stored};
@@ -229,7 +228,7 @@ Value Translator::move_bits(const Entity& pointer, Type type, Value stored) {
 }
 
 void Translator::transfer(const Entity& pointer, std::span<Value> values, bool is_store) {
-  spend(1);
+  charge_work(1);
   const DataType& held = *pointer.pointee;
   if (values.empty()) return;
   const auto transfer_part = [&](const DataType& part, uint64_t offset, uint64_t first_leaf) {
@@ -285,7 +284,7 @@ void Translator::transfer(const Entity& pointer, std::span<Value> values, bool i
 Parts Translator::load(const Entity& pointer) {
   if (pointer.binding != nullptr) fail("a whole array of descriptors cannot be loaded");
   if ((*pointer.type->source)[1] == spv::StorageClassUniformConstant) return pointer.parts;
-  spend(pointer.pointee->leaves);
+  charge_work(pointer.pointee->leaves);
   const std::span<Value> values = out_.allocate(pointer.pointee->leaves);
   transfer(pointer, values, false);
   return values;
@@ -346,14 +345,14 @@ void Translator::atomic(In inst) {
   const bool is_store = inst.opcode == spv::OpAtomicStore;
   const bool compares = inst.opcode == spv::OpAtomicCompareExchange;
   const unsigned first = is_store ? 0 : 2;
-  Entity place = pointer(inst[first]);
-  const Element element = place.pointee->element;
-  if (place.pointee->form != Form::scalar || element.bits < 32 ||
-      place.access.space == AddressSpace::constant)
+  Entity target = pointer(inst[first]);
+  const Element element = target.pointee->element;
+  if (target.pointee->form != Form::scalar || element.bits < 32 ||
+      target.access.space == AddressSpace::constant)
     refuse();
   const Type width = element.type();
-  const bool is_texel = (*place.type->source)[1] == spv::StorageClassImage;
-  Access& access = place.access;
+  const bool is_texel = (*target.type->source)[1] == spv::StorageClassImage;
+  Access& access = target.access;
   access.scope = std::max(scope(inst[first + 1]), Scope::wave);
   access.ordering = Ordering::relaxed;
   access.atomic = atomic_op(inst.opcode).value_or(AtomicOp::swap);
@@ -373,17 +372,17 @@ void Translator::atomic(In inst) {
   const Value expected = compares ? scalar(inst[7]).value() : Value();
 
   const auto update = [&] {
-    if (is_texel) return out_.keep(image_atomic(place, access, data, expected));
-    const Value address = address_of(place);
+    if (is_texel) return out_.keep(image_atomic(target, access, data, expected));
+    const Value address = address_of(target);
     if (compares) return out_.keep(out_.emit(Op::compare_swap, width, {address, expected, data}, access));
     return out_.keep(out_.emit(Op::atomic, width, {address, data}, access));
   };
   fence(access.scope, semantics, Ordering::release);
   Value old;
   if (!is_texel && (is_store || !data)) {
-    old = move_bits(place, width, data);
-  } else if (!is_texel && is_checked(place)) {
-    const Value room = out_.op(Op::usub_sat, {place.parts[2], place.parts[1]});
+    old = move_bits(target, width, data);
+  } else if (!is_texel && is_checked(target)) {
+    const Value room = out_.op(Op::usub_sat, {target.parts[2], target.parts[1]});
     const Value inside = out_.compare_with(ir::IntPredicate::uge, room, element.bits / 8);
     old = out_.when(inside, out_.keep(out_.constant(width, 0)), update)[0];
   } else {

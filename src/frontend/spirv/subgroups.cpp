@@ -4,6 +4,7 @@
 
 #include "frontend/spirv/translator.h"
 #include "support/bits.h"
+#include "target/model/cross_lane.h"
 
 namespace lanewise::frontend::spirv {
 namespace {
@@ -12,17 +13,13 @@ using Lanes = std::span<const Scalar>;
 using ir::IntPredicate;
 using enum isa::Request::Option;
 
-constexpr unsigned kRowLanes = 16;
-// Controls of DPP.
-constexpr uint32_t kSameLane = 0xe4;
-constexpr uint32_t kQuadXor[] = {kSameLane, 0xb1, 0x4e, 0x1b};
-constexpr uint32_t kRowShiftRight = 0x110;
-constexpr uint32_t kRowMirror = 0x140;
-constexpr uint32_t kHalfRowMirror = 0x141;
-constexpr uint32_t kRowXor = 0x160;
+using model::kRowLanes;
 
-/// In the order of their opcodes, from OpGroupNonUniformIAdd.
-constexpr Op kCombinations[] = {Op::add,     Op::fadd,    Op::mul,    Op::fmul,   Op::smin,    Op::umin,
+/// The DPP control with which each lane reads itself.
+constexpr uint32_t kSameLane = model::dpp_quad_xor(0);
+
+/// By opcode, from OpGroupNonUniformIAdd. The specification fixes those numbers.
+constexpr Op kReductionOps[] = {Op::add,     Op::fadd,    Op::mul,    Op::fmul,   Op::smin,    Op::umin,
                                 Op::fmin,    Op::smax,    Op::umax,   Op::fmax,   Op::bit_and, Op::bit_or,
                                 Op::bit_xor, Op::bit_and, Op::bit_or, Op::bit_xor};
 
@@ -55,7 +52,7 @@ Value move_dwords(Emitter& out, Value value, const std::function<Value(Value)>& 
 
 }  // namespace
 
-struct Translator::Combination {
+struct Translator::Reduction {
   Op op;
   ir::InstFlags flags;
   Value identity;
@@ -98,9 +95,7 @@ Value Translator::lowest_bit(Value mask) {
 }
 
 Value Translator::shuffle(Value dword, Value lane) {
-  // From gfx10 on, ds_bpermute_b32 stays within 32 lanes.
-  const bool reaches =
-      has(isa::Op::ds_bpermute_b32) && (target_.wave_size == 32 || !target_.has(Feature::wave32));
+  const bool reaches = has(isa::Op::ds_bpermute_b32) && model::bpermute_reaches_whole_wave(target_);
   if (!reaches || fn_.constant_bits(lane))
     return out_.op(Op::read_lane, {dword, out_.with_constant(Op::bit_and, lane, target_.wave_size - 1)});
   return out_.op(Op::lane_gather, {out_.with_constant(Op::shl, lane, 2), dword});
@@ -118,18 +113,16 @@ Value Translator::dpp(Value source, uint32_t control, Value old, unsigned rows) 
 }
 
 Value Translator::shuffle_xor(Value dword, Value mask) {
-  constexpr uint32_t kSwizzleXorShift = 10;
   const uint64_t known = fn_.constant_bits(mask).value_or(UINT32_MAX);
-  if (known < 4 && target_.has(Feature::dpp)) return dpp(dword, kQuadXor[known]);
-  if (known < kRowLanes && target_.generation() >= Generation::gfx10) return dpp(dword, kRowXor + known);
+  if (known < 4 && target_.has(Feature::dpp)) return dpp(dword, model::dpp_quad_xor(known));
+  if (known < kRowLanes && target_.has(Feature::dpp_row_xor)) return dpp(dword, model::kDppRowXor + known);
   if (known < 32)
-    return out_.emit(Op::lane_swizzle, Type::b32, {dword},
-                     ir::LaneExchange{static_cast<uint32_t>(known << kSwizzleXorShift | 31)});
+    return out_.emit(Op::lane_swizzle, Type::b32, {dword}, ir::LaneExchange{model::swizzle_xor(known)});
   return shuffle(dword, out_.op(Op::bit_xor, {lane_id(), mask}));
 }
 
 /// With every lane on: first within each row of 16 lanes, and then across the rows.
-Value Translator::combine_in_rows(const Combination& how, Value value) {
+Value Translator::reduce_by_dpp(const Reduction& how, Value value) {
   const auto with = [&](Value a, Value b) { return out_.op(how.op, {a, b}, how.flags); };
   const auto end_of_row = [&](Value x, unsigned row) {
     return out_.op(Op::read_lane, {x, out_.b32(row * kRowLanes + kRowLanes - 1)});
@@ -140,19 +133,21 @@ Value Translator::combine_in_rows(const Combination& how, Value value) {
   if (how.operation == spv::GroupOperationInclusiveScan ||
       how.operation == spv::GroupOperationExclusiveScan) {
     for (unsigned distance = 1; distance < kRowLanes; distance *= 2)
-      x = with(dpp(x, kRowShiftRight + distance, how.identity), x);
+      x = with(dpp(x, model::kDppRowShiftRight + distance, how.identity), x);
     Value total;
     Value before = how.identity;
     for (unsigned row = 1; row < rows; ++row) {
       total = total ? with(total, end_of_row(x, row - 1)) : end_of_row(x, 0);
       before = dpp(total, kSameLane, before, 1U << row);
     }
-    if (how.operation == spv::GroupOperationExclusiveScan) x = dpp(x, kRowShiftRight + 1, how.identity);
+    if (how.operation == spv::GroupOperationExclusiveScan)
+      x = dpp(x, model::kDppRowShiftRight + 1, how.identity);
     return out_.op(Op::whole_wave, {with(before, x)});
   }
 
   unsigned size = 1;
-  for (const uint32_t control : {kQuadXor[1], kQuadXor[2], kHalfRowMirror, kRowMirror}) {
+  for (const uint32_t control :
+       {model::dpp_quad_xor(1), model::dpp_quad_xor(2), model::kDppHalfRowMirror, model::kDppRowMirror}) {
     if (size == how.cluster) break;
     x = with(dpp(x, control), x);
     size *= 2;
@@ -177,7 +172,7 @@ Value Translator::combine_in_rows(const Combination& how, Value value) {
 }
 
 /// Visits each active lane in turn. It serves any type on any processor.
-Value Translator::combine_in_loop(const Combination& how, Value value) {
+Value Translator::reduce_in_loop(const Reduction& how, Value value) {
   const std::array initial{ballot(out_.truth(true)), how.identity};
   return out_.repeat(initial, [&](Parts state) {
     const Value lane = lowest_bit(state[0]);
@@ -195,7 +190,7 @@ Value Translator::combine_in_loop(const Combination& how, Value value) {
   })[1];
 }
 
-void Translator::combine(In inst, Op op) {
+void Translator::reduce_or_scan(In inst, Op op) {
   uint64_t cluster = target_.wave_size;
   if (inst[3] == spv::GroupOperationClusteredReduce) cluster = std::min(cluster, constant(inst[5]));
   if (inst[3] > spv::GroupOperationClusteredReduce || !std::has_single_bit(cluster)) refuse();
@@ -209,10 +204,10 @@ void Translator::combine(In inst, Op op) {
     };
     const Value identity = is_float ? identity_of(out_, op, wide)
                                     : resized(out_.scalar(identity_of(out_, op, element), element), wide);
-    const Combination how{op, {}, identity, inst[3], static_cast<unsigned>(cluster)};
+    const Reduction how{op, {}, identity, inst[3], static_cast<unsigned>(cluster)};
     const Value value = resized(in[0], wide);
     const bool in_rows = wide.bits == 32 && target_.has(Feature::dpp);
-    return resized(out_.scalar(in_rows ? combine_in_rows(how, value) : combine_in_loop(how, value), wide),
+    return resized(out_.scalar(in_rows ? reduce_by_dpp(how, value) : reduce_in_loop(how, value), wide),
                    element);
   });
 }
@@ -317,7 +312,7 @@ bool Translator::translate_subgroup(In inst) {
       break;
     default:
       if (is_old) return false;
-      combine(inst, kCombinations[opcode - spv::OpGroupNonUniformIAdd]);
+      reduce_or_scan(inst, kReductionOps[opcode - spv::OpGroupNonUniformIAdd]);
   }
   return true;
 }

@@ -10,7 +10,8 @@ namespace lanewise::frontend {
 namespace spirv {
 namespace {
 
-/// In instructions and scalars. The largest shader of llama.cpp or VkFFT needs under 100,000.
+/// In instructions and scalars. Inlining and nested arrays let a small module ask for exponential work. The
+/// largest shader of llama.cpp or VkFFT needs under 100,000, so this leaves a wide margin.
 constexpr uint64_t kMaxWork = 1 << 22;
 
 bool is_supported(uint32_t capability) {
@@ -148,7 +149,7 @@ void Translator::run() try {
 }
 
 void Translator::translate(In inst) {
-  spend(1);
+  charge_work(1);
   switch (inst.opcode) {
     case spv::OpLine:
     case spv::OpNoLine: return note_line(inst);
@@ -180,7 +181,7 @@ void Translator::note_line(In inst) {
   fn_.location = module_.sources.places.add({file, inst[1], inst[2], call_site_});
 }
 
-void Translator::spend(uint64_t work) {
+void Translator::charge_work(uint64_t work) {
   if (work > kMaxWork - work_) fail("the shader is too large: over {} instructions and scalars", kMaxWork);
   work_ += work;
 }
@@ -231,7 +232,7 @@ uint64_t Translator::constant(uint32_t id) {
 void Translator::define(uint32_t type_id, uint32_t id, Parts values) {
   const DataType& result = type(type_id);
   if (values.size() != result.leaves) fail_malformed();
-  spend(values.size());
+  charge_work(values.size());
   for (const Value value : result.element.bits != 0 ? values : Parts()) {
     if (out_.type_of(value) != result.element.type()) fail_malformed();
   }
@@ -257,12 +258,12 @@ void Translator::define_lanes(In inst, unsigned first, unsigned count,
 }
 
 Parts Translator::filled(const DataType& type, bool zero) {
-  spend(type.leaves + 1);
+  charge_work(type.leaves + 1);
   const std::span<Value> values = out_.allocate(type.leaves);
   Value* next = values.data();
   const auto put = [&](Type width) { *next++ = zero ? out_.constant(width, 0) : out_.undef(width); };
   const auto fill = [&](const auto& again, const DataType& part) -> void {
-    spend(1);
+    charge_work(1);
     if (part.leaves == 0) return;
     if (part.element.bits != 0) {
       for (uint64_t i = 0; i < part.leaves; ++i) put(part.element.type());

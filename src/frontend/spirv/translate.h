@@ -18,8 +18,9 @@ bool is_spirv(std::string_view input);
 
 /// Validates a module for Vulkan and translates one compute entry point. Throws `Error` for invalid or
 /// unsupported input, and `UsageError` for options that do not fit the module.
-/// Leaves: one kernel with every call inlined; variables in slots; dead code.
-/// Costs:  linear in the result, which has a fixed limit.
+/// Needs:  nothing; the input is validated here.
+/// Leaves: one kernel with every call inlined; variables in stack slots; dead code, for later passes to
+/// remove. Costs:  linear in the result, which has a fixed limit.
 ir::Module translate_spirv(std::string_view input, const SpirvOptions& options);
 
 }  // namespace lanewise::frontend

@@ -52,7 +52,9 @@ struct DataType {
   Access access;                        ///< Holds what a member's decorations say of its accesses.
   const Instruction* source = nullptr;  ///< Has the rest of a pointer, an image or a cooperative matrix.
 
-  bool is_opaque() const { return form >= Form::image && form <= Form::sampled_image; }
+  bool is_opaque() const {
+    return form == Form::image || form == Form::sampler || form == Form::sampled_image;
+  }
   bool is_physical_pointer() const {
     return form == Form::pointer && (*source)[1] == spv::StorageClassPhysicalStorageBuffer;
   }
@@ -81,7 +83,7 @@ struct Entity {
   const DataType* type = nullptr;  ///< Its type, or the type that it is.
   Parts parts;
   const Instruction* source = nullptr;  ///< Of what is defined outside functions.
-  const DataType* pointee = nullptr;    ///< Has the layout that the way to it gave it.
+  const DataType* pointee = nullptr;    ///< With the layout that the access chain's decorations gave it.
   const Binding* binding = nullptr;
   Access access;
 };
@@ -123,7 +125,7 @@ class Translator {
   void note_line(In inst);
   In choose_entry();
   /// Bounds what inlining and large values can make of a small module.
-  void spend(uint64_t work);
+  void charge_work(uint64_t work);
   Entity& entity(uint32_t id);
   const DataType& type(uint32_t id);
   const Entity& operand(uint32_t id);
@@ -175,8 +177,10 @@ class Translator {
   void choose_descriptor(Entity& pointer, Value index);
   Parts built_in(uint32_t kind);
   Value local_index();
+  /// Puts a constant array in read-only memory, and gives its address.
   Value define_table(const DataType& type, Parts values);
   void clear_local_variables();
+  /// Runs `make` in the entry block, so that what it emits dominates everything.
   template <typename Make>
   auto in_prologue(Make make) {
     const ir::BlockId here = out_.block();
@@ -196,10 +200,12 @@ class Translator {
   bool translate_memory(In inst);
   const Entity& pointer(uint32_t id);
   void describe_pointer(Entity& pointer);
+  /// `pointer + index * stride`, which points to a `pointee`.
   Entity advanced(Entity pointer, const DataType& pointee, Value index, uint64_t stride);
   void access_chain(In inst);
   Entity with_operands(Entity pointer, Words& operands);
   Value address_of(const Entity& pointer);
+  /// Whether robust buffer access applies.
   bool is_checked(const Entity& pointer) const;
   Value move_bits(const Entity& pointer, Type type, Value stored);
   void transfer(const Entity& pointer, std::span<Value> values, bool is_store);
@@ -233,10 +239,10 @@ class Translator {
   Value shuffle(Value dword, Value lane);
   Value shuffle_xor(Value dword, Value mask);
   Value dpp(Value source, uint32_t control, Value old = {}, unsigned rows = 0xf);
-  struct Combination;
-  Value combine_in_rows(const Combination& how, Value value);
-  Value combine_in_loop(const Combination& how, Value value);
-  void combine(In inst, Op op);
+  struct Reduction;
+  Value reduce_by_dpp(const Reduction& how, Value value);
+  Value reduce_in_loop(const Reduction& how, Value value);
+  void reduce_or_scan(In inst, Op op);
 
   // matrices.cpp
   bool translate_matrix(In inst);

@@ -8,6 +8,7 @@
 #include "support/bits.h"
 #include "support/error.h"
 #include "target/enum_table.h"
+#include "target/model/launch.h"
 
 namespace lanewise::legalize {
 namespace {
@@ -109,8 +110,9 @@ class InputPasser {
     const Reader reader = kReaders[input];
     if (!fn_.kernel) {
       if (reader.op != Op::work_item_id) return received_[static_cast<size_t>(input)];
-      return build_.op(Op::ubfe, {packed_ids_, build_.b32(kWorkItemIdBits * reader.payload().number<Axis>()),
-                                  build_.b32(kWorkItemIdBits)});
+      return build_.op(Op::ubfe,
+                       {packed_ids_, build_.b32(model::kWorkItemIdBits * reader.payload().number<Axis>()),
+                        build_.b32(model::kWorkItemIdBits)});
     }
     if (reader.op == Op::kernel_id) return build_.b32(fn_.kernel->id.value_or(id_.index));
     if (reader.op == Op::implicitarg_ptr) return hidden_arguments_address(build_, fn_.kernel->signature);
@@ -124,8 +126,8 @@ class InputPasser {
       const auto input =
           static_cast<ImplicitInput>(static_cast<unsigned>(ImplicitInput::work_item_id_x) + axis);
       if (!inputs.has(input)) continue;
-      packed = build_.op(Op::bit_or,
-                         {packed, build_.op(Op::shl, {read(input), build_.b32(kWorkItemIdBits * axis)})});
+      packed = build_.op(
+          Op::bit_or, {packed, build_.op(Op::shl, {read(input), build_.b32(model::kWorkItemIdBits * axis)})});
     }
     return packed;
   }

@@ -42,7 +42,7 @@ bool may_wait(const Inst& inst) { return inst.op == Op::machine_ordered || inst.
 
 Transfer transfer_of(const Module& module, const Inst& inst) {
   if (inst.op == Op::machine_ordered)
-    return transfer_of(isa::outline(inst.as<isa::Request>(), module.target), module.target);
+    return transfer_of(isa::instantiate(inst.as<isa::Request>(), module.target), module.target);
   Transfer transfer;
   const std::string& text = module.assemblies[inst.as<AssemblyId>()].text;
   if (text.find("s_wait") == std::string::npos) return transfer;

@@ -19,8 +19,8 @@ Preserved load_apertures(const Module& module, Function& fn, Analyses& /*analyse
   rewriter.run([&](Value value) {
     if (fn[value].op != Op::aperture) return value;
     const bool local = fn[value].as<AddressSpace>() == AddressSpace::local;
-    return load_hidden_argument(build, Type::b32, find_hidden_arguments(build),
-                                local ? kHiddenSharedBase : kHiddenPrivateBase);
+    return load_hidden_argument(build, find_hidden_arguments(build),
+                                local ? model::Hidden::shared_base : model::Hidden::private_base);
   });
   return Preserved::cfg;
 }

@@ -34,4 +34,9 @@ inline constexpr int kDenormalModeField = hardware_register_field(kHwRegMode, 4,
 inline constexpr unsigned kTrapAbort = 2;
 inline constexpr unsigned kTrapBreakpoint = 3;
 
+// With which a wave does the handler's abort itself (LLVM's SIInstrInfo::insertSimulatedTrap).
+inline constexpr unsigned kDoorbellIdMask = 0x3ff;       ///< Of what `kMessageGetDoorbell` gives.
+inline constexpr unsigned kInterruptQueueAbort = 0x400;  ///< Joins that id in M0, for `kMessageInterrupt`.
+inline constexpr unsigned kFatalHalt = 5;                ///< For s_sethalt.
+
 }  // namespace lanewise::model

@@ -24,6 +24,7 @@ PRELUDE = """#version 460
 #extension GL_EXT_shader_explicit_arithmetic_types : enable
 #extension GL_KHR_shader_subgroup_arithmetic : enable
 #extension GL_KHR_shader_subgroup_ballot : enable
+#extension GL_KHR_shader_subgroup_shuffle : enable
 #define I gl_GlobalInvocationID.x
 """
 GROUP = "layout(local_size_x = 64) in;\n"
@@ -271,6 +272,16 @@ class Computing(unittest.TestCase):
         }"""
         chosen = (LANES < 32) & (LANES % 3 == 0)
         expect_words(glsl, np.where(chosen, np.cumsum(LANES * chosen), 7))
+
+    def test_a_shuffle_is_one_permute_where_that_reaches_the_whole_wave(self) -> None:
+        module = spirv_of(WORDS + "void main() { words[I] = subgroupShuffle(I * 3, 63 - words[I]); }")
+        for mcpu, permutes in [("gfx942", True), ("gfx1100", False), ("gfx1201", True)]:
+            options = ["-mattr=+wavefrontsize64", "--verify"]
+            code = lanewise.compile(module, mcpu, options, assembly=True)
+            self.assertEqual("ds_bpermute_b32" in str(code.assembly), permutes, mcpu)
+            words = LANES.copy()
+            lanewise.run(code, "main", groups=1, bindings={0: words})
+            np.testing.assert_array_equal(words, (63 - LANES) * 3)
 
     def test_lanes_that_leave_a_loop_apart_stay_apart_until_its_merge_block(self) -> None:
         glsl = """void main() {

@@ -4,7 +4,7 @@
 
 namespace lanewise::codegen {
 
-/// The way that a wave takes through a function.
+/// The order in which a wave visits the blocks, and where its lanes diverge.
 struct WavePlan {
   explicit WavePlan(ir::Analyses& analyses)
       : forest(analyses.loops()), order(analyses.block_order()), uniformity(analyses.uniformity()) {}

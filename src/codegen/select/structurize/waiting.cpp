@@ -14,11 +14,11 @@ const Waiting* find_waiting(const WaitingState& state, uint32_t position) {
 }
 
 void set_waiting(WaitingState& state, const Waiting& entry) {
-  const auto place = std::ranges::lower_bound(state, entry.position, {}, &Waiting::position);
-  if (place != state.end() && place->position == entry.position) {
-    *place = entry;
+  const auto found = std::ranges::lower_bound(state, entry.position, {}, &Waiting::position);
+  if (found != state.end() && found->position == entry.position) {
+    *found = entry;
   } else {
-    state.insert(place, entry);
+    state.insert(found, entry);
   }
 }
 
@@ -32,24 +32,24 @@ std::vector<uint32_t> waiting_positions(std::span<const WaitingState> states) {
   return positions;
 }
 
-std::span<const Operand> join_slots(mir::Function& fn, mir::BlockId block,
-                                    std::span<const std::span<const Operand>> edges, Arena& arena) {
-  if (std::ranges::all_of(edges, [&](auto slots) { return slots.data() == edges[0].data(); }))
+std::span<const Operand> join_scalars(mir::Function& fn, mir::BlockId block,
+                                      std::span<const std::span<const Operand>> edges, Arena& arena) {
+  if (std::ranges::all_of(edges, [&](auto scalars) { return scalars.data() == edges[0].data(); }))
     return edges[0];
   const std::span<Operand> joined = arena.allocate<Operand>(edges[0].size());
   std::vector<Operand> uses(edges.size());
-  for (size_t slot = 0; slot < joined.size(); ++slot) {
+  for (size_t scalar = 0; scalar < joined.size(); ++scalar) {
     for (size_t i = 0; i < edges.size(); ++i) {
-      uses[i] = edges[i][slot];
-      if (!uses[i].is_off()) joined[slot] = uses[i];
+      uses[i] = edges[i][scalar];
+      if (!uses[i].is_off()) joined[scalar] = uses[i];
     }
     // A constant may stand for what is undefined; a value may not, since its def would not dominate.
     const auto agrees = [&](const Operand& use) {
-      return mir::same_source(use, joined[slot]) || (use.is_off() && joined[slot].is_constant());
+      return mir::same_source(use, joined[scalar]) || (use.is_off() && joined[scalar].is_constant());
     };
     if (std::ranges::all_of(uses, agrees)) continue;
-    joined[slot] = fn.new_values(mir::Bank::sgpr);
-    fn[block].phis.push_back(fn.create(mir::Pseudo::phi, joined.subspan(slot, 1), uses));
+    joined[scalar] = fn.new_values(mir::Bank::sgpr);
+    fn[block].phis.push_back(fn.create(mir::Pseudo::phi, joined.subspan(scalar, 1), uses));
   }
   return joined;
 }

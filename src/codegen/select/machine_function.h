@@ -6,6 +6,7 @@
 namespace lanewise::codegen {
 
 /// A machine function with no blocks yet: its target, modes, frame and register budget.
-mir::Function outline_function(const ir::Module& module, const ir::Function& source, mir::RegisterCount caps);
+mir::Function create_machine_function(const ir::Module& module, const ir::Function& source,
+                                      mir::RegisterCount caps);
 
 }  // namespace lanewise::codegen

@@ -1,4 +1,4 @@
-#include "frontend/llvm/screen.h"
+#include "frontend/llvm/check_settings.h"
 
 #include "support/error.h"
 #include "target/settings.h"
@@ -26,82 +26,84 @@ constexpr std::pair<convention::ID, std::string_view> kConventions[] = {
     {convention::AMDGPU_VS, "amdgpu_vs"},
 };
 
-void screen(SettingKind kind, std::string_view name, bool relocatable) {
+void check_setting(SettingKind kind, std::string_view name, bool relocatable) {
   const SettingRow* row = find_setting(kind, name);
   LW_ASSERT(row != nullptr);
   if (row->treatment == Treatment::refused && (row->when == When::always || relocatable))
     fail("{}", refusal(*row, name));
 }
 
-void screen_convention(convention::ID id, bool relocatable) {
+void check_convention(convention::ID id, bool relocatable) {
   const auto* known = std::ranges::find(kConventions, id, [](const auto& row) { return row.first; });
-  if (known != std::end(kConventions)) screen(SettingKind::calling_convention, known->second, relocatable);
+  if (known != std::end(kConventions))
+    check_setting(SettingKind::calling_convention, known->second, relocatable);
 }
 
-void screen_attributes(llvm::AttributeSet attributes, bool relocatable) {
+void check_attributes(llvm::AttributeSet attributes, bool relocatable) {
   for (const llvm::Attribute attribute : attributes) {
     if (!attribute.isStringAttribute()) {
-      screen(SettingKind::attribute, llvm::Attribute::getNameFromAttrKind(attribute.getKindAsEnum()),
-             relocatable);
+      check_setting(SettingKind::attribute, llvm::Attribute::getNameFromAttrKind(attribute.getKindAsEnum()),
+                    relocatable);
     } else if (const llvm::StringRef value = attribute.getValueAsString(); value != "0" && value != "false") {
-      screen(SettingKind::attribute, attribute.getKindAsString(), relocatable);
+      check_setting(SettingKind::attribute, attribute.getKindAsString(), relocatable);
     }
   }
 }
 
-void screen_metadata(const llvm::GlobalObject& symbol, bool relocatable) {
+void check_metadata(const llvm::GlobalObject& symbol, bool relocatable) {
   if (!symbol.hasMetadata()) return;
   llvm::SmallVector<std::pair<unsigned, llvm::MDNode*>, 8> attachments;
   llvm::SmallVector<llvm::StringRef, 64> names;
   symbol.getAllMetadata(attachments);
   symbol.getContext().getMDKindNames(names);
-  for (const auto& [kind, node] : attachments) screen(SettingKind::metadata, names[kind], relocatable);
+  for (const auto& [kind, node] : attachments) check_setting(SettingKind::metadata, names[kind], relocatable);
 }
 
 }  // namespace
 
-void screen_module(const llvm::Module& source, bool relocatable) {
+void check_module_settings(const llvm::Module& source, bool relocatable) {
   llvm::SmallVector<llvm::Module::ModuleFlagEntry, 8> flags;
   source.getModuleFlagsMetadata(flags);
   for (const llvm::Module::ModuleFlagEntry& flag : flags)
-    screen(SettingKind::module_flag, flag.Key->getString(), relocatable);
+    check_setting(SettingKind::module_flag, flag.Key->getString(), relocatable);
   for (const llvm::NamedMDNode& list : source.named_metadata())
-    screen(SettingKind::named_metadata, list.getName(), relocatable);
+    check_setting(SettingKind::named_metadata, list.getName(), relocatable);
   for (const llvm::GlobalObject& symbol : source.global_objects()) {
     if (symbol.isDeclaration()) continue;
     naming_errors(std::string_view(symbol.getName()), [&] {
-      if (llvm::isa<llvm::GlobalIFunc>(symbol)) screen(SettingKind::symbol_property, "ifunc", relocatable);
+      if (llvm::isa<llvm::GlobalIFunc>(symbol))
+        check_setting(SettingKind::symbol_property, "ifunc", relocatable);
       if (const auto* function = llvm::dyn_cast<llvm::Function>(&symbol)) {
-        screen_convention(function->getCallingConv(), relocatable);
+        check_convention(function->getCallingConv(), relocatable);
       } else if (symbol.hasSection()) {
-        screen(SettingKind::symbol_property, "section " + symbol.getSection().str(), relocatable);
+        check_setting(SettingKind::symbol_property, "section " + symbol.getSection().str(), relocatable);
       }
     });
   }
 }
 
-void screen_function(const llvm::Function& function, bool relocatable) {
+void check_function_settings(const llvm::Function& function, bool relocatable) {
   for (const llvm::AttributeSet attributes : function.getAttributes())
-    screen_attributes(attributes, relocatable);
-  if (function.hasPrefixData()) screen(SettingKind::symbol_property, "prefix", relocatable);
-  if (function.hasPrologueData()) screen(SettingKind::symbol_property, "prologue", relocatable);
-  screen_metadata(function, relocatable);
+    check_attributes(attributes, relocatable);
+  if (function.hasPrefixData()) check_setting(SettingKind::symbol_property, "prefix", relocatable);
+  if (function.hasPrologueData()) check_setting(SettingKind::symbol_property, "prologue", relocatable);
+  check_metadata(function, relocatable);
 }
 
-void screen_variable(const llvm::GlobalVariable& variable, bool relocatable) {
-  if (variable.isThreadLocal()) screen(SettingKind::symbol_property, "thread_local", relocatable);
-  screen_attributes(variable.getAttributes(), relocatable);
-  screen_metadata(variable, relocatable);
+void check_variable_settings(const llvm::GlobalVariable& variable, bool relocatable) {
+  if (variable.isThreadLocal()) check_setting(SettingKind::symbol_property, "thread_local", relocatable);
+  check_attributes(variable.getAttributes(), relocatable);
+  check_metadata(variable, relocatable);
 }
 
-void screen_call(const llvm::CallInst& call, bool relocatable) {
+void check_call_settings(const llvm::CallInst& call, bool relocatable) {
   const llvm::Intrinsic::ID intrinsic = call.getIntrinsicID();
   // The bundles of an assumption are its promises.
   for (unsigned i = 0; i < call.getNumOperandBundles() && intrinsic != llvm::Intrinsic::assume; ++i)
-    screen(SettingKind::operand_bundle, call.getOperandBundleAt(i).getTagName(), relocatable);
+    check_setting(SettingKind::operand_bundle, call.getOperandBundleAt(i).getTagName(), relocatable);
   if (intrinsic != llvm::Intrinsic::not_intrinsic || call.isInlineAsm()) return;
-  screen_convention(call.getCallingConv(), relocatable);
-  for (const llvm::AttributeSet attributes : call.getAttributes()) screen_attributes(attributes, relocatable);
+  check_convention(call.getCallingConv(), relocatable);
+  for (const llvm::AttributeSet attributes : call.getAttributes()) check_attributes(attributes, relocatable);
 }
 
 }  // namespace lanewise::frontend

@@ -1,7 +1,8 @@
-#include "codegen/select/outline.h"
+#include "codegen/select/machine_function.h"
 
 #include <algorithm>
 
+#include "target/model/registers.h"
 #include "target/occupancy.h"
 
 namespace lanewise::codegen {
@@ -20,9 +21,11 @@ mir::RegisterCount budget_for(Target target, unsigned waves, mir::RegisterCount 
 
 /// A cap that an attribute sets is raised to what the ABI and the widest instructions need.
 void apply_caps(const ir::Function& source, Target target, mir::RegisterCount& budget) {
-  constexpr uint32_t kFewestSgprs = 24;
-  constexpr uint32_t kFewestSgprsWithCalls = 40;
-  constexpr uint32_t kFewestVgprsWithCalls = 48;
+  // The convention fixes SGPRs up to s34 and VGPRs up to v31, and an image sample reads 12 SGPRs at once.
+  // Each floor adds a margin for temporaries, which is chosen, not derived.
+  constexpr uint32_t kMinSgprs = 24;
+  constexpr uint32_t kMinSgprsWithCalls = 40;
+  constexpr uint32_t kMinVgprsWithCalls = 48;
   const ir::RegisterCaps caps = source.caps;
   if (caps.sgprs >= budget.sgprs && caps.vgprs >= budget.vgprs && caps.agprs >= budget.agprs) return;
   const bool has_calls = !source.kernel || source.has_dynamic_stack ||
@@ -31,18 +34,18 @@ void apply_caps(const ir::Function& source, Target target, mir::RegisterCount& b
                              return source[value].op == ir::Op::call;
                            });
                          });
-  const uint32_t vgprs = std::min(budget.vgprs, std::max(caps.vgprs, has_calls ? kFewestVgprsWithCalls : 0));
-  budget.sgprs =
-      std::min(budget.sgprs, std::max(caps.sgprs, has_calls ? kFewestSgprsWithCalls : kFewestSgprs));
-  if (target.has(Feature::unified_register_file)) budget.agprs += (budget.vgprs - vgprs) / 4 * 4;
+  const uint32_t vgprs = std::min(budget.vgprs, std::max(caps.vgprs, has_calls ? kMinVgprsWithCalls : 0));
+  budget.sgprs = std::min(budget.sgprs, std::max(caps.sgprs, has_calls ? kMinSgprsWithCalls : kMinSgprs));
+  if (target.has(Feature::unified_register_file))
+    budget.agprs += (budget.vgprs - vgprs) / model::kAgprAlign * model::kAgprAlign;
   budget.agprs = std::min(budget.agprs, caps.agprs);
   budget.vgprs = vgprs;
 }
 
 }  // namespace
 
-mir::Function outline_function(const ir::Module& module, const ir::Function& source,
-                               mir::RegisterCount caps) {
+mir::Function create_machine_function(const ir::Module& module, const ir::Function& source,
+                                      mir::RegisterCount caps) {
   mir::Function fn;
   fn.name = source.name;
   fn.target = module.target;
