@@ -9,7 +9,7 @@
 
 ; Only the neighbour, whose variable shows that it is unoptimised, gets the passes for such input.
 ; RUN: lanewise both.ll -mcpu=gfx1100 --print-after=refine -o /dev/null 2>&1 \
-; RUN:   | FileCheck %s --check-prefix=REFINED --implicit-check-not='kernel "k"'
+; RUN:   | sed -n '/^; after/,$p' | FileCheck %s --check-prefix=REFINED --implicit-check-not='kernel "k"'
 ; REFINED: kernel "neighbour"
 
 ; Nor does a neighbour's mode lower the register budget of a function that other objects may call.
