@@ -8,8 +8,8 @@
 namespace lanewise::isa {
 
 /// A register or constant, numbered as in gfx11's source operand field and alike on every generation:
-/// SGPRs from 0, special registers, inline constants from 128, VGPRs from 256 and AGPRs from 512.
-/// A tuple is named by its first register.
+/// SGPRs from 0, special registers, inline constants from 128, VGPRs from 256, and then AGPRs. A tuple is
+/// named by its first register. target/model/registers.h says how many of each there can be.
 struct Reg {
   static constexpr uint16_t kFirstVgpr = 256;
   static constexpr uint16_t kFirstAgpr = kFirstVgpr + model::kMaxVgprs;

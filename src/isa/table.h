@@ -35,6 +35,7 @@
 #include <string_view>
 
 #include "support/flags.h"
+#include "support/unordered_enum.h"
 #include "target/model/unit.h"
 #include "target/target.h"
 
@@ -47,6 +48,7 @@ enum class Op : uint16_t {
 #undef LW_INST
   count,
 };
+LW_UNORDERED_ENUM(Op);
 
 enum class Format : uint8_t {
   sop1,
@@ -110,7 +112,7 @@ enum class Trait : uint8_t {
   reads_scc,
   writes_scc,
   reads_vcc,
-  reads_exec,  ///< Scalar instructions only; it goes without saying for vector ones.
+  reads_exec,  ///< Set on scalar instructions only. Vector ones read it unless they have `ignores_exec`.
   writes_exec,
   ignores_exec,  ///< v_readlane and v_writelane.
   reads_m0,
@@ -122,7 +124,7 @@ enum class Trait : uint8_t {
   side_effects,  ///< Other than through memory and the registers above.
   cross_lane,
   clamp,
-  omod,             ///< Takes this output modifier.
+  omod,             ///< Takes the output modifier.
   short_only,       ///< A VOP1, VOP2 or VOPC instruction with no VOP3 form.
   dpp,              ///< Has DPP forms: see `has_form`.
   writes_low_half,  ///< Of its def, and keeps the other half.
@@ -205,7 +207,7 @@ inline const InstInfo& info(Op op, Target target) { return table_of(target)[stat
 inline bool is_available(Op op, Target target) { return info(op, target).opcode != kAbsent; }
 inline Format format_of(Op op, Target target) { return info(op, target).format; }
 
-/// The row of this name.
+/// The row of this name, as it is written in isa/rows.
 std::optional<Op> op_named(std::string_view name);
 
 /// What this processor's assembly language calls the instruction, without an encoding suffix.

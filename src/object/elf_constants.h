@@ -1,6 +1,6 @@
 #pragma once
 
-// What AMDGPU adds to <elf.h> (AMDGPUUsage, "ELF Code Object").
+// What AMDGPU adds to <elf.h>, as AMDGPUUsage gives it.
 
 #include <elf.h>
 

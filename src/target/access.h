@@ -11,6 +11,7 @@
 namespace lanewise {
 
 enum class Ordering : uint8_t { none, relaxed, acquire, release, acquire_release, sequential };
+LW_UNORDERED_ENUM(Ordering);
 
 constexpr bool has_acquire(Ordering ordering) {
   using enum Ordering;

@@ -6,7 +6,7 @@
 
 namespace lanewise {
 
-/// What register allocation had to do, counted for statistics.
+/// What spilling and register allocation had to do, counted for statistics.
 enum class Event : uint8_t {
   rematerializations,
   sgpr_spills_to_lanes,

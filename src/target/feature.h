@@ -21,23 +21,23 @@ enum class Feature : uint8_t {
   split_work_groups,      ///< It has `Mode::tg_split`.
 
   // Registers.
-  accumulator_registers,
+  accumulator_registers,  ///< AGPRs.
   unified_register_file,  ///< AGPRs follow the VGPRs in one file, and memory instructions reach them.
   aligned_vector_tuples,  ///< Tuples of VGPRs and AGPRs start at an even register.
-  null_register,
-  register_halves,    ///< Every 16-bit operand can name either half.
-  tools_miss_halves,  ///< By default, LLVM 22 disassembles a half wrongly, except in packed instructions.
+  null_register,          ///< A scalar operand that reads 0 and drops what is written to it.
+  register_halves,        ///< Every 16-bit operand can name either half.
+  tools_miss_halves,      ///< By default, LLVM 22 disassembles a half wrongly, except in packed instructions.
 
   // Arithmetic.
-  vop3_literal,
+  vop3_literal,  ///< The long encoding takes a literal.
   inverse_two_pi_constant,
   arithmetic_16_bit,
   packed_16_bit,  ///< Packed maths, and op_sel on the 16-bit instructions that have only a long form.
   packed_f32,
-  add_without_carry,
-  sdwa,
+  add_without_carry,     ///< v_add_nc_u32, which writes no lane mask.
+  sdwa,                  ///< Sub-dword addressing: operands that are a byte or a half of a VGPR.
   sdwa_scalar_operands,  ///< An SDWA source may be an SGPR or a constant, and a compare may write any SGPRs.
-  dual_issue,
+  dual_issue,            ///< VOPD: two VALU instructions issue as one, in wave32.
   scalar_float,
   ieee_mode,              ///< The mode register has the IEEE and DX10 clamp bits [hasIEEEMode].
   min_max_denormal_mode,  ///< v_min and v_max flush denormals if the mode says so
@@ -45,22 +45,23 @@ enum class Feature : uint8_t {
   trig_reduced_range,     ///< v_sin and v_cos take at most 256 turns.
 
   // Across lanes.
-  dpp,
+  dpp,                 ///< The first source of a VALU instruction may come from another lane.
   dpp_broadcasts,      ///< row_bcast, and the shifts across the whole wave [hasDPPBroadcasts].
   dpp_row_xor,         ///< row_xmask.
   vop3_dpp,            ///< DPP also goes with the long encoding [hasVOP3DPP].
   half_wave_bpermute,  ///< See `model::bpermute_reaches_whole_wave`.
 
   // Matrix instructions.
-  matrix_sums_need_agprs,  ///< An MFMA's sum and result cannot be in VGPRs.
-  /// WMMA takes all of each factor in every 16 lanes, and deals out the rows of a sum to them in turn.
+  matrix_sums_need_agprs,  ///< An MFMA's accumulator and result cannot be in VGPRs.
+  /// WMMA takes all of A and B in each group of 16 lanes, and gives the accumulator's rows to the groups in
+  /// turn.
   wmma_repeated_factors,
-  /// In wave64, WMMA gives the four groups of 16 lanes the rows of a sum from 0, 8, 4 and 12.
+  /// In wave64, WMMA gives the four groups of 16 lanes the accumulator's rows from 0, 8, 4 and 12.
   wmma_interleaved_sums,
 
   // Addressing.
-  global_instructions,  ///< And offsets in flat ones.
-  buffer_addr64,
+  global_instructions,           ///< And offsets in flat ones.
+  buffer_addr64,                 ///< A buffer instruction may add a 64-bit vector address.
   buffer_offset_needs_register,  ///< A buffer instruction's scalar offset cannot be a constant, but can be
                                  ///< null.
   buffer_size_in_bytes,          ///< A resource's size counts bytes even if it has a stride.
@@ -110,7 +111,7 @@ enum class Feature : uint8_t {
   // The state at launch, and the system.
   packed_work_item_ids,  ///< All three ids arrive in v0.
   group_ids_in_trap_registers,
-  argument_preload,
+  argument_preload,    ///< The firmware can put a kernel's first arguments in SGPRs.
   trap_finds_queue,    ///< The trap handler needs no queue address from the wave [supportsGetDoorbellID].
   wide_cycle_counter,  ///< SHADER_CYCLES has a high half.
 

@@ -4,7 +4,7 @@
 //
 //  - a `PerGeneration` table, which then lacks a row;
 //  - a switch with no `default`, which then lacks a case;
-//  - tests with `==` or `in_range`, in a file that starts with `LW_KNOWS_GENERATIONS_TO`.
+//  - tests with `==` or `in_range`, in a file that has `LW_KNOWS_GENERATIONS_TO`.
 //
 // Only target, isa, object, check and emulator may name a generation. A pass asks for a `Feature`, or for a
 // row of target/model.
@@ -12,12 +12,15 @@
 #include <cstdint>
 #include <string_view>
 
+#include "support/unordered_enum.h"
 #include "target/enum_table.h"
 
 namespace lanewise {
 
 /// Processors that share their instruction encodings, from the oldest. CDNA is gfx9.
 enum class Generation : uint8_t { gfx7, gfx8, gfx9, gfx10, gfx11, gfx12 };
+// A test such as `>= gfx12` would take in every later generation unseen.
+LW_UNORDERED_ENUM(Generation);
 
 /// Empty for a number that is no generation.
 constexpr std::string_view generation_name(Generation generation) {

@@ -1,3 +1,6 @@
+// The processors. The features are compared with LLVM's in tests/target/features_test.cpp, and the limits on
+// scratch are those of getMaxWaveScratchSize in its GCNSubtarget.h.
+
 #include <algorithm>
 #include <array>
 

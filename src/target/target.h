@@ -15,14 +15,15 @@ namespace lanewise {
 enum class Extension : uint8_t;
 using Extensions = Flags<Extension, uint64_t>;
 
-/// The design of the MFMA unit, which decides each instruction's passes and hazards.
+/// The design of the matrix (MFMA) unit, which decides each instruction's passes and hazards.
 enum class MatrixCore : uint8_t { none, cdna1, cdna2, cdna3, cdna4 };
 
+/// One row of processors.cpp.
 struct Processor {
   std::string_view name;
   Generation generation;
   uint8_t elf_machine;      ///< EF_AMDGPU_MACH_*.
-  uint8_t generic_version;  ///< 0 unless it stands for a family.
+  uint8_t generic_version;  ///< 0 unless it is a generic target, whose code runs on a whole family.
   Features features;
   Extensions extensions;
   MatrixCore matrix_core;
@@ -32,8 +33,8 @@ struct Processor {
   uint8_t wave32_vgpr_granule;
   uint16_t sgprs_per_simd;  ///< 0 where SGPRs do not limit occupancy.
   uint8_t max_waves_per_simd;
-  uint8_t simds_per_group;  ///< The SIMDs over which one work-group's waves spread.
-  uint8_t constant_bus_reads;
+  uint8_t simds_per_group;     ///< The SIMDs over which one work-group's waves spread.
+  uint8_t constant_bus_reads;  ///< The distinct SGPRs and literals that one VALU instruction may read.
   // Passes ask model/memory_limits.h for the ranges that these three give.
   uint8_t global_offset_bits;  ///< Of the signed offset in global and scratch instructions; 0 without them.
   /// Scalar loads reach the byte offsets of this many signed bits, but no negative ones before gfx9.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <random>
+#include <unordered_map>
 
 #include "codegen/lower/join_moves.h"
 #include "mir/builder.h"
@@ -34,7 +35,7 @@ TEST(ParallelCopy, RandomCopiesGiveEachDefItsUse) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test repeats itself.
   std::vector<isa::Reg> all;
   for (unsigned i = 0; i < kRegistersOfEachBank; ++i) all.insert(all.end(), {isa::sgpr(i), isa::vgpr(i)});
-  std::map<isa::Op, unsigned> seen;
+  std::unordered_map<isa::Op, unsigned> seen;
 
   for (unsigned round = 0; round < 2000; ++round) {
     std::ranges::shuffle(all, random);

@@ -89,13 +89,14 @@ std::map<unsigned, uint64_t> trace(const mir::Function& fn) {
   const auto read = [&](unsigned code) { return registers.try_emplace(code, code).first->second; };
   const auto mix = [](uint64_t value) { return (value ^ value >> 29) * 0x9e3779b97f4a7c15 + 1; };
   const auto evaluate = [&](const mir::Inst& inst) {
-    const isa::Op swapped = inst.info().swapped;
+    // An instruction and its commuted form must hash alike, so both count as the one with the lower number.
+    const auto own = static_cast<uint64_t>(inst.op);
+    const auto swapped = static_cast<uint64_t>(inst.info().swapped);
     std::vector<uint64_t> sources;
     for (const mir::Operand& use : inst.uses())
       sources.push_back(use.is_constant() ? use.bits() : read(use.reg.code));
-    if (swapped < inst.op || (swapped == inst.op && sources[0] > sources[1]))
-      std::swap(sources[0], sources[1]);
-    uint64_t hash = mix(static_cast<uint64_t>(std::min(inst.op, swapped))) + read(isa::kExec.code);
+    if (swapped < own || (swapped == own && sources[0] > sources[1])) std::swap(sources[0], sources[1]);
+    uint64_t hash = mix(std::min(own, swapped)) + read(isa::kExec.code);
     for (const uint64_t source : sources) hash = mix(hash) + source;
     return mix(hash + (inst.has(isa::Trait::reads_scc) ? read(isa::kScc.code) : 0));
   };

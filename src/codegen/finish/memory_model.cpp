@@ -21,16 +21,6 @@ using model::ScopeRules;
 constexpr WaitEvents kGlobalEvents =
     kStoreEvents | WaitEvents{WaitEvent::vector_load, WaitEvent::sample, WaitEvent::flat_load};
 
-bool acquires(Ordering ordering) {
-  return ordering == Ordering::acquire || ordering == Ordering::acquire_release ||
-         ordering == Ordering::sequential;
-}
-
-bool releases(Ordering ordering) {
-  return ordering == Ordering::release || ordering == Ordering::acquire_release ||
-         ordering == Ordering::sequential;
-}
-
 void add_bits(const model::CacheBits& bits, mir::Inst& inst) {
   isa::Modifiers& modifiers = inst.modifiers;
   modifiers.glc |= bits.glc;
@@ -97,13 +87,13 @@ class MemoryModel {
     if (access.scope < Scope::group) return;
     const ScopeRules& scope = rules_[access.scope];
     const SharedMemories ordered = memories_of(inst);
-    if (releases(access.ordering)) {
+    if (has_release(access.ordering)) {
       release(ordered, scope, access);
     } else {
       // An acquire fence orders what follows after an earlier atomic, which may be of any kind.
       drain(earlier_events(ordered, scope, access));
     }
-    if (acquires(access.ordering) && ordered.global) append(scope.invalidations);
+    if (has_acquire(access.ordering) && ordered.global) append(scope.invalidations);
   }
 
   void plain_access(mir::Inst& inst) {
@@ -131,11 +121,11 @@ class MemoryModel {
         access.flags.has(AccessFlag::one_address_space) ? own : SharedMemories{true, true};
     const bool loads = inst.has(Trait::loads);
     const bool stores = inst.has(Trait::stores);
-    if (stores && releases(access.ordering)) release(ordered, scope, access);
+    if (stores && has_release(access.ordering)) release(ordered, scope, access);
     if (!stores && access.ordering == Ordering::sequential) drain(earlier_events(ordered, scope, access));
     if (own.global) add_bits(!stores ? scope.load : loads ? scope.read_modify_write : scope.store, inst);
     issue(inst);
-    if (!loads || !acquires(access.ordering)) return;
+    if (!loads || !has_acquire(access.ordering)) return;
 
     const WaitEvents result = scope.spans_caches ? events_of(inst) & kGlobalEvents : WaitEvents();
     drain(result | earlier_events({.local = own.local}, scope, access));

@@ -1,8 +1,7 @@
 #pragma once
 
-// LLVM's calling convention for AMDGPU functions (AMDGPUUsage, "Calling Conventions", and
-// AMDGPUCallingConv.td), by register number. mir/convention.h has the same as registers, and docs/calls.md
-// describes it.
+// LLVM's calling convention for AMDGPU functions (AMDGPUUsage and AMDGPUCallingConv.td), by register number.
+// mir/convention.h has the same as registers, and docs/calls.md describes it.
 
 #include "target/model/resource_words.h"
 #include "target/target.h"

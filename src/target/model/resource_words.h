@@ -22,9 +22,9 @@ inline constexpr unsigned kBufferSizeDword = 2;
 /// The fourth dword of a resource for raw bytes, whose range check is against the size in bytes.
 uint32_t raw_buffer_format(Target target);
 
-/// The fourth dword of a resource through which ADDR64 instructions reach global memory: any data format but
-/// 0, which would disable it, and the ATC bit for HSA's addresses (LLVM's
-/// SIInstrInfo::getDefaultRsrcDataFormat).
+/// The fourth dword of a resource through which ADDR64 instructions reach global memory: a data format, which
+/// untyped accesses do not use, and bit 24, as LLVM's SIInstrInfo::getDefaultRsrcDataFormat sets them for
+/// HSA.
 inline constexpr uint32_t kAddr64BufferFormat = 0xf000 | 1 << 24;
 
 }  // namespace lanewise::model
