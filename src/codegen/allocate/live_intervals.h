@@ -15,7 +15,8 @@ struct Segment {
   bool operator==(const Segment&) const = default;
 };
 
-/// The live interval of each value, with its holes. Costs: linear in the operands and in `live`.
+/// The live interval of each value, with its holes.
+/// Costs: linear in the operands and in `live`.
 class LiveIntervals {
  public:
   LiveIntervals(const mir::Function& fn, const mir::Liveness& live, const mir::Timeline& timeline);

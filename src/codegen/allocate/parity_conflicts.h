@@ -6,7 +6,8 @@ namespace lanewise::codegen {
 
 /// On gfx11 two instructions issue as a pair only if the VGPRs that they read through one port differ in
 /// parity. This guesses that neighbours will pair, and records a conflict between the values that would then
-/// share a port. Costs: constant for each instruction.
+/// share a port.
+/// Costs: constant for each instruction.
 class ParityConflicts {
  public:
   explicit ParityConflicts(const mir::Function& fn);

@@ -7,8 +7,8 @@
 
 namespace lanewise::codegen {
 
-/// The registers of one bank that are reserved for bundles at each time, in a segment tree. Costs: O(log n)
-/// for each operation.
+/// The registers of one bank that are reserved for bundles at each time, in a segment tree.
+/// Costs: O(log n) for each operation.
 class Reservations {
  public:
   Reservations() = default;

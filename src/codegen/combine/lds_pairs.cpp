@@ -4,6 +4,7 @@
 
 #include "codegen/combine/folds.h"
 #include "target/model/memory_limits.h"
+#include "target/model/operand_fields.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -102,7 +103,7 @@ bool LdsPairer::join(Inst& first, Inst& second) {
   Inst& kept = loads ? first : second;
   if (first.access.alias_scope != second.access.alias_scope) kept.access.alias_scope = 0;
   kept.op = is_near ? pairing.near : pairing.far;
-  kept.modifiers.offset = offsets[0] / unit | offsets[1] / unit << 8;
+  kept.modifiers.offset = model::lds_offset_pair(offsets[0] / unit, offsets[1] / unit);
   if (loads) {
     std::array<mir::Value, 4> pieces;
     const auto middle = std::ranges::copy(first.def().values(), pieces.begin()).out;

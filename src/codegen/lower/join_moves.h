@@ -5,8 +5,9 @@
 namespace lanewise::codegen {
 
 /// Merges two 32-bit moves into one 64-bit move, where they fill an aligned pair of registers from another
-/// pair or with an inline constant. Needs: lowered code. Costs: linear; a move looks back over at most 6
-/// instructions.
+/// pair or with an inline constant.
+/// Needs: lowered code.
+/// Costs: linear; a move looks back over at most 6 instructions.
 void join_moves(mir::Function& fn);
 
 }  // namespace lanewise::codegen

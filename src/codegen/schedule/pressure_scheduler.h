@@ -8,7 +8,8 @@ namespace lanewise::codegen {
 
 /// Orders a region that needs more registers than `limit` so that it needs fewer, by bottom-up list
 /// scheduling, and failing that by `TopDownScheduler`. The input order is kept wherever no rule says
-/// otherwise. Costs: O(n log n) in the operands.
+/// otherwise.
+/// Costs: O(n log n) in the operands.
 class PressureScheduler {
  public:
   /// Null unless the new order is better, and in neither bank further above the limit.

@@ -124,7 +124,8 @@ void propagate_needs(IdVector<ir::FunctionId, Summary>& summaries, std::span<con
 }
 
 /// A tail call takes a frame like any other, so a cycle of `musttail` calls, which promises to take none,
-/// would overflow the stack. Needs: a last summary that calls each function that escapes.
+/// would overflow the stack.
+/// Needs: a last summary that calls each function that escapes.
 void refuse_tail_cycles(const ir::Module& module, const IdVector<ir::FunctionId, Summary>& summaries) {
   const ir::FunctionId any_escaping(summaries.size() - 1);
   IdVector<ir::FunctionId, std::vector<ir::FunctionId>> callers(summaries.size());

@@ -20,11 +20,12 @@ struct LlvmOptions {
   bool infer_hidden_arguments = false;
 };
 
-/// Translates the kernels of an LLVM module, in bitcode or text, with all that they reach and every
-/// exported variable. Throws `Error` for invalid or unsupported input.
+/// Translates the kernels of an LLVM module, in bitcode or text, with all that they reach and every exported
+/// variable. Throws `Error` for invalid or unsupported input.
 /// Needs:  nothing; the input is verified here.
 /// Leaves: kernels first, in the module's order; no unreachable blocks; dead code, for later passes to
-/// remove. Costs:  O(instructions x lanes); bitcode of functions that no kernel reaches is not read.
+///         remove.
+/// Costs:  O(instructions x lanes); bitcode of functions that no kernel reaches is not read.
 ir::Module translate_llvm(const std::string& input, const LlvmOptions& options);
 
 }  // namespace lanewise::frontend

@@ -20,7 +20,8 @@ bool is_spirv(std::string_view input);
 /// unsupported input, and `UsageError` for options that do not fit the module.
 /// Needs:  nothing; the input is validated here.
 /// Leaves: one kernel with every call inlined; variables in stack slots; dead code, for later passes to
-/// remove. Costs:  linear in the result, which has a fixed limit.
+///         remove.
+/// Costs:  linear in the result, which has a fixed limit.
 ir::Module translate_spirv(std::string_view input, const SpirvOptions& options);
 
 }  // namespace lanewise::frontend

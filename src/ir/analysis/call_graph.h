@@ -53,7 +53,8 @@ class CallGraph {
   /// Callees come before their callers.
   std::span<const Component> components() const { return components_; }
 
-  /// `root`, then the other functions that it reaches. Costs: linear in what it reaches.
+  /// `root`, then the other functions that it reaches.
+  /// Costs: linear in what it reaches.
   std::vector<FunctionId> reached_from(FunctionId root) const;
 
   bool operator==(const CallGraph& other) const { return callees_ == other.callees_; }

@@ -4,7 +4,8 @@
 
 namespace lanewise::ir {
 
-/// The dominator tree, by Semi-NCA (Georgiadis, 2005). Costs: nearly linear in blocks and edges.
+/// The dominator tree, by Semi-NCA (Georgiadis, 2005).
+/// Costs: nearly linear in blocks and edges.
 class Dominators {
  public:
   explicit Dominators(const Function& fn);

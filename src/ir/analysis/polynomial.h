@@ -29,7 +29,8 @@ class Polynomial {
     bool operator==(const Term&) const = default;
   };
 
-  /// Holds unless the value is poison. Costs: looks at a bounded number of instructions.
+  /// Holds unless the value is poison.
+  /// Costs: looks at a bounded number of instructions.
   static Polynomial of(const Function& fn, Value value);
 
   /// None if it has too many terms.

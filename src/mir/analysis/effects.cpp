@@ -5,6 +5,7 @@
 #include "isa/rules.h"
 #include "mir/builder.h"
 #include "mir/machine.h"
+#include "target/model/operand_fields.h"
 #include "target/model/system_codes.h"
 
 namespace lanewise::mir {
@@ -101,7 +102,7 @@ void ModeTracker::step(const Inst& inst) {
   const bool by_register =
       inst.is(isa::Op::s_setreg_imm32_b32) && inst.modifiers.offset == model::kDenormalModeField;
   is_lost_ |= !by_register && !inst.is(isa::Op::s_denorm_mode);
-  const uint64_t usual = (mode_.f32_denormals ? 0b11 : 0) | (mode_.f16_f64_denormals ? 0b1100 : 0);
+  const uint64_t usual = model::denormal_mode(mode_.f32_denormals, mode_.f16_f64_denormals);
   is_usual_ = !is_lost_ && (by_register ? inst.use(0).bits() : inst.modifiers.offset) == usual;
 }
 

@@ -47,7 +47,8 @@ class ModeTracker {
 };
 
 /// Whether every block ends, and so starts, in the function's own float mode. Only then may code change
-/// blocks. Costs: O(instructions).
+/// blocks.
+/// Costs: O(instructions).
 bool blocks_end_in_usual_mode(const Function& fn);
 
 /// A move of a constant. The compiler made it, not the author, so no scheduling barrier holds it in its
