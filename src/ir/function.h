@@ -23,7 +23,7 @@ struct Inst {
   /// What fits `operand_count`, which shares a word with `op` to keep an instruction at 40 bytes.
   static constexpr size_t kMaxOperands = (1U << 24) - 1;
 
-  Op op = Op::none;
+  Op op : 8 = Op::none;  ///< A bit-field too, so that the count is read with one load.
   uint32_t operand_count : 24 = 0;
   Type type = Type::none;
   InstFlags flags;

@@ -130,7 +130,8 @@ class RegisterForwarder {
 void forward_registers(Module& module, ModuleAnalyses& /*analyses*/) {
   if (module.assemblies.empty()) return;
   for (Function& fn : module.functions) {
-    if (!fn.blocks.empty() && std::ranges::count(fn.insts, Op::set_register, &Inst::op) != 0)
+    if (!fn.blocks.empty() &&
+        std::ranges::any_of(fn.insts, [](const Inst& inst) { return inst.op == Op::set_register; }))
       RegisterForwarder(fn).run();
   }
 }

@@ -395,7 +395,8 @@ class LaneWriteExpander {
 }  // namespace
 
 Preserved expand_lane_writes(const Module& module, Function& fn, Analyses& analyses) {
-  if (std::ranges::count(fn.insts, Op::write_lane, &Inst::op) == 0) return Preserved::all;
+  if (std::ranges::none_of(fn.insts, [](const Inst& inst) { return inst.op == Op::write_lane; }))
+    return Preserved::all;
   LaneWriteExpander(module.target, fn).run(analyses.dominators());
   return Preserved::cfg;
 }
