@@ -6,7 +6,7 @@ install(TARGETS lanewise)
 install(TARGETS lanewise_shared EXPORT lanewise)
 install(FILES ../include/lanewise.h TYPE INCLUDE)
 install(DIRECTORY ../docs ../examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
-install(FILES ../README.md ../CHANGELOG.md TYPE DOC)
+install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md TYPE DOC)
 install(FILES ../LICENSE TYPE DOC RENAME copyright)
 
 file(RELATIVE_PATH program ${CMAKE_INSTALL_FULL_LIBEXECDIR}/lanewise ${CMAKE_INSTALL_FULL_BINDIR}/lanewise)
