@@ -69,22 +69,22 @@ constexpr Pass kPasses[] = {
     {"waterfalls", plain<expand_waterfalls>, allocated},
     {"shorten", plain<shorten_encodings>, allocated},
     {"lower", plain<lower>, allocated},
-    {"join-moves", plain<join_moves>, allocated},
-    {"lds-limit", plain<set_lds_limit>, allocated},
-    {"frame", plain<build_frame>, allocated},
-    {"tidy-branches", plain<tidy_branches>, allocated},
-    {"repeated-moves", plain<drop_repeated_moves>, allocated, 2},
+    {"join-moves", plain<join_moves>, lowered},
+    {"lds-limit", plain<set_lds_limit>, lowered},
+    {"frame", plain<build_frame>, lowered},
+    {"tidy-branches", plain<tidy_branches>, lowered},
+    {"repeated-moves", plain<drop_repeated_moves>, lowered, 2},
 
-    {"pair", plain<pair_dual_issue>, allocated, 2},
-    {"errata", plain<work_around_errata>, allocated},
-    {"memory-model", plain<apply_memory_model>, allocated},
-    {"fill-gaps", plain<fill_gaps>, allocated, 2},
-    {"waits", plain<insert_waits>, allocated},
-    {"wait-states", plain<insert_wait_states>, allocated},
-    {"hazards", plain<insert_dependency_waits>, allocated},
-    {"clauses", plain<insert_clauses>, allocated, 1},
-    {"alu-delays", plain<insert_alu_delays>, allocated, 1},
-    {"hints", plain<release_vgprs>, allocated, 1},
+    {"pair", plain<pair_dual_issue>, lowered, 2},
+    {"errata", plain<work_around_errata>, lowered},
+    {"memory-model", plain<apply_memory_model>, lowered},
+    {"fill-gaps", plain<fill_gaps>, machine, 2},
+    {"waits", plain<insert_waits>, machine},
+    {"wait-states", plain<insert_wait_states>, machine},
+    {"hazards", plain<insert_dependency_waits>, machine},
+    {"clauses", plain<insert_clauses>, machine, 1},
+    {"alu-delays", plain<insert_alu_delays>, machine, 1},
+    {"hints", plain<release_vgprs>, machine, 1},
 };
 
 /// Whether the LDS after a kernel's own is free, and each work-item's place in it follows from its x id.
@@ -115,7 +115,16 @@ mir::Function select(const ir::Module& module, const ir::Function& kernel, ir::A
 }
 
 Stage stage_of(const mir::Function& fn) {
-  return fn.allocated ? allocated : fn.allocatable.registers == mir::RegisterSet() ? ssa : spilled;
+  if (!fn.allocated) return fn.allocatable.registers == mir::RegisterSet() ? ssa : spilled;
+  Stage stage = machine;
+  for (const mir::Block& block : fn.blocks) {
+    for (const mir::Inst* inst : block.insts) {
+      const bool survives_lowering =
+          inst->pseudo == mir::Pseudo::fence || inst->pseudo == mir::Pseudo::schedule_barrier;
+      if (inst->is_pseudo()) stage = std::min(stage, survives_lowering ? lowered : allocated);
+    }
+  }
+  return stage;
 }
 
 std::span<const Pass> passes() { return kPasses; }

@@ -22,15 +22,21 @@ struct Limits {
 mir::Function select(const ir::Module& module, const ir::Function& kernel, ir::Analyses& analyses,
                      const Limits& limits);
 
-/// How far register allocation has come.
-enum class Stage : uint8_t { ssa, spilled, allocated };
+/// How far a function has come, in order.
+enum class Stage : uint8_t {
+  ssa,
+  spilled,
+  allocated,
+  lowered,  ///< Its only pseudo instructions are fences and scheduling barriers.
+  machine,  ///< It has none.
+};
 
 Stage stage_of(const mir::Function& fn);
 
 struct Pass {
   std::string_view name;
   mir::Preserved (*body)(mir::Function&, mir::Analyses&);
-  Stage input;
+  Stage input;         ///< From `allocated` on, a later stage will do too.
   unsigned level = 0;  ///< The lowest -O level at which it runs.
 
   void run(mir::Function& fn, mir::Analyses& analyses) const { analyses.keep_only(body(fn, analyses)); }

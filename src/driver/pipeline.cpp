@@ -1,13 +1,12 @@
 #include "driver/pipeline.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "codegen/passes.h"
 #include "driver/ir_passes.h"
 #include "support/error.h"
 #include "support/format.h"
+#include "support/nearest.h"
 
 namespace lanewise {
 namespace {
@@ -19,14 +18,14 @@ struct Step {
   bool is_in_group = false;
 };
 
-/// Every run of a pass that leaves IR, in order.
+/// Every run of a pass that leaves IR, in order, and then the steps of groups.
 std::vector<Step> all_steps() {
   std::vector<Step> steps{{kTranslatePass}};
   for (const ModulePass& pass : module_passes()) steps.push_back({pass.name, pass.level});
   for (const FunctionPass& pass : function_passes()) steps.push_back({pass.name, pass.level, pass.input});
-  for (const FunctionPass& pass : group_steps()) steps.push_back({pass.name, pass.level, pass.input, true});
   steps.push_back({kSelectPass});
   for (const codegen::Pass& pass : codegen::passes()) steps.push_back({pass.name, pass.level});
+  for (const FunctionPass& pass : group_steps()) steps.push_back({pass.name, pass.level, pass.input, true});
   return steps;
 }
 
@@ -42,7 +41,8 @@ std::vector<std::string_view> pass_names() {
 void check_pass_name(std::string_view name) {
   const std::vector<std::string_view> names = pass_names();
   if (std::ranges::find(names, name) == names.end())
-    fail_usage("unknown pass '{}'; the passes are {}", name, fmt::join(names, ", "));
+    fail_usage("unknown pass '{}'; the nearest known one is {}, and `lanewise --print-pipeline` lists them",
+               name, nearest(name, names));
 }
 
 void check_pass_options(const CompileOptions& options) {

@@ -431,7 +431,7 @@ Module parse(std::string_view text) {
     } else if (tokens.peek() == "function" || tokens.peek() == "kernel") {
       Function fn = read_function(tokens);
       FunctionId& id = functions[fn.name];
-      if (!id) id = module.functions.add({});
+      if (!id || fn.name.empty()) id = module.functions.add({});
       module.functions[id] = std::move(fn);
     } else {
       tokens.reject("'target', 'printf', 'global', 'function' or 'kernel'");

@@ -52,13 +52,12 @@ struct LaneExchange {
   uint32_t counted : 1 = 0;   ///< As `Access::counted`.
 };
 
-#define LW_PAYLOAD_TYPES(X)                                                                               \
-  X(Bits)                                                                                                 \
-  X(Index)                                                                                                \
-  X(Axis)                                                                                                 \
-  X(Immediate) X(LaneTable) X(RegisterCode) X(FunctionId) X(GlobalId) X(StackSlotId) X(AssemblyId)        \
-      X(AddressSpace) X(IntPredicate) X(FloatPredicate) X(LoopHint) X(Accuracy) X(LaneExchange) X(Access) \
-          X(ResourceAccess) X(Request) X(Convention)
+// clang-format off
+#define LW_PAYLOAD_TYPES(X)                                                                              \
+  X(Bits) X(Index) X(Axis) X(Immediate) X(LaneTable) X(RegisterCode) X(FunctionId) X(GlobalId)           \
+  X(StackSlotId) X(AssemblyId) X(AddressSpace) X(IntPredicate) X(FloatPredicate) X(LoopHint) X(Accuracy) \
+  X(LaneExchange) X(Access) X(ResourceAccess) X(Request) X(Convention)
+// clang-format on
 
 // NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses): the members are the types' names
 enum class PayloadKind : uint8_t {

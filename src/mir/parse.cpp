@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <unordered_map>
 
 #include "mir/text.h"
 #include "mir/text_words.h"
@@ -164,11 +165,13 @@ Operand parse_symbol(Line& line, Operand::Kind half) {
 
 class Parser {
  public:
-  Function run(std::string_view text) {
-    for (unsigned number = 1; !text.empty(); ++number) {
+  /// Takes one function off the front of `text`, whose first line has this number.
+  Function run(std::string_view& text, unsigned& number) {
+    for (; !text.empty(); ++number) {
       const std::string_view whole = text.substr(0, text.find('\n'));
-      text.remove_prefix(std::min(whole.size() + 1, text.size()));
       Line line(whole.substr(0, whole.find(';')), number);
+      if (!fn_.blocks.empty() && line.starts_with("function @")) break;
+      text.remove_prefix(std::min(whole.size() + 1, text.size()));
       if (line.peek() != 0) statement(line);
       if (line.peek() != 0) line.reject("expected the end of the line");
     }
@@ -322,6 +325,22 @@ class Parser {
 
 }  // namespace
 
-Function parse(std::string_view text) { return Parser().run(text); }
+Function parse(std::string_view text) {
+  unsigned number = 1;
+  Function fn = Parser().run(text, number);
+  if (!text.empty()) fail("line {}: expected only one function", number);
+  return fn;
+}
+
+std::vector<Function> parse_all(std::string_view text) {
+  std::vector<Function> functions;
+  std::unordered_map<std::string, size_t> indices;
+  for (unsigned number = 1; !text.empty() || functions.empty();) {
+    Function fn = Parser().run(text, number);
+    const size_t index = indices.try_emplace(fn.name, functions.size()).first->second;
+    (index == functions.size() ? functions.emplace_back() : functions[index]) = std::move(fn);
+  }
+  return functions;
+}
 
 }  // namespace lanewise::mir

@@ -1,6 +1,6 @@
 #pragma once
 
-// The text form of machine IR:
+// The text form of machine IR. mir/function.h describes the pseudo instructions, such as `lane_edge`.
 //
 //   function @sum gfx1100 wave32 [user_sgprs=2 max_vgprs=256]
 //   b0: wave_to(b1) lane_to(b1)
@@ -18,6 +18,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "mir/function.h"
 
@@ -30,5 +31,8 @@ std::string print(const Function& fn, const Inst& inst);
 
 /// Throws `Error`, naming the line. It checks the syntax only: see `verify`.
 Function parse(std::string_view text);
+
+/// For text with any number of functions. One replaces an earlier one of its name, as a later dump does.
+std::vector<Function> parse_all(std::string_view text);
 
 }  // namespace lanewise::mir

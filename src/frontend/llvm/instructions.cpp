@@ -33,7 +33,12 @@ void define_in_order(Call call, Request request) {
   define_by_instruction(call, request, std::span(kInOrder).first(count));
 }
 
-void instruction(Call call) { define_in_order(call, request_of(call)); }
+/// For an intrinsic with one signature. An overloaded one would run the row's instruction on any type.
+void instruction(Call call) {
+  if (id::isOverloaded(call.source.getIntrinsicID()))
+    fail_internal("an overloaded intrinsic needs a handler that chooses its instruction by type");
+  define_in_order(call, request_of(call));
+}
 
 /// Processors that lack the row's instruction have `Mixed`, which takes either sign.
 template <Machine Mixed>

@@ -22,7 +22,7 @@ assert functions
 
 for steps in functions:
     for index, (name, text) in enumerate(steps):
-        command = ["lanewise-pass", "--mir", "-", *(later for later, _ in steps[index + 1 :])]
+        command = ["lanewise-pass", "-", *(later for later, _ in steps[index + 1 :])]
         result = subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
         if result.strip() != steps[-1][1]:
             sys.exit(f"{text.splitlines()[0]} ends differently when resumed after {name}")
