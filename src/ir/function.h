@@ -16,8 +16,8 @@
 namespace lanewise::ir {
 
 /// An instruction, and the one value that it gives.
-using Value = Id<struct ValueTag>;
-using BlockId = Id<struct BlockTag>;
+using Value = Id<struct ValueTag>;  // NOLINT(bugprone-forward-declaration-namespace): only a tag
+using BlockId = Id<struct BlockTag>;  // NOLINT(bugprone-forward-declaration-namespace): only a tag
 
 struct Inst {
   /// What fits `operand_count`, which shares a word with `op` to keep an instruction at 40 bytes.

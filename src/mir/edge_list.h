@@ -10,7 +10,7 @@
 
 namespace lanewise::mir {
 
-using BlockId = Id<struct BlockTag>;
+using BlockId = Id<struct BlockTag>;  // NOLINT(bugprone-forward-declaration-namespace): only a tag
 
 /// A block's neighbours one way on one graph. Nearly all have two at most, which lie in the block itself,
 /// so a pointer to one does not survive adding a block.

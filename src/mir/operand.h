@@ -11,7 +11,7 @@ namespace lanewise::mir {
 
 /// An SSA value. None is wider than one register: an operand that spans several registers lists
 /// one value for each, so that every piece of a tuple lives, moves and dies on its own.
-using Value = Id<struct ValueTag>;
+using Value = Id<struct ValueTag>;  // NOLINT(bugprone-forward-declaration-namespace): only a tag
 
 enum class Bank : uint8_t {
   sgpr,       ///< Lives on the wave's graph. A lane mask is one or two of these.

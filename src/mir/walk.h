@@ -4,7 +4,7 @@
 // instructions do not lie in the order of its code, so without this each pass would miss on each of them.
 
 #include <algorithm>
-#include <bit>
+#include <cstddef>
 
 #include "mir/function.h"
 
@@ -41,7 +41,7 @@ class Walk {
     if (!fetches_ || second >= fn.blocks.size()) return;
     const std::span<Inst* const> next = (&block)[step].insts;
     for (ptrdiff_t i = 0; i < std::min(kAhead, std::ssize(next)); ++i) fetch(at(start_of(next), i));
-    __builtin_prefetch(start_of((&block)[2 * step].insts));
+    __builtin_prefetch(static_cast<const void*>(start_of((&block)[2 * step].insts)));
   }
 
   Iterator begin() const { return {start_of(insts_), fetches_ ? std::ssize(insts_) - kAhead : 0}; }
@@ -57,7 +57,7 @@ class Walk {
   /// Its operands mostly follow it.
   static void fetch(const Inst* inst) {
     __builtin_prefetch(inst);
-    __builtin_prefetch(std::bit_cast<const std::byte*>(inst) + kCacheLine);
+    __builtin_prefetch(reinterpret_cast<const std::byte*>(inst) + kCacheLine);
   }
 
   std::span<Inst* const> insts_;
