@@ -16,7 +16,7 @@
 namespace lanewise::ir {
 
 /// An instruction, and the one value that it gives.
-using Value = Id<struct ValueTag>;  // NOLINT(bugprone-forward-declaration-namespace): only a tag
+using Value = Id<struct ValueTag>;    // NOLINT(bugprone-forward-declaration-namespace): only a tag
 using BlockId = Id<struct BlockTag>;  // NOLINT(bugprone-forward-declaration-namespace): only a tag
 
 struct Inst {
