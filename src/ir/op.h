@@ -119,6 +119,9 @@ enum class Flag : uint8_t {
   contract,
   approximate,
   reassociate,
+  tail,       ///< A call whose callee reads none of the caller's private variables.
+  must_tail,  ///< A tail call whose results are returned as they are, and which must not deepen the stack.
+  cold,       ///< A call that is seldom made, or whose speed does not matter.
 };
 using InstFlags = Flags<Flag, uint16_t>;
 

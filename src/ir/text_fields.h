@@ -20,7 +20,8 @@ using Names = std::span<const std::string_view>;
 LW_NAMES(AddressSpace, "flat", "global", "local", "constant", "scratch", "buffer")
 LW_NAMES(Linkage, "internal", "exported", "weak")
 LW_NAMES(Flag, "no_unsigned_wrap", "no_signed_wrap", "exact", "disjoint", "in_bounds", "no_nans",
-         "no_infinities", "no_signed_zeros", "reciprocal", "contract", "approximate", "reassociate")
+         "no_infinities", "no_signed_zeros", "reciprocal", "contract", "approximate", "reassociate", "tail",
+         "must_tail", "cold")
 LW_NAMES(IntPredicate, "eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge")
 LW_NAMES(FloatPredicate, "never", "olt", "oeq", "ole", "ogt", "one", "oge", "ord", "uno", "ult", "ueq", "ule",
          "ugt", "une", "uge", "always")

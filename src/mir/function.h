@@ -42,8 +42,9 @@ enum class Pseudo : uint8_t {
   spill,
   /// Copies that slot to its def.
   reload,
-  /// Overwrites SCC and every register that values live in, so nothing is in one across it. Its uses and
-  /// defs are fixed where the calling convention says.
+  /// Overwrites SCC and what `clobbers_of` in mir/convention.h says. Its first use is the callee's address;
+  /// the other uses and the defs are fixed where the calling convention says. `modifiers.offset` is 0, or the
+  /// callee's place in `Function::callees`, counted from 1.
   call,
   /// Only the kinds of instruction that the mask in `modifiers.offset` names may move across it.
   schedule_barrier,
@@ -72,6 +73,7 @@ struct Inst {
   bool no_nans : 1 = false;
   bool paired : 1 = false;    ///< Issues with the next instruction, as the X half of a dual-issue pair.
   bool marked : 1 = false;    ///< For a pass's own use; clear between passes.
+  bool is_tail : 1 = false;   ///< A call whose callee reads nothing in this function's frame.
   uint8_t waterfall : 4 = 0;  ///< A bit for each scalar use that diverges: see mir/waterfall.h.
   uint32_t def_count = 0;
   uint32_t use_count = 0;
@@ -161,12 +163,22 @@ struct Storage {
 struct Frame {
   bool returns = false;    ///< It is no kernel.
   bool runs_last = false;  ///< Its caller reads no register after it.
+  /// Every caller is told what it overwrites, so it may overwrite callee-saved registers too.
+  bool is_closed = false;
   bool calls = false;
   bool grows = false;  ///< It has variables of dynamic size.
   uint32_t align = 4;
+  RegisterSet saved;  ///< Set by `frame`: what it saves and restores.
 
   /// Whether s32 to s34 are the stack, frame and base pointers.
   bool has_pointers() const { return returns || calls || grows; }
+};
+
+/// What is known of a function that has been compiled, together with all that it may call.
+struct Callee {
+  RegisterSet clobbers;
+  RegisterCount registers;  ///< How many it needs.
+  bool is_brief = false;    ///< Spills around a call would add much to its time.
 };
 
 /// What the pass `spill` has made the function fit into, and `allocate` may hand out.
@@ -207,6 +219,7 @@ class Function {
 
   IdVector<BlockId, Block> blocks;
   IdVector<Value, ValueInfo> values;
+  std::vector<Callee> callees;
   std::vector<Footprint> footprints;  ///< From `kFirstLdsRecord`.
 
   Block& operator[](BlockId block) { return blocks[block]; }

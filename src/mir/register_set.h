@@ -96,6 +96,16 @@ class RegisterSet {
     for (unsigned i = 0; i < count; ++i) add(first + i);
   }
 
+  RegisterSet& operator|=(const RegisterSet& other) {
+    for (unsigned i = 0; i < words_.size(); ++i) words_[i] |= other.words_[i];
+    return *this;
+  }
+  RegisterSet without(const RegisterSet& other) const {
+    RegisterSet rest = *this;
+    for (unsigned i = 0; i < words_.size(); ++i) rest.words_[i] &= ~other.words_[i];
+    return rest;
+  }
+
   bool has_all(isa::Reg first, unsigned count) const {
     for (unsigned i = 0; i < count; ++i) {
       if (!has(first + i)) return false;

@@ -19,9 +19,12 @@ enum class Event : uint8_t {
   spilled_phis,
   moves,
   compactions,
+  kept_across_calls,  ///< Values that stay in registers, counted at each call.
+  tail_jumps,
+  deferred_saves,  ///< Prologues that only some paths run.
 };
 
-constexpr std::array<std::string_view, 11> kEventNames{"rematerializations",
+constexpr std::array<std::string_view, 14> kEventNames{"rematerializations",
                                                        "sgpr_spills_to_lanes",
                                                        "sgpr_spills_to_scratch",
                                                        "vgpr_spills_to_scratch",
@@ -31,7 +34,10 @@ constexpr std::array<std::string_view, 11> kEventNames{"rematerializations",
                                                        "far_slot_accesses",
                                                        "spilled_phis",
                                                        "moves",
-                                                       "compactions"};
+                                                       "compactions",
+                                                       "kept_across_calls",
+                                                       "tail_jumps",
+                                                       "deferred_saves"};
 
 struct Events {
   std::array<uint32_t, kEventNames.size()> counts{};
