@@ -25,6 +25,7 @@ constexpr std::array<ClassInfo, kClassCount> kClasses{{
     {operands, "operands", error, "Operands overlap illegally, or have the wrong wave size"},
     {descriptor, "descriptor", error, "The descriptor does not fit the code or the metadata"},
     {code, "code", error, "Code that cannot be decoded or followed, and so is not checked"},
+    {indexing, "indexing", error, "The GPR index mode is left on, or an index leaves the registers"},
     {full_counter, "full-counter", warning, "No wait, but more accesses follow than the counter holds"},
     {ordered_overwrite, "ordered-overwrite", warning, "Two LDS loads under way have one destination"},
     {lds_load_at_barrier, "lds-load-at-barrier", warning, "A load from LDS is under way at a barrier"},
@@ -37,6 +38,7 @@ constexpr std::array<ClassInfo, kClassCount> kClasses{{
     {mfma_stalled, "mfma-stalled", warning, "Too few wait states, but MFMAs between take long enough"},
     {replay_if_xnack, "replay-if-xnack", warning, "A clause cannot be replayed, if XNACK is turned on"},
     {mask_overlap, "mask-overlap", warning, "In wave64, the low half of a written mask is a source"},
+    {doubtful_indexing, "doubtful-indexing", warning, "An index may leave the registers, or the mode seems forgotten"},
     {register_count, "register-count", warning, "A register count is too low, but the wave gets enough"},
 }};
 // clang-format on

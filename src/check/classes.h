@@ -29,6 +29,7 @@ enum class Class : uint8_t {
   operands,
   descriptor,
   code,
+  indexing,
   full_counter,
   ordered_overwrite,
   lds_load_at_barrier,
@@ -41,6 +42,7 @@ enum class Class : uint8_t {
   mfma_stalled,
   replay_if_xnack,
   mask_overlap,
+  doubtful_indexing,
   register_count,
 };
 constexpr size_t kClassCount = static_cast<size_t>(Class::register_count) + 1;

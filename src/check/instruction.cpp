@@ -227,13 +227,15 @@ Properties Classifier::properties_of(const isa::Inst& inst, Target target) const
   return properties;
 }
 
-void Classifier::add(Instruction& instruction, const isa::Inst& inst, Target target) const {
+void Classifier::add(Instruction& instruction, const isa::Inst& inst, Target target,
+                     const Reach& reach) const {
   const isa::InstInfo& row = isa::info(inst.op, target);
   const Properties properties = properties_of(inst, target);
   instruction.properties |= properties;
   const uint8_t halves = properties.has(low_half) ? kLowHalf : properties.has(high_half) ? kHighHalf : kWhole;
   for (unsigned index = 0; index < row.def_count; ++index) {
     Registers registers = registers_at(inst.defs[index].reg, isa::def_dwords(inst, index, target));
+    if (index == 0 && (reach.operands & Reach::kResult) != 0) registers = reach.move(registers);
     if (index == 0) instruction.result = registers;
     if (registers.count == 1 && !target.may_correct_sram()) registers.halves = halves;
     instruction.writes.add(registers);
@@ -241,6 +243,10 @@ void Classifier::add(Instruction& instruction, const isa::Inst& inst, Target tar
   for (unsigned index = 0; index < row.use_count; ++index) {
     Registers registers = use_registers(inst, index, target);
     const bool is_last = index + 1 == row.use_count;
+    // An accumulator is the result's field, and moves with it.
+    const bool is_result = is_last && row.traits.has(isa::Trait::last_use_is_def);
+    const unsigned bit = is_result ? Reach::kResult : (Reach::kFirstSource << index) % Reach::kResult;
+    if ((reach.operands & bit) != 0) registers = reach.move(registers);
     if (index < instruction.sources.size()) instruction.sources[index] = registers;
     if (is_last) instruction.last_source = registers;
     if (is_last && row.def_count == 0) registers.halves = halves;
@@ -258,10 +264,11 @@ void Classifier::add(Instruction& instruction, const isa::Inst& inst, Target tar
     instruction.writes.add(registers_at(isa::kExec, target.lane_mask_dwords()));
 }
 
-Instruction Classifier::make(uint64_t address, const isa::Decoded& code, Target target) const {
+Instruction Classifier::make(uint64_t address, const isa::Decoded& code, Target target,
+                             const Reach& reach) const {
   Instruction instruction{.address = address, .code = code};
-  add(instruction, code.inst, target);
-  if (code.paired) add(instruction, *code.paired, target);
+  add(instruction, code.inst, target, reach);
+  if (code.paired) add(instruction, *code.paired, target, reach);
   if (instruction.has(matrix) && target.processor->matrix_core != MatrixCore::none)
     describe_mfma(instruction, target);
   return instruction;

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <bitset>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -161,15 +162,23 @@ std::optional<uint32_t> integer_constant(const isa::Inst& inst, unsigned index);
 
 std::string register_name(unsigned code);
 
+/// Turns the registers that some operands name into those that an index lets them reach.
+struct Reach {
+  static constexpr uint8_t kFirstSource = 1, kResult = 8;
+
+  uint8_t operands = 0;  ///< A bit for each of three sources, and one for the result.
+  std::function<Registers(Registers)> move;
+};
+
 /// Makes an `Instruction` of a decoded one. The mnemonics are matched once, in the constructor.
 class Classifier {
  public:
   Classifier();
-  Instruction make(uint64_t address, const isa::Decoded& code, Target target) const;
+  Instruction make(uint64_t address, const isa::Decoded& code, Target target, const Reach& reach = {}) const;
 
  private:
   Properties properties_of(const isa::Inst& inst, Target target) const;
-  void add(Instruction& instruction, const isa::Inst& inst, Target target) const;
+  void add(Instruction& instruction, const isa::Inst& inst, Target target, const Reach& reach) const;
 
   std::vector<Properties> properties_;  ///< By opcode.
 };

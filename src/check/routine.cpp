@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "check/indexing.h"
 #include "support/format.h"
 
 namespace lanewise::check {
@@ -243,6 +244,7 @@ class RoutineFinder {
     const std::span<const uint8_t> rest =
         std::span(segment.bytes).subspan(std::min(routine.address - segment.address, segment.bytes.size()));
     CfgBuilder(routine, rest.first(std::min(size, rest.size())), classifier_).run();
+    resolve_indices(routine, classifier_);
     routines_.push_back(std::move(routine));
   }
 

@@ -121,7 +121,8 @@ bool Values::has_all_lanes() const {
 }
 
 bool Values::join(const Values& other) {
-  bool grew = false;
+  bool grew = below_ != other.below_ && below_ != Below();
+  if (grew) below_ = {};
   for (size_t code = 0; code < values_.size(); ++code) {
     const Value both = values_[code].hull(other.values_[code]);
     if (both == values_[code]) continue;
@@ -146,10 +147,24 @@ void Values::follow(const Instruction& instruction) {
   // Lanes that are off keep their value.
   for (size_t i = 0; i < count && def.is_vector() && !has_all_lanes(); ++i)
     results[i] = results[i].hull(values_[targets[i]]);
-  if (isa::info(inst.op).traits.has(isa::Trait::writes_scc)) values_[isa::kScc.code] = compare(instruction);
+  if (isa::info(inst.op).traits.has(isa::Trait::writes_scc)) {
+    values_[isa::kScc.code] = compare(instruction);
+    below_ = instruction.is(s_cmp_lt_u32) ? Below{inst.uses[0].reg, source(inst, 1).range.high} : Below();
+  }
+  forget(instruction, false);
+  for (size_t i = 0; i < count; ++i) values_[targets[i]] = results[i];
+}
+
+void Values::forget(const Instruction& instruction, bool whole_file) {
+  if (whole_file || instruction.writes.has(below_.reg.code)) below_ = {};
   for (const Registers written : instruction.writes)
     std::fill_n(&values_[written.first], written.count, Value());
-  for (size_t i = 0; i < count; ++i) values_[targets[i]] = results[i];
+  if (!whole_file) return;
+  if (instruction.result.is_vector()) {
+    std::fill(values_.begin() + isa::Reg::kFirstVgpr, values_.end(), Value());
+  } else {
+    std::fill_n(values_.begin(), isa::kVcc.code, Value());
+  }
 }
 
 Value Values::source(const isa::Inst& inst, unsigned index) const {
@@ -211,7 +226,9 @@ Value Values::compute(const isa::Inst& inst) const {
     case v_readfirstlane_b32: return a;
     case s_cselect_b32: {
       const Value scc = values_[isa::kScc.code];
-      return scc == exactly(1) ? a : scc == exactly(0) ? b : a.hull(b);
+      const bool is_bounded = below_.bound != 0 && inst.uses[0].reg == below_.reg && below_.reg.is_scalar();
+      const Value if_set = is_bounded ? at_most(a, below_.bound - 1) : a;
+      return scc == exactly(1) ? if_set : scc == exactly(0) ? b : if_set.hull(b);
     }
     case v_cndmask_b32: return a.hull(b);
     case s_add_i32:
@@ -219,6 +236,9 @@ Value Values::compute(const isa::Inst& inst) const {
     case v_add_co_u32:
     case v_add_nc_u32: return sum(a, b);
     case v_add3_u32: return sum(sum(a, b), c);
+    case s_min_u32:
+    case v_min_u32:
+      return narrowed({std::min(a.range.low, b.range.low), std::min(a.range.high, b.range.high)}, UINT32_MAX);
     case s_sub_i32:
     case s_sub_u32:
     case v_sub_nc_u32: return subtract(a, b);

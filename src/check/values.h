@@ -41,10 +41,14 @@ class Values {
   Values(const Routine& kernel, Range ids);
 
   Range operator[](isa::Reg reg) const { return values_[reg.code].range; }
+  Range of_source(const isa::Inst& inst, unsigned index) const { return source(inst, index).range; }
   bool has_all_lanes() const;
 
   bool join(const Values& other);
   void follow(const Instruction& instruction);
+  /// In place of `follow`, for an instruction with an index: nothing is known of what it writes, or with
+  /// `whole_file` of any register in its result's file.
+  void forget(const Instruction& instruction, bool whole_file);
 
  private:
   Value source(const isa::Inst& inst, unsigned index) const;
@@ -52,6 +56,14 @@ class Values {
   std::array<Value, 2> compute_pair(const Instruction& instruction) const;
   Value compare(const Instruction& instruction) const;
 
+  /// What SCC says, if it is set: that this register is below the bound.
+  struct Below {
+    isa::Reg reg;
+    uint32_t bound = 0;
+    bool operator==(const Below&) const = default;
+  };
+
+  Below below_;
   std::array<Value, isa::Reg::kEnd> values_;
   std::array<uint8_t, isa::Reg::kEnd> growths_{};
 };

@@ -100,7 +100,7 @@ bool set_then_set(const Instruction& first, const Instruction& second) {
 }
 
 bool salu_writes_m0(const Instruction& instruction) {
-  return instruction.has(scalar_alu) && instruction.writes.has(isa::kM0.code);
+  return instruction.properties.has_any({scalar_alu, writes_m0}) && instruction.writes.has(isa::kM0.code);
 }
 
 bool m0_to_message(const Instruction& first, const Instruction& second) {

@@ -6,7 +6,6 @@ namespace {
 constexpr Behavior kGfx7{
     .special_sgprs_are_counted = true,
     .flat_scratch_sgprs = 4,
-    .has_gpr_indexing = true,
     .vmcnt = {.offset = 0, .width = 4},
     .lgkmcnt = {.offset = 8, .width = 4},
     .high_half = HighHalf::cleared,
@@ -25,6 +24,7 @@ constexpr Behavior kGfx7{
 constexpr Behavior kGfx8 = [] {
   Behavior row = kGfx7;
   row.flat_scratch_sgprs = 6;  // The XNACK mask lies between it and VCC.
+  row.has_gpr_indexing = true;
   row.buffer_records_are_bytes = true;
   return row;
 }();

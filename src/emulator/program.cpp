@@ -94,12 +94,33 @@ const Program::BoundInstruction& Program::prepare(u64 address) {
   return storage_.back().front();
 }
 
+Action Program::bind_indexed(u64 address, u32 m0) const {
+  isa::Issue issue = issue_at(address);
+  isa::Inst& inst = issue.inst;
+  const isa::InstInfo& row = isa::info(inst.op, target_);
+  if (!isa::is_vector_alu(row.format)) return bind(issue, target_);
+  // The guides do not say how the mode acts on these.
+  if (row.traits.has(isa::Trait::indexed) || row.name.find("_swap_") != std::string_view::npos)
+    fail("{} under the GPR index mode is not modelled", row.name);
+  index_operands(inst, m0);
+  const auto expect_aligned = [&](isa::Reg reg, unsigned dwords) {
+    if (reg.is_vgpr() && dwords > 1 && reg.code % 2 != 0 && target_.has(Feature::aligned_vector_tuples))
+      fail("the register index {} in m0 misaligns a tuple", m0 & 255);
+  };
+  expect_aligned(inst.defs[0].reg, isa::def_dwords(inst, 0, target_));
+  for (unsigned index = 0; index < row.use_count; ++index)
+    expect_aligned(inst.uses[index].reg, isa::use_dwords(inst, index, target_));
+  return bind(issue, target_);
+}
+
 void Program::run_indexed(Wave& wave) {
-  std::optional<isa::Decoded> decoded = decode(wave.address);
-  if (!decoded || !isa::is_vector_alu(isa::info(decoded->inst.op).format))
-    return at(wave.address).action(wave);
-  index_operands(decoded->inst, wave.read_scalar(isa::kM0, Type::b32));
-  bind(*decoded, target_)(wave);
+  constexpr u32 kFields = 0xf0ff;
+  const u32 m0 = wave.read_scalar(isa::kM0, Type::b32) & kFields;
+  std::unique_lock lock(storage_mutex_);
+  Action& action = indexed_[{wave.address, m0}];
+  if (!action) action = bind_indexed(wave.address, m0);
+  lock.unlock();
+  action(wave);
 }
 
 bool Program::is_skipped(u64 address) const {

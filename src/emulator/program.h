@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -66,6 +67,7 @@ class Program {
  private:
   const BoundInstruction& prepare(u64 address);
   BoundInstruction bind_at(u64 address) const;
+  Action bind_indexed(u64 address, u32 m0) const;
   std::vector<u32> words_at(u64 address) const;
   std::optional<isa::Decoded> decode(u64 address) const;
 
@@ -77,6 +79,7 @@ class Program {
   std::vector<std::atomic<const BoundInstruction*>> instructions_;
   std::mutex storage_mutex_;
   std::deque<std::vector<BoundInstruction>> storage_;
+  std::map<std::pair<u64, u32>, Action> indexed_;  ///< By address and M0, under `storage_mutex_`.
 };
 
 }  // namespace lanewise::emulator

@@ -6,6 +6,7 @@
 #include "emulator/lanes.h"
 #include "emulator/scalar_operand.h"
 #include "emulator/semantics.h"
+#include "support/error.h"
 
 namespace lanewise::emulator {
 namespace {
@@ -250,6 +251,7 @@ Action bind_indexed_move(const isa::Inst& inst, const Mnemonic& mnemonic) {
   const bool source = mnemonic.stem != "s_movreld", destination = mnemonic.stem != "s_movrels";
   return [=](Wave& wave) {
     const u32 m0 = wave.read_scalar(isa::kM0, Type::b32);
+    if (type == Type::b64 && m0 % 2 != 0) fail("the register index {} in m0 misaligns a tuple", m0);
     const isa::Reg from = inst.uses[0].reg, to = inst.defs[0].reg;
     const u64 value =
         wave.read_scalar(source ? indexed(from, destination ? m0 & 1023 : m0) : from, type, inst.literal);

@@ -42,12 +42,15 @@ isa::Reg indexed(isa::Reg reg, u32 step) {
   return reg + step;
 }
 
-/// M0 has the index, and a bit for each of three sources and for the destination.
+/// M0 has the index, and a bit for each of three sources and for the destination. An accumulator is the
+/// destination's field, so it follows that bit and not its own (CDNA3 guide, 6.6.2).
 void index_operands(isa::Inst& inst, u32 m0) {
   for (const unsigned position : LaneSet{m0 >> 12 & 15}) {
     isa::Reg& reg = position == 3 ? inst.defs[0].reg : inst.uses[position].reg;
     if (reg.is_vgpr()) reg = indexed(reg, m0 & 255);
   }
+  const isa::InstInfo& row = isa::info(inst.op);
+  if (row.traits.has(isa::Trait::last_use_is_def)) inst.uses[row.use_count - 1].reg = inst.defs[0].reg;
 }
 
 Action bind(const isa::Issue& issue, Target target) {

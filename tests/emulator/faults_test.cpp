@@ -50,9 +50,16 @@ TEST(Faults, Registers) {
       {"global_load_b64 v[31:32], v1, s[2:3]", "v32 is beyond"},
       {"s_mov_b32 m0, 30; v_movrels_b32 v2, v3", "v33 is beyond"},
       {"s_mov_b32 m0, -1; s_movrels_b32 s4, s5", "beyond the register file"},
+      {"s_mov_b32 m0, 1; s_movrels_b64 s[4:5], s[2:3]", "index 1 in m0 misaligns a tuple"},
       {"s_mov_b32 s4, ttmp0", "beyond those that a kernel may use"},
       {"s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)", "gave up its VGPRs"},
   });
+  check_faults({
+      {"s_set_gpr_idx_on 200, gpr_idx(DST); v_mov_b32 v4, 0", "v204 is beyond"},
+      {"s_set_gpr_idx_on 1, gpr_idx(SRC0); v_mov_b64 v[2:3], v[4:5]", "index 1 in m0 misaligns a tuple"},
+      {"s_set_gpr_idx_on 1, gpr_idx(SRC0); v_swap_b32 v2, v4", "under the GPR index mode is not modelled"},
+      {"global_load_b32 v6, v1, s[2:3]; s_set_gpr_idx_on 2, gpr_idx(SRC0); v_mov_b32 v2, v4", "v6 is read before its wait"},
+  }, {.processor = "gfx942"});
 }
 
 TEST(Faults, Waits) {

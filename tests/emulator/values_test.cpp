@@ -284,6 +284,12 @@ TEST(Families, Gcn) {
        0x3c000000},
       {"v_mov_b32 v6, 9; s_set_gpr_idx_on 2, gpr_idx(SRC0); v_mov_b32 v2, v4; s_set_gpr_idx_off", 9},
       {"s_set_gpr_idx_on 3, gpr_idx(DST); v_mov_b32 v4, 8; s_set_gpr_idx_off; v_mov_b32 v2, v7", 8},
+      {"v_mov_b32 v7, 1.0; v_mov_b32 v3, 2.0; s_set_gpr_idx_on 3, gpr_idx(DST); v_mac_f32 v4, v3, v3; s_set_gpr_idx_off; v_mov_b32 v2, v7", 0x40a00000},
+      {"v_mov_b32 v2, 1.0; v_mov_b32 v3, 2.0; s_set_gpr_idx_on 3, gpr_idx(SRC2); v_mac_f32 v2, v3, v3; s_set_gpr_idx_off", 0x40a00000},
+      {"v_mov_b32 v7, 1.0; s_set_gpr_idx_on 3, gpr_idx(SRC2); v_madmk_f32 v2, 2.0, 0x40000000, v4; s_set_gpr_idx_off", 0x40a00000},
+      {"v_mov_b32 v6, 9; s_set_gpr_idx_on 0x102, gpr_idx(SRC0); v_readlane_b32 s4, v4, 0; s_set_gpr_idx_off; v_mov_b32 v2, s4", 9},
+      {"v_mov_b32 v5, 4; v_mov_b32 v6, 9; s_set_gpr_idx_on 1, gpr_idx(SRC0); v_mov_b32 v2, v4; s_add_u32 m0, m0, 1; v_add_nc_u32 v2, v4, v2;"
+       "s_set_gpr_idx_off", 13},
       {"s_mov_b64 s[4:5], s[2:3]; s_mov_b32 s6, 8; s_mov_b32 s7, 0x27fac; v_mov_b32 v3, 0;"
        "tbuffer_load_format_x v2, off, s[4:7], 4 format:[BUF_DATA_FORMAT_8,BUF_NUM_FORMAT_USCALED]; s_waitcnt vmcnt(0)", 0x40c00000},
       {"s_add_u32 s8, s8, s14; s_addc_u32 s9, s9, 0; v_mov_b32 v3, 7; buffer_store_b32 v3, off, s[8:11], 0 offset:8;"

@@ -146,6 +146,10 @@ Flow flow_of(const isa::Issue& issue, Target target) {
     describe_access(flow, inst, target);
   } else if (name.starts_with("s_cbranch_vcc")) {
     flow.shape = Shape::branches_on_vcc;
+  } else if (name == "s_set_gpr_idx_on" || name == "s_set_gpr_idx_idx") {
+    flow.shape = Shape::sets_index;
+  } else if (name == "s_set_gpr_idx_mode") {
+    flow.shape = Shape::controls;  // It leaves the index as it is.
   } else if (row.traits.has(Trait::side_effects) || row.format == Format::sopp) {
     flow.shape = Shape::controls;
     if (contains_any(name, {"branch", "pc_b64"})) add_sources(flow, inst, target);

@@ -37,6 +37,7 @@ struct Flow {
     branches_on_vcc,
     reads_lane,
     writes_lane,
+    sets_index,  ///< It copies a byte into M0.
   };
 
   Shape shape = Shape::computes;

@@ -12,6 +12,7 @@ struct Plan {
   u64 address = 0;
   Plan* follower = nullptr;  ///< The one that last ran after it.
   bool is_indexed = false;
+  bool is_vector_alu = false;
   Ordering ordering;
   Flow flow;
 };
@@ -34,8 +35,8 @@ class Sanitizer final : public Observer {
     Plan* plan = running_->follower;
     if (plan == nullptr || plan->address != wave.address) plan = running_->follower = &plan_at(wave.address);
     running_ = plan;
-    if (plan->is_indexed || wave.mode.has(Mode::kIndexing)) [[unlikely]] {
-      if (plan->flow.shape == Flow::Shape::computes) return before_indexed(wave);
+    if (plan->is_indexed || (wave.mode.has(Mode::kIndexing) && plan->is_vector_alu)) [[unlikely]] {
+      return before_indexed(wave);
     }
     unset_.before(wave, plan->flow);
   }
@@ -59,6 +60,7 @@ class Sanitizer final : public Observer {
       const isa::Issue issue = program_.issue_at(address);
       entry->second = {.address = address,
                        .is_indexed = isa::info(issue.inst.op).traits.has(isa::Trait::indexed),
+                       .is_vector_alu = isa::is_vector_alu(isa::info(issue.inst.op).format),
                        .ordering = ordering_of(issue.inst, target_),
                        .flow = flow_of(issue, target_)};
     }
@@ -66,7 +68,8 @@ class Sanitizer final : public Observer {
   }
 
   [[gnu::noinline]] void before_indexed(Wave& wave) {
-    unset_.check_index(wave);
+    // Under the GPR index mode, only the lowest byte is the index.
+    unset_.check_index(wave, running_->is_indexed ? UINT32_MAX : 0xff);
     const u32 m0 = wave.read_scalar(isa::kM0, Type::b32);
     const auto [entry, is_new] = indexed_flows_.try_emplace({wave.address, m0});
     if (is_new) entry->second = flow_of(with_index(running_->flow.issue, m0), target_);

@@ -63,6 +63,7 @@ void UnsetValues::follow(Wave& wave, Flow& flow) {
     case Shape::branches_on_vcc: return check_vcc(wave);
     case Shape::reads_lane:
     case Shape::writes_lane: move_lane(wave, flow); break;
+    case Shape::sets_index: return copy_index(wave, flow);
     case Shape::computes:
       if (!flow.is_float_arithmetic || !spoil_floats(wave, flow)) dependences_.propagate(wave, flow, unset);
       break;
@@ -160,9 +161,19 @@ void UnsetValues::end_wave(const Wave& wave) {
   if (!shadow_of(wave).has_idle_store) send_races(wave);
 }
 
-void UnsetValues::check_index(const Wave& wave) {
-  // Under `s_set_gpr_idx_on`, only the lowest byte is the index.
-  if ((registers_of(wave).bits(isa::kM0, 0) & 0xff) != 0)
+void UnsetValues::copy_index(const Wave& wave, const Flow& flow) {
+  constexpr u32 kIndex = 0xff, kOperands = 0xf000;
+  const isa::Inst& inst = flow.issue.inst;
+  UnsetRegisters& unset = registers_of(wave);
+  const isa::Reg from = inst.uses[0].reg;
+  const u32 copied = from.is_scalar() ? unset.bits(from, 0) & kIndex : 0;
+  const u32 written = inst.op == isa::Op::s_set_gpr_idx_on ? kIndex | kOperands : kIndex;
+  unset.write(isa::kM0, 0, (unset.bits(isa::kM0, 0) & ~written) | copied,
+              copied != 0 ? mark_of(wave, from, 0) : unset.mark(isa::kM0, 0));
+}
+
+void UnsetValues::check_index(const Wave& wave, u32 bits) {
+  if ((registers_of(wave).bits(isa::kM0, 0) & bits) != 0)
     report(wave, *wave.active() % wave.size, mark_of(wave, isa::kM0, 0), "a register's index");
 }
 

@@ -39,8 +39,8 @@ class UnsetValues {
   /// anything.
   void distrust(const Wave& wave, const Flow& flow, LaneSet lanes, u32 finding);
 
-  /// For an instruction that is about to use the index in M0.
-  void check_index(const Wave& wave);
+  /// For an instruction that is about to use the index in these bits of M0.
+  void check_index(const Wave& wave, u32 bits);
 
  private:
   class Access;
@@ -66,6 +66,7 @@ class UnsetValues {
   void set_vector_results(Wave& wave, Flow& flow);
   bool spoil_floats(const Wave& wave, const Flow& flow);
   void move_lane(const Wave& wave, const Flow& flow);
+  void copy_index(const Wave& wave, const Flow& flow);
   void check_vcc(const Wave& wave);
   void report_sources(const Wave& wave, const Flow& flow, std::string_view decided);
 

@@ -107,6 +107,27 @@ KERNEL(indexed_register_is_set) {
   out[gid] = value;
 }
 
+KERNEL(indexed_lane_is_set) {
+  int value;
+  ASM("v_mov_b32 v92, 5\n s_set_gpr_idx_on 2, gpr_idx(SRC0)\n v_readlane_b32 %0, v90, 1\n s_set_gpr_idx_off"
+      : "=s"(value)::"v90", "v92");
+  out[gid] = value;
+}
+
+KERNEL(indexed_register_is_unset) {
+  int value;
+  ASM("v_mov_b32 v90, 5\n s_set_gpr_idx_on 2, gpr_idx(SRC0)" ::: "v90", "v92");
+  ASM("v_mov_b32 %0, v90\n s_set_gpr_idx_off" : "=v"(value));  // unset out
+  out[gid] = value;                                            // unset out
+}
+
+KERNEL(index_is_unset) {
+  int value;
+  ASM("s_and_b32 s91, s90, 0x101\n v_mov_b32 v90, 5\n v_mov_b32 v91, 5" ::: "s90", "s91", "v90", "v91", "scc");  // unset
+  ASM("s_set_gpr_idx_on s91, gpr_idx(SRC0)\n v_mov_b32 %0, v90\n s_set_gpr_idx_off" : "=v"(value));  // unset
+  out[gid] = value;
+}
+
 using Floats = float __attribute__((ext_vector_type(4)));
 
 // Lane 3 holds part of column 3 of the second factor, and lanes 3, 19, 35 and 51 that column of the product.
