@@ -299,7 +299,7 @@ class DescriptorRules {
   bool is_missing_input(unsigned code, const Instruction& instruction) const {
     // Compilers copy and spill undefined values, such as a structure's padding.
     if (instruction.is(isa::Op::s_mov_b32) || instruction.is(isa::Op::v_mov_b32) ||
-        instruction.is(isa::Op::v_writelane_b32))
+        instruction.is(isa::Op::v_writelane_b32) || instruction.has_in_name("_movrel"))
       return false;
     const unsigned first_system = descriptor_.user_sgpr_count;
     if (code == first_system + system_sgprs_ && sets_up_unused_scratch(instruction)) return false;

@@ -13,6 +13,7 @@
 #include "codegen/finish/dependency_waits.h"
 #include "codegen/finish/errata.h"
 #include "codegen/finish/fill_gaps.h"
+#include "codegen/finish/index_mode.h"
 #include "codegen/finish/memory_model.h"
 #include "codegen/finish/pair.h"
 #include "codegen/finish/release_vgprs.h"
@@ -92,6 +93,7 @@ constexpr Pass kPasses[] = {
     {"waits", plain<insert_waits>, machine},
     {"wait-states", plain<insert_wait_states>, machine},
     {"hazards", plain<insert_dependency_waits>, machine},
+    {"index-mode", plain<expand_index_mode>, machine},
     {"clauses", plain<insert_clauses>, machine, 1},
     {"alu-delays", plain<insert_alu_delays>, machine, 1},
     {"hints", plain<release_vgprs>, machine, 1},

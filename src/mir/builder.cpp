@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mir/index_mode.h"
 #include "mir/legalize.h"
 #include "mir/machine.h"
 #include "support/bits.h"
@@ -51,7 +52,8 @@ Operand with_modifiers_of(Operand source, const Operand& model) {
 }
 
 Inst& Builder::emit(Op op, std::span<const Operand> defs, std::span<const Operand> uses) {
-  if (!fn_.has(op)) fail("this needs {}, which {} lacks", isa::info(op).name, fn_.target.processor->name);
+  if (!fn_.has(op) && !is_indexed_vector_move(op))
+    fail("this needs {}, which {} lacks", isa::info(op).name, fn_.target.processor->name);
   Inst* inst = fn_.create(op, defs, uses);
   const Repairs repairs = needed_repairs(fn_, op, uses);
   for (unsigned i = 0; i < inst->info().use_count; ++i) {

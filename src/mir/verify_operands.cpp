@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "mir/index_mode.h"
 #include "mir/legalize.h"
 #include "mir/machine.h"
 #include "mir/verify_parts.h"
@@ -78,7 +79,8 @@ void verify_place(const Site& site, const Operand& operand, const isa::OperandIn
                    (is_in(fn, operand, Bank::vgpr) && place.accepts.has(Accept::vgpr)) ||
                    (is_in(fn, operand, Bank::agpr) && place.accepts.has(Accept::agpr)),
                "an operand is in the wrong bank");
-  if (operand.dwords != dwords && !is_null(operand) && !site.inst->has(Trait::indexed)) {
+  if (operand.dwords != dwords && !is_null(operand) && !site.inst->has(Trait::indexed) &&
+      !is_under_index_mode(*site.inst)) {
     site.reject(format_text("an operand has {} dwords instead of {}", operand.dwords, dwords));
   }
 }
@@ -112,7 +114,7 @@ void verify_implicit(const Site& site) {
   const Function& fn = site.fn;
   const Inst& inst = *site.inst;
   // A return also uses the results, and a trap the queue's address.
-  if (inst.is(isa::Op::s_setpc_b64) || inst.is(isa::Op::s_trap)) return;
+  if (inst.is(isa::Op::s_setpc_b64) || inst.is(isa::Op::s_trap) || is_under_index_mode(inst)) return;
   const isa::Traits traits = inst.info().traits;
   for (const Operand& def : inst.defs().subspan(fn.info(inst.op).def_count)) {
     site.require(is_in(fn, def, Bank::scc) ? traits.has(Trait::writes_scc)
@@ -267,7 +269,8 @@ void verify_operands(const Site& site) {
   if (inst.is_pseudo()) return verify_pseudo(site);
 
   const isa::InstInfo& row = site.fn.info(inst.op);
-  site.require(isa::is_available(inst.op, site.fn.target), "the processor lacks this instruction");
+  site.require(site.fn.has(inst.op) || is_indexed_vector_move(inst.op),
+               "the processor lacks this instruction");
   site.require(inst.def_count >= row.def_count && inst.use_count >= row.use_count,
                "there are too few operands");
   verify_places(site);

@@ -56,7 +56,9 @@ define amdgpu_kernel void @accumulate(ptr %p) {
   ret void
 }
 
+; The one select keeps a write that is out of range from changing anything.
 ; CHECK-LABEL: indexed:
+; CHECK: v_cndmask
 ; CHECK-NOT: v_cndmask
 ; CHECK: v_movreld_b32
 ; CHECK-NOT: {{v_cndmask|v_movreld}}

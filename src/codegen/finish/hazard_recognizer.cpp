@@ -14,8 +14,6 @@ using isa::Unit;
 using mir::Inst;
 using mir::RegisterRange;
 
-constexpr RegisterRange kAllVgprs{isa::vgpr(0), model::kMaxVgprs};
-
 bool is_global_memory(Unit unit) { return unit == Unit::vmem || unit == Unit::flat; }
 
 bool can_share_clause(const Inst& first, const Inst& second) {
@@ -102,10 +100,6 @@ void HazardRecognizer::advance(const Inst& inst) {
   if (row.unit == Unit::smem || mir::is_vector_memory(row.unit)) return add_memory(inst);
   clause_.last = nullptr;
   if (mir::is_vector_alu(row.unit)) return add_valu(inst);
-  if (inst.is(Op::s_set_gpr_idx_off)) {
-    // The indexed instruction before this one may have written any VGPR.
-    pending_.push_back({&inst, kAllVgprs, HazardKind::vector_write, states_.vgpr_to_dpp, 1});
-  }
   if (writes(inst, target_, {isa::kM0, 1})) add(inst, HazardKind::m0_write, states_.m0_to_reader);
   if (row.immediate == isa::Immediate::hardware_register && row.def_count == 0) {
     add(inst, HazardKind::hardware_register_write, states_.setreg_to_access);
@@ -123,7 +117,7 @@ void HazardRecognizer::add_valu(const Inst& inst) {
   const unsigned vector_lifetime = std::max<unsigned>(states_.vgpr_to_dpp, matrix_.valu_write_lifetime(inst));
   mir::for_each_write(inst, target_, [&](RegisterRange range) {
     if (!range.is_vector()) return add(inst, HazardKind::scalar_write, states_.sgpr_to_memory, range);
-    add(inst, HazardKind::vector_write, vector_lifetime, inst.has(Trait::indexed) ? kAllVgprs : range);
+    add(inst, HazardKind::vector_write, vector_lifetime, range);
   });
 }
 
@@ -187,8 +181,6 @@ unsigned HazardRecognizer::distance_to_hazard(const Inst& inst) const {
 unsigned HazardRecognizer::states_between(const PendingHazard& hazard, const Inst& inst) const {
   const Unit unit = inst.info().unit;
   const auto all_if = [&](bool applies) { return applies ? hazard.lifetime : 0U; };
-  // The VALU instructions after this one may touch any VGPR.
-  if (inst.is(Op::s_set_gpr_idx_on)) return hazard.registers.is_vector() ? hazard.lifetime - 1 : 0;
   switch (hazard.kind) {
     case HazardKind::scalar_write: return after_scalar_write(hazard.registers, inst);
     case HazardKind::vector_write: return after_vector_write(hazard, inst);

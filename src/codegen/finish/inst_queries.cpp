@@ -7,7 +7,7 @@ using isa::Trait;
 using mir::RegisterRange;
 
 bool reads(const mir::Inst& inst, Target target, RegisterRange registers) {
-  bool found = inst.has(Trait::indexed);
+  bool found = false;
   mir::for_each_read(inst, target, [&](RegisterRange range) { found |= range.overlaps(registers); });
   return found;
 }

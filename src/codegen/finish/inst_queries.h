@@ -9,7 +9,6 @@ namespace lanewise::codegen {
 constexpr mir::RegisterRange kExecRange{isa::kExec, 2};
 constexpr mir::RegisterRange kVccRange{isa::kVcc, 2};
 
-/// An indexed instruction may read anything.
 bool reads(const mir::Inst& inst, Target target, mir::RegisterRange registers);
 bool writes(const mir::Inst& inst, Target target, mir::RegisterRange registers);
 inline bool touches(const mir::Inst& inst, Target target, mir::RegisterRange registers) {

@@ -126,7 +126,6 @@ Set SgprHazards::set_of(RegisterRange range) const {
 Set SgprHazards::sgprs_read(mir::Issue issue) const {
   Set read;
   for (const mir::Inst* inst : issue) {
-    if (inst->has(isa::Trait::indexed) && inst->info().unit == Unit::salu) return read.set();
     mir::for_each_read(*inst, target_, [&](RegisterRange range) { read |= set_of(range); });
   }
   return read;

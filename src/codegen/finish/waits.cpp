@@ -253,8 +253,6 @@ class WaitInserter {
         (!fn_.target.has(Feature::barrier_backs_off) || fn_.target.modes.has(Mode::drains_at_barriers))) {
       return wait.limit(counters_.drain(kAllEvents));
     }
-    const bool indexes = inst.has(Trait::indexed) || inst.is(isa::Op::s_set_gpr_idx_on);
-    if (indexes) return need_registers({isa::Reg{0}, isa::Reg::kEnd}, kMaxCounters, wait);
     const unsigned exempt = counter_written_in_order(events);
     // A load into one half does not read the other, unless that is its address too.
     const auto is_result = [&](const mir::Operand& use) {

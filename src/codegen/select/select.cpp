@@ -194,7 +194,7 @@ void Selector::select(Value value) {
     case Op::aperture: return select_input(value);
 
     case Op::select:
-      if (!select_indexed_read(value) && !select_indexed_write(value)) select_conditional_move(value);
+      if (!indexed_.select(value)) select_conditional_move(value);
       return;
     case Op::freeze: return select_freeze(value);
     case Op::tuple: return select_tuple(value);

@@ -8,6 +8,7 @@
 #include "codegen/select/carries.h"
 #include "codegen/select/footprints.h"
 #include "codegen/select/forms.h"
+#include "codegen/select/indexed.h"
 #include "codegen/select/structurize/structurizer.h"
 #include "ir/module.h"
 
@@ -190,10 +191,6 @@ class Selector {
   void select_requested_load(Value value);
   void select_assembly(Value value);
 
-  // indexed.cpp. These give false if the value is not part of such a pattern.
-  bool select_indexed_read(Value value);
-  bool select_indexed_write(Value value);
-
   const ir::Module& module_;
   const ir::Function& source_;
   mir::Function& fn_;
@@ -202,6 +199,7 @@ class Selector {
   ValueMap values_;
   Structurizer structurizer_;
   FootprintMaker footprints_;
+  IndexedSelector indexed_{source_, plan_, values_, b_};
   ir::BlockId block_;
   IdVector<Value, uint8_t> use_counts_;  // Saturating.
   /// For a narrow load, whether its only use extends its sign, so that the load does.
@@ -209,8 +207,6 @@ class Selector {
   Carries carries_;
   /// For a div_scale, its flag.
   std::vector<std::pair<Value, Operand>> scale_flags_;
-  /// The latest selects that put one value in elements 0, 1 and so on.
-  std::vector<Value> indexed_writes_;
   /// The copies that stand for whole_wave and, with its second operand, set_inactive.
   std::vector<std::pair<mir::Inst*, Operand>> whole_wave_copies_;
   std::array<Operand, static_cast<size_t>(KernelInput::work_item_id_z) + 1> inputs_;

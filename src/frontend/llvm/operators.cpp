@@ -61,6 +61,46 @@ std::optional<uint64_t> constant_index(const llvm::Value* index) {
 
 bool is_indexed_by_shift(Shape shape) { return shape.packs() && shape.bits() <= 64; }
 
+/// Where a lane of a packed vector is, for a variable index. Choosing among dwords takes fewer selects than
+/// among lanes, and selection can make an indexed move of them.
+struct PackedLane {
+  PackedLane(Emitter& emitter, Shape vector, Value index)
+      : out(emitter),
+        shape{vector.element, 32U / vector.element.bits},
+        dword(out.with_constant(Op::lshr, index, std::countr_zero(shape.lanes))) {}
+
+  Value is_in(unsigned number) const { return out.compare_with(IntPredicate::eq, dword, number); }
+  Value select(Value condition, Value if_true, Value if_false) const {
+    return out.emit(Op::select, Type::b32, {condition, if_true, if_false});
+  }
+  /// The first dword if the index is past the vector.
+  Value read(Parts dwords) const {
+    Value chosen = dwords[0];
+    for (unsigned i = 1; i < dwords.size(); ++i) chosen = select(is_in(i), dwords[i], chosen);
+    return chosen;
+  }
+
+  Emitter& out;
+  Shape shape;  ///< Of one dword.
+  Value dword;
+};
+
+Scalar extract_packed(Emitter& out, Shape shape, Parts dwords, Value index) {
+  const Value in_range = out.compare_with(IntPredicate::ult, index, shape.lanes);
+  const Value safe = out.emit(Op::select, Type::b32, {in_range, index, out.b32(0)});
+  const PackedLane lane(out, shape, safe);
+  const Value chosen = lane.read(dwords);
+  return indexed_lane(out, lane.shape, {&chosen, 1}, safe);
+}
+
+Parts insert_packed(Emitter& out, Shape shape, Parts dwords, Value index, Scalar element) {
+  const PackedLane lane(out, shape, index);
+  const Value before = lane.read(dwords);
+  const Value after = with_indexed_lane(out, lane.shape, {&before, 1}, index, element)[0];
+  return out.generate(dwords.size(),
+                      [&](unsigned i) { return lane.select(lane.is_in(i), after, dwords[i]); });
+}
+
 }  // namespace
 
 Value compare(Emitter& out, llvm::CmpInst::Predicate predicate, Scalar left, Scalar right,
@@ -246,6 +286,7 @@ void Translator::extract_element(const llvm::User& source) {
   const Value index = resize(out, scalar(source.getOperand(1)), 32, Sign::zero).value();
   if (is_indexed_by_shift(shape))
     return define_spread(source, indexed_lane(out, shape, stored(vector), index).limbs);
+  if (shape.packs()) return define_spread(source, extract_packed(out, shape, stored(vector), index).limbs);
   Scalar chosen = lane(vector, 0);
   for (unsigned i = 1; i < lanes; ++i) {
     const Value matches = out.compare_with(IntPredicate::eq, index, i);
@@ -261,6 +302,8 @@ void Translator::insert_element(const llvm::User& source) {
   const Value index = known ? Value() : resize(out, scalar(source.getOperand(2)), 32, Sign::zero).value();
   if (!known && is_indexed_by_shift(shape))
     return define_stored(source, with_indexed_lane(out, shape, stored(source.getOperand(0)), index, element));
+  if (!known && shape.packs())
+    return define_stored(source, insert_packed(out, shape, stored(source.getOperand(0)), index, element));
   const Parts before = spread(source.getOperand(0));
   const std::span<Value> parts = out.allocate(before.size());
   std::ranges::copy(before, parts.begin());

@@ -16,6 +16,9 @@ constexpr uint32_t kMaxSlotBytes = 256;
 constexpr uint32_t kSelectsForAccess = 4;  ///< What an access to scratch is worth at least.
 constexpr uint32_t kMaxSelects = 256;      ///< Beyond those, for one slot.
 constexpr uint32_t kMaxChoices = 32;       ///< The elements that one access may reach.
+/// What a dword of an access costs at most if all lanes agree on its index, as selection then makes an
+/// indexed move of its selects.
+constexpr uint32_t kSelectsForIndexedMove = 6;
 
 /// An arbitrary bound on the levels of operands in which an index's stride is sought.
 constexpr unsigned kMaxScaleDepth = 4;
@@ -46,6 +49,28 @@ unsigned trailing_zeros(const Function& fn, Value value, unsigned depth = 0) {
   }
 }
 
+/// Guesses which values differ between lanes. It follows only operands, and only twice round a loop. A wrong
+/// guess costs selects, never correctness.
+IdVector<Value, uint8_t> guess_divergence(const Function& fn) {
+  IdVector<Value, uint8_t> diverges(fn.insts.size());
+  const auto is_source = [](const Inst& inst) {
+    if (inst.op != Op::load) return inst.has(Trait::divergent);
+    return inst.access().space == AddressSpace::scratch || inst.access().space == AddressSpace::flat;
+  };
+  for (unsigned walk = 0; walk < 2; ++walk) {
+    for (const Block& block : fn.blocks) {
+      for (const Value value : block.insts) {
+        const Inst& inst = fn[value];
+        diverges[value] = !inst.has(Trait::uniform) &&
+                          (is_source(inst) || std::ranges::any_of(inst.operands(), [&](Value operand) {
+                             return diverges[operand];
+                           }));
+      }
+    }
+  }
+  return diverges;
+}
+
 class IndexLowering {
  public:
   explicit IndexLowering(Function& fn) : fn_(fn), pointers_(fn.insts.size()), selects_(fn.slots.size()) {}
@@ -70,9 +95,9 @@ class IndexLowering {
       if ((inst.op != Op::load && inst.op != Op::store) || inst.operand(0).index >= pointers_.size())
         return value;
       const StridedSlotPointer pointer = pointers_[inst.operand(0)];
-      return pointer.varies && selects_[pointer.slot] <= kMaxSelects
-                 ? choose(rewriter.builder(), inst, pointer)
-                 : value;
+      if (!pointer.varies || selects_[pointer.slot] > kMaxSelects) return value;
+      return is_packed(inst, pointer) ? choose_in_dword(rewriter.builder(), inst, pointer)
+                                      : choose(rewriter.builder(), inst, pointer);
     });
     return true;
   }
@@ -92,17 +117,35 @@ class IndexLowering {
     return {first, pointer.varies ? static_cast<uint32_t>((size - end) >> pointer.step_log2) + 1 : 1};
   }
 
-  uint32_t cost_of(const Inst& inst, StridedSlotPointer pointer) const {
+  /// Whether the access chooses among elements that share dwords. With few, it is cheaper to take them apart.
+  bool is_packed(const Inst& inst, StridedSlotPointer pointer) const {
+    constexpr uint32_t kFewElements = 4;
+    return pointer.varies && pointer.step_log2 < 2 && accessed_type(fn_, inst) < Type::b32 &&
+           choices_of(inst, pointer).count > kFewElements;
+  }
+
+  uint32_t dwords_in(StackSlotId slot) const { return divide_up(fn_.slots[slot].bytes, 4); }
+
+  bool seems_uniform(Value address) {
+    if (diverges_.empty()) diverges_ = guess_divergence(fn_);
+    return !diverges_[address];
+  }
+
+  uint32_t cost_of(const Inst& inst, StridedSlotPointer pointer) {
     const Type type = accessed_type(fn_, inst);
     const Choices choices = choices_of(inst, pointer);
     const uint32_t steps = pointer.varies ? 1U << pointer.step_log2 : 0;
     const bool is_aligned = (choices.first | steps) % std::min(bits_of(type) / 8, 4U) == 0;
-    if (!is_aligned || choices.count == 0 || choices.count > kMaxChoices || !is_plain(inst.access()) ||
+    const uint32_t count = is_packed(inst, pointer) ? dwords_in(pointer.slot) : choices.count;
+    if (!is_aligned || choices.count == 0 || count > kMaxChoices || !is_plain(inst.access()) ||
         fn_.slots[pointer.slot].bytes > kMaxSlotBytes)
       return kMaxSelects + 1;
-    return pointer.varies
-               ? std::max(choices.count * dwords_of(type), kSelectsForAccess + 1) - kSelectsForAccess
-               : 0;
+    if (!pointer.varies) return 0;
+    const bool is_indexed = count > kSelectsForIndexedMove && seems_uniform(inst.operand(0));
+    // A store to part of a dword reads it first.
+    const uint32_t dwords = is_packed(inst, pointer) && inst.op == Op::store ? 2 : dwords_of(type);
+    const uint32_t selects = (is_indexed ? kSelectsForIndexedMove : count) * dwords;
+    return std::max(selects, kSelectsForAccess + 1) - kSelectsForAccess;
   }
 
   void follow(Value value) {
@@ -167,19 +210,44 @@ class IndexLowering {
   }
 
   Value choose(Builder& build, const Inst& inst, StridedSlotPointer pointer) {
-    const Type type = accessed_type(fn_, inst);
-    const Choices choices = choices_of(inst, pointer);
-    const uint32_t skipped = pointer.offset >> pointer.step_log2;
     const ElementIndex index = index_of(build, inst.operand(0), pointer.step_log2);
+    return access_each(build, pointer, choices_of(inst, pointer), index, accessed_type(fn_, inst),
+                       inst.access(), inst.op == Op::store ? inst.operand(1) : Value());
+  }
+
+  /// Chooses the dword, and shifts to the element in it.
+  Value choose_in_dword(Builder& build, const Inst& inst, StridedSlotPointer pointer) {
+    const Type type = accessed_type(fn_, inst);
+    const Value offset =
+        build.op(Op::add, {index_of(build, inst.operand(0), 0).value, build.b32(pointer.offset)});
+    const Value shift = build.op(Op::shl, {build.op(Op::bit_and, {offset, build.b32(3)}), build.b32(3)});
+    const ElementIndex index{build.op(Op::lshr, {offset, build.b32(2)}), 32};
+    const Choices choices{0, dwords_in(pointer.slot)};
+    fn_.slots[pointer.slot].bytes = 4 * choices.count;
+    const auto access_dword = [&](Value stored) {
+      return access_each(build, {.slot = pointer.slot, .step_log2 = 2}, choices, index, Type::b32,
+                         inst.access(), stored);
+    };
+    const Value dword = access_dword({});
+    if (inst.op == Op::load) return build.emit(Op::trunc, type, {build.op(Op::lshr, {dword, shift})});
+    const Value mask = build.op(Op::shl, {build.b32(low_bits(bits_of(type))), shift});
+    const Value moved = build.op(Op::shl, {build.emit(Op::anyext, Type::b32, {inst.operand(1)}), shift});
+    return access_dword(build.op(Op::bit_select, {mask, moved, dword}));
+  }
+
+  /// Stores `stored` to the element that the index names. If it is none, gives that element.
+  static Value access_each(Builder& build, StridedSlotPointer pointer, Choices choices, ElementIndex index,
+                           Type type, Access access, Value stored) {
+    const uint32_t skipped = pointer.offset >> pointer.step_log2;
     const Value slot = build.emit(Op::slot_address, Type::b32, {}, pointer.slot);
     Value result;
     for (uint32_t i = 0; i < choices.count; ++i) {
       const Value address =
           build.op(Op::ptr_add, {slot, build.b32(choices.first + (i << pointer.step_log2))});
-      const Value held = build.load(type, address, inst.access());
+      const Value held = build.load(type, address, access);
       const Value is_it = build.icmp(IntPredicate::eq, index.value, build.b32(index.at(i - skipped)));
-      if (inst.op == Op::store) {
-        build.store(address, build.select(is_it, inst.operand(1), held), inst.access());
+      if (stored) {
+        build.store(address, build.select(is_it, stored, held), access);
       } else {
         result = result ? build.select(is_it, held, result) : held;
       }
@@ -190,6 +258,7 @@ class IndexLowering {
   Function& fn_;
   IdVector<Value, StridedSlotPointer> pointers_;
   IdVector<StackSlotId, uint32_t> selects_;  // Over the limit for a slot that must stay.
+  IdVector<Value, uint8_t> diverges_;        // Empty until it is needed.
 };
 
 }  // namespace
