@@ -20,7 +20,7 @@ COMMANDS = {
     "scorecard": ("bench.scorecard", "coverage, ABI, compile time and code size, beside llc"),
     "speed": ("bench.speed", "compile time by level, by pass, on two threads and in process"),
     "emulation": ("bench.emulation", "the emulator's speed, beside host code and on two threads"),
-    "cliffs": ("bench.cliffs", "growth of compile time and memory with the input's size"),
+    "cliffs": ("bench.cliffs", "growth of compile time, memory and output with the input's size"),
     "triton-time": ("bench.triton_time", "Triton's compile time with and without lanewise"),
     "beside-aco": ("bench.aco", "compile time and code of the shaders, beside RADV and ACO"),
     "train-profile": ("bench.train_profile", "refresh the profile that the build optimises with"),

@@ -1,10 +1,11 @@
-"""Show how compile time and memory grow with the input, for each shape of shapes.py.
+"""Show how compile time, memory and the output grow with the input, for each of harness/bench/shapes.
 
-Each shape is written at several sizes, assembled to bitcode and compiled on one thread. A figure is the
-least of several runs, for the whole process. Exit status 1 if a compile fails, or if ten times the input
-costs more than --limit times the CPU time or the peak memory.
+Each shape is written at several sizes, assembled to bitcode or SPIR-V and compiled on one thread. A time is
+the least of several runs, for the whole process. Exit status 1 if a compile fails, or if ten times the input
+costs more than --limit times the CPU time, the peak memory or the bytes of the code object.
 """
 
+import math
 import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -14,18 +15,25 @@ from harness.common.compilers import with_lanewise
 from harness.common.options import add_processor
 from harness.common.paths import LANEWISE, ROOT
 from harness.common.process import Failure, run
-from harness.common.timing import Cost, cost_of
+from harness.common.timing import cost_of
 
-SIZES = (10_000, 100_000, 1_000_000)
+MEASURES = ("time", "memory", "output")
 
 
-def write_module(shape: str, size: int, folder: Path) -> Path:
-    module = folder / f"{shape}-{size}.bc"
-    if not module.exists() or module.stat().st_mtime < Path(shapes.__file__).stat().st_mtime:
-        text = "\n".join(['target triple = "amdgcn-amd-amdhsa"', *shapes.SHAPES[shape](size)])
-        # Values lose their names, as in what clang writes.
-        opt = ["opt-22", "-passes=strip", "--disable-verify", "--preserve-bc-uselistorder=false"]
-        run(*opt, "-o", module, stdin=text)
+def write_module(name: str, size: int, folder: Path) -> Path:
+    shape = shapes.SHAPES[name]
+    module = folder / f"{name}-{size}.{'spv' if shape.is_spirv else 'bc'}"
+    written = max(path.stat().st_mtime for path in Path(shapes.__file__).parent.glob("*.py"))
+    if module.exists() and module.stat().st_mtime >= written:
+        return module
+    text = "\n".join(shape.write(size))
+    if shape.is_spirv:
+        run("spirv-as", "--target-env", "vulkan1.3", "-o", module, "-", stdin=text)
+    else:
+        # Values lose their names, as in what clang writes. LLVM's verifier is quadratic on some shapes.
+        opt = ["opt-22", "-passes=strip-nondebug", "--preserve-bc-uselistorder=false"]
+        unverified = ["--disable-verify", "--disable-auto-upgrade-debug-info"]
+        run(*opt, *unverified, "-mtriple=amdgcn-amd-amdhsa", "-o", module, stdin=text)
     return module
 
 
@@ -35,28 +43,34 @@ def slowest_passes(module: Path, flags: list[str]) -> str:
     return ", ".join(f"{entry['name']} {entry['seconds']:.2f}" for entry in slowest)
 
 
-def measure_shape(shape: str, options: Namespace) -> bool:
-    flags = [f"-mcpu={options.mcpu}", f"-O{options.level}", "-j1"]
-    costs: list[Cost] = []
+def measure_shape(name: str, options: Namespace) -> bool:
+    flags = [f"-mcpu={shapes.SHAPES[name].processor or options.mcpu}", f"-O{options.level}", "-j1"]
+    output = options.folder / "output.hsaco"
+    last_size, last_figures = 0, [0.0]
     linear = True
-    for size in (size for size in SIZES if size <= options.largest):
-        module = write_module(shape, size, options.folder)
+    for size in sorted(options.sizes):
+        module = write_module(name, size, options.folder)
         try:
-            cost = cost_of([LANEWISE, module, *flags, "-o", os.devnull], options.runs, options.timeout)
+            cost = cost_of([LANEWISE, module, *flags, "-o", output], options.runs, options.timeout)
         except Failure as failure:
-            print(f"{shape:22} {size:9} {failure}")
+            print(f"{name:36} {size:9} {failure}")
             return False
-        growth = ""
-        if costs:
-            ratios = cost.seconds / costs[-1].seconds, cost.peak_bytes / costs[-1].peak_bytes
-            linear &= max(ratios) <= options.limit
-            growth = "time x{:.1f}, memory x{:.1f}".format(*ratios)
-        passes = slowest_passes(module, flags) if options.passes else ""
-        print(
-            f"{shape:22} {size:9} {cost.seconds:8.3f} s {cost.peak_bytes / 1e6:7.0f} MB  {growth:26} {passes}"
-        )
-        costs.append(cost)
+        figures = [cost.seconds, cost.peak_bytes, output.stat().st_size]
+        line = f"{name:36} {size:9} {figures[0]:8.3f} s {figures[1] / 1e6:7.0f} MB {figures[2] / 1e3:8.0f} KB"
+        if last_size:
+            allowed = options.limit ** math.log10(size / last_size)
+            ratios = {what: new / old for what, new, old in zip(MEASURES, figures, last_figures, strict=True)}
+            line += "  " + ", ".join(f"{what} x{ratio:.1f}" for what, ratio in ratios.items())
+            if steep := [what for what in options.judge or MEASURES if ratios[what] > allowed]:
+                line += f"  TOO STEEP: {', '.join(steep)}"
+                linear = False
+        print(f"{line}  {slowest_passes(module, flags)}" if options.passes else line, flush=True)
+        last_size, last_figures = size, figures
     return linear
+
+
+def sizes_in(text: str) -> set[int]:
+    return {int(word) for word in text.split(",")}
 
 
 def main(parser: ArgumentParser, words: list[str]) -> int:
@@ -64,7 +78,8 @@ def main(parser: ArgumentParser, words: list[str]) -> int:
     add("shapes", nargs="*", metavar="SHAPE", help=f"default: all of {', '.join(shapes.SHAPES)}")
     add_processor(parser, "gfx1100")
     add("-O", dest="level", choices="0123", default="3")
-    add("--largest", type=int, choices=SIZES[1:], default=SIZES[-1], help="instructions")
+    add("--sizes", type=sizes_in, default="10000,100000", help="in instructions (default 10000,100000)")
+    add("--judge", action="append", choices=MEASURES, help="only this measure, or several (default: all)")
     add("--limit", type=float, default=14, help="the growth allowed (default 14)")
     add("--runs", type=int, default=3, help="for each size (default 3)")
     add("--timeout", type=int, default=300, help="CPU seconds for one compile")
