@@ -1,6 +1,7 @@
 // The lowering of accesses to lane tables, in VGPRs or in scratch.
 
 #include "codegen/lower/spill_slots.h"
+#include "mir/builder.h"
 
 namespace lanewise::codegen {
 
@@ -48,10 +49,13 @@ void SpillSlots::lower_table_access(const mir::Inst& access, std::vector<mir::In
     const Operand source =
         access.pseudo == Pseudo::copy_table ? fetch(access.use(1).bits(), 1) : access.use(1);
     const Op move_mask = fn_.for_masks(Op::s_mov_b32, Op::s_mov_b64);
-    emit(move_mask, {saved}, {fn_.exec()});
-    emit(move_mask, {fn_.exec()}, {access.use(0)});
+    const bool changes_exec = !mir::same_source(access.use(0), fn_.exec());
+    if (changes_exec) {
+      emit(move_mask, {saved}, {fn_.exec()});
+      emit(move_mask, {fn_.exec()}, {access.use(0)});
+    }
     emit(Op::v_mov_b32, {table}, {source});
-    emit(move_mask, {fn_.exec()}, {saved});
+    if (changes_exec) emit(move_mask, {fn_.exec()}, {saved});
   }
   move_scratch_table(true, access.modifiers.offset, table, saved);
 }

@@ -45,7 +45,10 @@ void Selector::run() {
     carries_.find(source_, block, values_);
     const std::vector<Value>& insts = source_[block].insts;
     fn_[b_.block()].insts.reserve(insts.size() + insts.size() / 2 + 2);
-    if (block == ir::kEntry) source_.kernel ? start_kernel(*source_.kernel) : start_function();
+    if (block == ir::kEntry) {
+      source_.kernel ? start_kernel(*source_.kernel) : start_function();
+      structurizer_.start();
+    }
     for (const Value& value : insts) {
       fn_.location = inst_of(value).location;
       const size_t first_new = fn_[b_.block()].insts.size();

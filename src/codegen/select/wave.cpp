@@ -59,12 +59,7 @@ void Selector::select_table_access(Value value) {
   const ir::Inst& inst = inst_of(value);
   const unsigned dwords = fn_.target.lane_mask_dwords();
   const auto emit = [&](mir::Pseudo pseudo, Operand result, std::initializer_list<Operand> uses) {
-    Pair defs{result, fn_.new_values(mir::Bank::sgpr, dwords)};
-    defs[1].early_clobber = true;
-    mir::Inst* access = fn_.create(pseudo, std::span(defs).last(result.is_off() ? 1 : 2), uses);
-    const uint32_t table = inst.payload.number<ir::LaneTable>();
-    b_.append(access).modifiers.offset = static_cast<int32_t>(table);
-    fn_.storage.lane_tables = std::max<uint32_t>(fn_.storage.lane_tables, table + 1);
+    access_table(b_, pseudo, inst.payload.number<ir::LaneTable>(), result, uses);
     if (inst.type != ir::Type::none) define(value, result);
   };
   switch (inst.op) {

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 
+#include "ir/analysis/crowds.h"
 #include "ir/cfg.h"
-#include "support/error.h"
 
 namespace lanewise::ir {
 namespace {
@@ -66,9 +67,10 @@ class DivergenceAnalysis {
   /// Divergence that crosses a back edge takes another walk. After this many, the whole loop nest is
   /// taken to diverge, which keeps the time linear. The number is arbitrary.
   static constexpr unsigned kPreciseWalks = 8;
-  /// Each position where lanes wait has a lane mask, which costs compile time in every block that it lives
-  /// through. The bound is arbitrary, and refuses input that would take quadratic time.
-  static constexpr size_t kMaxWaiting = 4096;
+  /// More places than this become crowded. The others have a lane mask each, which costs compile time in
+  /// every block that it lives through, and a copy at every join once it is spilled. The bound is tuned: in
+  /// wave64 so many masks nearly fill the SGPRs.
+  static constexpr size_t kMaxWaiting = 40;
 
   template <typename Visit>
   void for_loops_left(BlockId from, uint32_t to, Visit visit) const {
@@ -86,13 +88,17 @@ class DivergenceAnalysis {
     }
   }
 
+  void note_gathering(uint32_t position) {
+    result_.gathers[position] = std::max<uint8_t>(result_.gathers[position], 1);
+  }
+
   void make_divergent(LoopId loop) {
     Positions& exits = result_.waiting_exits[loop];
     if (!exits.empty() || exits_[loop].empty()) return;
     exits = std::move(exits_[loop]);
     std::ranges::sort(exits);
     exits.erase(std::ranges::unique(exits).begin(), exits.end());
-    for (const uint32_t exit : exits) result_.gathers[exit] = true;
+    for (const uint32_t exit : exits) note_gathering(exit);
     again_ = true;
   }
 
@@ -100,6 +106,21 @@ class DivergenceAnalysis {
     if (inst.has(Trait::uniform)) return inst.op == Op::read_lane && result_.divergent[inst.operand(1)];
     if (inst.has(Trait::divergent) || reads_private_memory(inst)) return true;
     return std::ranges::any_of(inst.operands(), [&](Value operand) { return result_.divergent[operand]; });
+  }
+
+  /// Keeps the places where lanes wait at `position` few. Of the crowd they include only the nearest, which
+  /// is all that decides where the wave goes.
+  void bound_waiting(uint32_t position, Positions& waiting) {
+    crowd_.erase(crowd_.begin(), crowd_.upper_bound(position));
+    if (waiting.size() > kMaxWaiting) {
+      crowd_.insert(waiting.begin(), waiting.end());
+      for (const uint32_t place : waiting) {
+        result_.gathers[place] = kGathersCrowd;
+        is_divergent_join_[place] = true;
+      }
+      waiting = Positions();
+    }
+    if (!crowd_.empty()) insert(waiting, *crowd_.begin());
   }
 
   void visit(uint32_t position, bool assume_worst) {
@@ -112,12 +133,9 @@ class DivergenceAnalysis {
       }
       unite(waiting, result_.waiting_exits[loop]);
     }
-    if (waiting.size() > kMaxWaiting)
-      fail("divergent control flow nests so that lanes wait at more than {} places at once", kMaxWaiting);
-    if (!waiting.empty()) {
-      result_.first_waiting[position] = waiting.front();
-      advance(waiting);  // The wave skips the block if no lane has come to it.
-    }
+    bound_waiting(position, waiting);
+    result_.first_waiting[position] = waiting.empty() ? Uniformity::kNobodyWaits : waiting.front();
+    if (!waiting.empty()) advance(waiting);  // The wave skips the block if no lane has come to it.
     for (const Value value : fn_[block].insts) {
       const Inst& inst = fn_[value];
       if (diverges(inst) || (inst.op == Op::phi && is_divergent_join_[position]))
@@ -159,8 +177,13 @@ class DivergenceAnalysis {
 
   /// The wave goes to the first of these positions, and lanes go on waiting at the others.
   void advance(std::span<const uint32_t> positions) {
-    for (const uint32_t later : positions.subspan(1)) result_.gathers[later] = true;
-    unite(waiting_[positions.front()], positions.subspan(1));
+    for (const uint32_t later : positions.subspan(1)) note_gathering(later);
+    Positions& next = waiting_[positions.front()];
+    if (next.size() <= kMaxWaiting) return unite(next, positions.subspan(1));
+    // All these will be crowded. Until then each edge must not cost as much as the whole set.
+    for (const uint32_t later : positions.subspan(1)) {
+      if (!crowd_.contains(later)) insert(next, later);
+    }
   }
 
   const Function& fn_;
@@ -170,6 +193,7 @@ class DivergenceAnalysis {
   std::vector<Positions> waiting_;
   std::vector<uint8_t> is_divergent_join_;  // Whether lanes may arrive while others wait.
   IdVector<LoopId, Positions> exits_;
+  std::set<uint32_t> crowd_;  // The crowded places that the walk has yet to pass.
   Positions after_;
   bool again_ = false;
 };

@@ -36,16 +36,6 @@ def nested_loops(depth):
     return kernel(heads + "".join(latch.format(n) for n in reversed(range(depth))))
 
 
-def nested_ifs(depth):
-    branch = (
-        "%c{0} = load volatile i1, ptr addrspace(5) null / br i1 %c{0}, label %t{0}, label %j{0} / t{0}: / "
-    )
-    join = "br label %j{0} / j{0}: / store volatile i32 {0}, ptr %p / "
-    return kernel(
-        "".join(map(branch.format, range(depth))) + "".join(map(join.format, reversed(range(depth))))
-    )
-
-
 def lds(size):
     return kernel("store i8 0, ptr addrspace(3) @a", f"@a = addrspace(3) global [{size} x i8] undef")
 
@@ -263,9 +253,6 @@ SUPPORTED = {
         ),
     ],
     "Loop nesting: 2,048 deep": [Case(nested_loops(2049), "the limit is 2048", "-mcpu=gfx1100 -O0")],
-    "Places where lanes wait at once, as after each of nested divergent `if`s: 4,096": [
-        Case(nested_ifs(4100), "more than 4096 places", "-mcpu=gfx1100 -O0")
-    ],
     "Nesting of types and constant expressions: 200 deep": [
         Case(kernel(f"load {'{' * 201}i8{'}' * 201}, ptr %p"), "more than 200 deep")
     ],

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/analysis/crowds.h"
 #include "ir/cfg.h"
 #include "support/error.h"
 
@@ -56,6 +57,7 @@ Structurizer::Structurizer(const ir::Function& source, const WavePlan& plan, Val
       builder_(builder),
       fn_(builder.function()),
       mask_dwords_(fn_.target.lane_mask_dwords()),
+      destinations_(source, builder),
       blocks_(plan.order.end() + 1) {
   choose_lane_sources();
   create_blocks();
@@ -63,9 +65,14 @@ Structurizer::Structurizer(const ir::Function& source, const WavePlan& plan, Val
 }
 
 /// Scalar and b1 phis live in SGPRs, which all lanes share, so the waiting state carries their operands
-/// to the block.
+/// to the block. A crowded block has no waiting state, so its b1 phis come in VGPRs, as 0 or 1.
 bool Structurizer::lives_in_sgprs(ir::Value phi) const {
-  return values_.is_scalar(phi) || source_[phi].type == ir::Type::b1;
+  return values_.is_scalar(phi) ||
+         (source_[phi].type == ir::Type::b1 && !blocks_[plan_.order.position[source_[phi].block]].is_crowded);
+}
+
+void Structurizer::start() {
+  if (std::ranges::any_of(blocks_, &BlockState::is_crowded)) destinations_.open();
 }
 
 void Structurizer::choose_lane_sources() {
@@ -74,7 +81,8 @@ void Structurizer::choose_lane_sources() {
     const uint32_t position = order.position[block];
     BlockState& here = blocks_[position];
     here.needs_lanes = !source_.kernel || source_[source_[block].insts.front()].op != ir::Op::ret;
-    if (plan_.uniformity.gathers[position] && here.needs_lanes && order.rejoins[block]) {
+    here.is_crowded = ir::is_crowded(plan_.uniformity, position) && here.needs_lanes;
+    if (plan_.uniformity.gathers[position] && here.needs_lanes && !here.is_crowded && order.rejoins[block]) {
       here.lanes_from = order.rejoins[block];
       blocks_[order.position[here.lanes_from]].saves_exec = true;
     }
@@ -101,7 +109,7 @@ void Structurizer::create_blocks() {
     const bool may_be_empty = uniformity.gathers[position_] && here.needs_lanes && !here.lanes_from &&
                               uniformity.first_waiting[position_] != ir::Uniformity::kNobodyWaits;
     here.guard = add_block();
-    here.body = may_be_empty ? add_block() : here.guard;
+    here.body = may_be_empty || here.is_crowded ? add_block() : here.guard;
     // A guess at the size, only to spare reallocations.
     constexpr size_t kForControl = 6;
     fn_[here.body].insts.reserve(source_[block].insts.size() * 5 / 4 + kForControl);
@@ -164,11 +172,27 @@ void Structurizer::enter(ir::BlockId block) {
     scalar += pieces.size();
   }
 
+  if (here.is_crowded) return gather_crowd();
   if (plan_.uniformity.gathers[position_] && here.needs_lanes) restore_exec(scalars);
   if (here.guard != here.body) {
     branch(Op::s_cbranch_execz, {}, plan_.uniformity.first_waiting[position_], waiting_);
     branch_to_block(Op::s_branch, {}, here.body);
     builder_.move_to(here.body);
+  }
+}
+
+void Structurizer::gather_crowd() {
+  const ir::BlockId block = plan_.order.blocks[position_];
+  destinations_.gather(position_);
+  if (const uint32_t next = plan_.uniformity.first_waiting[position_]; next != ir::Uniformity::kNobodyWaits)
+    branch(Op::s_cbranch_execz, {}, next, waiting_);
+  branch_to_block(Op::s_branch, {}, blocks_[position_].body);
+  builder_.move_to(blocks_[position_].body);
+  // Or the next iteration would take these lanes to have come again.
+  if (plan_.forest.innermost[block]) destinations_.set(fn_.exec(), 0);
+  for (const ir::Value phi : ir::phis(source_, block)) {
+    if (source_[phi].type == ir::Type::b1)
+      values_.define(phi, builder_.op(Op::v_cmp_ne_u32, {Operand::constant(0), values_.pieces(phi)[0]}));
   }
 }
 
@@ -193,6 +217,7 @@ void Structurizer::open_loop(ir::LoopId loop) {
   std::vector<CarriedScalar>& carried = open_loops_.emplace_back();
   const auto carry = [&](uint32_t position) {
     const BlockState& here = blocks_[position];
+    if (here.is_crowded) return;
     const bool has_mask = position != position_ && here.needs_lanes && !here.lanes_from;
     const std::span<Operand> scalars = arena_.copy(scalars_at(waiting_, position));
     // Lanes are merged into a divergent b1, which must not read a register that nothing has written.
@@ -241,6 +266,12 @@ std::span<const Operand> Structurizer::incoming(ir::Value phi, unsigned edge) {
   return defined;
 }
 
+Operand Structurizer::as_vector(std::span<const Operand> truth) {
+  if (truth[0].is_off()) return {};
+  const Operand mask = builder_.in_bank(mir::Bank::sgpr, builder_.join(truth));
+  return builder_.op(Op::v_cndmask_b32, {Operand::constant(0), Operand::constant(1), mask});
+}
+
 /// Adds the lane's edge. A phi's operands are in its own bank; with `materialize` none is constant either.
 void Structurizer::pass_vector_phis(unsigned edge, bool materialize) {
   const ir::BlockId target = plan_.order.blocks[target_of(edge)];
@@ -250,14 +281,19 @@ void Structurizer::pass_vector_phis(unsigned edge, bool materialize) {
   std::vector<Operand> pieces;
   for (const ir::Value phi : ir::phis(source_, target)) {
     if (lives_in_sgprs(phi)) continue;
+    const bool is_truth = source_[phi].type == ir::Type::b1;
     if (operand == 0) {
       const std::vector<Operand> uses(source_[phi].operand_count);
-      for (Operand& piece : values_.define(phi)) {
+      for (Operand& piece : values_.define(phi).first(is_truth ? 1 : values_.dwords(phi))) {
         piece = fn_.new_values(mir::Bank::vgpr);
         fn_[body].phis.push_back(fn_.create(mir::Pseudo::phi, {&piece, 1}, uses));
       }
     }
-    std::ranges::copy(incoming(phi, edge), std::back_inserter(pieces));
+    if (is_truth) {
+      pieces.push_back(as_vector(incoming(phi, edge)));
+    } else {
+      std::ranges::copy(incoming(phi, edge), std::back_inserter(pieces));
+    }
   }
   const ir::LoopId loop = plan_.forest.innermost[plan_.order.blocks[position_]];
   if (loop && loop != plan_.forest.innermost[target]) copy_scalar_pairs(builder_, pieces);
@@ -268,15 +304,25 @@ void Structurizer::pass_vector_phis(unsigned edge, bool materialize) {
   }
 }
 
-/// Records in `state` that the active lanes take an edge: those that meet `lanes`, or all if it is off.
+/// The active lanes that meet `lanes`, or all if it is off.
+Operand Structurizer::mask_of(const Condition& lanes) {
+  return lanes.operand.is_off() ? fn_.exec()
+                                : builder_.op(and_op(builder_, lanes), {fn_.exec(), lanes.operand});
+}
+
+/// Records that those lanes take an edge, if it leads to a crowded block.
+void Structurizer::pass_destination(unsigned edge, const Condition& lanes) {
+  if (blocks_[target_of(edge)].is_crowded) destinations_.set(mask_of(lanes), target_of(edge));
+}
+
+/// Records the same in `state`, if it leads to another block.
 void Structurizer::pass_scalars(WaitingState& state, unsigned edge, const Condition& lanes) {
   const uint32_t target = target_of(edge);
   const BlockState& here = blocks_[target];
+  if (here.is_crowded) return;
   const std::span<Operand> scalars = arena_.copy(scalars_at(state, target));
   if (plan_.uniformity.gathers[target] && here.needs_lanes && !here.lanes_from) {
-    const Operand arriving = lanes.operand.is_off()
-                                 ? fn_.exec()
-                                 : builder_.op(and_op(builder_, lanes), {fn_.exec(), lanes.operand});
+    const Operand arriving = mask_of(lanes);
     spread(builder_.mask_or(builder_.join(scalars.first(mask_dwords_)), arriving),
            scalars.first(mask_dwords_));
   }
@@ -325,6 +371,7 @@ void Structurizer::leave_by_return() {
 
 void Structurizer::leave_by_jump() {
   pass_vector_phis(0, false);
+  pass_destination(0, {});
   save_exec();
   pass_scalars(waiting_, 0, {});
   branch(Op::s_branch, {}, next_stop(target_of(0)), waiting_);
@@ -349,6 +396,7 @@ void Structurizer::leave_by_uniform_branch(const Condition& scc) {
       branch_to_block(op, uses, here.edge_blocks[edge]);
       builder_.move_to(here.edge_blocks[edge]);
       pass_vector_phis(edge, false);
+      pass_destination(edge, {});
       pass_scalars(state, edge, {});
       branch(Op::s_branch, {}, next_stop(target_of(edge)), state);
     } else {
@@ -386,13 +434,15 @@ void Structurizer::leave_by_divergent_branch(const Condition& mask) {
   const bool near_waits = plan_.uniformity.gathers[target_of(near)];
   pass_vector_phis(far, true);
   pass_vector_phis(near, near_waits);
+  for (const unsigned edge : {far, near}) pass_destination(edge, for_edge(condition, edge));
   mark_lane_edge(far, for_edge(condition, far));
   if (near_waits) mark_lane_edge(near, for_edge(condition, near));
 
   // The else side of a plain if takes its lanes from the saved exec, and needs no mask of its own.
   const ir::BlockId block = plan_.order.blocks[position_];
   const ir::BlockId other = plan_.order.blocks[target_of(far)];
-  if (blocks_[position_].saves_exec && source_[other].predecessors.size() == 1 &&
+  if (blocks_[position_].saves_exec && !blocks_[target_of(far)].is_crowded &&
+      source_[other].predecessors.size() == 1 &&
       plan_.forest.innermost[other] == plan_.forest.innermost[block]) {
     blocks_[target_of(far)].lanes_from = block;
     blocks_[target_of(far)].condition = for_edge(condition, far);
