@@ -6,7 +6,6 @@
 
 #include "driver/ir_runner.h"
 #include "ir/transform/dead_code.h"
-#include "ir/transform/lcssa.h"
 #include "ir/transform/lower_switches.h"
 #include "ir/transform/simplify_cfg.h"
 #include "ir/transform/simplify_loops.h"
@@ -132,7 +131,7 @@ constexpr FunctionPass kGroupSteps[] = {
     {"make-reducible", make_reducible, 0, Input::any, Form::sorted},
     {"bound-live-ranges", bound_live_ranges, 0, Input::any, Form::sorted},
     {"simplify-loops", ir::simplify_loops, 0, Input::any, Form::reducible},
-    {"lcssa", ir::form_lcssa, 0, Input::any, Form::reducible},
+    {"lcssa", close_loops, 0, Input::any, Form::reducible},
     {"open-endless-loops", open_endless_loops, 0, Input::any, Form::normal},
     {"waterfall-calls", waterfall_calls, 0, Input::any, Form::normal},
 };

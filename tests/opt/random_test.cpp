@@ -123,6 +123,28 @@ TEST(RandomPrograms, LastResorts) {
   EXPECT_GT(flattened, 10);
 }
 
+TEST(RandomPrograms, LoopsClosedThroughTheStack) {
+  unsigned demoted = 0;
+  for (uint64_t seed = 0; seed < kPrograms; ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    ir::Module module = random_program(seed, {.blocks = 24, .statements = 4, .memory_percent = 0});
+    const std::optional<Writes> expected = interpret(module, 0, Promises::checked);
+    if (!expected) continue;
+    ir::Function& fn = module.functions.front();
+    run_passes(module, fn,
+               {"promote-slots", "simplify-cfg", "make-reducible", "lower-switches", "simplify-cfg",
+                "simplify-loops"});
+    const size_t slots = fn.slots.size();
+    ir::Analyses analyses(fn);
+    legalize::close_loops_within(fn, analyses, seed % 8);
+    demoted += fn.slots.size() > slots;
+    ASSERT_NO_THROW(ir::verify(module)) << ir::print(module);
+    ASSERT_NO_THROW(legalize::verify_form(fn, legalize::Form::lcssa)) << ir::print(module);
+    ASSERT_TRUE(interpret(module, 0, Promises::ignored) == expected) << ir::print(module);
+  }
+  EXPECT_GT(demoted, 10);
+}
+
 TEST(RandomPrograms, PrintAndParseBack) {
   for (uint64_t seed = 0; seed < 30; ++seed) {
     ir::Module module = random_program(seed, {.blocks = 8, .calls = 1});

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/analysis/ancestors.h"
+
 namespace lanewise::ir {
 namespace {
 
@@ -60,9 +62,13 @@ Dominators::Dominators(const Function& fn) : nodes_(fn.blocks.size()) {
     }
     vertices[i].least = vertices[i].semi;
   }
+  Ancestors tree(vertices.size());
   for (uint32_t i = 1; i < vertices.size(); ++i) {
     Vertex& vertex = vertices[i];
-    while (vertex.dominator > vertex.semi) vertex.dominator = vertices[vertex.dominator].dominator;
+    const auto is_below_semi = [&](uint32_t other) { return other > vertex.semi; };
+    if (is_below_semi(vertex.dominator))
+      vertex.dominator = tree.parent(tree.highest(vertex.dominator, is_below_semi));
+    tree.add(i, vertex.dominator);
     nodes_[vertex.block].parent = vertices[vertex.dominator].block;
   }
 

@@ -10,6 +10,7 @@
 #include "ir/builder.h"
 #include "ir/cfg.h"
 #include "ir/transform/dead_code.h"
+#include "ir/transform/lcssa.h"
 #include "support/error.h"
 
 namespace lanewise::legalize {
@@ -17,9 +18,15 @@ namespace {
 
 using namespace ir;
 
-/// The sum of live ranges, in blocks, that is tolerated. Both are arbitrary, and trade compile time for code.
-constexpr uint64_t kMinBound = uint64_t{1} << 22;
+/// The sum of live ranges, in blocks, is tolerated up to the largest of these three. All are arbitrary, and
+/// trade compile time for code. With more values live in the average block than the last, most would be
+/// spilled anyway.
+constexpr uint64_t kMinBound = uint64_t{1} << 18;
 constexpr uint64_t kBoundPerInstruction = 64;
+constexpr uint64_t kBoundPerBlock = 256;
+/// Likewise for the operands of the phis that close loops.
+constexpr size_t kMinClosingOperands = size_t{1} << 14;
+constexpr size_t kClosingOperandsPerInstruction = 4;
 /// Once some values must go, about this many stay live in each block. More would crowd the registers, and the
 /// new loads would have to wait for each other.
 constexpr uint64_t kKeptForEachBlock = 64;
@@ -35,21 +42,26 @@ struct LiveRange {
   uint32_t length() const { return last - first; }
 };
 
+/// Calls `visit(value, block)` for each operand. A phi reads its operands in its predecessors.
+template <typename Visit>
+void for_each_use(const Function& fn, Visit visit) {
+  for (const BlockId block : fn.blocks.ids()) {
+    for (const Value value : fn[block].insts) {
+      const Inst& inst = fn[value];
+      for (uint32_t i = 0; i < inst.operand_count; ++i)
+        visit(inst.operand(i), inst.op == Op::phi ? fn[block].predecessors[i] : block);
+    }
+  }
+}
+
 /// A value that is live into a cycle is live throughout it, so its range extends to the cycle's end.
 std::vector<LiveRange> find_ranges(const Function& fn) {
   const std::vector<BlockId> order = reverse_post_order(fn);
   IdVector<BlockId, uint32_t> positions(fn.blocks.size());
   for (uint32_t position = 0; position < order.size(); ++position) positions[order[position]] = position;
   IdVector<Value, uint32_t> last_uses(fn.insts.size());
-  for (const BlockId block : order) {
-    for (const Value value : fn[block].insts) {
-      const Inst& inst = fn[value];
-      for (uint32_t i = 0; i < inst.operand_count; ++i) {
-        uint32_t& last = last_uses[inst.operand(i)];
-        last = std::max(last, positions[inst.op == Op::phi ? fn[block].predecessors[i] : block]);
-      }
-    }
-  }
+  for_each_use(
+      fn, [&](Value value, BlockId user) { last_uses[value] = std::max(last_uses[value], positions[user]); });
 
   // A union-find forest. It leads from a position to the end of the cycles that hold it and begin after the
   // current block.
@@ -214,8 +226,32 @@ bool demote_longest_ranges(Function& fn, uint64_t most) {
 }
 
 Preserved bound_live_ranges(const Module& /*module*/, Function& fn, Analyses& /*analyses*/) {
-  const uint64_t most = std::max<uint64_t>(kMinBound, kBoundPerInstruction * fn.insts.size());
+  const uint64_t most =
+      std::max({kMinBound, kBoundPerInstruction * fn.insts.size(), kBoundPerBlock * fn.blocks.size()});
   return demote_longest_ranges(fn, most) ? Preserved::cfg : Preserved::all;
+}
+
+void close_loops_within(Function& fn, Analyses& analyses, size_t most) {
+  if (form_lcssa(fn, analyses, most)) return;
+  if (has_whole_wave_values(fn)) {
+    form_lcssa(fn, analyses, SIZE_MAX);
+    return;
+  }
+  const LoopForest& forest = analyses.loops();
+  IdVector<Value, uint8_t> leaves(fn.insts.size());
+  for_each_use(fn, [&](Value value, BlockId user) {
+    leaves[value] |= !forest.contains(forest.loop_of(fn[value]), user);
+  });
+  std::vector<LiveRange> ranges = find_ranges(fn);
+  std::erase_if(ranges, [&](const LiveRange& range) { return !leaves[range.value]; });
+  Demoter(fn).run(std::move(ranges));
+}
+
+Preserved close_loops(const Module& /*module*/, Function& fn, Analyses& analyses) {
+  if (analyses.loops().loops.empty()) return Preserved::all;
+  close_loops_within(fn, analyses,
+                     std::max(kMinClosingOperands, kClosingOperandsPerInstruction * fn.insts.size()));
+  return Preserved::cfg;
 }
 
 }  // namespace lanewise::legalize

@@ -17,6 +17,10 @@ using namespace ir;
 constexpr uint32_t kMaxSlotBytes = 512;
 /// Dominance frontiers can be quadratic in size. This arbitrary budget keeps the time linear.
 constexpr size_t kWorkPerInstruction = 64;
+/// Many phis with very many edges would make the code quadratic, as each edge may copy to each. Both are
+/// arbitrary.
+constexpr size_t kMostOrdinaryEdges = 64;
+constexpr size_t kWorkPerFurtherEdge = 7;
 
 /// A dword of a promoted slot.
 using Variable = Id<struct VariableTag>;
@@ -153,7 +157,8 @@ class Promoter {
         for (const BlockId join : frontiers_[block]) {
           if (!spend(1)) return false;
           if (!phis_[join].empty() && phis_[join].back().variable == variable) continue;
-          spend(fn_[join].predecessors.size());
+          const size_t edges = fn_[join].predecessors.size();
+          spend(edges + kWorkPerFurtherEdge * (edges - std::min(edges, kMostOrdinaryEdges)));
           phis_[join].push_back({variable});
           work.push_back(join);
         }

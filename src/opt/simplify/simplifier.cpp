@@ -184,9 +184,9 @@ bool Simplifier::hoist(Value value) {
     return false;
   const BlockId head = arm.predecessors[0];
   const std::vector<BlockId>& successors = fn_[head].successors;
+  if (successors.size() != 2) return false;
   const bool in_other_arm = std::ranges::count(successors, builder_.block()) != 0;
-  if (successors.size() != 2 || (!in_other_arm && std::ranges::count(successors, arm.successors[0]) == 0))
-    return false;
+  if (!in_other_arm && std::ranges::count(successors, arm.successors[0]) == 0) return false;
   const auto is_ready = [&](Value operand) {
     return !fn_[operand].block || dominators_.dominates(fn_[operand].block, head);
   };
