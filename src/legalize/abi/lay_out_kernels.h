@@ -13,7 +13,8 @@ namespace lanewise::legalize {
 /// Leaves: no local global_address, and no implicitarg_ptr in a kernel; `Kernel::lds_bytes` and
 ///         `Function::waves_of_callers` set. Variables sized by the launch all start at `lds_bytes`. Fails if
 ///         the processor has too little LDS.
-/// Costs:  linear, plus for each kernel the part of the call graph that it reaches.
+/// Costs:  nearly linear. Where very many kernels reach very many variables, those get `CommonAddresses`. Only if
+///         these do not fit does each kernel cost all that it reaches.
 void lay_out_kernels(ir::Module& module, ir::ModuleAnalyses& analyses);
 
 /// What implicitarg_ptr is in the kernel that `build` builds.
