@@ -3,6 +3,7 @@
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Verifier.h>
@@ -52,8 +53,59 @@ size_t drop_unread_hints(llvm::Function& function) {
   return count;
 }
 
+/// Whether it lies within very many inlined calls and lexical blocks, or in a cycle of them.
+bool is_deep(const llvm::Metadata* node) {
+  constexpr unsigned kMaxDepth =
+      128;  // An arbitrary bound, which trades time for checks of debug information.
+  for (unsigned depth = 0; depth < kMaxDepth; ++depth) {
+    if (const auto* location = llvm::dyn_cast_or_null<llvm::DILocation>(node)) {
+      node = location->getRawInlinedAt() ? location->getRawInlinedAt() : location->getRawScope();
+    } else if (const auto* block = llvm::dyn_cast_or_null<llvm::DILexicalBlockBase>(node)) {
+      node = block->getRawScope();
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// LLVM's verifier follows each location to its outermost scope, which takes quadratic time if they nest
+/// deeply. This hides such a function's debug information until `restore`. `Locations` needs none of it
+/// verified.
+class HiddenLocations {
+ public:
+  explicit HiddenLocations(llvm::Function& function) : function_(function) {
+    const llvm::MDNode* last = nullptr;
+    const auto has_deep_location = [&](const llvm::Instruction& instruction) {
+      const llvm::MDNode* node = instruction.getDebugLoc().getAsMDNode();
+      return std::exchange(last, node) != node && is_deep(node);
+    };
+    if (!function.hasMetadata() || llvm::none_of(llvm::instructions(function), has_deep_location)) return;
+    subprogram_ = function.getMetadata(llvm::LLVMContext::MD_dbg);
+    function.setMetadata(llvm::LLVMContext::MD_dbg, nullptr);
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      locations_.emplace_back(&instruction, instruction.getDebugLoc().getAsMDNode());
+      instruction.setDebugLoc({});
+      instruction.dropDbgRecords();
+    }
+  }
+
+  void restore() const {
+    if (subprogram_ != nullptr) function_.setMetadata(llvm::LLVMContext::MD_dbg, subprogram_);
+    for (const auto& [instruction, node] : locations_) instruction->setDebugLoc(llvm::DebugLoc(node));
+  }
+
+ private:
+  llvm::Function& function_;
+  llvm::MDNode* subprogram_ = nullptr;
+  std::vector<std::pair<llvm::Instruction*, llvm::MDNode*>> locations_;
+};
+
 std::string verify(llvm::Function& function) {
-  if (!llvm::verifyFunction(function)) return {};
+  const HiddenLocations hidden(function);
+  const bool is_broken = llvm::verifyFunction(function);
+  hidden.restore();
+  if (!is_broken) return {};
   // Debug information changes no code, so a fault in it alone only costs the line table.
   llvm::stripDebugInfo(function);
   std::string report;
@@ -63,7 +115,11 @@ std::string verify(llvm::Function& function) {
 
 std::string verify(llvm::Module& module) {
   bool broken_debug_information = false;
-  if (!llvm::verifyModule(module, nullptr, &broken_debug_information)) return {};
+  const std::vector<HiddenLocations> hidden(module.begin(), module.end());
+  if (!llvm::verifyModule(module, nullptr, &broken_debug_information)) {
+    std::ranges::for_each(hidden, &HiddenLocations::restore);
+    return {};
+  }
   for (llvm::Function& function : module) {
     if (function.empty()) continue;
     if (const std::string fault = verify(function); !fault.empty())

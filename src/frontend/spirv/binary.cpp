@@ -2,9 +2,11 @@
 
 #include <spirv-tools/libspirv.h>
 
+#include <algorithm>
 #include <cstring>
 #include <memory>
 
+#include "frontend/spirv/flatten.h"
 #include "frontend/spirv/translate.h"
 #include "support/error.h"
 #include "support/format.h"
@@ -17,9 +19,6 @@ bool is_spirv(std::string_view input) {
 
 namespace spirv {
 namespace {
-
-constexpr size_t kHeaderWords = 5;
-constexpr size_t kIdBoundWord = 3;
 
 template <typename Object>
 using Owned = std::unique_ptr<Object, void (*)(Object*)>;
@@ -54,8 +53,8 @@ void refuse_if_new(uint32_t capability) {
   }
 }
 
-/// Every layout that some Vulkan feature allows is accepted.
-void validate(Words words) {
+/// Gives the validator's complaint, if it has one. Every layout that some Vulkan feature allows is accepted.
+std::optional<std::string> find_fault(Words words) {
   const Owned<spv_validator_options_t> options(spvValidatorOptionsCreate(), spvValidatorOptionsDestroy);
   spvValidatorOptionsSetScalarBlockLayout(options.get(), true);
   spvValidatorOptionsSetWorkgroupScalarBlockLayout(options.get(), true);
@@ -65,7 +64,23 @@ void validate(Words words) {
   spv_diagnostic found = nullptr;
   const spv_result_t result = spvValidateWithOptions(make_context().get(), options.get(), &binary, &found);
   const Owned<spv_diagnostic_t> diagnostic(found, spvDiagnosticDestroy);
-  if (result != SPV_SUCCESS) fail("invalid SPIR-V: {}", found ? trimmed(found->error) : "it cannot be read");
+  if (result == SPV_SUCCESS) return std::nullopt;
+  return std::string(found ? trimmed(found->error) : "it cannot be read");
+}
+
+bool has_large_function(std::span<const Instruction> instructions) {
+  size_t blocks = 0;
+  return std::ranges::any_of(instructions, [&](const Instruction& inst) {
+    blocks = inst.opcode == spv::OpFunction ? 0 : blocks + (inst.opcode == spv::OpLabel ? 1 : 0);
+    return blocks > kMaxValidatedBlocks;
+  });
+}
+
+/// A refusal always comes from validating the module as it is.
+void validate(Words words, bool flatten) {
+  const auto flat = flatten ? flatten_large_functions(make_context().get(), words) : std::nullopt;
+  if (flat && !find_fault(*flat)) return;
+  if (const std::optional<std::string> fault = find_fault(words)) fail("invalid SPIR-V: {}", *fault);
 }
 
 /// Debian 12's SPIRV-Tools knows cooperative matrices only in NVIDIA's spelling, which says less. This copies
@@ -102,9 +117,7 @@ class Respeller {
 
  private:
   void write(spv::Op opcode, std::initializer_list<uint32_t> first, Words rest = {}) {
-    words_.push_back((1 + first.size() + rest.size()) << spv::WordCountShift | opcode);
-    words_.insert(words_.end(), first);
-    words_.insert(words_.end(), rest.begin(), rest.end());
+    write_instruction(words_, opcode, first, rest);
   }
 
   void write_extension(std::string_view name) {
@@ -127,6 +140,13 @@ class Respeller {
 };
 
 }  // namespace
+
+void write_instruction(std::vector<uint32_t>& words, spv::Op opcode, std::initializer_list<uint32_t> first,
+                       Words rest) {
+  words.push_back((1 + first.size() + rest.size()) << spv::WordCountShift | opcode);
+  words.insert(words.end(), first);
+  words.insert(words.end(), rest.begin(), rest.end());
+}
 
 void fail_malformed() { fail("its operands are not of the kinds that it needs"); }
 
@@ -154,7 +174,7 @@ Binary::Binary(std::string_view bytes) : words_(bytes.size() / 4) {
   Respeller respeller(validated_);
   for (const Instruction& inst : instructions_) validated_at_.push_back(respeller.add(inst));
   validated_.insert(validated_.end(), rest.begin(), rest.end());
-  validate(validated_);
+  validate(validated_, has_large_function(instructions_));
   LW_ASSERT(rest.empty());
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// A SPIR-V module as a list of instructions. The only code that sees SPIRV-Tools.
+// A SPIR-V module as a list of instructions. Only this and flatten.h see SPIRV-Tools.
 
 #include <cstdint>
 #include <span>
@@ -21,7 +21,16 @@ constexpr uint32_t kOpMatrixStore = 4458;
 constexpr uint32_t kOpMatrixMulAdd = 4459;
 constexpr uint32_t kOpMatrixLength = 4460;
 
+constexpr size_t kHeaderWords = 5;
+constexpr size_t kIdBoundWord = 3;
+
 [[noreturn]] void fail_malformed();
+
+/// Of those that a compute shader has.
+inline bool is_terminator(spv::Op opcode) { return opcode >= spv::OpBranch && opcode <= spv::OpUnreachable; }
+
+void write_instruction(std::vector<uint32_t>& words, spv::Op opcode, std::initializer_list<uint32_t> first,
+                       Words rest = {});
 
 struct Instruction {
   spv::Op opcode;
@@ -38,11 +47,11 @@ struct Instruction {
 
 class Binary {
  public:
-  /// Throws `Error`, with SPIRV-Tools' message, unless the module is valid for Vulkan 1.3.
+  /// Throws `Error`, with SPIRV-Tools' message, unless the module is valid for Vulkan 1.3, but see flatten.h.
   explicit Binary(std::string_view bytes);
 
   std::span<const Instruction> instructions() const { return instructions_; }
-  uint32_t id_bound() const { return words_[3]; }
+  uint32_t id_bound() const { return words_[kIdBoundWord]; }
 
   /// One of `instructions()` in assembly form, for a message.
   std::string text_of(const Instruction& instruction) const;

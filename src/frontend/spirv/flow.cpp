@@ -91,10 +91,6 @@ class Inliner {
     }
   };
 
-  static bool is_terminator(spv::Op opcode) {
-    return opcode >= spv::OpBranch && opcode <= spv::OpUnreachable;
-  }
-
   void read_function(Words arguments) {
     const Instruction* end = std::to_address(t_.binary_.instructions().end());
     for (const Instruction* inst = &function_ + 1; inst != end && inst->opcode != spv::OpFunctionEnd;
@@ -192,6 +188,21 @@ class Inliner {
     }
   }
 
+  uint32_t operand_from(In phi, uint32_t label) {
+    constexpr size_t kMostSearched = 32;  // In words. An arbitrary bound, past which a table is made.
+    if (phi.size() <= kMostSearched) {
+      size_t i = 2;
+      while (phi[i + 1] != label) i += 2;
+      return phi[i];
+    }
+    const auto key = [&](uint32_t source) { return uint64_t{phi[1]} << 32 | source; };
+    if (!wide_phis_.contains(key(label))) {
+      t_.charge_work(phi.size() / 2);
+      for (size_t i = 2; i < phi.size(); i += 2) wide_phis_.emplace(key(phi[i + 1]), phi[i]);
+    }
+    return wide_phis_[key(label)];
+  }
+
   /// Gives the block, to which the caller must add one edge.
   ir::BlockId edge(const Label& from, uint32_t id) {
     Label& to = labels_[index_of(id)];
@@ -200,10 +211,7 @@ class Inliner {
     if (!std::exchange(to.knows_loop, true)) to.loop = t_.loop_;
     for (const Instruction* phi = to.first; is_phi_or_note(*phi); ++phi) {
       if (phi->opcode != spv::OpPhi) continue;
-      size_t i = 2;
-      while ((*phi)[i + 1] != from.id) i += 2;
-      t_.charge_work(i / 16);  // The search above is much cheaper than translating as many instructions.
-      send(to, t_.type((*phi)[0]), (*phi)[i]);
+      send(to, t_.type((*phi)[0]), operand_from(*phi, from.id));
     }
     return to.block;
   }
@@ -293,6 +301,7 @@ class Inliner {
   const Instruction& function_;
   std::vector<Label> labels_;
   std::unordered_map<uint32_t, uint32_t> index_of_;
+  std::unordered_map<uint64_t, uint32_t> wide_phis_;  // By the ids of the phi and of a predecessor.
   Label exit_;
 };
 
