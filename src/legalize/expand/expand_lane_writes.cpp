@@ -19,6 +19,10 @@ using namespace ir;
 /// Each read walks its chain of writes, which could take quadratic time. The bound is arbitrary.
 constexpr size_t kMaxStepsPerInstruction = 256;
 
+/// A chain is cut after this many writes to lanes that are not constant, since a read that looks through one
+/// takes a select. The bound is arbitrary, and trades that code against a lane table.
+constexpr unsigned kMaxUnknownLanes = 16;
+
 /// One register's worth of a value.
 struct Dword {
   Value value;
@@ -57,6 +61,7 @@ class LaneWriteExpander {
         steps_left_(kMaxStepsPerInstruction * fn.insts.size()) {}
 
   void run(const Dominators& dominators) {
+    cut_long_chains();
     collect_writes_and_joins();
     find_joins();
     find_edges(dominators);
@@ -83,6 +88,27 @@ class LaneWriteExpander {
   Dword root_of(Dword dword) const {
     const auto write = writes_.find(dword.value);
     return write == writes_.end() ? dword : write->second.root;
+  }
+
+  /// A select with two equal sides is a join, and so the root of a new chain.
+  void cut_long_chains() {
+    if (std::ranges::none_of(fn_.insts, [](const Inst& inst) { return inst.op == Op::read_lane; })) return;
+    IdVector<Value, uint8_t> unknown_lanes(fn_.insts.size());
+    for (const BlockId block : fn_.blocks.ids()) {
+      for (const Value value : std::exchange(fn_[block].insts, {})) {
+        if (const Inst inst = fn_[value]; inst.op == Op::write_lane) {
+          const Value old = inst.operand(2);
+          unknown_lanes[value] =
+              unknown_lanes[origin({old}).value] + (fn_.constant_bits(inst.operand(1)) ? 0 : 1);
+          if (unknown_lanes[value] > kMaxUnknownLanes) {
+            const std::array operands{fn_.constant(Type::b1, 1), old, old};
+            inst.operands()[2] = ir::append(fn_, block, Op::select, inst.type, operands);
+            unknown_lanes[value] = 1;
+          }
+        }
+        fn_[block].insts.push_back(value);
+      }
+    }
   }
 
   void collect_writes_and_joins() {
