@@ -4,6 +4,7 @@
 
 #include "codegen/allocate/accumulators.h"
 #include "codegen/allocate/allocate.h"
+#include "codegen/allocate/pack_subdwords.h"
 #include "codegen/allocate/vcc.h"
 #include "codegen/combine/combine.h"
 #include "codegen/combine/pack_floats.h"
@@ -71,6 +72,7 @@ constexpr Pass kPasses[] = {
     {"number-whole-wave", number_whole_wave, ssa},
     {"settle-literals", settle_literals, ssa},
     {"place-accumulators", place_accumulators, ssa},
+    {"pack-subdwords", pack_subdwords, ssa, 1},
     {"spill", spill, ssa},
     {"schedule-reloads", schedule_reloads, spilled},
     {"allocate", allocate_registers, spilled},

@@ -34,8 +34,20 @@ bool has_op_sel(Op op, const InstInfo& row, Target target) {
   return !row.traits.has(clears_high_half);
 }
 
+/// Of the instructions with op_sel on gfx9, LLVM and Mesa agree only on these that a result in the low half
+/// keeps the upper one.
+bool keeps_high_half_on_gfx9(Op op) {
+  using enum Op;
+  return op == v_mad_f16 || op == v_mad_u16 || op == v_mad_i16 || op == v_fma_f16 || op == v_div_fixup_f16;
+}
+
 void specialise_halves(Op op, InstInfo& row, Target target) {
-  if (target.has(Feature::register_halves) || has_op_sel(op, row, target)) return;
+  if (target.has(Feature::register_halves)) return;
+  if (has_op_sel(op, row, target)) {
+    if (target.generation() == gfx9 && row.defs[0].halves && !keeps_high_half_on_gfx9(op))
+      row.traits.set(clears_high_half);
+    return;
+  }
   // Here a 16-bit result clears the upper half of its register. For these three on gfx9, AMD and LLVM
   // disagree on whether it does, so nothing may count on that.
   const bool is_sum_in_place = op == Op::v_mac_f16 || op == Op::v_madak_f16 || op == Op::v_madmk_f16;

@@ -10,20 +10,29 @@
 #include <set>
 
 #include "mir/contents.h"
+#include "mir/subdword.h"
 #include "mir/verify_parts.h"
 #include "support/format.h"
 
 namespace lanewise::mir {
 namespace {
 
-/// A register's code, or `kFirstSlot` plus a slot's number.
-using Cell = uint32_t;
-constexpr Cell kFirstSlot = isa::Reg::kEnd;
+constexpr uint32_t kFirstSlot = isa::Reg::kEnd;
 
-/// Sorted by cell. A cell that is not listed holds nothing.
+/// Some bytes of a register or a slot.
+struct Cell {
+  uint32_t number : 28;  ///< A register's code, or `kFirstSlot` plus a slot's number.
+  uint32_t mask : 4;
+
+  Cell(uint32_t code, Part part) : number(code), mask(part.mask()) {}
+  uint32_t key() const { return number << 4 | mask; }
+  bool overlaps(Cell other) const { return number == other.number && (mask & other.mask) != 0; }
+};
+
+/// Sorted by cell, and no two overlap. A cell that is not listed holds nothing.
 using Facts = std::vector<std::pair<Cell, Content>>;
 
-std::string describe(Cell cell) {
+std::string describe_whole(uint32_t cell) {
   if (cell >= kFirstSlot) return format_text("slot {}", cell - kFirstSlot);
   if (cell >= isa::Reg::kFirstAgpr) return format_text("a{}", cell - isa::Reg::kFirstAgpr);
   if (cell >= isa::Reg::kFirstVgpr) return format_text("v{}", cell - isa::Reg::kFirstVgpr);
@@ -31,22 +40,35 @@ std::string describe(Cell cell) {
   return format_text("s{}", cell);
 }
 
-Facts::const_iterator find(const Facts& facts, Cell cell) {
-  return std::ranges::lower_bound(facts, cell, {}, &Facts::value_type::first);
+std::string describe(Cell cell) {
+  const unsigned mask = cell.mask;
+  const std::string whole = describe_whole(cell.number);
+  if (mask == Part().mask()) return whole;
+  if (std::has_single_bit(mask)) return format_text("byte {} of {}", std::countr_zero(mask), whole);
+  return format_text("the {} half of {}", (mask & 1) != 0 ? "low" : "high", whole);
 }
+
+Facts::const_iterator find(const Facts& facts, Cell cell) {
+  return std::ranges::lower_bound(facts, cell.key(), {}, [](const auto& fact) { return fact.first.key(); });
+}
+
+/// The first fact about this register or slot, or a later one.
+Facts::const_iterator find(const Facts& facts, uint32_t number) { return find(facts, {number, {0, 0}}); }
 
 Content content_at(const Facts& facts, Cell cell) {
   const auto found = find(facts, cell);
-  return found != facts.end() && found->first == cell ? found->second : kNothing;
+  return found != facts.end() && found->first.key() == cell.key() ? found->second : kNothing;
 }
 
 void put(Facts& facts, Cell cell, Content content) {
   const auto found = facts.begin() + (find(facts, cell) - facts.begin());
-  if (found != facts.end() && found->first == cell) {
+  if (found != facts.end() && found->first.key() == cell.key()) {
     found->second = content;
-  } else {
-    facts.emplace(found, cell, content);
+    return;
   }
+  for (auto next = find(facts, cell.number); next != facts.end() && next->first.number == cell.number;)
+    next = next->first.overlaps(cell) ? facts.erase(next) : next + 1;
+  facts.emplace(find(facts, cell), cell, content);
 }
 
 bool names_exec(const Operand& operand) { return operand.is_register() && operand.reg == isa::kExec; }
@@ -130,7 +152,13 @@ class DataFlow {
   Cell slot(const Site& site, unsigned piece) const {
     const uint32_t number = site.inst->modifiers.offset + piece;
     site.require(number < (lanes_ ? fn_.storage.vgpr_slots : fn_.storage.sgpr_slots), "no such spill slot");
-    return kFirstSlot + number;
+    const Part part(site.inst->modifiers.byte_sel, part_of(fn_, site.inst->operands[0]).bytes);
+    site.require(part.byte % part.bytes == 0, "a part of a slot is misaligned");
+    return {kFirstSlot + number, part};
+  }
+
+  Cell cell_of(const Operand& operand, unsigned piece) const {
+    return {operand.reg.code + piece, part_of(fn_, operand)};
   }
 
   static void expect(const Site& site, const Facts& facts, Cell cell, Content wanted, BlockId from = {}) {
@@ -145,7 +173,7 @@ class DataFlow {
     for (const Operand& use : uses) {
       if (!use.is_values() || !follows(use)) continue;
       for (unsigned piece = 0; piece < use.dwords; ++piece)
-        expect(site, facts, use.reg.code + piece, contents_.of(use, piece));
+        expect(site, facts, cell_of(use, piece), contents_.of(use, piece));
     }
   }
 
@@ -153,8 +181,11 @@ class DataFlow {
     for (unsigned index = first_def; index < end_def; ++index) {
       const Operand& def = inst.def(index);
       if (!follows(def)) continue;
+      // What the instruction does to the rest of the register follows from its row, whatever its def says.
+      if (fn_.is_narrow(def) && !inst.is_pseudo())
+        put(facts, {def.reg.code, bytes_written(fn_, inst)}, kNothing);
       for (unsigned piece = 0; piece < def.dwords; ++piece)
-        put(facts, def.reg.code + piece, contents_.left_by(inst, index, piece));
+        put(facts, cell_of(def, piece), contents_.left_by(inst, index, piece));
     }
   }
 
@@ -231,7 +262,7 @@ class DataFlow {
       for (const Inst* phi : fn_[to].*list) {
         if (lives_on_lane_graph(fn_.bank(phi->def().value())) != lanes_) continue;
         const Site site{fn_, to, phi};
-        const Cell cell = list == &Block::phis ? phi->def().reg.code : slot(site, 0);
+        const Cell cell = list == &Block::phis ? cell_of(phi->def(), 0) : slot(site, 0);
         const EdgeList& sources = phi_sources(fn_, to, *phi);
         site.require(phi->use_count == sources.size(), "a phi needs one use for each predecessor");
         for (unsigned index = 0; index < sources.size(); ++index) {
@@ -280,16 +311,38 @@ void check_reserved(const Site& site, const Operand& operand) {
   }
 }
 
+/// An instruction must take its operands from where their values are.
+void check_parts(const Site& site) {
+  const Function& fn = site.fn;
+  const Inst& inst = *site.inst;
+  for (unsigned index = 0; index < inst.use_count; ++index) {
+    if (!fn.is_narrow(inst.use(index))) continue;
+    site.require((bytes_read(fn, inst, index).mask() & ~part_of(fn, inst.use(index)).mask()) == 0,
+                 "this reads bytes outside a narrow value");
+  }
+  for (const Operand& def : inst.defs()) {
+    if (!fn.is_narrow(def)) continue;
+    const Part written = bytes_written(fn, inst);
+    const bool is_placed =
+        inst.form != isa::Form::sdwa || part_of(inst.modifiers.dst_sel).byte == written.byte;
+    site.require(&def == inst.operands && is_placed && written.byte == def.byte &&
+                     written.bytes >= part_of(fn, def).bytes,
+                 "this does not write its result where the narrow value is");
+  }
+}
+
 void check_operands(const Site& site) {
   const Inst& inst = *site.inst;
-  std::vector<isa::Reg> written;
+  std::vector<unsigned> written;  // Bytes, counted over all registers.
   for (const Operand& def : inst.defs()) {
     check_reserved(site, def);
-    for (unsigned piece = 0; piece < def.values().size(); ++piece) written.push_back(def.reg + piece);
+    for (unsigned byte = 0; byte < def.values().size() * part_of(site.fn, def).bytes; ++byte)
+      written.push_back(def.reg.code * kRegisterBytes + def.byte + byte);
   }
   std::ranges::sort(written);
   site.require(std::ranges::adjacent_find(written) == written.end(), "two defs share a register");
   if (inst.is_pseudo() || inst.is(isa::Op::s_setpc_b64)) return;  // A return's further uses are its results.
+  if (site.fn.has_narrow_values) check_parts(site);
   for (const Operand& use : inst.uses().subspan(inst.info().use_count)) {
     site.require(!use.is_values() || !use.reg.is_vgpr() || use.reg == inst.def().reg,
                  "the value that this partly keeps is in another register");

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "isa/halves.h"
 #include "isa/inst.h"
 #include "mir/edge_list.h"
 #include "mir/footprint.h"
@@ -27,7 +28,7 @@ enum class Pseudo : uint8_t {
   start,
   /// One value. Its uses follow the block's lane predecessors or wave predecessors, as its bank does.
   phi,
-  /// All uses are read, then each def gets its use. One register each.
+  /// All uses are read, then each def gets its use. One register each, or a part of one.
   parallel_copy,
   /// The place of the copies for lanes that wait at `target` while the wave goes elsewhere. The use is a
   /// lane mask, with `neg` if it marks the other lanes; the def is a temporary lane mask. After allocation,
@@ -38,7 +39,8 @@ enum class Pseudo : uint8_t {
   /// Orders memory as its `access` says.
   fence,
   /// Copies its use to the spill slot `modifiers.offset`. SGPRs have slots of their own, AGPRs use the
-  /// VGPRs', and a VGPR's slot keeps the lanes that are off.
+  /// VGPRs', and a VGPR's slot keeps the lanes that are off. A narrow value takes the slot's bytes from
+  /// `modifiers.byte_sel` on.
   spill,
   /// Copies that slot to its def.
   reload,
@@ -149,7 +151,8 @@ struct Storage {
   uint32_t lds_room = 0;  ///< The bytes of LDS that spills may take.
   isa::Reg lds_address;
   isa::Reg slot_agprs;
-  /// No value uses these, one or on gfx908 two: what an AGPR cannot reach directly passes through them.
+  /// No value uses these, one or on gfx908 two: what an AGPR or a narrow value cannot reach directly passes
+  /// through them.
   isa::Reg spare_vgprs;
   /// The SGPR that holds the frame's address; off in a kernel, whose frame starts at 0.
   isa::Reg frame_base;
@@ -216,6 +219,7 @@ class Function {
   Events events;
   Location location;       ///< Given to each instruction that is created.
   bool allocated = false;  ///< Whether operands of kind `values` have their `reg`.
+  bool has_narrow_values = false;
 
   IdVector<BlockId, Block> blocks;
   IdVector<Value, ValueInfo> values;
@@ -225,11 +229,17 @@ class Function {
   Block& operator[](BlockId block) { return blocks[block]; }
   const Block& operator[](BlockId block) const { return blocks[block]; }
   Bank bank(Value value) const { return values[value].bank; }
+  bool is_narrow(Value value) const { return has_narrow_values && values[value].bytes < kRegisterBytes; }
+  bool is_narrow(const Operand& operand) const {
+    return has_narrow_values && operand.is_values() && is_narrow(operand.value());
+  }
 
   /// The value that `value` is a copy of, or itself.
   Value origin(Value value) const { return values[value].origin ? values[value].origin : value; }
 
   Value new_value(Bank bank) { return values.add({.bank = bank}); }
+  /// A value that only stands for `value`.
+  Value new_name(Value value) { return values.add({bank(value), values[value].bytes, origin(value)}); }
 
   /// An operand of new values.
   Operand new_values(Bank bank, unsigned dwords = 1);
@@ -269,7 +279,7 @@ class Function {
 
   /// Whether passes may choose the upper half of a register for one of the row's operands.
   bool may_use_upper_half(const isa::InstInfo& row, const isa::OperandInfo& place) const {
-    return place.halves && (row.format == isa::Format::vop3p || !target.has(Feature::tools_miss_halves));
+    return place.halves && (!target.has(Feature::tools_miss_halves) || isa::tools_read_halves(row));
   }
 
  private:

@@ -31,11 +31,14 @@ constexpr Bank bank_of(isa::Reg reg) {
   return reg.is_vgpr() ? Bank::vgpr : reg.is_agpr() ? Bank::agpr : reg == isa::kScc ? Bank::scc : Bank::sgpr;
 }
 
-/// A 16-bit value sits in the low half of a register whose upper half holds anything, unless an
-/// operand's `hi` selects the upper half. This model is the same on every generation.
+constexpr unsigned kRegisterBytes = 4;
+
+/// Selection puts a 16-bit value in the low half of a register whose upper half holds anything, and an
+/// operand's `hi` may select the upper half. That is the same on every generation.
 struct ValueInfo {
   Bank bank = Bank::vgpr;
-  uint8_t bytes = 4;
+  /// From `pack-subdwords` on, a VGPR value may be narrow: it takes one aligned half or byte of a register.
+  uint8_t bytes = kRegisterBytes;
   /// Set in a value that only stands for another: a reload, a constant made again, a phi that joins such
   /// copies, or a second copy in a tuple.
   Value origin;
@@ -135,6 +138,7 @@ class Operand {
   bool fixed : 1 = false;          ///< `reg` is given, not chosen by allocation.
   bool tied : 1 = false;           ///< A use that is in the first def's registers, besides what the row ties.
   bool early_clobber : 1 = false;  ///< A def that may share no register with a use.
+  uint8_t byte : 2 = 0;            ///< Where in `reg` a narrow value starts, once it is allocated.
 };
 static_assert(sizeof(Operand) == 16);
 

@@ -275,6 +275,7 @@ class Parser {
     do {
       Operand& operand = list.emplace_back(plain_operand(line));
       if (line.accept_attached("@")) operand.reg = parse_registers(line).reg;
+      if (line.accept_attached("+")) operand.byte = line.number_in(0, kRegisterBytes - 1);
       while (line.accept_attached(".")) {
         const auto* flag = find_named(words::operand_flags(), line.word());
         if (flag == nullptr) line.reject("unknown operand flag");
@@ -318,7 +319,8 @@ class Parser {
     if (seen_[value] != 0 && info.bank != static_cast<Bank>(bank)) line.reject("the value has another bank");
     seen_[value] = 1;
     info.bank = static_cast<Bank>(bank);
-    if (line.accept_attached("/")) info.bytes = line.number_in(1, 4);
+    if (line.accept_attached("/")) info.bytes = line.number_in(1, kRegisterBytes);
+    fn_.has_narrow_values |= info.bytes < kRegisterBytes;
     if (line.accept_attached("~")) info.origin = Value(line.number_in(0, value.index));
     return value;
   }

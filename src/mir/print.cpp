@@ -136,6 +136,7 @@ class Printer {
     if (operand.kind != Operand::Kind::physical && !operand.reg.is_off()) {
       text_ += '@';
       registers(operand.reg, 1);
+      if (operand.byte != 0) put("+{}", unsigned{operand.byte});
     }
     for (const auto& flag : words::operand_flags()) {
       if (flag.get(operand) != 0) put(".{}", flag.name);

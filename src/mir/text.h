@@ -9,13 +9,13 @@
 //     s_branch -> b1
 //
 // A value's letter is its bank: s, v, a, w (whole-wave VGPR) or c (SCC). `/2` after it gives its bytes,
-// `~` its origin and `@` its first register; `in_slot` marks a phi that has none.
-// Other operands are physical registers (v4, s[2:3], exec_lo), numbers, `off`
-// and a symbol's halves, low(index,addend) and high(index,addend); `:2` gives the dwords of a number or
-// of a register such as null. Brackets hold the fields that differ from their defaults, and a comment runs
-// from `;` to the end of its line. After `spill` the header lists ranges, as in `allocatable v0..v63`.
-// A line for each of `footprints` follows it, with `in` before each domain and `at` before each place.
-// If no block lists an edge, both graphs follow the branches.
+// `~` its origin and `@` its first register, with `+2` for a byte in that; `in_slot` marks a phi that has
+// none. Other operands are physical registers (v4, s[2:3], exec_lo), numbers, `off` and a symbol's halves,
+// low(index,addend) and high(index,addend); `:2` gives the dwords of a number or of a register such as null.
+// Brackets hold the fields that differ from their defaults, and a comment runs from `;` to the end of its
+// line. After `spill` the header lists ranges, as in `allocatable v0..v63`. A line for each of `footprints`
+// follows it, with `in` before each domain and `at` before each place. If no block lists an edge, both graphs
+// follow the branches.
 
 #include <string>
 #include <string_view>

@@ -53,6 +53,11 @@ void verify_operand(const Site& site, const Operand& operand) {
   for (const Value value : operand.values()) {
     site.require(value.index < fn.values.size(), "an operand names no value");
     site.require(file_of(fn.bank(value)) == file_of(fn.bank(operand.value())), "a tuple mixes banks");
+    const unsigned bytes = fn.values[value].bytes;
+    site.require(bytes == kRegisterBytes ||
+                     (bytes <= 2 && fn.bank(value) == Bank::vgpr && operand.dwords == 1 && !operand.fixed),
+                 "only a single VGPR that allocation chooses can be a half or a byte");
+    site.require(operand.byte % bytes == 0, "a part of a register is misaligned");
   }
   if (!operand.is_register() || is_in(fn, operand, Bank::scc)) return;
   if (fn.allocated || operand.fixed || !operand.is_values()) verify_placement(site, operand);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "isa/codec.h"
+#include "isa/halves.h"
 #include "object/describe.h"
 #include "object/write.h"
 #include "support/bits.h"
@@ -117,11 +118,16 @@ void label_branch_targets(std::vector<Line>& lines) {
   }
 }
 
-/// Where LLVM's assembler does not take .l by default, a register's name alone stands for its low half.
+/// Where LLVM's assembler does not take .l by default, a register's name alone stands for its low half, and
+/// op_sel chooses the other.
 std::string for_assembler(const isa::Issue& issue, Target target) {
   std::string text = isa::print(issue, target);
-  if (!target.has(Feature::tools_miss_halves) || text.find(".h") != std::string::npos) return text;
-  for (size_t place = 0; (place = text.find(".l", place)) != std::string::npos;) text.erase(place, 2);
+  if (!target.has(Feature::tools_miss_halves) ||
+      (text.find(".h") != std::string::npos && !isa::tools_read_halves(isa::info(issue.inst.op, target))))
+    return text;
+  for (const char* half : {".l", ".h"}) {
+    for (size_t place = 0; (place = text.find(half, place)) != std::string::npos;) text.erase(place, 2);
+  }
   return text;
 }
 

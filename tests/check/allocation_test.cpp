@@ -83,6 +83,38 @@ TEST(Allocation, ARemadeConstantEqualsItsOrigin) {
   }
 }
 
+/// Value 1 is in the low half of v1, and is read after `middle` has put value 2 somewhere.
+std::string verdict_around(std::string_view middle, std::string_view processor = "gfx1100") {
+  Function fn =
+      straight(format_text("%v1/2@v1 = parallel_copy %v0@v0\n{}\n%v3@v2 = v_cvt_f32_f16 %v1@v1", middle));
+  fn.target = {&processor_named(processor), 64};
+  return verdict(fn);
+}
+
+TEST(Allocation, KnowsWhatAnInstructionDoesToTheRestOfItsRegister) {
+  const auto lost = HasSubstr("the low half of v1 should hold value 1");
+  EXPECT_EQ(verdict_around("%v2/2@v1+2.hi = v_add_f16 %v0@v0, %v0@v0"), "right");
+  EXPECT_THAT(verdict_around("%v2/2@v1 = v_add_f16 %v0@v0, %v0@v0"), lost);
+  EXPECT_THAT(verdict_around("%v2/1@v1+1 = parallel_copy %v0@v0"), lost);
+  EXPECT_THAT(verdict_around("%v2@v1 = v_not_b32 %v0@v0"), lost);
+  const auto misplaced = HasSubstr("does not write its result where");
+  EXPECT_THAT(verdict_around("%v2/2@v1+2 = v_add_f16 %v0@v0, %v0@v0"), misplaced);
+  const std::string sdwa = "%v2/1@v1+3 = v_not_b32 %v0@v0 [form=sdwa dst_sel=3";
+  EXPECT_EQ(verdict_around(sdwa + " dst_unused=2]", "gfx900"), "right");
+  EXPECT_THAT(verdict_around(sdwa + "]", "gfx900"), misplaced);
+  const std::string load = "%v2/2@v1+2 = ds_load_u16_d16_hi %v0@v0";
+  EXPECT_EQ(verdict_around(load, "gfx900"), "right");
+  EXPECT_THAT(verdict_around(load, "gfx942"), misplaced) << "with SRAM ECC it writes the whole register";
+}
+
+TEST(Allocation, KeepsReadsWithinANarrowValue) {
+  const auto outside = HasSubstr("reads bytes outside");
+  EXPECT_EQ(verdict_around("%v2@v3 = v_bfe_u32 %v1@v1, 8, 8"), "right");
+  EXPECT_THAT(verdict_around("%v2@v3 = v_bfe_u32 %v1@v1, 8, 9"), outside);
+  EXPECT_THAT(verdict_around("%v2@v3 = v_cvt_f32_f16 %v1@v1.hi"), outside);
+  EXPECT_THAT(verdict_around("%v2@v3 = v_not_b32 %v1@v1"), outside);
+}
+
 TEST(Allocation, KeepsValuesOutOfReservedRegisters) {
   Function fn = straight("%v1@v9 = v_mov_b32 5");
   fn.storage.wave_vgprs = {isa::vgpr(9)};

@@ -10,6 +10,7 @@
 #include "driver/ir_runner.h"
 #include "emulator/emulator.h"
 #include "frontend/llvm/translate.h"
+#include "mir/builder.h"
 #include "mir/check_allocation.h"
 #include "mir/verify.h"
 #include "object/write.h"
@@ -23,16 +24,17 @@ using Random = std::mt19937;
 
 constexpr unsigned kLanes = 64, kVariables = 32;
 
-/// Nested ifs and loops over variables, of which the odd ones differ by lane.
+/// Nested ifs and loops over variables, of which the odd ones differ by lane. With `narrow`, those are bytes
+/// and halves.
 class Program {
  public:
-  explicit Program(unsigned seed) : random_(seed) {
+  Program(unsigned seed, bool narrow) : random_(seed), narrow_(narrow) {
     text_ =
         "target triple = \"amdgcn-amd-amdhsa\"\n"
         "define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %uniform) {\n"
         "%varying = call i32 @llvm.amdgcn.workitem.id.x()\n";
     for (unsigned i = 0; i < kVariables; ++i) {
-      text_ += format_text("%x{} = alloca i32, addrspace(5)\n", i);
+      text_ += format_text("%x{} = alloca i{}, addrspace(5)\n", i, bits_of(i));
       store(i, emit(format_text("mul i32 {}, {}", i % 2 != 0 ? "%varying" : "%uniform", random_() / 2)));
     }
     for (unsigned i = 0; i < 6; ++i) nest();
@@ -51,9 +53,14 @@ class Program {
     text_ += format_text("%t{} = {}\n", ++names_, operation);
     return format_text("%t{}", names_);
   }
-  std::string load(unsigned index) { return emit(format_text("load i32, ptr addrspace(5) %x{}", index)); }
-  void store(unsigned index, const std::string& value) {
-    text_ += format_text("store i32 {}, ptr addrspace(5) %x{}\n", value, index);
+  unsigned bits_of(unsigned index) const { return !narrow_ || index % 2 == 0 ? 32 : index % 8 == 1 ? 8 : 16; }
+  std::string load(unsigned index) {
+    const std::string value = emit(format_text("load i{}, ptr addrspace(5) %x{}", bits_of(index), index));
+    return bits_of(index) == 32 ? value : emit(format_text("zext i{} {} to i32", bits_of(index), value));
+  }
+  void store(unsigned index, std::string value) {
+    if (bits_of(index) != 32) value = emit(format_text("trunc i32 {} to i{}", value, bits_of(index)));
+    text_ += format_text("store i{} {}, ptr addrspace(5) %x{}\n", bits_of(index), value, index);
   }
   std::string mix(const std::string& left, const std::string& right) {
     return emit(format_text("add i32 {}, {}", emit(format_text("mul i32 {}, 77777", left)), right));
@@ -90,6 +97,7 @@ class Program {
   }
 
   Random random_;
+  bool narrow_;
   std::string text_;
   unsigned names_ = 0;
 };
@@ -132,11 +140,51 @@ bool change_slot(std::vector<mir::Inst*>& insts, size_t index, Random&) {
   return true;
 }
 
+/// Moves an operand of a copy, spill or reload to the other half of its register, or to another part of its
+/// slot.
+bool change_part(std::vector<mir::Inst*>& insts, size_t index, Random& random) {
+  mir::Inst& inst = *insts[index];
+  if (!is_copy(inst)) return false;
+  mir::Operand& operand = inst.operands[random() % (inst.def_count + inst.use_count)];
+  if (inst.modifiers.byte_sel != 0 && random() % 2 == 0) {
+    inst.modifiers.byte_sel = 0;
+    return true;
+  }
+  if (operand.byte == 0) return false;
+  operand.byte ^= 2;
+  return true;
+}
+
+/// Makes an instruction reach other bytes than those of its operand, or clear the rest of its result's
+/// register.
+bool change_selection(std::vector<mir::Inst*>& insts, size_t index, Random& random) {
+  mir::Inst& inst = *insts[index];
+  if (inst.is_pseudo() || inst.def_count + inst.use_count == 0) return false;
+  const unsigned chosen = random() % (inst.def_count + inst.use_count);
+  mir::Operand& operand = inst.operands[chosen];
+  if (operand.byte == 0) return false;
+  if (inst.form == isa::Form::sdwa && chosen == 0) {
+    inst.modifiers.dst_unused = isa::Unused::pad;
+  } else if (inst.form == isa::Form::sdwa) {
+    inst.modifiers.src0_sel = inst.modifiers.src1_sel = isa::Select::byte0;
+  } else if (inst.is(isa::Op::v_bfe_u32)) {
+    inst.use(1) = mir::Operand::constant(0);
+  } else {
+    return std::exchange(operand, mir::with_modifiers_of(operand, {})).hi;
+  }
+  return true;
+}
+
+/// Narrow values are reached in one way with SDWA, and in another with named halves.
+TargetChoice target_for(unsigned seed, bool narrow) {
+  return {&processor_named(narrow && seed % 4 < 2 ? "gfx1030" : "gfx1100"), 32U << seed % 2};
+}
+
 class Subject {
  public:
-  explicit Subject(unsigned seed)
-      : module_(frontend::translate_llvm(Program(seed).text(),
-                                         {.target = {&processor_named("gfx1100"), 32U << seed % 2}})) {
+  Subject(unsigned seed, bool narrow)
+      : module_(frontend::translate_llvm(Program(seed, narrow).text(), {.target = target_for(seed, narrow)})),
+        vgprs_(narrow ? 11 : 14) {
     const CompileOptions options;
     PassRunner runner(options);
     ModuleRunner(runner, module_).run_pipeline();
@@ -147,7 +195,7 @@ class Subject {
   mir::Function allocate() {
     ir::Analyses ir_analyses(module_.functions.front());
     mir::Function fn =
-        codegen::select(module_, module_.functions.front(), ir_analyses, {.sgprs = 20, .vgprs = 14});
+        codegen::select(module_, module_.functions.front(), ir_analyses, {.sgprs = 20, .vgprs = vgprs_});
     run_passes(fn, codegen::passes().first(passes_before_check()));
     return fn;
   }
@@ -178,6 +226,7 @@ class Subject {
   }
 
   ir::Module module_;
+  uint32_t vgprs_;
 };
 
 bool throws(void (*check)(const mir::Function&), const mir::Function& fn) {
@@ -197,11 +246,12 @@ void plant(mir::Function& fn, Fault fault, Random& random) {
   FAIL() << "the fault fits nowhere";
 }
 
-void expect_caught_or_harmless(Fault fault) {
+void expect_caught_or_harmless(Fault fault, bool narrow = false) {
   unsigned caught = 0, harmless = 0;
   for (unsigned seed = 0; seed < 10; ++seed) {
-    Subject subject(seed);
+    Subject subject(seed, narrow);
     mir::Function original = subject.allocate();
+    ASSERT_EQ(original.has_narrow_values, narrow) << "seed " << seed;
     mir::check_allocation(original);
     const std::vector<uint8_t> expected = subject.run(original);
     Random random(seed);
@@ -225,6 +275,10 @@ TEST(PlantedFaults, ChangedRegister) { expect_caught_or_harmless(change_register
 TEST(PlantedFaults, DroppedCopy) { expect_caught_or_harmless(drop_copy); }
 TEST(PlantedFaults, MisplacedCopy) { expect_caught_or_harmless(misplace_copy); }
 TEST(PlantedFaults, WrongSlot) { expect_caught_or_harmless(change_slot); }
+TEST(PlantedFaults, ChangedRegisterOfAPart) { expect_caught_or_harmless(change_register, true); }
+TEST(PlantedFaults, DroppedCopyOfAPart) { expect_caught_or_harmless(drop_copy, true); }
+TEST(PlantedFaults, WrongPart) { expect_caught_or_harmless(change_part, true); }
+TEST(PlantedFaults, WrongSelection) { expect_caught_or_harmless(change_selection, true); }
 
 }  // namespace
 }  // namespace lanewise

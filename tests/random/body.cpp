@@ -74,7 +74,7 @@ class BodyMaker {
       if (dice_.percent(25)) {
         b_.load_step();
       } else {
-        const Type type = dice_.percent(60) ? kWord : b_.number_type().element();
+        const Type type = dice_.percent(recipe_.held_word_percent) ? kWord : b_.number_type().element();
         const char* operation = type.is_float() ? "fadd" : dice_.among({"add", "sub", "xor", "mul"});
         b_.publish(b_.binary(operation, b_.pick_variable(type), b_.pick(type)));
       }

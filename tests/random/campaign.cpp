@@ -58,7 +58,8 @@ Program generate_for(const Campaign& campaign, uint64_t seed) {
   const std::vector<std::string>& names = campaign.processors;
   const Processor& processor =
       names.empty() ? processors()[seed % processors().size()] : processor_named(names[seed % names.size()]);
-  Program program = generate(seed, {&processor, campaign.caps, campaign.stack});
+  const bool narrow = Dice(seed << 32).percent(campaign.narrow_percent);
+  Program program = generate(seed, {&processor, campaign.caps, campaign.stack, narrow});
   program.reassembles = Dice(-seed).percent(campaign.reassemble_percent);
   return program;
 }

@@ -12,6 +12,7 @@ struct Campaign {
   std::vector<std::string> processors;  ///< They take turns by seed. Empty for all.
   bool caps = true;
   bool stack = true;
+  unsigned narrow_percent = 15;     ///< The share with `Features::narrow`.
   unsigned reassemble_percent = 5;  ///< The share whose assembly text goes through llvm-mc.
   bool shrink = false;
   bool save_all = false;

@@ -13,6 +13,7 @@ class Generator {
   Program make() {
     choose_options();
     choose_recipe();
+    if (features_.narrow) crowd_with_narrow_values();
     if (dice_.percent(18)) {
       for (unsigned count = dice_.between(1, 2); count > 0; --count) add_callees();
     }
@@ -71,6 +72,18 @@ class Generator {
     recipe_.uniform_percent = dice_.among({10, 30, 50, 70, 90});
     recipe_.memory_percent = dice_.among({0, 10, 25, 50});
     for (unsigned i = 0; i < recipe_.window; ++i) program_.table += format_text("\\{:02X}", dice_.below(256));
+  }
+
+  void crowd_with_narrow_values() {
+    const std::array narrow{integer(8), integer(8), integer(16), floating(16)};
+    recipe_.types.resize(std::min<size_t>(recipe_.types.size(), 2));
+    for (unsigned count = 0; count < 6; ++count) recipe_.types.push_back(narrow[dice_.below(narrow.size())]);
+    recipe_.uniform_percent = 10;
+    recipe_.held_word_percent = 10;
+    size_ = {dice_.between(2, 6), 6, dice_.among({4U, 16U, 40U}), dice_.between(16, 70)};
+    CompileOptions& options = program_.options;
+    options.optimization_level = dice_.between(1, 3);
+    if (features_.caps) options.max_vgprs = dice_.between(16, 20);
   }
 
   Size random_size() {

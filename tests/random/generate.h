@@ -7,8 +7,9 @@ namespace lanewise::random {
 
 struct Features {
   const Processor* processor;
-  bool caps = true;   ///< Register caps, and spills to LDS.
-  bool stack = true;  ///< Indirect and recursive calls, and dynamic `alloca`.
+  bool caps = true;     ///< Register caps, and spills to LDS.
+  bool stack = true;    ///< Indirect and recursive calls, and dynamic `alloca`.
+  bool narrow = false;  ///< Mostly bytes and halves that differ by lane, more than a tight cap has registers.
 };
 
 /// A program without undefined behaviour, with its options and its launch.

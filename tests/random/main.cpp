@@ -14,6 +14,8 @@ int main(int argc, char** argv) try {
       ->delimiter(',');
   app.add_flag("--caps,!--no-caps", campaign.caps, "Cap the registers of most programs");
   app.add_flag("--stack,!--no-stack", campaign.stack, "Use indirect and recursive calls, and dynamic alloca");
+  app.add_option("--narrow", campaign.narrow_percent,
+                 "The percentage of programs that hold many bytes and halves under a tight cap");
   app.add_option("--reassemble", campaign.reassemble_percent,
                  "The percentage of programs whose text llvm-mc must assemble to the same code");
   CLI::Option* out = app.add_option("--out-dir", campaign.directory, "Save each failure here, as SEED.ll");

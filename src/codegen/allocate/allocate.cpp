@@ -4,6 +4,7 @@
 
 #include "codegen/allocate/assigner.h"
 #include "codegen/allocate/edges.h"
+#include "codegen/allocate/reach.h"
 #include "mir/walk.h"
 #include "target/model/registers.h"
 #include "target/occupancy.h"
@@ -90,6 +91,7 @@ mir::Preserved allocate_registers(mir::Function& fn, mir::Analyses& analyses) {
   const Boundaries boundaries = Assigner(fn, demand, file).run();
   fn.allocated = true;
   connect_edges(fn, demand.live, boundaries);
+  if (fn.has_narrow_values) aim_at_parts(fn);
   if (fn.allocatable.reserved_vgprs() != 0) place_reserved_vgprs(fn);
   fn.allocatable = {};
   return {};

@@ -39,6 +39,7 @@ void Assigner::assign_block(BlockId block) {
   find_last_uses(block);
   inherit(block);
   assign_phis(block);
+  boundaries_.in[block] = places_of(live_.in[block]);
 
   std::vector<Inst*>& insts = fn_[block].insts;
   std::vector<Inst*> assigned;
@@ -46,18 +47,20 @@ void Assigner::assign_block(BlockId block) {
   for (Inst* inst : insts) {
     ++now_;
     assign(*inst);
-    if (Inst* copy = moves_.empty() ? nullptr : take_moves()) assigned.push_back(copy);
+    if (Inst* copy = moves_.empty() && part_moves_.empty() ? nullptr : take_moves()) assigned.push_back(copy);
     assigned.push_back(inst);
   }
   insts = std::move(assigned);
 
-  boundaries_.out[block] = registers_of(live_.out[block]);
+  boundaries_.out[block] = places_of(live_.out[block]);
 }
 
-std::vector<Reg> Assigner::registers_of(std::span<const Value> values) const {
-  std::vector<Reg> registers(values.size());
-  std::ranges::transform(values, registers.begin(), [&](Value value) { return assignments_[value].reg; });
-  return registers;
+std::vector<Place> Assigner::places_of(std::span<const Value> values) const {
+  std::vector<Place> places(values.size());
+  std::ranges::transform(values, places.begin(), [&](Value value) {
+    return fn_.is_narrow(value) ? place_of(value) : Place{assignments_[value].reg};
+  });
+  return places;
 }
 
 void Assigner::find_last_uses(BlockId block) {
@@ -77,21 +80,26 @@ void Assigner::find_last_uses(BlockId block) {
 void Assigner::inherit(BlockId block) {
   for (const Bank graph : {Bank::sgpr, Bank::vgpr}) {
     const mir::EdgeList& sources = mir::predecessors_for(fn_[block], graph);
-    if (sources.empty() || sources[0].index + 1 == block.index) continue;
-    const Reg* reg = boundaries_.out[sources[0]].data();
+    if (sources.empty() || (sources[0].index + 1 == block.index && !fn_.has_narrow_values)) continue;
+    const Place* place = boundaries_.out[sources[0]].data();
     // What is in no register has `kOff`, which counts as a VGPR here.
     for (const Value value : live_.out[sources[0]]) {
-      Reg& place = assignments_[value].reg;
-      place = reg->is_scalar() == (graph == Bank::sgpr) ? *reg : place;
-      ++reg;
+      Assignment& assignment = assignments_[value];
+      assignment.reg = place->reg.is_scalar() == (graph == Bank::sgpr) ? place->reg : assignment.reg;
+      assignment.byte = place->byte;
+      ++place;
     }
   }
   file_.clear();
+  for (Host& host : hosts_) host.is_open = false;
   for (const Value value : live_.in[block]) {
-    if (RegisterFile::holds(fn_.bank(value))) file_.occupy(assignments_[value].reg, value);
+    if (fn_.is_narrow(value)) {
+      lodge(value, arrival_of(value));
+    } else if (RegisterFile::holds(fn_.bank(value))) {
+      file_.occupy(assignments_[value].reg, value);
+    }
   }
   if (timeline_.latch_of(block)) move_to_plan(block);
-  boundaries_.in[block] = registers_of(live_.in[block]);
 }
 
 /// A move within a loop has to be undone on the back edge, so those that are foreseen happen on the way in.
@@ -99,7 +107,9 @@ void Assigner::move_to_plan(BlockId header) {
   // Where the plan covers the loop, all that is off it makes way first.
   std::vector<Value> lifted;
   for (const Value value : live_.in[header]) {
-    if (!is_planned_ || !mir::lives_on_lane_graph(fn_.bank(value)) || !is_off_plan(value)) continue;
+    if (!is_planned_ || !mir::lives_on_lane_graph(fn_.bank(value)) || fn_.is_narrow(value) ||
+        !is_off_plan(value))
+      continue;
     file_.release(assignments_[value].reg);
     lifted.push_back(value);
   }
@@ -107,7 +117,7 @@ void Assigner::move_to_plan(BlockId header) {
   for (const Value value : live_.in[header]) {
     Reg wanted = preferences_.destination(value);
     if (wanted.is_off()) wanted = preferences_.home(value);
-    if (!file_.free().has(wanted)) continue;
+    if (!file_.free().has(wanted) || fn_.is_narrow(value)) continue;
     if (is_placed(value)) file_.release(assignments_[value].reg);
     put(value, wanted);
   }
@@ -118,19 +128,26 @@ void Assigner::move_to_plan(BlockId header) {
 
 void Assigner::assign_phis(BlockId block) {
   const std::vector<Inst*>& phis = fn_[block].phis;
+  const auto is_waiting = [&](const Inst* phi) {
+    return phi->def().reg.is_off() && !fn_.is_narrow(phi->def());
+  };
   const auto define_if_free = [&](Inst* phi, Reg reg) {
-    if (phi->def().reg.is_off() && file_.free().has(reg)) define(phi->def(), reg);
+    if (is_waiting(phi) && file_.free().has(reg)) define(phi->def(), reg);
   };
   for (Inst* phi : phis) define_if_free(phi, preferences_.home(phi->def().value()));
   // Failing the plan, they stay where the first edge brings them.
   for (Inst* phi : phis) {
     if (phi->use(0).is_values()) define_if_free(phi, assignments_[phi->use(0).value()].reg);
   }
+  if (fn_.has_narrow_values) assign_narrow_phis(block);
   for (Inst* phi : phis) {
-    if (phi->def().reg.is_off()) define_if_free(phi, preferences_.choose(phi->def(), now_));
-    LW_ASSERT(!phi->def().reg.is_off());
+    if (is_waiting(phi)) define_if_free(phi, preferences_.choose(phi->def(), now_));
+    LW_ASSERT(!is_waiting(phi));
   }
-  for (const Inst* phi : phis) release_dying(phi->defs());
+  for (const Inst* phi : phis) {
+    if (fn_.has_narrow_values) finish_parts(phi->defs());
+    release_dying(phi->defs());
+  }
 }
 
 void Assigner::define(Operand& def, Reg first) {
@@ -164,7 +181,7 @@ Reg Assigner::choose_def(const Inst& inst, const Operand& def) {
 }
 
 bool Assigner::assign_def(Inst& inst, Operand& def) {
-  if (!takes_registers(def)) return true;
+  if (!takes_registers(def)) return !fn_.is_narrow(def) || assign_part(def);
   Reg chosen = choose_def(inst, def);
   if (chosen.is_off()) chosen = make_room(inst, def, def.fixed ? def.reg : isa::kOff);
   if (chosen.is_off()) return false;
@@ -212,6 +229,7 @@ void Assigner::assign(Inst& inst) {
       operand.reg = isa::kScc;
     }
   }
+  if (fn_.has_narrow_values) finish_parts(inst.all_operands());
   release_dying(inst.defs());
 }
 
@@ -220,10 +238,18 @@ Inst* Assigner::take_moves() {
   std::vector<Operand> uses;
   for (const Move& move : moves_) {
     if (move.from == assignments_[move.value].reg && move.value == move.source) continue;
+    if (assignments_[move.value].host != kNoHost) continue;  // Its guests move instead.
     defs.emplace_back(move.value).reg = assignments_[move.value].reg;
     uses.emplace_back(move.source).reg = move.from;
   }
+  for (const auto& [value, from] : part_moves_) {
+    assignments_[value].is_noted = false;
+    if (from == place_of(value)) continue;
+    place_of(value).give_to(defs.emplace_back(value));
+    from.give_to(uses.emplace_back(value));
+  }
   moves_.clear();
+  part_moves_.clear();
   fn_.events[Event::moves] += defs.size();
   return defs.empty() ? nullptr : fn_.create(mir::Pseudo::parallel_copy, defs, uses);
 }

@@ -48,6 +48,18 @@ void absorb(LiveRange& range, LiveRange other) {
   }
 }
 
+/// The times at which either is live.
+LiveRange united(const LiveRange& left, const LiveRange& right) {
+  LiveRange both;
+  std::ranges::merge(left, right, std::back_inserter(both), {}, &Segment::start, &Segment::start);
+  LiveRange range;
+  for (const Segment segment : both) {
+    if (range.empty() || range.back().end < segment.start) range.push_back(segment);
+    range.back().end = std::max(range.back().end, segment.end);
+  }
+  return range;
+}
+
 /// A use that wants particular registers.
 struct Affinity {
   enum class Kind : uint8_t { tied, phi, tuple, accumulator };
@@ -83,7 +95,9 @@ bool may_replace(const mir::Function& fn, const Inst& inst, const Operand& use) 
   const bool is_sum =
       (inst.is(v_fma_f32) || inst.is(v_fma_f16) || inst.is(v_fma_f64)) && &use == &inst.use(2);
   const bool is_move = (inst.is(v_mov_b32) || inst.is(s_mov_b32)) && inst.form == isa::Form::native;
-  return (is_sum || is_move) && inst.def().is_values() && fn.bank(use.value()) == fn.bank(inst.def().value());
+  return (is_sum || is_move) && inst.def().is_values() &&
+         fn.bank(use.value()) == fn.bank(inst.def().value()) &&
+         fn.values[use.value()].bytes == fn.values[inst.def().value()].bytes;
 }
 
 }  // namespace
@@ -222,6 +236,40 @@ bool Bundles::merge(Position left, Position right) {
 bool Bundles::join(Value left, Value right) {
   const Position first = need_home(left);
   return merge(first, need_home(right));
+}
+
+/// Those of one width that start one after another go together, if their lives overlap.
+void Bundles::share_registers() {
+  std::vector<uint8_t> widths(bundles_.size(), mir::kRegisterBytes);
+  for (const Value value : members_.ids()) {
+    if (const Position position = home(value)) widths[position.bundle] = fn_.values[value].bytes;
+  }
+  std::vector<std::tuple<unsigned, uint32_t, uint32_t>> narrow;  // The width, the start and the bundle.
+  for (uint32_t index = 0; index < bundles_.size(); ++index) {
+    if (widths[index] < mir::kRegisterBytes)
+      narrow.emplace_back(widths[index], bundles_[index].hull().start, index);
+  }
+  std::ranges::sort(narrow);
+  std::vector<std::pair<uint32_t, uint8_t>> places(
+      bundles_.size());  // The bundle that it joins, and the byte.
+  uint32_t open = 0;
+  unsigned filled = mir::kRegisterBytes;
+  for (const auto& [width, start, index] : narrow) {
+    if (filled == mir::kRegisterBytes || width != widths[open] || bundles_[open].hull().end <= start) {
+      open = index;
+      filled = 0;
+    }
+    bundles_[open].ranges[0] = united(bundles_[open].ranges[0], bundles_[index].ranges[0]);
+    bundles_[open].is_chain = false;
+    places[index] = {open, filled};
+    filled += width;
+  }
+  for (const Value value : members_.ids()) {
+    if (const Position position = home(value)) members_[value].byte = places[position.bundle].second;
+  }
+  for (const auto& [width, start, index] : narrow) {
+    if (places[index].first != index) bundles_[index] = {.parent = places[index].first};
+  }
 }
 
 void Bundles::form_tuple(const Operand& use, uint32_t time) {

@@ -62,6 +62,10 @@ class Bundles {
   Position destination(mir::Value value) { return resolve(members_[value].destination); }
   /// A value's home, in a new bundle of its def if it has none.
   Position need_home(mir::Value value);
+  /// Joins the bundles of narrow values in twos and fours, which then share a register.
+  void share_registers();
+  /// Where in its home a narrow value starts.
+  uint8_t byte_of(mir::Value value) const { return members_[value].byte; }
   std::vector<Bundle>& all() { return bundles_; }
 
  private:
@@ -69,6 +73,7 @@ class Bundles {
     Position home;
     Position destination;
     bool is_wanted_at_home = false;
+    uint8_t byte = 0;
   };
 
   Position resolve(Position& position);

@@ -112,7 +112,7 @@ void Assigner::compact(Inst& inst, Bank bank, std::span<const Value> live) {
         {&inst.operands[use.use - inst.operands], use.frees ? Needs::reading : Needs::both, use.copied});
   }
   for (Operand& def : inst.defs().subspan(tied_ != nullptr ? 1 : 0)) {
-    if (def.is_values() && fn_.bank(def.value()) == bank)
+    if (takes_registers(def) && fn_.bank(def.value()) == bank)
       items.push_back({&def, def.early_clobber ? Needs::both : Needs::writing, 0, true});
   }
   std::vector<Operand> singles(constraints.dying_singles.begin(), constraints.dying_singles.end());
@@ -162,8 +162,10 @@ void Assigner::compact(Inst& inst, Bank bank, std::span<const Value> live) {
 
 void Assigner::compact(Inst& inst) {
   ++fn_.events[Event::compactions];
-  const std::vector<Value> live = roll_back(inst);
+  std::vector<Value> live = roll_back(inst);
+  if (fn_.has_narrow_values) compact_parts(inst, live);
   for (const Bank bank : RegisterFile::kBanks) compact(inst, bank, live);
+  count_compacted_parts();
   release_dying(inst.uses());
   for (Operand& def : inst.defs()) {
     if (takes_registers(def))

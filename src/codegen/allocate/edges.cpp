@@ -8,7 +8,6 @@
 namespace lanewise::codegen {
 namespace {
 
-using isa::Reg;
 using mir::Bank;
 using mir::BlockId;
 using mir::Inst;
@@ -31,7 +30,7 @@ class Connector {
         live_(live),
         boundaries_(boundaries),
         timeline_(fn),
-        registers_(fn.values.size()),
+        places_(fn.values.size()),
         wave_links_(fn, Bank::sgpr),
         lane_links_(fn, Bank::vgpr) {}
 
@@ -53,8 +52,8 @@ class Connector {
   void carry(Edge& edge, Operand def, Operand use) {
     if (use.is_off()) return;
     if (use.is_values()) {
-      use.reg = registers_[use.value()];
-      if (use.reg == def.reg) return;
+      places_[use.value()].give_to(use);
+      if (Place::of(use) == Place::of(def)) return;
     }
     edge.defs.push_back(def);
     edge.uses.push_back(use);
@@ -62,22 +61,23 @@ class Connector {
 
   void find_copies(Edge& edge) {
     const std::span<const mir::Value> values = live_.in[edge.target];
-    const std::vector<Reg>& expected = boundaries_.in[edge.target];
-    // A block starts from its first edge, and only a loop's header moves values on the way in.
-    const bool is_inherited = edge.index == 0 && !timeline_.latch_of(edge.target);
+    const std::vector<Place>& expected = boundaries_.in[edge.target];
+    // A block starts from its first edge, and values move on the way in only at a loop's header, or to
+    // pack narrow ones.
+    const bool is_inherited = edge.index == 0 && !timeline_.latch_of(edge.target) && !fn_.has_narrow_values;
     for (size_t i = 0; i < values.size() && !is_inherited; ++i) {
-      if (registers_[values[i]] == expected[i] || !travels_on(edge, values[i])) continue;
+      if (places_[values[i]] == expected[i] || !travels_on(edge, values[i])) continue;
       Operand def(values[i]);
-      def.reg = expected[i];
+      expected[i].give_to(def);
       carry(edge, def, Operand(values[i]));
     }
     for (const Inst* phi : fn_[edge.target].phis) {
       if (!travels_on(edge, phi->def().value())) continue;
       Operand& use = phi->use(edge.index);
       Operand def = use.is_values() ? use : phi->def();
-      def.reg = phi->def().reg;
+      Place::of(phi->def()).give_to(def);
       carry(edge, def, use);
-      if (use.is_values()) use.reg = def.reg;
+      if (use.is_values()) Place::of(def).give_to(use);
     }
   }
 
@@ -87,13 +87,13 @@ class Connector {
     const std::span<const mir::Value> values = live_.in[edge.target];
     for (size_t i = 0; i < values.size(); ++i) {
       if (!travels_on(edge, values[i])) continue;
-      needed.add(boundaries_.in[edge.target][i]);
-      needed.add(registers_[values[i]]);
+      needed.add(boundaries_.in[edge.target][i].reg);
+      needed.add(places_[values[i]].reg);
     }
     for (const Inst* phi : fn_[edge.target].phis) {
       if (!travels_on(edge, phi->def().value())) continue;
       needed.add(phi->def().reg);
-      if (const Operand& use = phi->use(edge.index); use.is_values()) needed.add(registers_[use.value()]);
+      if (const Operand& use = phi->use(edge.index); use.is_values()) needed.add(places_[use.value()].reg);
     }
     return needed;
   }
@@ -179,7 +179,7 @@ class Connector {
 
   void connect(BlockId block) {
     for (size_t i = 0; i < live_.out[block].size(); ++i)
-      registers_[live_.out[block][i]] = boundaries_.out[block][i];
+      places_[live_.out[block][i]] = boundaries_.out[block][i];
     edges_.clear();
     for (const Bank bank : {Bank::sgpr, Bank::vgpr}) {
       for (const mir::Link& link : (bank == Bank::sgpr ? wave_links_ : lane_links_)[block]) {
@@ -202,7 +202,7 @@ class Connector {
   const mir::Liveness& live_;
   const Boundaries& boundaries_;
   mir::Timeline timeline_;
-  IdVector<mir::Value, Reg> registers_;
+  IdVector<mir::Value, Place> places_;
   mir::Links wave_links_;
   mir::Links lane_links_;
   std::vector<Edge> edges_;

@@ -45,6 +45,7 @@ Preferences::Preferences(const mir::Function& fn, const mir::Demand& demand, con
       });
     }
   }
+  if (fn.has_narrow_values) bundles_.share_registers();
   const uint32_t end_of_time = timeline.end(mir::BlockId(fn.blocks.size() - 1)) + 1;
   for (const Bank bank : RegisterFile::kBanks)
     reservations_[static_cast<size_t>(bank)] =
@@ -133,6 +134,10 @@ Reg Preferences::least_wanted(Bank bank, const BankMask& free, unsigned dwords, 
 
 uint32_t Preferences::end_of(Value value) const {
   return intervals_.knows(value) ? intervals_.end(value) : 0;
+}
+
+BankMask Preferences::promised(Value value, uint32_t now) const {
+  return reservations_[static_cast<size_t>(Bank::vgpr)].during({now, std::max(now + 1, end_of(value))});
 }
 
 Reg Preferences::choose(const Operand& def, uint32_t now, Reg conflict) {

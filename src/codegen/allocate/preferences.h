@@ -17,6 +17,11 @@ class Preferences {
 
   /// Where the plan has a value defined, or `isa::kOff`.
   isa::Reg home(mir::Value value);
+  /// Likewise for a narrow value.
+  Place home_part(mir::Value value) { return {home(value), bundles_.byte_of(value)}; }
+  /// The VGPRs that the plan wants at some time from `now` to a value's end.
+  BankMask promised(mir::Value value, uint32_t now) const;
+  uint32_t end_of(mir::Value value) const;
   /// Whether the plan has a value defined as a piece of a tuple.
   bool is_in_tuple(mir::Value value);
   bool is_left_out(mir::Value value);
@@ -38,7 +43,6 @@ class Preferences {
   isa::Reg least_wanted(mir::Bank bank, const BankMask& free, unsigned dwords, Segment interval,
                         isa::Reg conflict = isa::kOff);
   isa::Reg best_for_pairing(const BankMask& open, Segment interval, isa::Reg conflict);
-  uint32_t end_of(mir::Value value) const;
 
   const mir::Function& fn_;
   const RegisterFile& file_;

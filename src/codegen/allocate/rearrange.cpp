@@ -40,7 +40,7 @@ bool Assigner::in_place(const Inst& inst, const Operand& use) const {
 Value Assigner::add_copy(Value value) {
   const Reg from = note_move(value);
   const Value source = std::ranges::find(moves_, value, &Move::value)->source;
-  const Value copy = fn_.values.add({.bank = fn_.bank(value), .origin = fn_.origin(value)});
+  const Value copy = fn_.new_name(value);
   assignments_.push_back({.last_use = now_});
   moves_.push_back({copy, source, from});
   return copy;
@@ -57,6 +57,7 @@ void Assigner::replace_use(Inst& inst, Operand& use, std::span<const Value> piec
 }
 
 Reg Assigner::note_move(Value value) {
+  if (const uint16_t host = assignments_[value].host; host != kNoHost) note_guests(hosts_[host]);
   const auto known = std::ranges::find(moves_, value, &Move::value);
   return known != moves_.end() ? known->from
                                : moves_.emplace_back(value, value, assignments_[value].reg).from;
@@ -190,7 +191,7 @@ bool Assigner::evict(const Inst& inst, Reg reg, const RegisterSet& unavailable, 
   if (const Reg target = preferences_.eviction_target(value, now_, unavailable); !target.is_off())
     return move_to(target);
   for (const Operand& use : inst.uses()) {
-    if (!use.is_values() || fn_.bank(use.value()) != bank) continue;
+    if (!takes_registers(use) || fn_.bank(use.value()) != bank) continue;
     const Reg target = assignments_[use.value()].reg;
     if (!file_.free().has(target) || locked.has(target)) continue;
     note_move(use.value());
@@ -210,7 +211,7 @@ bool Assigner::is_worth_clearing(const Inst& inst, const Operand& def, Reg first
     return false;
   unsigned needed = def.dwords;
   for (const Operand& operand : inst.all_operands()) {
-    if (&operand == &def || !operand.is_values() || fn_.bank(operand.value()) != bank) continue;
+    if (&operand == &def || !takes_registers(operand) || fn_.bank(operand.value()) != bank) continue;
     for (const Value value : operand.values()) {
       const Reg reg = assignments_[value].reg;
       const bool is_inside = reg >= first && reg < first + def.dwords;

@@ -12,6 +12,19 @@ namespace lanewise::codegen {
 using mir::BankMask;
 using mir::RegisterSet;
 
+/// A register, or where in one a narrow value starts.
+struct Place {
+  isa::Reg reg;
+  uint8_t byte = 0;
+
+  bool operator==(const Place&) const = default;
+  static Place of(const mir::Operand& operand) { return {operand.reg, operand.byte}; }
+  void give_to(mir::Operand& operand) const {
+    operand.reg = reg;
+    operand.byte = byte;
+  }
+};
+
 /// The registers from which `dwords` in a row are all in `open`.
 inline BankMask runs_in(BankMask open, unsigned dwords) {
   for (unsigned length = 1; length < dwords;) {

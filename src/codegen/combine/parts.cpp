@@ -5,8 +5,8 @@
 #include "codegen/combine/bytes.h"
 #include "codegen/combine/folds.h"
 #include "isa/rules.h"
+#include "mir/subdword.h"
 #include "target/model/byte_permute.h"
-#include "target/model/wait_counters.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -15,37 +15,13 @@ using isa::DataType;
 using isa::Op;
 using isa::Select;
 using mir::Inst;
+using mir::NarrowAccess;
 using mir::Operand;
 
-struct NarrowAccess {
-  Op plain;
-  Op low;  ///< Of a load: it keeps the other half.
-  Op high;
-  uint8_t bytes;
-};
-
-// clang-format off
-constexpr NarrowAccess kNarrowAccesses[] = {
-    {Op::ds_load_u16, Op::ds_load_u16_d16, Op::ds_load_u16_d16_hi, 2},
-    {Op::global_load_u16, Op::global_load_d16_b16, Op::global_load_d16_hi_b16, 2},
-    {Op::buffer_load_u16, Op::buffer_load_d16_b16, Op::buffer_load_d16_hi_b16, 2},
-    {Op::scratch_load_u16, Op::scratch_load_d16_b16, Op::scratch_load_d16_hi_b16, 2},
-    {Op::ds_store_b16, Op::count, Op::ds_store_b16_d16_hi, 2},
-    {Op::flat_store_b16, Op::count, Op::flat_store_d16_hi_b16, 2},
-    {Op::global_store_b16, Op::count, Op::global_store_d16_hi_b16, 2},
-    {Op::buffer_store_b16, Op::count, Op::buffer_store_d16_hi_b16, 2},
-    {Op::scratch_store_b16, Op::count, Op::scratch_store_d16_hi_b16, 2},
-    {Op::ds_store_b8, Op::count, Op::ds_store_b8_d16_hi, 1},
-    {Op::flat_store_b8, Op::count, Op::flat_store_d16_hi_b8, 1},
-    {Op::global_store_b8, Op::count, Op::global_store_d16_hi_b8, 1},
-    {Op::buffer_store_b8, Op::count, Op::buffer_store_d16_hi_b8, 1},
-    {Op::scratch_store_b8, Op::count, Op::scratch_store_d16_hi_b8, 1},
-};
-// clang-format on
-
 const NarrowAccess* narrow_access(const Inst& inst) {
-  const NarrowAccess* found = std::ranges::find(kNarrowAccesses, inst.op, &NarrowAccess::plain);
-  return found == std::end(kNarrowAccesses) || inst.verbatim || inst.waterfall != 0 ? nullptr : found;
+  const NarrowAccess* found = mir::narrow_access(inst.op);
+  return found == nullptr || found->plain != inst.op || inst.verbatim || inst.waterfall != 0 ? nullptr
+                                                                                             : found;
 }
 
 std::optional<Bytes> bypassed_bytes(const Rewriter& rewriter, const Operand& use) {
@@ -83,13 +59,11 @@ bool has_narrow_use(const isa::InstInfo& row) {
 }
 
 bool convert_byte(Rewriter& rewriter, Inst& inst) {
-  constexpr std::array kByByte{Op::v_cvt_f32_ubyte0, Op::v_cvt_f32_ubyte1, Op::v_cvt_f32_ubyte2,
-                               Op::v_cvt_f32_ubyte3};
   if (!converts_integer(inst.op)) return false;
   const std::optional<Bytes> bytes = trace_bytes(rewriter, inst.use(0));
   return bytes && is_run(*bytes, 0, 1) && is_zero_from(*bytes, 1) &&
-         rewriter.replace(inst,
-                          {.op = kByByte[(*bytes)[0].index], .uses = std::array{Operand((*bytes)[0].value)}});
+         rewriter.replace(inst, {.op = mir::kByteConversions[(*bytes)[0].index],
+                                 .uses = std::array{Operand((*bytes)[0].value)}});
 }
 
 /// A 24-bit multiply extends its factors itself.
@@ -180,16 +154,12 @@ bool use_sdwa(Rewriter& rewriter, Inst& inst) {
                                  .modifiers = modifiers});
 }
 
-/// The 16-bit load that only this operand reads, in any block.
+/// The narrow load that only this operand reads, in any block.
 Inst* sole_load(const Rewriter& rewriter, const Operand& use) {
   const mir::Definition& definition = rewriter.definition(use.value());
   const NarrowAccess* access = definition.uses == 1 ? narrow_access(*definition.inst) : nullptr;
-  const mir::Function& fn = rewriter.fn;
-  if (access == nullptr || !fn.has(access->high) || fn.target.may_correct_sram()) return nullptr;
-  // The second of the pair would have to wait for the first where loads may finish out of order.
-  const bool in_order = definition.inst->info().unit == isa::Unit::lds ||
-                        model::event_rules(fn.target)[model::WaitEvent::vector_load].writes_in_order;
-  return in_order && rewriter.plain_op(*definition.inst) != Op::count ? definition.inst : nullptr;
+  if (access == nullptr || !mir::can_load_both_halves(rewriter.fn, *access)) return nullptr;
+  return rewriter.plain_op(*definition.inst) != Op::count ? definition.inst : nullptr;
 }
 
 std::array<Operand, isa::kMaxUses> with_tied(std::span<const Operand> uses, Operand kept) {
@@ -215,9 +185,14 @@ bool load_in_place(Rewriter& rewriter, Inst& join, const Operand& low, const Ope
   return true;
 }
 
+bool selects_only_sources(const Inst& inst) {
+  return inst.form == isa::Form::sdwa && !inst.verbatim && inst.modifiers.dst_sel == Select::dword &&
+         !inst.modifiers.clamp && inst.modifiers.omod == 0;
+}
+
 bool compute_in_place(Rewriter& rewriter, Inst& join, const Operand& low, const Operand& high) {
   const Inst* def = rewriter.sole_def(high);
-  if (def == nullptr || rewriter.plain_op(*def) == Op::count) return false;
+  if (def == nullptr || (rewriter.plain_op(*def) == Op::count && !selects_only_sources(*def))) return false;
   const mir::Function& fn = rewriter.fn;
   const isa::InstInfo& row = fn.info(def->op);
   const auto storage = with_tied(def->uses(), low);
@@ -226,15 +201,24 @@ bool compute_in_place(Rewriter& rewriter, Inst& join, const Operand& low, const 
     return false;
   if (def->op == Op::v_fma_mixlo_f16)
     return rewriter.replace(join, {.op = Op::v_fma_mixhi_f16, .uses = uses});
-  if (def->op == Op::v_cvt_f16_f32 && !fn.may_use_upper_half(row, row.defs[0])) {
+  if (def->op == Op::v_cvt_f16_f32 && def->form == isa::Form::native &&
+      !fn.may_use_upper_half(row, row.defs[0])) {
     const auto mixed = with_tied(times_one(def->use(0)), low);
     return fn.float_mode.f16_f64_denormals &&
            rewriter.replace(join, {.op = Op::v_fma_mixhi_f16, .uses = std::span(mixed).first(4)});
   }
-  if (!isa::is_16_bit(row.defs[0].type) || row.unit != isa::Unit::valu || def->use_count > 2 ||
-      def->modifiers != isa::Modifiers() || row.traits.has(isa::Trait::last_use_is_def))
+  if (!isa::is_16_bit(row.defs[0].type) || row.unit != isa::Unit::valu ||
+      row.traits.has(isa::Trait::last_use_is_def))
     return false;
-  if (!fn.may_use_upper_half(row, row.defs[0]) || !rewriter.replace(join, {.op = def->op, .uses = uses}))
+  if (row.traits.has(isa::Trait::takes_sdwa)) {
+    isa::Modifiers modifiers = def->modifiers;
+    modifiers.dst_sel = Select::word1;
+    modifiers.dst_unused = isa::Unused::preserve;
+    return rewriter.replace(join,
+                            {.op = def->op, .uses = uses, .form = isa::Form::sdwa, .modifiers = modifiers});
+  }
+  if (def->modifiers != isa::Modifiers() || !fn.may_use_upper_half(row, row.defs[0]) ||
+      !rewriter.replace(join, {.op = def->op, .uses = uses}))
     return false;
   join.def().hi = true;
   return true;

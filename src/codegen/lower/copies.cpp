@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "codegen/lower/part_copies.h"
 #include "mir/builder.h"
 #include "mir/machine.h"
 #include "support/error.h"
@@ -67,13 +68,6 @@ class CopySequencer {
     }
   }
 
-  void swap_vgprs(const Operand& left, const Operand& right) {
-    if (fn_.has(Op::v_swap_b32))
-      return out_.push_back(fn_.create(Op::v_swap_b32, {left, right}, {right, left}));
-    for (const Operand& def : {left, right, left})
-      out_.push_back(fn_.create(Op::v_xor_b32, {def}, {left, right}));
-  }
-
   /// What is left after draining are plain cycles, each within one bank.
   void rotate(Reg start) {
     const Reg spares = fn_.storage.spare_vgprs;
@@ -83,7 +77,7 @@ class CopySequencer {
     Reg reg = start;
     for (; Reg{state(reg).source} != start; reg = {state(reg).source}) {
       const Operand source = Operand::physical({state(reg).source});
-      start.is_vgpr() ? swap_vgprs(Operand::physical(reg), source) : move(reg, source);
+      start.is_vgpr() ? swap_vgprs(fn_, Operand::physical(reg), source, out_) : move(reg, source);
       state(reg).waits = false;
     }
     if (!start.is_vgpr()) move(reg, Operand::physical(temporary));
@@ -108,9 +102,33 @@ class CopySequencer {
 
 }  // namespace
 
+void swap_vgprs(mir::Function& fn, const Operand& left, const Operand& right, std::vector<mir::Inst*>& out) {
+  if (fn.has(Op::v_swap_b32)) return out.push_back(fn.create(Op::v_swap_b32, {left, right}, {right, left}));
+  for (const Operand& def : {left, right, left})
+    out.push_back(fn.create(Op::v_xor_b32, {def}, {left, right}));
+}
+
 void lower_parallel_copy(mir::Function& fn, std::span<const Operand> defs, std::span<const Operand> uses,
                          std::vector<mir::Inst*>& out) {
-  CopySequencer(fn, out).run(defs, uses);
+  if (std::ranges::none_of(defs, [&](const Operand& def) { return fn.is_narrow(def); }))
+    return CopySequencer(fn, out).run(defs, uses);
+  // The copies among VGPRs go first, as no other reads a VGPR.
+  std::array<std::vector<Operand>, 2> vector;
+  std::array<std::vector<Operand>, 2> others;
+  const auto reads_vgpr = [&](size_t i) { return uses[i].is_register() && uses[i].reg.is_vgpr(); };
+  for (size_t i = 0; i < defs.size(); ++i) {
+    LW_ASSERT(defs[i].reg.is_vgpr() || !reads_vgpr(i));
+    if (!reads_vgpr(i) && fn.is_narrow(defs[i])) continue;
+    auto& [its_defs, its_uses] = reads_vgpr(i) ? vector : others;
+    its_defs.push_back(defs[i]);
+    its_uses.push_back(uses[i]);
+  }
+  lower_part_copies(fn, vector[0], vector[1], out);
+  for (size_t i = 0; i < defs.size(); ++i) {
+    if (!reads_vgpr(i) && fn.is_narrow(defs[i]))
+      move_part(fn, defs[i].reg, part_of(fn, defs[i]), uses[i], out);
+  }
+  CopySequencer(fn, out).run(others[0], others[1]);
 }
 
 }  // namespace lanewise::codegen

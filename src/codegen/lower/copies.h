@@ -12,4 +12,7 @@ namespace lanewise::codegen {
 void lower_parallel_copy(mir::Function& fn, std::span<const mir::Operand> defs,
                          std::span<const mir::Operand> uses, std::vector<mir::Inst*>& out);
 
+void swap_vgprs(mir::Function& fn, const mir::Operand& left, const mir::Operand& right,
+                std::vector<mir::Inst*>& out);
+
 }  // namespace lanewise::codegen

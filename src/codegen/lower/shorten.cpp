@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "isa/constants.h"
+#include "mir/machine.h"
 #include "mir/walk.h"
 #include "support/bits.h"
 
@@ -30,7 +31,7 @@ void put_vgpr_second(const mir::Function& fn, Inst& inst) {
 
 void shorten_fma(const mir::Function& fn, Inst& inst) {
   if (std::ranges::any_of(inst.uses(), &Operand::has_modifiers) || inst.modifiers.clamp ||
-      inst.modifiers.omod != 0)
+      inst.modifiers.omod != 0 || mir::tied_use(inst) != nullptr)
     return;
   put_vgpr_second(fn, inst);
   if (!in_vgpr(inst.use(1))) return;

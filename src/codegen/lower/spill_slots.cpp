@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "codegen/lower/part_copies.h"
 #include "isa/rules.h"
 #include "mir/convention.h"
 #include "support/bits.h"
@@ -44,8 +45,8 @@ bool widen_access(const mir::Function& fn, Inst& last, bool store, isa::Reg vgpr
 }  // namespace
 
 void append_stack_access(mir::Function& fn, std::vector<Inst*>& out, bool store, isa::Reg vgpr,
-                         const Operand& base, uint32_t offset) {
-  if (!out.empty() && widen_access(fn, *out.back(), store, vgpr, base, offset)) return;
+                         const Operand& base, uint32_t offset, unsigned bytes) {
+  if (!out.empty() && bytes == kSlotBytes && widen_access(fn, *out.back(), store, vgpr, base, offset)) return;
   const Operand data = Operand::physical(vgpr);
   const Operand resource = Operand::physical(mir::kScratchResource, mir::kResourceDwords);
   const Operand wave_offset = base.is_off() ? number(0) : base;
@@ -57,8 +58,10 @@ void append_stack_access(mir::Function& fn, std::vector<Inst*>& out, bool store,
     access = store ? fn.create(Op::buffer_store_b32, {}, {Operand(), resource, wave_offset, data})
                    : fn.create(Op::buffer_load_b32, {data}, {Operand(), resource, wave_offset});
   }
+  if (bytes < kSlotBytes) access->op = mir::narrow_access(access->info().format, store, bytes).plain;
   access->modifiers.offset = static_cast<int32_t>(offset);
-  access->access = {.space = AddressSpace::scratch, .align_log2 = 2};
+  access->access = {.space = AddressSpace::scratch,
+                    .align_log2 = static_cast<uint8_t>(std::countr_zero(bytes))};
   out.push_back(access);
 }
 
@@ -83,7 +86,7 @@ void SpillSlots::prepare(std::vector<Inst*>& out) {
        {number(2), Operand::physical(isa::vgpr(0))});
 }
 
-void SpillSlots::access_scratch(bool store, const Operand& data, uint32_t offset) {
+void SpillSlots::access_scratch(bool store, const Operand& data, uint32_t offset, unsigned bytes) {
   Operand base = storage_.frame_base.is_off() ? Operand() : Operand::physical(storage_.frame_base);
   const uint32_t near = offset & mir::largest_scratch_offset(fn_.target);
   if (near != offset) {
@@ -103,7 +106,7 @@ void SpillSlots::access_scratch(bool store, const Operand& data, uint32_t offset
   const bool is_direct = data.reg.is_vgpr() || fn_.target.has(Feature::unified_register_file);
   const Operand vgpr = is_direct ? data : Operand::physical(storage_.spare_vgprs);
   if (store && !is_direct) access_agpr(false, vgpr, data.reg);
-  append_stack_access(fn_, *out_, store, vgpr.reg, base, near);
+  append_stack_access(fn_, *out_, store, vgpr.reg, base, near, bytes);
   if (!store && !is_direct) access_agpr(true, vgpr, data.reg);
 }
 
@@ -115,12 +118,51 @@ void SpillSlots::access_agpr(bool store, const Operand& vgpr, isa::Reg agpr) {
   }
 }
 
-void SpillSlots::access_lds(bool store, const Operand& data, uint32_t slot) {
+void SpillSlots::access_lds(bool store, const Operand& data, uint32_t slot, mir::Part part) {
   const Operand address = Operand::physical(storage_.lds_address);
   Inst& access =
       store ? emit(Op::ds_store_b32, {}, {address, data}) : emit(Op::ds_load_b32, {data}, {address});
-  access.modifiers.offset = static_cast<int32_t>(lds_base_ + slot * kSlotBytes * fn_.max_group_size);
+  if (!part.is_whole()) access.op = mir::narrow_access(isa::Format::ds, store, part.bytes).plain;
+  access.modifiers.offset =
+      static_cast<int32_t>(lds_base_ + slot * kSlotBytes * fn_.max_group_size + part.byte);
   access.access.space = AddressSpace::local;
+}
+
+/// Between a part of a VGPR slot and the lowest bytes of `data`.
+void SpillSlots::access_memory(bool store, const Operand& data, uint32_t slot, mir::Part part) {
+  if (slot < storage_.first_scratch_vgpr_slot) return access_lds(store, data, slot, part);
+  access_scratch(store, data, vgpr_base_ + kSlotBytes * (slot - storage_.first_scratch_vgpr_slot) + part.byte,
+                 part.bytes);
+}
+
+/// Between a part of a VGPR slot and a narrow value. What no D16 form reaches passes through the spare VGPR.
+void SpillSlots::access_part(bool store, const Operand& value, uint32_t slot, mir::Part part) {
+  const Operand spare = Operand::physical(storage_.spare_vgprs);
+  const mir::Part own = part_of(fn_, value);
+  if (is_in_agpr(slot)) {
+    access_agpr(false, spare, storage_.slot_agprs + slot);
+    if (store) {
+      move_part(fn_, spare.reg, part, value, *out_);
+      return access_agpr(true, spare, storage_.slot_agprs + slot);
+    }
+    Operand in_spare = spare;
+    in_spare.byte = part.byte;
+    return move_part(fn_, value.reg, own, in_spare, *out_);
+  }
+  // Scratch and LDS have the same D16 forms.
+  const mir::NarrowAccess& forms = mir::narrow_access(isa::Format::ds, store, part.bytes);
+  const bool is_direct = store ? own.byte == 0 || (own.byte == 2 && fn_.has(forms.high))
+                               : own.bytes == 2 && mir::can_load_half(fn_, forms);
+  if (store && !is_direct)
+    emit(Op::v_lshrrev_b32, {spare}, {number(8 * own.byte), Operand::physical(value.reg)});
+  access_memory(store, is_direct ? Operand::physical(value.reg) : spare, slot, part);
+  if (is_direct) {
+    Inst& access = *out_->back();
+    const mir::NarrowAccess& its_forms = *mir::narrow_access(access.op);
+    access.op = own.byte == 2 ? its_forms.high : store ? its_forms.plain : its_forms.low;
+  } else if (!store) {
+    move_part(fn_, value.reg, own, spare, *out_);
+  }
 }
 
 void SpillSlots::access_lane(bool store, const Operand& sgpr, isa::Reg vgpr, uint32_t lane) {
@@ -157,16 +199,19 @@ void SpillSlots::lower(const Inst& inst, std::vector<Inst*>& out) {
   const auto slot = static_cast<uint32_t>(inst.modifiers.offset);
   const unsigned lanes = fn_.target.wave_size;
   Event kind{};
-  const bool is_near = !data.reg.is_scalar() && slot < storage_.first_scratch_vgpr_slot;
-  if (is_near && !storage_.slot_agprs.is_off()) {
-    kind = Event::vgpr_spills_to_agprs;
-    access_agpr(store, data, storage_.slot_agprs + slot);
-  } else if (is_near) {
-    kind = Event::vgpr_spills_to_lds;
-    access_lds(store, data, slot);
-  } else if (!data.reg.is_scalar()) {
-    kind = Event::vgpr_spills_to_scratch;
-    access_scratch(store, data, vgpr_base_ + kSlotBytes * (slot - storage_.first_scratch_vgpr_slot));
+  if (!data.reg.is_scalar()) {
+    kind = is_in_agpr(slot)                          ? Event::vgpr_spills_to_agprs
+           : slot < storage_.first_scratch_vgpr_slot ? Event::vgpr_spills_to_lds
+                                                     : Event::vgpr_spills_to_scratch;
+    const mir::Part part(inst.modifiers.byte_sel, part_of(fn_, inst.operands[0]).bytes);
+    if (!part.is_whole()) {
+      access_part(store, inst.operands[0], slot, part);
+      if (store) ++fn_.events[part.bytes == 1 ? Event::spilled_bytes : Event::spilled_halves];
+    } else if (is_in_agpr(slot)) {
+      access_agpr(store, data, storage_.slot_agprs + slot);
+    } else {
+      access_memory(store, data, slot, part);
+    }
   } else if (slot < storage_.first_scratch_sgpr_slot) {
     kind = Event::sgpr_spills_to_lanes;
     access_lane(store, data, storage_.wave_vgprs[storage_.first_lane_vgpr + slot / lanes], slot % lanes);

@@ -25,7 +25,7 @@ bool contains(std::span<const Value> values, Value value) {
 /// SSA repair: adds a phi of the names that a value has on the edges into the current block. `leave` fills in
 /// a back edge's.
 void Spiller::add_repair(Value value, std::span<const Operand> names) {
-  const Operand def(fn_.values.add({.bank = bank_, .origin = value}));
+  const Operand def(fn_.values.add({bank_, fn_.values[value].bytes, value}));
   hold(value, def.value());
   fn_[block_].phis.push_back(fn_.create(mir::Pseudo::phi, {&def, 1}, names));
 }
@@ -33,6 +33,7 @@ void Spiller::add_repair(Value value, std::span<const Operand> names) {
 void Spiller::enter() {
   for (const Value value : held_) states_[value].name = {};
   held_.clear();
+  held_bytes_ = 0;
   for (const Inst* phi : fn_[block_].phis) {
     if (is_mine(phi->def())) define(phi->def().value());
   }
@@ -80,12 +81,12 @@ void Spiller::enter_join() {
       candidates.push_back(uint64_t{next_use_.after(first[i].value, now_, block_)} << 32 | i);
   }
   std::ranges::sort(candidates);
-  candidates.resize(std::min(candidates.size(), limit_ - held_.size()));
 
   std::vector<Operand> names;
   for (const uint64_t candidate : candidates) {
     const auto index = static_cast<uint32_t>(candidate);
     const Value value = first[index].value;
+    if (!has_room(bytes_of(value))) break;
     if (is_renamed[index] == 0) {
       hold(value, first[index].name, candidate >> 32);
       continue;
@@ -107,7 +108,7 @@ void Spiller::load_slot_phis() {
       states_[value].slot = slot;
       continue;
     }
-    make_room();
+    make_room(value);
     emit_reload(value, slot);
     define(value);
   }
@@ -120,10 +121,14 @@ bool Spiller::try_require(BlockId target, std::span<const Operand> uses) {
     return uses[i].is_values() && !contains(joins_[sources[i]].needed_at_end, uses[i].value());
   };
   for (size_t i = 0; i < sources.size(); ++i) {
-    if (joins_[sources[i]].needed_at_end.size() >= limit_ && is_new(i)) return false;
+    if (uses[i].is_values() && joins_[sources[i]].needed_bytes + bytes_of(uses[i].value()) > limit_bytes() &&
+        is_new(i))
+      return false;
   }
   for (size_t i = 0; i < sources.size(); ++i) {
-    if (is_new(i)) joins_[sources[i]].needed_at_end.push_back(uses[i].value());
+    if (!is_new(i)) continue;
+    joins_[sources[i]].needed_at_end.push_back(uses[i].value());
+    joins_[sources[i]].needed_bytes += bytes_of(uses[i].value());
   }
   return true;
 }
@@ -136,14 +141,17 @@ void Spiller::plan_carried(BlockId header) {
   size_t outside = 0;
   for (const Value value : live_.in[header]) {
     if (fn_.bank(value) != bank_) continue;
-    ++outside;
+    outside += bytes_of(value);
     const uint32_t next_use = next_use_.after(value, timeline_.start(header), header);
     if (next_use < NextUse::kAfterLoop || states_[value].name) candidates.emplace_back(next_use, value);
   }
   std::ranges::sort(candidates);
-  const size_t own = pressure.calls ? limit_ : pressure.of(bank_) - outside;
-  candidates.resize(std::min(candidates.size(), limit_ - std::min<size_t>(own, limit_)));
+  const size_t own =
+      pressure.calls ? limit_bytes() : size_t{pressure.of(bank_)} * mir::kRegisterBytes - outside;
+  size_t taken = own;
   for (const auto& [next_use, value] : candidates) {
+    taken += bytes_of(value);
+    if (taken > limit_bytes()) break;
     const Operand use(value);
     if (try_require(header, std::array{use, use})) joins_[header].carried.push_back(value);
   }
@@ -163,11 +171,12 @@ void Spiller::plan(BlockId target) {
   const BlockId latch = timeline_.latch_of(target);
   size_t granted = 0;
   for (const auto& [next_use, phi] : phis) {
-    if (granted < limit_ && try_require(target, phi->uses())) {
-      ++granted;
+    const unsigned bytes = bytes_of(phi->def().value());
+    if (granted + bytes <= limit_bytes() && try_require(target, phi->uses())) {
+      granted += bytes;
       continue;
     }
-    const uint32_t slot = slots_.open(now_);
+    const uint32_t slot = slots_.open(now_, bytes);
     slots_.extend(slot, latch ? timeline_.end(latch) : timeline_.start(target));
     phi->modifiers.offset = static_cast<int32_t>(slot);
     phi->marked = true;
@@ -203,10 +212,10 @@ void Spiller::store_slot_operands(const mir::Link& link) {
       slots_.extend(state.slot, state.defined);
       continue;
     }
-    if (use.is_constant() || !states_[use.value()].name) make_room();
+    if (use.is_constant() || !states_[use.value()].name) make_room(phi->def().value());
     Value name;
     if (use.is_constant()) {
-      name = fn_.new_value(bank_);
+      name = fn_.values.add({bank_, fn_.values[phi->def().value()].bytes});
       out_.push_back(fn_.create(mir::move_for(bank_, false), {Operand(name)}, {use}));
       use = Operand(name);
     } else {
@@ -225,7 +234,7 @@ void Spiller::leave() {
   for (const Value value : join.needed_at_end) states_[value].locked = true;
   for (const Value value : join.needed_at_end) {
     if (states_[value].name) continue;
-    make_room();
+    make_room(value);
     load(value);
   }
   for (const Value value : join.needed_at_end) states_[value].locked = false;

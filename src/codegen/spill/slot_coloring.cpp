@@ -7,6 +7,8 @@
 #include <tuple>
 #include <utility>
 
+#include "support/bits.h"
+
 namespace lanewise::codegen {
 namespace {
 
@@ -80,9 +82,16 @@ void SlotColoring::link(uint32_t interval, uint32_t next) {
 }
 
 SlotColoring::Result SlotColoring::color() const {
+  Result result{std::vector<uint32_t>(intervals_.size()), std::vector<uint8_t>(intervals_.size())};
+  for (const unsigned bytes : {mir::kRegisterBytes, 2U, 1U}) color(bytes, result);
+  return result;
+}
+
+/// Puts the intervals of one width after the slots that are taken.
+void SlotColoring::color(unsigned bytes, Result& result) const {
   std::vector<Run> runs;
   for (uint32_t first = 0; first < intervals_.size(); ++first) {
-    if (intervals_[first].previous != kNone) continue;
+    if (intervals_[first].previous != kNone || intervals_[first].bytes != bytes) continue;
     Run& run = runs.emplace_back(UINT32_MAX, 0, first);
     for (uint32_t interval = first; interval != kNone; interval = intervals_[interval].next)
       run = {std::min(run.start, start(interval)), std::max(run.end, intervals_[interval].end), first,
@@ -90,19 +99,22 @@ SlotColoring::Result SlotColoring::color() const {
   }
   std::ranges::stable_sort(runs, {}, &Run::start);
 
-  Result result{std::vector<uint32_t>(intervals_.size())};
+  const uint32_t base = result.count * mir::kRegisterBytes;
   LowestFirst<std::tuple<uint32_t, uint32_t, uint32_t>> busy;  // Until when, where and how long.
   FreeSlots slots;
   for (const Run& run : runs) {
     for (; !busy.empty() && get<0>(busy.top()) < run.start; busy.pop())
       slots.give_back(get<1>(busy.top()), get<2>(busy.top()));
     uint32_t slot = slots.take(run.length);
-    result.count = std::max(result.count, slot + run.length);
+    result.count =
+        std::max<uint32_t>(result.count, divide_up(base + (slot + run.length) * bytes, mir::kRegisterBytes));
     busy.emplace(run.end, slot, run.length);
-    for (uint32_t interval = run.first; interval != kNone; interval = intervals_[interval].next)
-      result.slots[interval] = slot++;
+    for (uint32_t interval = run.first; interval != kNone; interval = intervals_[interval].next) {
+      const uint32_t place = base + slot++ * bytes;
+      result.slots[interval] = place / mir::kRegisterBytes;
+      result.bytes[interval] = place % mir::kRegisterBytes;
+    }
   }
-  return result;
 }
 
 }  // namespace lanewise::codegen

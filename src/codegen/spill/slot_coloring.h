@@ -4,13 +4,16 @@
 #include <cstdint>
 #include <vector>
 
+#include "mir/operand.h"
+
 namespace lanewise::codegen {
 
-/// Slot colouring: packs live intervals into as few numbered slots as a linear scan finds.
+/// Slot colouring: packs live intervals into as few numbered slots as a linear scan finds. Halves share
+/// slots with halves, and bytes with bytes.
 class SlotColoring {
  public:
-  uint32_t open(uint32_t time) {
-    intervals_.push_back({time, time});
+  uint32_t open(uint32_t time, unsigned bytes = mir::kRegisterBytes) {
+    intervals_.push_back({time, time, bytes});
     return intervals_.size() - 1;
   }
   uint32_t start(uint32_t interval) const { return intervals_[interval].start; }
@@ -24,6 +27,7 @@ class SlotColoring {
 
   struct Result {
     std::vector<uint32_t> slots;  ///< For each interval.
+    std::vector<uint8_t> bytes;   ///< Where in its slot each starts.
     uint32_t count = 0;
   };
   /// Costs: O(n log n).
@@ -36,9 +40,12 @@ class SlotColoring {
   struct Interval {
     uint32_t start;
     uint32_t end;
+    uint32_t bytes;
     uint32_t previous = kNone;
     uint32_t next = kNone;
   };
+  void color(unsigned bytes, Result& result) const;
+
   std::vector<Interval> intervals_;
 };
 

@@ -62,6 +62,7 @@ mir::Preserved spill(mir::Function& fn, mir::Analyses& analyses) {
     fn.allocatable.registers.add(isa::agpr(0), fn.budget.agprs);
     if (peak.agprs != 0) fn.allocatable.spare_vgprs = fn.target.has(Feature::unified_register_file) ? 1 : 2;
   }
+  if (fn.has_narrow_values) fn.allocatable.spare_vgprs = std::max(fn.allocatable.spare_vgprs, 1U);
 
   reserve_sgprs(fn, peak, fixed);
   bool spilled = spill_bank(fn, demand, peak, Bank::sgpr);

@@ -79,8 +79,10 @@ void Spiller::run() && {
   if (bank_ != Bank::sgpr && fn_.target.has(Feature::architected_scratch)) link_slots_of_tuples();
   const SlotColoring::Result coloring = slots_.color();
   uint32_t& count = bank_ == Bank::sgpr ? fn_.storage.sgpr_slots : fn_.storage.vgpr_slots;
-  for (Inst* user : slot_users_)
+  for (Inst* user : slot_users_) {
+    user->modifiers.byte_sel = coloring.bytes[user->modifiers.offset];
     user->modifiers.offset = static_cast<int32_t>(count + coloring.slots[user->modifiers.offset]);
+  }
   count += coloring.count;
 }
 
@@ -128,6 +130,7 @@ void Spiller::hold(Value value, Value name, uint32_t next_use) {
   state.next_use = next_use;
   state.place = held_.size();
   held_.push_back(value);
+  held_bytes_ += bytes_of(value);
 }
 
 void Spiller::release(Value value) {
@@ -137,6 +140,7 @@ void Spiller::release(Value value) {
   held_[place] = held_.back();
   states_[held_[place]].place = place;
   held_.pop_back();
+  held_bytes_ -= bytes_of(value);
 }
 
 void Spiller::define(Value value) {
@@ -166,7 +170,8 @@ bool Spiller::evict_one() {
   return true;
 }
 
-void Spiller::refuse(const Inst* inst, unsigned needed) const {
+void Spiller::refuse(const Inst* inst, size_t bytes) const {
+  const size_t needed = divide_up(bytes, size_t{mir::kRegisterBytes});
   const std::string_view what = inst == nullptr                ? "a branch"
                                 : inst->pseudo == Pseudo::call ? "a call"
                                 : inst->is_pseudo()            ? "its entry"
@@ -174,8 +179,10 @@ void Spiller::refuse(const Inst* inst, unsigned needed) const {
   fail("{} needs {} {} at once, but the budget leaves {}", what, needed, mir::registers_name(bank_), limit_);
 }
 
-void Spiller::make_room() {
-  if (held_.size() >= limit_ && !evict_one()) refuse(nullptr, held_.size() + 1);
+void Spiller::make_room(Value like) {
+  while (!has_room(bytes_of(like))) {
+    if (!evict_one()) refuse(nullptr, held_bytes_ + bytes_of(like));
+  }
 }
 
 void Spiller::emit_reload(Value name, uint32_t slot) {
@@ -198,13 +205,13 @@ Inst* Spiller::make_spill(Value name, uint32_t slot) {
 /// Brings a value into a register. The caller sees to it that there is room.
 void Spiller::load(Value value) {
   State& state = states_[value];
-  const Value name = fn_.values.add({.bank = bank_, .origin = value});
+  const Value name = fn_.values.add({bank_, fn_.values[value].bytes, value});
   if (state.constant != nullptr) {
     out_.push_back(fn_.create(state.constant->op, {Operand(name)}, {state.constant->use(0)}));
     ++fn_.events[Event::rematerializations];
   } else {
     if (state.slot == kNoSlot) {
-      state.slot = slots_.open(state.defined);
+      state.slot = slots_.open(state.defined, bytes_of(value));
       state.needs_store = true;
     }
     emit_reload(name, state.slot);
@@ -223,15 +230,15 @@ void Spiller::fit(const Inst& inst) {
     return dies(value) || std::ranges::find(given_up, value) != given_up.end();
   };
   // No operand needs more than a copy of itself and a gap.
-  size_t most = held_.size();
+  size_t most = 0;
   for (const Operand& operand : inst.all_operands()) most += is_mine(operand) ? operand.dwords + 1 : 0;
-  for (unsigned extra = most <= limit_ ? 0 : mir::extra_registers(fn_, inst, bank_, ends);
-       held_.size() + extra > limit_;) {
+  for (unsigned extra = has_room(most * mir::kRegisterBytes) ? 0 : mir::extra_bytes(fn_, inst, bank_, ends);
+       !has_room(extra);) {
     if (evict_one()) continue;
     const auto kept = std::ranges::find_if_not(held_, ends);
-    if (kept == held_.end()) refuse(&inst, held_.size() + extra);
+    if (kept == held_.end()) refuse(&inst, held_bytes_ + extra);
     given_up.push_back(*kept);
-    extra = mir::extra_registers(fn_, inst, bank_, ends);
+    extra = mir::extra_bytes(fn_, inst, bank_, ends);
   }
 
   used_.clear();
@@ -265,7 +272,9 @@ void Spiller::visit(Inst& inst) {
     for_each_value(inst.uses(), [&](Value value) { states_[value].locked = true; });
     for_each_value(inst.uses(), [&](Value value) {
       if (states_[value].name) return;
-      if (held_.size() >= limit_) evict_one();  // If none can go, `fit` refuses the instruction.
+      // If none can go, `fit` refuses the instruction.
+      while (!has_room(bytes_of(value)) && evict_one()) {
+      }
       load(value);
     });
     fit(inst);

@@ -51,6 +51,7 @@ class Spiller {
     std::vector<mir::Value> carried;
     std::vector<mir::Inst*> slot_phis;
     std::vector<mir::Value> needed_at_end;  ///< What its successors need in registers.
+    size_t needed_bytes = 0;
     std::vector<Held> at_end;
   };
 
@@ -67,7 +68,11 @@ class Spiller {
   /// Evicts the unlocked value that is used furthest away, with the rest of its tuple. Returns false if there
   /// is none.
   bool evict_one();
-  void make_room();
+  /// For one more value like this one.
+  void make_room(mir::Value like);
+  unsigned bytes_of(mir::Value value) const { return fn_.values[value].bytes; }
+  bool has_room(size_t bytes) const { return held_bytes_ + bytes <= limit_bytes(); }
+  size_t limit_bytes() const { return size_t{limit_} * mir::kRegisterBytes; }
   void fit(const mir::Inst& inst);
   void emit_reload(mir::Value name, uint32_t slot);
   mir::Inst* make_spill(mir::Value name, uint32_t slot);
@@ -77,7 +82,7 @@ class Spiller {
     return operand.is_values() && fn_.bank(operand.value()) == bank_;
   }
   bool dies(mir::Value value) const { return states_[value].last_use <= now_; }
-  [[noreturn]] void refuse(const mir::Inst* inst, unsigned needed) const;
+  [[noreturn]] void refuse(const mir::Inst* inst, size_t bytes) const;
 
   // joins.cpp
   void enter();
@@ -111,6 +116,7 @@ class Spiller {
   mir::BlockId block_;
   uint32_t now_ = 0;
   std::vector<mir::Value> held_;
+  size_t held_bytes_ = 0;
   std::vector<mir::Inst*> out_;
   std::vector<mir::Value> used_, names_;  // Scratch.
 };

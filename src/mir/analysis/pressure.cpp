@@ -12,10 +12,10 @@ namespace lanewise::mir {
 namespace {
 
 bool is_in(const Function& fn, const Operand& operand, Bank bank) {
-  return operand.is_values() && fn.bank(operand.value()) == bank;
+  return operand.is_values() && fn.bank(operand.value()) == bank && !fn.is_narrow(operand);
 }
 
-/// Registers by bank, in one vector. The last element stays 0.
+/// Bytes by bank, in one vector. The last element stays 0.
 using Counts = int32_t __attribute__((vector_size(16)));
 
 Counts most(Counts left, Counts right) { return left > right ? left : right; }
@@ -42,7 +42,9 @@ class PressureTracker {
       if (states_[phi->def().value()].live_from < entered_) live += one(phi->def().value());
     }
     peak = most(peak, live);
-    const auto of = [&](Bank bank) { return static_cast<uint32_t>(peak[static_cast<int>(bank)]); };
+    const auto of = [&](Bank bank) {
+      return static_cast<uint32_t>(divide_up(peak[static_cast<int>(bank)], kRegisterBytes));
+    };
     return {of(Bank::sgpr), of(Bank::vgpr), calls, of(Bank::agpr)};
   }
 
@@ -54,20 +56,28 @@ class PressureTracker {
   };
 
   Counts one(Value value) const {
-    static constexpr Counts kOnes[static_cast<size_t>(Bank::scc) + 1] = {{1}, {0, 1}, {0, 0, 1}};
-    return kOnes[static_cast<size_t>(fn_.bank(value))];
+    static constexpr Counts kSizes[kRegisterBytes + 1][8] = {
+        {}, {{}, {0, 1}}, {{}, {0, 2}}, {}, {{4}, {0, 4}, {0, 0, 4}}};
+    const ValueInfo& info = fn_.values[value];
+    return kSizes[info.bytes][static_cast<size_t>(info.bank)];
+  }
+
+  bool names_narrow_value(const Inst& inst) const {
+    return std::ranges::any_of(inst.all_operands(),
+                               [&](const Operand& operand) { return fn_.is_narrow(operand); });
   }
 
   static bool has_own_place(const Operand& operand) {
     return operand.fixed || operand.tied || operand.early_clobber;
   }
 
-  /// Returns the registers that the instruction needs. Most need no copy and leave no alignment gap, and skip
+  /// Returns the bytes that the instruction needs. Most need no copy and leave no alignment gap, and skip
   /// `extra_of`.
   Counts step_back(const Inst& inst, Counts& live) {
     const uint32_t now = ++now_;
     const uint32_t entered = entered_;
-    bool is_intricate = inst.has(isa::Trait::last_use_is_def);
+    bool is_intricate =
+        inst.has(isa::Trait::last_use_is_def) || (fn_.has_narrow_values && names_narrow_value(inst));
     Counts defined{};
     for (const Operand& def : inst.defs()) {
       if (!def.is_values()) continue;
@@ -100,7 +110,7 @@ class PressureTracker {
       is_intricate |= use.dwords % 2 != 0;
       int32_t dying = 0;
       for (const Value value : use.values()) dying += read(value);
-      const Counts ended = -one(use.value()) & dying;
+      const Counts ended = one(use.value()) * dying;
       live += ended;
       if (dying != use.dwords) held += ended;
     }
@@ -117,7 +127,7 @@ class PressureTracker {
     Counts extra{};
     for (const Bank bank : {Bank::sgpr, Bank::vgpr, Bank::agpr}) {
       const int index = static_cast<int>(bank);
-      if (named[index] != 0) extra[index] = static_cast<int32_t>(extra_registers(fn_, inst, bank, dies));
+      if (named[index] != 0) extra[index] = static_cast<int32_t>(extra_bytes(fn_, inst, bank, dies));
     }
     return extra;
   }
@@ -207,6 +217,12 @@ unsigned extra_registers(const Function& fn, const Inst& inst, Bank bank, const 
     if (is_in(fn, def, bank)) (def.early_clobber ? apart : defined) += def.dwords + gap_after(def);
   }
   return apart + defined - std::min(defined, freed);
+}
+
+unsigned extra_bytes(const Function& fn, const Inst& inst, Bank bank, const Dies& dies) {
+  const bool defines_part = bank == Bank::vgpr && inst.def_count != 0 && fn.is_narrow(inst.def());
+  return kRegisterBytes * extra_registers(fn, inst, bank, dies) +
+         (defines_part ? fn.values[inst.def().value()].bytes : 0);
 }
 
 Demand measure_demand(const Function& fn) {

@@ -2,6 +2,7 @@
 
 // Register pressure: how many registers code needs. The spiller keeps this within the budget, and the
 // allocator's compaction can always place that many, so the two must count alike, and both count here.
+// Halves and bytes pack without gaps, so the count is of bytes, rounded up to registers.
 
 #include <algorithm>
 #include <functional>
@@ -30,8 +31,13 @@ struct Constraints {
 
 Constraints constraints_of(const Function& fn, const Inst& inst, Bank bank, const Dies& dies);
 
-/// The registers that an instruction needs besides those of the values that are live before it.
+/// The registers that an instruction's whole operands need besides those of the values that are live before
+/// it.
 unsigned extra_registers(const Function& fn, const Inst& inst, Bank bank, const Dies& dies);
+
+/// The same in bytes, and with a narrow def. That shares with no use, and a narrow use with no def, so that
+/// compaction can pack the narrow values apart from the rest.
+unsigned extra_bytes(const Function& fn, const Inst& inst, Bank bank, const Dies& dies);
 
 struct Pressure {
   uint32_t sgprs = 0;
