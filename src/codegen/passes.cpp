@@ -38,6 +38,7 @@
 #include "codegen/schedule/sink.h"
 #include "codegen/schedule/trade_occupancy.h"
 #include "codegen/select/select.h"
+#include "codegen/select/tail_calls.h"
 #include "codegen/spill/spill.h"
 #include "codegen/spill/whole_wave.h"
 #include "target/occupancy.h"
@@ -57,6 +58,7 @@ using enum Stage;
 // Each pass's header says what it needs from those before it.
 constexpr Pass kPasses[] = {
     {"combine", plain<combine>, ssa},
+    {"tail-calls", jump_to_tail_callees, ssa},
     {"pack-floats", plain<pack_floats>, ssa, 2},
     {"pin-accumulators", pin_accumulators, ssa},
 
@@ -121,8 +123,8 @@ void make_safe(mir::Function& fn) {
 }
 
 mir::Function select(const ir::Module& module, const ir::Function& kernel, ir::Analyses& analyses,
-                     const Limits& limits) {
-  mir::Function fn = select_instructions(module, kernel, analyses, {limits.sgprs, limits.vgprs});
+                     const Limits& limits, const mir::CallContext& context) {
+  mir::Function fn = select_instructions(module, kernel, analyses, {limits.sgprs, limits.vgprs}, context);
   if (kernel.kernel && limits.dynamic_lds_bytes != 0) {
     const uint32_t added = std::min(limits.dynamic_lds_bytes, fn.target.processor->max_group_lds_bytes);
     fn.most_waves = waves_per_simd(fn.target, 0, fn.lds_bytes + added, fn.max_group_size);

@@ -7,6 +7,7 @@
 
 #include "ir/analysis/analyses.h"
 #include "mir/analysis/analyses.h"
+#include "mir/convention.h"
 #include "object/image.h"
 
 namespace lanewise::codegen {
@@ -21,7 +22,7 @@ struct Limits {
 
 /// Plans the wave's walk through a kernel in the IR's normal form, and selects its instructions.
 mir::Function select(const ir::Module& module, const ir::Function& kernel, ir::Analyses& analyses,
-                     const Limits& limits);
+                     const Limits& limits, const mir::CallContext& context = {});
 
 /// How far a function has come, in order.
 enum class Stage : uint8_t {

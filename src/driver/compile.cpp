@@ -4,6 +4,7 @@
 
 #include "codegen/passes.h"
 #include "driver/build_image.h"
+#include "driver/callee_summaries.h"
 #include "driver/ir_runner.h"
 #include "driver/pass_runner.h"
 #include "driver/sum_resources.h"
@@ -138,7 +139,8 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
   runner.run(kTranslatePass, module, [&] { module = translate(input, options); });
   for (ir::Function& fn : module.functions)
     if (fn.kernel) choose_preloads(*fn.kernel, options);
-  module.avoids_calls = options.max_sgprs.value_or(UINT32_MAX) < mir::kFewestSgprsForCalls;
+  module.avoids_calls = options.max_sgprs.value_or(UINT32_MAX) < mir::kFewestSgprsForCalls ||
+                        options.max_vgprs.value_or(UINT32_MAX) <= model::kFirstSavedVgpr;
   ModuleRunner module_runner(runner, module);
   module_runner.run_pipeline();
   // With this before them, the dumps of single functions make a module that lanewise-pass reads.
@@ -152,7 +154,7 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
     if (!module.functions[id].blocks.empty()) bodies.push_back(id);
   Symbols symbols(module.functions.size());
   IdVector<ir::FunctionId, KernelStats> stats(module.functions.size());
-  std::vector<PassRunner> kernel_runners(bodies.size(), PassRunner(options));
+  CalleeSummaries summaries(module, graph);
 
   const codegen::Limits limits{.sgprs = options.max_sgprs.value_or(UINT32_MAX),
                                .vgprs = options.max_vgprs.value_or(UINT32_MAX),
@@ -161,19 +163,18 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
   // What is printed must come in order.
   const bool is_watched = !options.print_after.empty() || options.observer != nullptr;
   const unsigned threads = is_watched ? 1 : options.threads;
-  const std::vector<ir::FunctionId> queue = is_watched ? bodies : largest_first(module, bodies);
-  for_each_in_parallel(queue.size(), threads, [&](size_t index) {
-    const ir::FunctionId id = queue[index];
+  const auto compile_function = [&](ir::FunctionId id, PassRunner& own) {
     ir::Function& fn = module.functions[id];
-    PassRunner& own = kernel_runners[index];
     naming_errors(fn.name, [&] {
       FunctionRunner passes(own, module, fn);
       passes.run_pipeline();
 
       if (options.observer) options.observer->start(fn, module.sources);
+      const mir::CallContext context =
+          options.optimization_level == 0 ? mir::CallContext() : summaries.context_of(id);
       mir::Function machine;
       own.run(kSelectPass, machine,
-              [&] { machine = codegen::select(module, fn, passes.analyses(), limits); });
+              [&] { machine = codegen::select(module, fn, passes.analyses(), limits, context); });
       fn.free_instructions();
       run_machine_passes(machine, own);
       own.time(kEmitPass, [&] { symbols[id] = codegen::emit(fn, machine); });
@@ -181,14 +182,24 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
                    .instructions = count_instructions(machine),
                    .code_bytes = static_cast<uint32_t>(symbols[id].bytes.size()),
                    .events = machine.events};
+      summaries.record(id, machine, stats[id].instructions);
     });
-  });
-  for (const PassRunner& own : kernel_runners)
-    for (const PassTime& time : own.times()) runner.add_time(time);
+  };
+  for (size_t round = 0; round < summaries.round_count(); ++round) {
+    std::vector<ir::FunctionId> queue = summaries.functions_of(round);
+    if (!is_watched) queue = largest_first(module, std::move(queue));
+    std::vector<PassRunner> runners(queue.size(), PassRunner(options));
+    for_each_in_parallel(queue.size(), threads,
+                         [&](size_t index) { compile_function(queue[index], runners[index]); });
+    for (const PassRunner& own : runners)
+      for (const PassTime& time : own.times()) runner.add_time(time);
+    summaries.publish(round);
+  }
 
   settle_resources(module, graph, symbols);
   CompileResult result;
   for (const ir::FunctionId id : bodies) {
+    summaries.add_events_of_callees(id, stats[id].events);
     if (const std::optional<object::Kernel>& kernel = symbols[id].kernel)
       result.kernels.push_back(kernel_stats(std::move(stats[id]), *kernel, module.target, options));
   }

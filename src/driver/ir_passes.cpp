@@ -15,6 +15,7 @@
 #include "legalize/abi/inline_calls.h"
 #include "legalize/abi/internalize_lds_users.h"
 #include "legalize/abi/lay_out_kernels.h"
+#include "legalize/abi/loop_tail_calls.h"
 #include "legalize/abi/open_endless_loops.h"
 #include "legalize/abi/pass_inputs.h"
 #include "legalize/abi/share_slots.h"
@@ -70,6 +71,7 @@ void converge_calls(FunctionRunner& runner);
 constexpr ModulePass kModulePasses[] = {
     {"find-unoptimized", find_unoptimized, 1},
     {"internalize-lds-users", internalize_lds_users, 0},
+    {"loop-tail-calls", loop_tail_calls, 0},
     {"inline", inline_calls, 0},
     {"forward-registers", forward_registers, 0},
     {"allow-for-other-objects", allow_for_other_objects, 0, Keeps::call_graph},

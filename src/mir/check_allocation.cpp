@@ -10,6 +10,7 @@
 #include <set>
 
 #include "mir/contents.h"
+#include "mir/convention.h"
 #include "mir/subdword.h"
 #include "mir/verify_parts.h"
 #include "support/format.h"
@@ -206,7 +207,10 @@ class DataFlow {
       for (unsigned piece = 0; piece < inst.def().dwords; ++piece)
         expect(site, facts, slot(site, piece), contents_.of(inst.def(), piece));
     } else if (inst.pseudo == Pseudo::call) {
-      facts.erase(facts.begin(), find(facts, kFirstSlot));
+      const RegisterSet clobbers = clobbers_of(fn_, inst);
+      std::erase_if(facts, [&](const auto& fact) {
+        return fact.first.number < kFirstSlot && clobbers.has(isa::Reg{0} + fact.first.number);
+      });
     }
     write(inst, facts, 0, inst.def_count);
   }

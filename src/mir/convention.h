@@ -2,6 +2,8 @@
 
 // The calling convention of target/model/calling_convention.h, as registers.
 
+#include <optional>
+
 #include "mir/function.h"
 #include "support/bits.h"
 #include "target/model/calling_convention.h"
@@ -29,6 +31,10 @@ constexpr unsigned kResourceDwords = model::kBufferResourceDwords;
 
 constexpr isa::Reg kFirstTemporaryVgpr = isa::vgpr(model::kFirstTemporaryVgpr);
 
+/// A caller gives up occupancy to keep its values in registers across a callee of up to this length. Around a
+/// longer one the spills matter less than the waves. Tuned.
+constexpr unsigned kMostBriefInstructions = 1024;
+
 using model::kStackAlign;
 using model::largest_scratch_offset;
 using model::stack_scale;
@@ -53,6 +59,27 @@ constexpr bool is_callee_saved(isa::Reg reg) {
   if (reg.is_vgpr()) return model::is_callee_saved_vgpr(reg.code - isa::Reg::kFirstVgpr);
   return reg < isa::kVcc && model::is_callee_saved_sgpr(reg.code);
 }
+
+/// What the convention lets any function overwrite.
+RegisterSet caller_saved_registers(Target target);
+
+/// The registers that hold nothing of the caller's after a call: those that the callee may overwrite, those
+/// of the arguments and the results, the return address and VCC.
+RegisterSet clobbers_of(const Function& fn, const Inst& call);
+
+/// Makes `whole` stand for `part` too.
+void include(Callee& whole, const Callee& part);
+
+/// What any of a function's callees may overwrite.
+RegisterSet clobbers_of_callees(const Function& fn);
+
+/// What the rest of the module tells a function about to be selected.
+struct CallContext {
+  bool is_closed = false;  ///< As in `Frame`.
+  /// By the function's index in the module, with a last entry for the targets of indirect calls. Of a callee
+  /// that has none, only the convention is known.
+  std::span<const std::optional<Callee>> callees;
+};
 
 /// A jump to another function, or back to one. A branch within the function has a target block instead.
 inline bool leaves_function(const Inst& inst) {

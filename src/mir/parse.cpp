@@ -154,6 +154,16 @@ Operand parse_registers(Line& line) {
   line.reject("expected an operand");
 }
 
+void parse_register_runs(Line& line, std::string_view word, RegisterSet& set) {
+  while (line.accept(word)) {
+    const isa::Reg first = parse_registers(line).reg;
+    line.expect("..");
+    const isa::Reg last = parse_registers(line).reg;
+    if (last < first) line.reject("the range is empty");
+    set.add(first, last.code - first.code + 1);
+  }
+}
+
 Operand parse_symbol(Line& line, Operand::Kind half) {
   const unsigned index = line.number_in(0, UINT32_MAX);
   line.expect(",");
@@ -185,6 +195,7 @@ class Parser {
   void statement(Line& line) {
     if (fn_.target.processor == nullptr) return header(line);
     if (line.starts_numbered('b')) return label(line);
+    if (fn_.blocks.empty() && line.accept("callee")) return callee(line);
     if (fn_.blocks.empty() && line.accept("footprint")) return footprint(line);
     if (fn_.blocks.empty()) line.reject("expected a block's label");
     const bool in_slot = line.accept("in_slot");
@@ -200,14 +211,15 @@ class Parser {
     fn_.target.wave_size = line.accept("wave32") ? 32 : 64;
     if (fn_.target.wave_size == 64) line.expect("wave64");
     parse_fields(line, fn_, words::function_fields());
-    while (line.accept("allocatable")) {
-      const isa::Reg first = parse_registers(line).reg;
-      line.expect("..");
-      const isa::Reg last = parse_registers(line).reg;
-      if (last < first) line.reject("the range is empty");
-      fn_.allocatable.registers.add(first, last.code - first.code + 1);
-    }
+    parse_register_runs(line, "allocatable", fn_.allocatable.registers);
+    parse_register_runs(line, "saved", fn_.frame.saved);
     while (line.accept("whole_wave")) fn_.storage.wave_vgprs.push_back(parse_registers(line).reg);
+  }
+
+  void callee(Line& line) {
+    Callee& made = fn_.callees.emplace_back();
+    parse_fields(line, made, words::callee_fields());
+    parse_register_runs(line, "clobbers", made.clobbers);
   }
 
   void footprint(Line& line) {

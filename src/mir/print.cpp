@@ -18,11 +18,13 @@ class Printer {
     put("function @{} {} wave{}", fn_.name, fn_.target.processor->name, fn_.target.wave_size);
     fields(fn_, Function(), words::function_fields());
     register_runs(" allocatable ", fn_.allocatable.registers);
+    register_runs(" saved ", fn_.frame.saved);
     for (const isa::Reg reg : fn_.storage.wave_vgprs) {
       text_ += " whole_wave ";
       registers(reg, 1);
     }
     text_ += '\n';
+    for (const Callee& each : fn_.callees) callee(each);
     for (const Footprint& each : fn_.footprints) footprint(each);
     for (const BlockId id : fn_.blocks.ids()) block(id);
   }
@@ -47,6 +49,13 @@ class Printer {
   template <typename... Args>
   void put(fmt::format_string<Args...> format, Args&&... args) {
     fmt::format_to(std::back_inserter(text_), format, std::forward<Args>(args)...);
+  }
+
+  void callee(const Callee& callee) {
+    text_ += "callee";
+    fields(callee, Callee(), words::callee_fields());
+    register_runs(" clobbers ", callee.clobbers);
+    text_ += '\n';
   }
 
   void footprint(const Footprint& footprint) {

@@ -15,7 +15,7 @@
 // Brackets hold the fields that differ from their defaults, and a comment runs from `;` to the end of its
 // line. After `spill` the header lists ranges, as in `allocatable v0..v63`. A line for each of `footprints`
 // follows it, with `in` before each domain and `at` before each place. If no block lists an edge, both graphs
-// follow the branches.
+// follow the branches. A line for each of `callees` comes first, with ranges such as `clobbers v0..v7`.
 
 #include <string>
 #include <string_view>

@@ -126,11 +126,23 @@ std::span<const Field<Function>> function_fields() {
       LW_FIELD("spare_vgprs", storage.spare_vgprs.code),
       LW_FIELD("returns", frame.returns),
       LW_FIELD("runs_last", frame.runs_last),
+      LW_FIELD("closed", frame.is_closed),
       LW_FIELD("calls", frame.calls),
       LW_FIELD("grows", frame.grows),
       LW_FIELD("frame_align", frame.align),
       LW_FIELD("frame_base", storage.frame_base.code),
       LW_FIELD("spare_sgpr", storage.spare_sgpr.code),
+  };
+  return kFields;
+}
+
+std::span<const Field<Callee>> callee_fields() {
+  using Owner = Callee;
+  static constexpr Field<Owner> kFields[] = {
+      LW_FIELD("sgprs", registers.sgprs),
+      LW_FIELD("vgprs", registers.vgprs),
+      LW_FIELD("agprs", registers.agprs),
+      LW_FIELD("brief", is_brief),
   };
   return kFields;
 }
@@ -142,6 +154,7 @@ std::span<const Field<Inst>> inst_fields() {
       LW_FIELD("form", form, kForms),
       LW_FIELD("verbatim", verbatim),
       LW_FIELD("may_contract", may_contract),
+      LW_FIELD("tail", is_tail),
       LW_FIELD("waterfall", waterfall),
       LW_FIELD("no_nans", no_nans),
       LW_MODIFIER(offset),

@@ -23,6 +23,7 @@ struct Field {
 };
 
 std::span<const Field<Function>> function_fields();
+std::span<const Field<Callee>> callee_fields();
 std::span<const Field<Inst>> inst_fields();
 std::span<const Field<Operand>> operand_flags();
 std::span<const Field<Footprint>> footprint_fields();

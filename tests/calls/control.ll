@@ -5,9 +5,9 @@
 ; Only recursion makes the stack dynamic, and a kernel's stack holds its callees' frames.
 ; RUN: lanewise all.ll -mcpu=gfx1100 -filetype=asm -o - | FileCheck %s
 ; CHECK-LABEL: .amdhsa_kernel recursive
+; CHECK: .amdhsa_private_segment_fixed_size {{[1-9]}}
 ; CHECK: .amdhsa_uses_dynamic_stack 1
 ; CHECK-LABEL: .amdhsa_kernel inputs
-; CHECK: .amdhsa_private_segment_fixed_size {{[1-9]}}
 ; CHECK-NOT: .amdhsa_uses_dynamic_stack 1
 ; CHECK: .end_amdhsa_kernel
 

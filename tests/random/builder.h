@@ -15,6 +15,7 @@ struct Signature {
   std::vector<Type> parameters;
   bool copies_window = false;  ///< A last parameter is `byval`.
   Result result = Result::hash;
+  bool cycles = false;  ///< Its functions may end with tail calls to each other.
   Type value;
   std::vector<unsigned> functions;  ///< Those that have this signature.
 

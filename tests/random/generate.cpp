@@ -1,5 +1,8 @@
 #include "generate.h"
 
+#include <algorithm>
+#include <numeric>
+
 #include "body.h"
 #include "support/format.h"
 
@@ -133,8 +136,10 @@ class Generator {
     signature.copies_window = dice_.percent(25);
     signature.result = static_cast<Signature::Result>(dice_.below(3));
     signature.value = dice_.among(recipe_.types);
-    for (unsigned count = dice_.percent(40) && features_.stack ? 2 : 1; count > 0; --count)
-      add_callee(signature);
+    signature.cycles = dice_.percent(20) && features_.stack;
+    signature.functions.resize(dice_.percent(45) && features_.stack ? 2 : 1);
+    std::iota(signature.functions.begin(), signature.functions.end(), program_.functions.size());
+    for (size_t count = signature.functions.size(); count > 0; --count) add_callee(signature);
     recipe_.callees.push_back(signature);
   }
 
@@ -167,9 +172,44 @@ class Generator {
     return format_text("ret {} {}", type, pair.name);
   }
 
-  void add_callee(Signature& signature) {
+  /// Passes on new values and the function's own pointers. In a cycle, `%depth` is not 0 here.
+  std::string tail_call(const Signature& signature, Builder& b, const Value& hash) {
+    const bool returns_nothing = signature.result == Signature::Result::through_pointer;
+    std::string arguments = returns_nothing ? "ptr addrspace(5) sret(i32) %result, i32 %zero" : "i32 %zero";
+    const auto keep = [&](const Value& value) {
+      const Value kept = b.close(value);
+      b.last_step().essential = true;
+      return kept;
+    };
+    arguments +=
+        format_text(", {}", keep(b.binary("sub", {kWord, "%depth"}, number(kWord, signature.cycles))));
+    bool is_small = !signature.copies_window && signature.parameters.size() <= 5;
+    for (size_t i = 0; i < signature.parameters.size(); ++i) {
+      const Type type = signature.parameters[i];
+      const bool is_pointer = type == pointer(Space::flat) || type == pointer(Space::scratch);
+      is_small &= is_pointer || type == kWord;
+      arguments += format_text(", {}", is_pointer      ? Value{type, format_text("%p{}", i)}
+                                       : type == kWord ? b.close(b.binary("xor", hash, b.pick(type)))
+                                                       : b.close(b.pick(type)));
+    }
+    if (signature.copies_window)
+      arguments += format_text(", ptr addrspace(5) byval([{} x i8]) align 16 %copy", recipe_.window);
+
+    const std::string first = format_text("@f?{}", signature.functions.front());
+    const std::string last = format_text("@f?{}", signature.functions.back());
+    std::string target = signature.cycles && dice_.percent(50) ? last : first;
+    if (signature.cycles && is_small && dice_.percent(50))
+      target =
+          keep(b.select(b.condition(), {pointer(Space::flat), first}, {pointer(Space::flat), last})).name;
+    const std::string type = signature.result_type();
+    const std::string call =
+        format_text("{} call {} {}({})", dice_.percent(60) ? "musttail" : "tail", type, target, arguments);
+    if (returns_nothing) return call + "\n  ret void";
+    return format_text("%tail{0} = {1}\n  ret {2} %tail{0}", b.block, call, type);
+  }
+
+  void add_callee(const Signature& signature) {
     const unsigned index = program_.functions.size();
-    signature.functions.push_back(index);
     Function fn{.blocks = {{}}};
     Builder b(dice_, recipe_, fn);
     fn.header = format_text("define internal {} @f?{}({}) {}{{\n", signature.result_type(), index,
@@ -178,19 +218,24 @@ class Generator {
     b.publish({kWord, "%zero"});
     const bool recurses = dice_.percent(35) && features_.stack;
     if (recurses || !recipe_.callees.empty() || dice_.percent(30)) prepare_calls(fn, b);
-    if (recurses) {
+    if (recurses || signature.cycles) {
       const std::string type = signature.result_type();
       fn.prologue += format_text(
           "  %ends = icmp eq i32 %depth, 0\n  br i1 %ends, label %end, label %b0\nend:\n  {}\nb0:\n",
           type == "void" ? "store i32 7, ptr addrspace(5) %result\n  ret void"
                          : "ret " + type + " zeroinitializer");
-      b.call_step(signature, format_text("@f?{}", index),
-                  b.binary("sub", {kWord, "%depth"}, number(kWord, 1)));
     } else {
       fn.header += "b0:\n";
     }
+    if (recurses)
+      b.call_step(signature, format_text("@f?{}", index),
+                  b.binary("sub", {kWord, "%depth"}, number(kWord, 1)));
+    const bool may_pass_on = signature.cycles || index != signature.functions.front();
     make_body(dice_, recipe_, {dice_.between(1, 5), 3, 2, dice_.percent(10) ? 20U : 1U}, fn, b,
-              [&](const Value& hash) { return return_from(signature, b, hash); });
+              [&](const Value& hash) {
+                return may_pass_on && dice_.percent(60) ? tail_call(signature, b, hash)
+                                                        : return_from(signature, b, hash);
+              });
     program_.functions.push_back(std::move(fn));
   }
 

@@ -145,6 +145,7 @@ std::string host_text(const Program& program, unsigned name) {
   // llc 22 passes 32-byte vectors on x86's stack with aligned stores, even after a dynamic alloca of less.
   text = replaced(text, "align 16, addrspace(5)", "align 32");
   text = replaced(text, ", addrspace(5)", "");
+  text = replaced(replaced(text, "musttail call", "call"), "tail call", "call");
   for (const char* space : {" addrspace(1)", " addrspace(3)", " addrspace(4)", " addrspace(5)"})
     text = replaced(text, space, "");
   return replaced(replaced(text, "addrspacecast", "bitcast"), "?", format_text("{}.", name));

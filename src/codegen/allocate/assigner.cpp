@@ -36,6 +36,7 @@ Boundaries Assigner::run() && {
 void Assigner::assign_block(BlockId block) {
   now_ = timeline_.start(block);
   is_planned_ = preferences_.covers(block);
+  preferences_.enter(block);
   find_last_uses(block);
   inherit(block);
   assign_phis(block);
@@ -49,6 +50,10 @@ void Assigner::assign_block(BlockId block) {
     assign(*inst);
     if (Inst* copy = moves_.empty() && part_moves_.empty() ? nullptr : take_moves()) assigned.push_back(copy);
     assigned.push_back(inst);
+    if (!fn_.frame.calls || (inst->pseudo != mir::Pseudo::call && inst->pseudo != mir::Pseudo::start))
+      continue;
+    move_received_values(*inst);
+    if (Inst* copy = take_moves()) assigned.push_back(copy);
   }
   insts = std::move(assigned);
 
@@ -220,7 +225,11 @@ void Assigner::assign(Inst& inst) {
   saved_uses_.clear();
   if (is_exchange(inst) && dies(inst.use(0).value()))
     inst.use(0).reg = inst.def(1).reg = assignments_[inst.use(0).value()].reg;
-  if (!try_assign(inst)) compact(inst);
+  if (inst.pseudo == mir::Pseudo::call) {
+    assign_call(inst);
+  } else if (!try_assign(inst)) {
+    compact(inst);
+  }
   for (Operand& operand : inst.all_operands()) {
     if (!operand.is_values()) continue;
     if (const Bank bank = fn_.bank(operand.value()); RegisterFile::holds(bank)) {

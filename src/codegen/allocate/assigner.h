@@ -100,6 +100,10 @@ class Assigner {
   mir::Value add_copy(mir::Value value);
   void replace_use(mir::Inst& inst, mir::Operand& use, std::span<const mir::Value> pieces);
 
+  // calls.cpp
+  void assign_call(mir::Inst& call);
+  void move_received_values(const mir::Inst& inst);
+
   // compact.cpp
   void compact(mir::Inst& inst);
   void compact(mir::Inst& inst, mir::Bank bank, std::span<const mir::Value> live);

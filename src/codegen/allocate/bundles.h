@@ -24,7 +24,9 @@ struct Bundle {
   bool is_bound = false;  ///< A fixed def leaves no choice of `base`.
   bool is_chain = true;   ///< It only accumulates in one register, so any that is free at its start will do.
   bool is_left_out = false;  ///< The plan of a matrix region had no room for it, so it yields to the others.
-  uint32_t parent = kNone;   ///< The bundle that it has become part of, from the register `offset` on.
+  bool crosses_call = false;
+  mir::BankMask avoided;    ///< What the calls that it lives across clobber.
+  uint32_t parent = kNone;  ///< The bundle that it has become part of, from the register `offset` on.
   uint32_t offset = 0;
 
   static constexpr uint32_t kNone = UINT32_MAX;

@@ -22,7 +22,8 @@ struct Candidate {
     const bool spans = standing.spans_loop;
     is_movable = !has_wish && standing.heat != 0 && !spans && width() <= Bundle::kWidest;
     const uint64_t urgency = uint64_t{planned.is_bound} << 63 | uint64_t{has_wish} << 62 |
-                             uint64_t{standing.heat} << 17 | uint64_t{spans} << 16 | width();
+                             uint64_t{planned.crosses_call} << 61 | uint64_t{standing.heat} << 17 |
+                             uint64_t{spans} << 16 | width();
     rank = {~urgency, spans ? ~planned.hull().end : planned.hull().start};
   }
 
@@ -66,7 +67,8 @@ class Planner {
 
  private:
   BankMask free_starts(const Bundle& bundle) const {
-    BankMask starts = runs_in(file_.usable().of(bank_), bundle.ranges.size());
+    BankMask open = ~bundle.avoided;
+    BankMask starts = runs_in(open &= file_.usable().of(bank_), bundle.ranges.size());
     bundle.for_each_run([&](unsigned first, unsigned end) {
       BankMask taken;
       for (const Segment segment : bundle.ranges[first]) taken |= reservations_.during(segment);

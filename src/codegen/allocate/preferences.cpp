@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "codegen/allocate/calls.h"
 #include "codegen/allocate/plan.h"
+#include "mir/convention.h"
 
 namespace lanewise::codegen {
 
@@ -26,7 +28,9 @@ Preferences::Preferences(const mir::Function& fn, const mir::Demand& demand, con
       file_(file),
       regions_(fn, timeline),
       intervals_(fn, demand.live, timeline, has_room(demand, file)),
-      bundles_(fn, intervals_, timeline) {
+      bundles_(fn, intervals_, timeline),
+      without_saves_(find_blocks_without_saves(fn)) {
+  if (fn.frame.calls) avoid_clobbers(fn, timeline, intervals_, bundles_);
   // Where instructions pair, a value that lives for at most this many chooses its register in the walk, which
   // knows its neighbours' parities. Tuned.
   constexpr uint32_t kBrief = 48;
@@ -60,7 +64,8 @@ bool Preferences::pairs() const {
 Reg Preferences::register_at(Bundles::Position position) {
   if (!position) return isa::kOff;
   const Reg base = bundles_.all()[position.bundle].base;
-  return base.is_off() ? base : base + position.index;
+  if (base.is_off() || (avoids_saves_ && mir::is_callee_saved(base + position.index))) return isa::kOff;
+  return base + position.index;
 }
 
 Reg Preferences::home(Value value) {
@@ -73,6 +78,10 @@ bool Preferences::is_in_tuple(Value value) {
 
 bool Preferences::is_left_out(Value value) {
   return !home(value).is_off() && bundles_.all()[bundles_.home(value).bundle].is_left_out;
+}
+
+bool Preferences::crosses_call(Value value) {
+  return !home(value).is_off() && bundles_.all()[bundles_.home(value).bundle].crosses_call;
 }
 
 Reg Preferences::destination(Value value) {
@@ -156,6 +165,10 @@ Reg Preferences::choose(const Operand& def, uint32_t now, Reg conflict) {
   // A bundle that the plan left out takes the best registers that are free now. A chain chooses again at each
   // def.
   Bundle& bundle = bundles_.all()[position.bundle];
+  if (bundle.crosses_call && !avoids_saves_) {
+    BankMask safe = ~bundle.avoided;
+    if (const Reg reg = least_wanted(bank, safe &= free, def.dwords, {now, end}); !reg.is_off()) return reg;
+  }
   if (bundle.base.is_off() || bundle.is_chain) {
     bundle.base =
         least_wanted(bank, free, bundle.ranges.size(), {now, std::max(end, bundle.hull().end)}, conflict);

@@ -15,6 +15,9 @@ class Preferences {
   Preferences(const mir::Function& fn, const mir::Demand& demand, const mir::Timeline& timeline,
               const RegisterFile& file);
 
+  /// What follows is asked for this block.
+  void enter(mir::BlockId block) { avoids_saves_ = !without_saves_.empty() && without_saves_[block] != 0; }
+
   /// Where the plan has a value defined, or `isa::kOff`.
   isa::Reg home(mir::Value value);
   /// Likewise for a narrow value.
@@ -25,6 +28,7 @@ class Preferences {
   /// Whether the plan has a value defined as a piece of a tuple.
   bool is_in_tuple(mir::Value value);
   bool is_left_out(mir::Value value);
+  bool crosses_call(mir::Value value);
   /// Where a tuple wants a value to move for good, or `isa::kOff`.
   isa::Reg destination(mir::Value value);
 
@@ -52,6 +56,8 @@ class Preferences {
   std::array<Reservations, RegisterFile::kBanks.size()> reservations_;
   std::array<uint32_t, BankMask::kSize> vgpr_ends_{};  ///< Of the intervals that `best_for_pairing` placed.
   unsigned last_for_pairing_ = 0;
+  IdVector<mir::BlockId, uint8_t> without_saves_;
+  bool avoids_saves_ = false;
 };
 
 }  // namespace lanewise::codegen

@@ -1,13 +1,13 @@
 #include "codegen/lower/frame.h"
 
 #include <algorithm>
-#include <bitset>
+#include <utility>
 
+#include "codegen/lower/save_plan.h"
 #include "codegen/lower/spill_slots.h"
 #include "isa/rules.h"
+#include "mir/blocks.h"
 #include "mir/convention.h"
-#include "mir/machine.h"
-#include "mir/walk.h"
 #include "support/bits.h"
 #include "target/model/system_codes.h"
 
@@ -16,6 +16,7 @@ namespace {
 
 using isa::Op;
 using isa::Reg;
+using mir::BlockId;
 using mir::kBasePointer;
 using mir::kFramePointer;
 using mir::kStackAlign;
@@ -24,81 +25,72 @@ using mir::Operand;
 
 /// The frame is, upwards from the stack pointer on entry: padding to its alignment; the arguments in memory,
 /// variables and spill slots; the saved VGPRs; the saved SGPRs, as lanes.
-/// VCC holds nothing on entry and on return, so it keeps exec while all lanes are on.
 class FrameBuilder {
  public:
-  explicit FrameBuilder(mir::Function& fn)
-      : fn_(fn),
-        moves_pointer_(fn.storage.frame_base == kFramePointer),
-        realigns_(fn.frame.align > kStackAlign) {}
+  explicit FrameBuilder(mir::Function& fn) : fn_(fn), dominators_(fn), plan_(plan_saves(fn, dominators_)) {}
 
   void run() {
-    choose_saved_registers();
-    save_area_ = align_up(fn_.scratch_bytes, 4) + (realigns_ ? fn_.frame.align - kStackAlign : 0);
-    const uint32_t end = save_area_ + 4 * (vgprs_.size() + (stores_lanes_ ? carriers_.size() : 0));
+    save_area_ = align_up(fn_.scratch_bytes, 4) + (plan_.realigns ? fn_.frame.align - kStackAlign : 0);
+    const uint32_t end =
+        save_area_ + 4 * (plan_.vgprs.size() + (plan_.stores_lanes ? plan_.carriers.size() : 0));
     fn_.scratch_bytes = align_up(end, kStackAlign);
     if (end > mir::largest_scratch_offset(fn_.target)) shift_ = save_area_;
+    for (const Reg reg : plan_.vgprs) fn_.frame.saved.add(reg);
+    for (const Reg reg : plan_.sgprs) fn_.frame.saved.add(reg);
+    for (const SavePlan::Copy& copy : plan_.copies) fn_.frame.saved.add(copy.saved);
 
     prologue();
-    std::vector<mir::Inst*>& entry = fn_.blocks.front().insts;
-    entry.insert(entry.begin(), out_.begin(), out_.end());
-    for (mir::Block& block : fn_.blocks) {
-      if (!block.insts.back()->is(Op::s_setpc_b64)) continue;
-      out_.clear();
+    if (out_.empty()) return;
+    std::vector<mir::Inst*>& first = fn_[plan_.point].insts;
+    first.insert(first.begin(), out_.begin(), out_.end());
+    for (const BlockId block : fn_.blocks.ids()) {
+      std::vector<mir::Inst*>& insts = fn_[block].insts;
+      if (!has_saved(block) || !insts.back()->is(Op::s_setpc_b64)) continue;
       epilogue();
-      block.insts.insert(block.insts.end() - 1, out_.begin(), out_.end());
+      insts.insert(insts.end() - 1, out_.begin(), out_.end());
     }
+    if (plan_.point.index == 0) return;
+    ++fn_.events[Event::deferred_saves];
+    restore_on_edges();
   }
 
  private:
-  std::bitset<Reg::kEnd> written_registers() const {
-    std::bitset<Reg::kEnd> written;
-    for (const mir::Block& block : fn_.blocks) {
-      for (const mir::Inst* inst : mir::walk(fn_, block)) {
-        mir::for_each_write(*inst, fn_.target, [&](mir::RegisterRange range) {
-          for (unsigned code = range.first; code < range.end; ++code) written.set(code);
-        });
+  bool has_saved(BlockId block) const { return dominators_.dominates(plan_.point, block); }
+
+  /// Each block that the wave reaches both with and without the prologue gets a block before it with the
+  /// epilogue, for the former.
+  void restore_on_edges() {
+    const size_t count = fn_.blocks.size();
+    std::vector<BlockId> order, restorers;
+    BlockId last = plan_.point;
+    for (const BlockId block : fn_.blocks.ids()) last = has_saved(block) ? block : last;
+    for (BlockId block(0); block.index < count; ++block.index) {
+      const bool joins =
+          !has_saved(block) && std::ranges::any_of(fn_[block].wave_predecessors,
+                                                   [&](BlockId source) { return has_saved(source); });
+      if (joins) (block < last ? order : restorers).push_back(add_restorer(block));
+      order.push_back(block);
+    }
+    order.insert(std::ranges::find(order, last) + 1, restorers.begin(), restorers.end());
+    mir::reorder_blocks(fn_, order);
+  }
+
+  BlockId add_restorer(BlockId target) {
+    epilogue();
+    emit(Op::s_branch, {}, {});
+    out_.back()->target = target;
+    const BlockId restorer = fn_.blocks.add({.insts = out_});
+    const mir::EdgeList sources = std::exchange(fn_[target].wave_predecessors, {});
+    for (const BlockId source : sources) {
+      fn_[has_saved(source) ? restorer : target].wave_predecessors.push_back(source);
+      if (!has_saved(source)) continue;
+      std::ranges::replace(fn_[source].wave_successors, target, restorer);
+      for (mir::Inst* branch : std::span(fn_[source].insts).subspan(mir::first_terminator(fn_[source]))) {
+        if (branch->target == target) branch->target = restorer;
       }
     }
-    return written;
-  }
-
-  void choose_saved_registers() {
-    if (fn_.frame.runs_last) return;
-    std::bitset<Reg::kEnd> saved = written_registers();
-    saved[kStackPointer.code] = false;
-    saved[kFramePointer.code] = moves_pointer_;
-    saved[kBasePointer.code] = realigns_;
-    for (Reg reg{0}; reg.code < Reg::kEnd; reg = reg + 1) {
-      const bool is_saved_agpr =
-          reg.is_agpr() && model::is_callee_saved_agpr(fn_.target, reg.code - Reg::kFirstAgpr);
-      if (saved[reg.code] && (is_saved_agpr || mir::is_callee_saved(reg)))
-        (reg.is_scalar() ? sgprs_ : vgprs_).push_back(reg);
-    }
-    for (const Reg reg : fn_.storage.wave_vgprs) save_vgpr(reg);
-    if (!sgprs_.empty()) choose_carriers();
-  }
-
-  void save_vgpr(Reg reg) {
-    if (std::ranges::count(vgprs_, reg) == 0) vgprs_.push_back(reg);
-  }
-
-  /// The lanes that spilling left free will do. Otherwise temporaries take the SGPRs to memory.
-  void choose_carriers() {
-    const mir::Storage& storage = fn_.storage;
-    const unsigned lanes = fn_.target.wave_size;
-    const unsigned taken = storage.sgpr_slots % lanes;
-    if (taken != 0 && taken + sgprs_.size() <= lanes &&
-        storage.first_scratch_sgpr_slot >= storage.sgpr_slots) {
-      carriers_ = {storage.wave_vgprs[storage.first_lane_vgpr + storage.sgpr_slots / lanes]};
-      first_lane_ = taken;
-      return;
-    }
-    stores_lanes_ = true;
-    while (carriers_.size() * lanes < sgprs_.size()) {
-      carriers_.push_back(mir::kFirstTemporaryVgpr + carriers_.size());
-      save_vgpr(carriers_.back());
-    }
+    fn_.add_wave_edge(restorer, target);
+    return restorer;
   }
 
   void emit(Op op, std::initializer_list<Operand> defs, std::initializer_list<Operand> uses) {
@@ -118,9 +110,9 @@ class FrameBuilder {
   /// Runs `body` with all lanes on, and with the stack pointer in reach of the save area.
   template <typename Body>
   void for_whole_wave(Body body) {
-    if (vgprs_.empty()) return;
+    if (plan_.vgprs.empty()) return;
     const unsigned dwords = fn_.target.lane_mask_dwords();
-    const Operand saved = Operand::physical(isa::kVcc, dwords);
+    const Operand saved = Operand::physical(plan_.exec_keeper, dwords);
     set(kStackPointer, kStackPointer, shift_);
     emit(fn_.for_masks(Op::s_or_saveexec_b32, Op::s_or_saveexec_b64), {saved},
          {Operand::constant(-1, dwords)});
@@ -139,10 +131,10 @@ class FrameBuilder {
   }
 
   void transfer_sgprs(Direction direction) {
-    unsigned place = first_lane_;
-    for (const Reg reg : sgprs_) {
+    unsigned place = plan_.first_lane;
+    for (const Reg reg : plan_.sgprs) {
       const Operand sgpr = Operand::physical(reg);
-      const Operand carrier = Operand::physical(carriers_[place / fn_.target.wave_size]);
+      const Operand carrier = Operand::physical(plan_.carriers[place / fn_.target.wave_size]);
       const Operand lane = Operand::constant(place++ % fn_.target.wave_size);
       if (direction == Direction::save) {
         emit(Op::v_writelane_b32, {carrier}, {sgpr, lane, carrier});
@@ -154,39 +146,40 @@ class FrameBuilder {
 
   void prologue() {
     for_whole_wave([&] {
-      transfer(Direction::save, vgprs_, 0);
+      transfer(Direction::save, plan_.vgprs, 0);
       transfer_sgprs(Direction::save);
-      if (stores_lanes_) transfer(Direction::save, carriers_, vgprs_.size());
+      if (plan_.stores_lanes) transfer(Direction::save, plan_.carriers, plan_.vgprs.size());
     });
-    if (!moves_pointer_) return;
-    if (realigns_) {
+    for (const SavePlan::Copy& copy : plan_.copies) set(copy.keeper, copy.saved);
+    if (plan_.realigns) {
       const Operand pointer = Operand::physical(kFramePointer);
       set(kBasePointer, kStackPointer);
       set(kFramePointer, kStackPointer, fn_.frame.align - 1);
       emit(Op::s_and_b32, {pointer}, {pointer, scaled(-fn_.frame.align)});
-    } else {
+    } else if (plan_.sets_frame_pointer) {
       set(kFramePointer, kStackPointer);
     }
-    set(kStackPointer, kStackPointer, fn_.scratch_bytes);
+    if (plan_.sets_frame_pointer || plan_.calls) set(kStackPointer, kStackPointer, fn_.scratch_bytes);
   }
 
   void epilogue() {
-    if (moves_pointer_) set(kStackPointer, realigns_ ? kBasePointer : kFramePointer);
+    out_.clear();
+    if (plan_.sets_frame_pointer) {
+      set(kStackPointer, plan_.realigns ? kBasePointer : kFramePointer);
+    } else if (plan_.calls) {
+      set(kStackPointer, kStackPointer, -fn_.scratch_bytes);
+    }
+    for (const SavePlan::Copy& copy : plan_.copies) set(copy.saved, copy.keeper);
     for_whole_wave([&] {
-      if (stores_lanes_) transfer(Direction::restore, carriers_, vgprs_.size());
+      if (plan_.stores_lanes) transfer(Direction::restore, plan_.carriers, plan_.vgprs.size());
       transfer_sgprs(Direction::restore);
-      transfer(Direction::restore, vgprs_, 0);
+      transfer(Direction::restore, plan_.vgprs, 0);
     });
   }
 
   mir::Function& fn_;
-  bool moves_pointer_;
-  bool realigns_;
-  std::vector<Reg> sgprs_;
-  std::vector<Reg> vgprs_;
-  std::vector<Reg> carriers_;  // The VGPRs in whose lanes `sgprs_` are saved, from `first_lane_` on.
-  unsigned first_lane_ = 0;
-  bool stores_lanes_ = false;
+  mir::Dominators dominators_;
+  SavePlan plan_;
   uint32_t save_area_ = 0;
   uint32_t shift_ = 0;
   std::vector<mir::Inst*> out_;

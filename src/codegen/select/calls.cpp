@@ -1,6 +1,8 @@
 #include <bit>
+#include <utility>
 
 #include "codegen/select/selector.h"
+#include "ir/analysis/call_graph.h"
 #include "mir/convention.h"
 #include "support/error.h"
 
@@ -82,24 +84,63 @@ void Selector::pass_in_registers(Value value, isa::Reg first, std::vector<Operan
   }
 }
 
+Selector::CalleeUse& Selector::use_callee(ir::FunctionId id) {
+  const auto [entry, is_new] = callees_.try_emplace(id.index);
+  if (!is_new) return entry->second;
+  const auto known = [&](size_t index) {
+    // A function must save the callee-saved registers that it takes, so more of those are not worth a wave.
+    const mir::Callee unknown{.clobbers = mir::caller_saved_registers(fn_.target),
+                              .is_brief = !fn_.frame.returns};
+    return context_.callees.empty() ? unknown : context_.callees[index].value_or(unknown);
+  };
+  mir::Callee& callee = fn_.callees.emplace_back(known(id ? id.index : context_.callees.size() - 1));
+  // A call that was direct in the call graph may by now get its address through a phi or a slot.
+  for (const ir::Inst& inst : id ? std::span<const ir::Inst>() : std::span(source_.insts)) {
+    if (inst.op == ir::Op::function_address) mir::include(callee, known(inst.as<ir::FunctionId>().index));
+  }
+  entry->second.number = fn_.callees.size();
+  return entry->second;
+}
+
+/// An address takes three instructions to make. That of a call in a loop is made once, at the entry. Other
+/// calls share one within a block, unless keeping it would cost saves.
+Operand Selector::callee_address(const ir::Inst& call, CalleeUse& callee) {
+  constexpr unsigned kMostHoisted = 6;  // An arbitrary bound on the SGPR pairs that this holds throughout.
+  constexpr mir::BlockId kEntry{0};
+  const ir::Inst& symbol = inst_of(call.operand(0));
+  if (!fn_.callees[callee.number - 1].is_brief || call.flags.has(ir::Flag::cold))
+    return symbol_address(symbol);
+  const bool is_in_loop = fn_[b_.block()].loop_depth != 0;
+  const bool is_free_to_keep = is_in_loop || !fn_.frame.returns || fn_.frame.is_closed;
+  if (is_free_to_keep && (callee.block == b_.block() || callee.block == kEntry)) return callee.address;
+  callee.address = symbol_address(symbol);
+  callee.block = b_.block();
+  if (is_in_loop && hoisted_addresses_ < kMostHoisted) {
+    ++hoisted_addresses_;
+    std::vector<mir::Inst*>& here = fn_[std::exchange(callee.block, kEntry)].insts;
+    fn_[kEntry].insts.insert(fn_[kEntry].insts.begin() + 1, here.back());
+    here.pop_back();
+  }
+  return callee.address;
+}
+
 void Selector::select_call(const ir::Inst& call) {
   const std::span<const Value> arguments = call.operands().subspan(1);
   std::vector<ir::Type> types;
   for (const Value argument : arguments) types.push_back(inst_of(argument).type);
   const std::vector<isa::Reg> registers = assign_registers(fn_.target, call.as<ir::Convention>(), types);
 
-  // A function's address is made anew for each call, as no register survives one.
-  Pair target;
-  if (const ir::Inst& address = inst_of(call.operand(0)); address.op == ir::Op::function_address) {
-    target = halves(symbol_address(address));
-  } else {
-    target = {in_sgpr(dword(call.operand(0), 0)), in_sgpr(dword(call.operand(0), 1))};
-  }
+  const ir::FunctionId id = ir::callee_of(source_, call);
+  CalleeUse& callee = use_callee(id);
+  const Pair target = id ? halves(callee_address(call, callee))
+                         : Pair{in_sgpr(dword(call.operand(0), 0)), in_sgpr(dword(call.operand(0), 1))};
   std::vector<Operand> uses{b_.join_in(Bank::sgpr, target).fixed_to(mir::kReturnAddress)};
   for (size_t index = 0; index < arguments.size(); ++index) {
     if (!registers[index].is_off()) pass_in_registers(arguments[index], registers[index], uses);
   }
   last_call_ = &b_.append(fn_.create(mir::Pseudo::call, {}, uses));
+  last_call_->modifiers.offset = static_cast<int32_t>(callee.number);
+  last_call_->is_tail = call.flags.has(ir::Flag::tail);
 }
 
 void Selector::select_call_result(Value value) {

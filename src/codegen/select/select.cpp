@@ -16,15 +16,17 @@ using ir::Op;
 using mir::Operand;
 
 mir::Function select_instructions(const ir::Module& module, const ir::Function& source,
-                                  ir::Analyses& analyses, mir::RegisterCount caps) {
+                                  ir::Analyses& analyses, mir::RegisterCount caps,
+                                  const mir::CallContext& context) {
   mir::Function fn = create_machine_function(module, source, caps);
   fn.values.reserve(2 * source.insts.size());
-  Selector(module, source, analyses, fn).run();
+  fn.frame.is_closed = fn.frame.returns && context.is_closed;
+  Selector(module, source, analyses, context, fn).run();
   return fn;
 }
 
 Selector::Selector(const ir::Module& module, const ir::Function& source, ir::Analyses& analyses,
-                   mir::Function& fn)
+                   const mir::CallContext& context, mir::Function& fn)
     : module_(module),
       source_(source),
       fn_(fn),
@@ -34,7 +36,8 @@ Selector::Selector(const ir::Module& module, const ir::Function& source, ir::Ana
       structurizer_(source, plan_, values_, b_),
       footprints_(module, source, analyses, fn),
       use_counts_(source.insts.size()),
-      sign_extended_(source.insts.size()) {}
+      sign_extended_(source.insts.size()),
+      context_(context) {}
 
 void Selector::run() {
   count_uses();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ir/analysis/analyses.h"
-#include "mir/function.h"
+#include "mir/convention.h"
 
 namespace lanewise::codegen {
 
@@ -11,6 +11,7 @@ namespace lanewise::codegen {
 ///         that def is still there, dead.
 /// Costs:  linear, besides the analyses of structurize/plan.h.
 mir::Function select_instructions(const ir::Module& module, const ir::Function& source,
-                                  ir::Analyses& analyses, mir::RegisterCount caps);
+                                  ir::Analyses& analyses, mir::RegisterCount caps,
+                                  const mir::CallContext& context);
 
 }  // namespace lanewise::codegen

@@ -3,6 +3,7 @@
 // The state that selection's files share. Each file defines one section of these methods.
 
 #include <array>
+#include <map>
 
 #include "codegen/select/banks.h"
 #include "codegen/select/carries.h"
@@ -11,12 +12,14 @@
 #include "codegen/select/indexed.h"
 #include "codegen/select/structurize/structurizer.h"
 #include "ir/module.h"
+#include "mir/convention.h"
 
 namespace lanewise::codegen {
 
 class Selector {
  public:
-  Selector(const ir::Module& module, const ir::Function& source, ir::Analyses& analyses, mir::Function& fn);
+  Selector(const ir::Module& module, const ir::Function& source, ir::Analyses& analyses,
+           const mir::CallContext& context, mir::Function& fn);
   void run();
 
  private:
@@ -78,6 +81,14 @@ class Selector {
   Operand symbol_address(const ir::Inst& inst);
 
   // calls.cpp: the calling convention.
+  struct CalleeUse {
+    uint32_t number = 0;  ///< In `mir::Function::callees`, from 1.
+    Operand address;
+    mir::BlockId block;  ///< Where `address` is made.
+  };
+  /// `id` is none for an indirect call.
+  CalleeUse& use_callee(ir::FunctionId id);
+  Operand callee_address(const ir::Inst& call, CalleeUse& callee);
   void start_function();
   /// The scratch address at an offset from the stack, frame or base pointer.
   Operand stack_address(isa::Reg pointer, uint32_t offset = 0);
@@ -217,6 +228,9 @@ class Selector {
   std::vector<Operand> parameters_;
   Operand return_address_;
   mir::Inst* last_call_ = nullptr;
+  const mir::CallContext& context_;
+  std::map<uint32_t, CalleeUse> callees_;
+  unsigned hoisted_addresses_ = 0;
 };
 
 }  // namespace lanewise::codegen

@@ -50,7 +50,7 @@ void Spiller::enter_loop() {
   const mir::Pressure& pressure = loop_pressure_[block_];
   for (const Value value : join.carried) {
     const Value name = std::ranges::lower_bound(before, value, {}, &Held::value)->name;
-    if (pressure.of(bank_) < limit_ && !pressure.calls) {
+    if (pressure.of(bank_) < limit_) {
       hold(value, name);  // Nothing will be evicted in this loop.
     } else {
       add_repair(value, std::array{Operand(name), Operand()});
@@ -146,9 +146,7 @@ void Spiller::plan_carried(BlockId header) {
     if (next_use < NextUse::kAfterLoop || states_[value].name) candidates.emplace_back(next_use, value);
   }
   std::ranges::sort(candidates);
-  const size_t own =
-      pressure.calls ? limit_bytes() : size_t{pressure.of(bank_)} * mir::kRegisterBytes - outside;
-  size_t taken = own;
+  size_t taken = size_t{pressure.of(bank_)} * mir::kRegisterBytes - outside;
   for (const auto& [next_use, value] : candidates) {
     taken += bytes_of(value);
     if (taken > limit_bytes()) break;

@@ -5,6 +5,7 @@
 #include "mir/convention.h"
 #include "support/error.h"
 #include "target/model/code_layout.h"
+#include "target/occupancy.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -57,17 +58,42 @@ void reserve_spare_sgpr(mir::Function& fn, const mir::RegisterSet& fixed, bool h
   require_registers(fn, Bank::sgpr, fn.budget.sgprs + 1);
 }
 
-/// Lane tables and SGPR slots must survive calls, so they take callee-saved VGPRs. Other whole-wave values
-/// never live that long, and take the caller-saved ones just above the arguments.
+/// Lane tables and SGPR slots must survive calls, so they take VGPRs that no callee clobbers. Other
+/// whole-wave values never live that long, and take those just above the arguments.
 void place_wave_vgprs_around_calls(mir::Function& fn) {
-  const unsigned unsaved = std::min(fn.storage.first_lane_vgpr - fn.storage.table_vgprs(), model::kSavedRun);
-  for (unsigned i = 0; i < fn.allocatable.wave_vgprs; ++i) {
-    const Reg reg =
-        i < unsaved ? mir::kFirstTemporaryVgpr + i : isa::vgpr(model::nth_callee_saved_vgpr(i - unsaved));
-    require_registers(fn, Bank::vgpr, reg.code - Reg::kFirstVgpr + 1 + fn.allocatable.spare_vgprs);
-    fn.storage.wave_vgprs.push_back(reg);
-    fn.allocatable.registers.remove(reg);
+  const unsigned brief = std::min(fn.storage.first_lane_vgpr - fn.storage.table_vgprs(), model::kSavedRun);
+  const mir::RegisterSet clobbers = mir::clobbers_of_callees(fn);
+  unsigned number = model::kFirstTemporaryVgpr;
+  for (unsigned i = 0; i < fn.allocatable.wave_vgprs; ++i, ++number) {
+    while (i >= brief && number < model::kMaxVgprs && clobbers.has(isa::vgpr(number))) ++number;
+    require_registers(fn, Bank::vgpr, number + 1 + fn.allocatable.spare_vgprs);
+    fn.storage.wave_vgprs.push_back(isa::vgpr(number));
+    fn.allocatable.registers.remove(isa::vgpr(number));
   }
+}
+
+/// One past the lowest `count` registers of a bank that are in the set, or past all if it has fewer.
+unsigned end_of_lowest(const mir::RegisterSet& set, Bank bank, unsigned count) {
+  unsigned end = 0;
+  set.of(bank).visit_while([&](unsigned number) {
+    if (count == 0) return false;
+    --count;
+    end = number + 1;
+    return true;
+  });
+  return end;
+}
+
+/// How many registers of a bank the function and its callees need, with no spills around brief ones.
+unsigned needed_with_calls(const mir::Function& fn, const mir::RegisterSet& open, Bank bank,
+                           const mir::Pressure& peak, std::span<const CallSite> calls) {
+  unsigned needed = end_of_lowest(open, bank, peak.of(bank));
+  for (const mir::Callee& callee : fn.callees) needed = std::max(needed, callee.registers.of(bank));
+  for (const CallSite& call : calls) {
+    if (call.is_brief)
+      needed = std::max(needed, end_of_lowest(open.without(call.clobbers), bank, call.live_across.of(bank)));
+  }
+  return needed;
 }
 
 }  // namespace
@@ -110,6 +136,36 @@ void reserve_vgprs(mir::Function& fn, const mir::Pressure& peak, const mir::Fixe
   allocatable.registers.add(
       isa::vgpr(0), fn.budget.vgprs - (peak.calls ? allocatable.spare_vgprs : allocatable.reserved_vgprs()));
   if (peak.calls) place_wave_vgprs_around_calls(fn);
+}
+
+void keep_occupancy_around_calls(mir::Function& fn, Bank bank, const mir::Pressure& peak,
+                                 const mir::FixedRegisters& fixed, std::span<const CallSite> calls) {
+  const Target target = fn.target;
+  mir::RegisterSet open = fn.allocatable.registers;
+  if (bank == Bank::sgpr) open.add(isa::vgpr(0), fn.budget.vgprs);  // They are not reserved yet.
+  const auto needed = [&](Bank of) {
+    return std::max(fixed.ends.of(of), needed_with_calls(fn, open, of, peak, calls));
+  };
+  const unsigned agprs = needed(Bank::agpr);
+  unsigned vgprs = needed(Bank::vgpr);
+  if (!fn.storage.wave_vgprs.empty())
+    vgprs = std::max(vgprs, fn.storage.wave_vgprs.back().code - Reg::kFirstVgpr + 1U);
+  const unsigned spare = fn.allocatable.spare_vgprs;
+  // A function does not know its kernels' groups, so every wave counts.
+  unsigned waves = waves_per_simd(target, vector_file_use(target, vgprs + spare, agprs), fn.lds_bytes,
+                                  fn.frame.returns ? target.wave_size : fn.max_group_size);
+  unsigned end = 0;
+  if (bank == Bank::vgpr) {
+    const unsigned room = vgprs_for_waves(target, waves);
+    const unsigned others = spare + (target.has(Feature::unified_register_file) ? agprs : 0);
+    end = std::max(vgprs, room - std::min<unsigned>(room, align_up(others, model::kAgprAlign)));
+  } else {
+    const auto room = [&] { return sgprs_for_waves(target, waves) - extra_sgprs(target, true, true); };
+    const unsigned sgprs = needed(Bank::sgpr);
+    while (waves > 1 && room() < sgprs) --waves;
+    end = std::max(sgprs, room());
+  }
+  for (; end < fn.budget.of(bank); ++end) fn.allocatable.registers.remove(mir::first_register(bank) + end);
 }
 
 }  // namespace lanewise::codegen

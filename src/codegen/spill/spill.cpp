@@ -15,10 +15,17 @@ using mir::Bank;
 constexpr unsigned kMostVgprsForSgprSlots = 4;
 
 /// Returns whether the bank needed it. Spilling one bank leaves what `demand` says of the others true.
-bool spill_bank(mir::Function& fn, const mir::Demand& demand, const mir::Pressure& peak, Bank bank) {
+bool spill_bank(mir::Function& fn, const mir::Demand& demand, std::span<const CallSite> calls, Bank bank) {
   const unsigned limit = fn.allocatable.count(bank);
-  if (peak.of(bank) <= (peak.calls ? 0 : limit)) return false;
-  Spiller(fn, demand.live, demand.peaks, bank, limit).run();
+  // The registers that a call clobbers count as taken while it runs.
+  IdVector<mir::BlockId, mir::Pressure> peaks = demand.peaks;
+  for (const CallSite& call : calls) {
+    const uint32_t taken = call.live_across.of(bank) + limit - count_preserved(fn, call.clobbers, bank);
+    peaks[call.block].raise_to({.sgprs = taken, .vgprs = taken, .agprs = taken});
+  }
+  if (std::ranges::all_of(peaks, [&](const mir::Pressure& peak) { return peak.of(bank) <= limit; }))
+    return false;
+  Spiller(fn, demand.live, peaks, bank, limit).run();
   return true;
 }
 
@@ -64,13 +71,20 @@ mir::Preserved spill(mir::Function& fn, mir::Analyses& analyses) {
   }
   if (fn.has_narrow_values) fn.allocatable.spare_vgprs = std::max(fn.allocatable.spare_vgprs, 1U);
 
+  const std::vector<CallSite> calls = peak.calls ? find_call_sites(fn, demand.live) : std::vector<CallSite>();
   reserve_sgprs(fn, peak, fixed);
-  bool spilled = spill_bank(fn, demand, peak, Bank::sgpr);
+  if (peak.calls) keep_occupancy_around_calls(fn, Bank::sgpr, peak, fixed, calls);
+  bool spilled = spill_bank(fn, demand, calls, Bank::sgpr);
   if (spilled) place_sgpr_slots(fn);
   reserve_vgprs(fn, peak, fixed);
-  spilled |= spill_bank(fn, demand, peak, Bank::vgpr);
+  if (peak.calls) {
+    mir::Pressure lean = peak;
+    lean.vgprs = peak_without_waiting_vgprs(fn, demand, calls);
+    keep_occupancy_around_calls(fn, Bank::vgpr, lean, fixed, calls);
+  }
+  spilled |= spill_bank(fn, demand, calls, Bank::vgpr);
   place_vgpr_slots(fn, peak.calls, std::max(peak.agprs, fixed.ends.agprs));
-  spilled |= spill_bank(fn, demand, peak, Bank::agpr);
+  spilled |= spill_bank(fn, demand, calls, Bank::agpr);
   return mir::all_but_demand_if(spilled);
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "codegen/spill/call_sites.h"
 #include "mir/blocks.h"
+#include "mir/convention.h"
 #include "mir/machine.h"
 #include "mir/walk.h"
 #include "support/error.h"
@@ -222,10 +224,7 @@ void Spiller::load(Value value) {
 /// Evicts until the instruction fits. As a last resort its own operands are evicted right after it, which
 /// lets its results take their registers.
 void Spiller::fit(const Inst& inst) {
-  const bool is_call = inst.pseudo == Pseudo::call;
-  while (is_call && evict_one()) {
-  }
-  std::vector<Value> given_up = is_call ? held_ : std::vector<Value>();
+  std::vector<Value> given_up;
   const auto ends = [&](Value value) {
     return dies(value) || std::ranges::find(given_up, value) != given_up.end();
   };
@@ -278,6 +277,10 @@ void Spiller::visit(Inst& inst) {
       load(value);
     });
     fit(inst);
+    if (inst.pseudo == Pseudo::call) {
+      const unsigned preserved = count_preserved(fn_, mir::clobbers_of(fn_, inst), bank_);
+      while (held_.size() > preserved) evict_one();
+    }
     for_each_value(inst.defs(), [&](Value value) {
       if (makes_constant(inst)) states_[value].constant = &inst;
       if (!dies(value)) define(value);

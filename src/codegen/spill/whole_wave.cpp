@@ -87,7 +87,10 @@ void number_lane_tables(mir::Function& fn) {
 void place_lane_tables(mir::Function& fn) {
   mir::Storage& storage = fn.storage;
   const unsigned below = fn.frame.calls ? model::kFirstSavedVgpr : 0;
-  const unsigned share = std::max((fn.budget.vgprs - std::min(below, fn.budget.vgprs)) / 4, 2U);
+  // A callee is only sure to leave one run of VGPRs alone, and the SGPR slots may need five of those.
+  const unsigned most = fn.frame.calls ? model::kSavedRun - 5 : fn.budget.vgprs;
+  const unsigned share =
+      std::max(std::min((fn.budget.vgprs - std::min(below, fn.budget.vgprs)) / 4, most), 2U);
   storage.first_scratch_table = storage.lane_tables <= share ? storage.lane_tables : share - 2;
   if (!storage.has_scratch_tables()) return;
   storage.table_base = align_up(fn.scratch_bytes, 4);

@@ -1,6 +1,8 @@
 // Parameters, calls and returns as LLVM's calling convention lays them out, and the dynamic stack.
 
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/ProfDataUtils.h>
 
 #include "frontend/llvm/translator.h"
 #include "support/bits.h"
@@ -175,6 +177,52 @@ bool is_dynamic_alloca(const llvm::Instruction& instruction) {
   return variable != nullptr && !variable->isStaticAlloca();
 }
 
+/// The tail call whose results a block returns in the form in which they arrive, or null.
+const llvm::CallInst* returned_call(const llvm::DataLayout& layout, const llvm::BasicBlock& block) {
+  const auto* ret = llvm::dyn_cast<llvm::ReturnInst>(block.getTerminator());
+  if (ret == nullptr) return nullptr;
+  const auto is_real = [](const llvm::CallInst& call) {
+    return !call.isInlineAsm() && !llvm::isa<llvm::IntrinsicInst>(call);
+  };
+  if (const llvm::CallInst* call = block.getTerminatingMustTailCall()) return is_real(*call) ? call : nullptr;
+  const auto* call = llvm::dyn_cast_or_null<llvm::CallInst>(ret->getPrevNode());
+  if (call == nullptr || call != ret->getReturnValue() || !call->isTailCall() || !is_real(*call))
+    return nullptr;
+  const std::optional<Sign> wanted = extension(block.getParent()->getAttributes().getRetAttrs());
+  const bool is_alike = !wanted || wanted == extension(call->getAttributes().getRetAttrs());
+  return is_alike && !returns_in_memory(layout, call->getType()) ? call : nullptr;
+}
+
+Value last_parameter(const ir::Function& fn) {
+  return *llvm::find_if(fn[ir::kEntry].insts, [&](Value value) {
+    return fn[value].op == Op::parameter && fn[value].index() + 1 == fn.parameters.size();
+  });
+}
+
+/// Whether the one branch to a block has a weight against it like that of `__builtin_expect`, 2000 to 1.
+bool is_unlikely(const llvm::BasicBlock& block) {
+  constexpr uint64_t kLeastOdds = 1000;
+  const llvm::BasicBlock* source = block.getSinglePredecessor();
+  const auto* branch = source ? llvm::dyn_cast<llvm::BranchInst>(source->getTerminator()) : nullptr;
+  uint64_t taken = 0;
+  uint64_t other = 0;
+  if (branch == nullptr || !branch->isConditional() || !llvm::extractBranchWeights(*branch, taken, other))
+    return false;
+  if (branch->getSuccessor(0) != &block) std::swap(taken, other);
+  return taken * kLeastOdds <= other;
+}
+
+/// Besides what the input marks, that is a call on the way to a trap, and one of the functions of ROCm's
+/// device library that printf and assert expand to, which wait for the host.
+bool is_cold(const llvm::CallInst& call) {
+  constexpr std::array kPrefixes{"__ockl_printf_", "__ockl_fprintf_", "__ockl_hostcall_", "__printf_alloc"};
+  if (call.hasFnAttr(llvm::Attribute::AlwaysInline)) return false;
+  const llvm::StringRef name = call.getCalledOperand()->getName();
+  return call.hasFnAttr(llvm::Attribute::Cold) || is_unlikely(*call.getParent()) ||
+         llvm::isa<llvm::UnreachableInst>(call.getParent()->getTerminator()) ||
+         llvm::any_of(kPrefixes, [&](const char* prefix) { return name.starts_with(prefix); });
+}
+
 }  // namespace
 
 void Translator::take_parameters() {
@@ -244,7 +292,10 @@ void Translator::make_call(const llvm::CallInst& source, Value callee) {
   ArgumentAssigner assigner(target, make_stack_address);
   llvm::Type* result = source.getType();
   std::optional<MemoryRef> result_memory;
-  if (returns_in_memory(layout_, result)) {
+  const bool is_returned = returned_call(layout_, *source.getParent()) == &source;
+  if (is_returned && result_address_) {
+    pass_piece(out, assigner, result_address_, false);
+  } else if (returns_in_memory(layout_, result)) {
     const llvm::Align align = result_align(layout_, result);
     result_memory = in_scratch(new_slot(allocated_bytes(layout_, result), align), align);
     pass_piece(out, assigner, result_memory->address, false);
@@ -276,8 +327,27 @@ void Translator::make_call(const llvm::CallInst& source, Value callee) {
     fn_.slots[fn_[address].slot()].bytes = convention.stack_bytes;
   Values operands{callee};
   assigner.append_in_order(operands);
-  const Value call = out.emit(Op::call, Type::none, operands, convention);
-  if (result->isVoidTy()) return;
+
+  // After a jump the callee finds its arguments where this function found its own. It is not known yet
+  // whether the call will be one, so they go to both places.
+  const bool fits = source.isMustTailCall() && convention.stack_bytes <= fn_.convention.stack_bytes;
+  if (fits && convention.stack_bytes != 0) {
+    copy_bytes(out, in_scratch(last_parameter(fn_), kStackAlign),
+               in_scratch(assigner.stack_address(), kStackAlign), out.b32(convention.stack_bytes));
+  }
+  ir::InstFlags flags;
+  flags.set(ir::Flag::tail, source.isTailCall() && (fits || convention.stack_bytes == 0) && !result_memory &&
+                                !source.getFunctionType()->isVarArg());
+  flags.set(ir::Flag::must_tail, source.isMustTailCall());
+  flags.set(ir::Flag::cold, is_cold(source));
+  const Value call = out.emit(Op::call, Type::none, operands, convention, flags);
+  if (is_returned) {
+    for (unsigned index = 0; index < fn_.results.size(); ++index)
+      out.emit(Op::call_result, fn_.results[index], {call}, ir::Index(index));
+    if (!result->isVoidTy())
+      define_stored(source, from_pieces(out, layout_, result, [&](Type type) { return out.undef(type); }));
+  }
+  if (is_returned || result->isVoidTy()) return;
   define_stored(source, result_memory ? load_members(result, *result_memory) : take_results(result, call));
 }
 
@@ -293,7 +363,11 @@ Parts Translator::take_results(llvm::Type* type, Value call) {
 
 void Translator::translate_return(const llvm::ReturnInst& source) {
   Values results;
-  if (const llvm::Value* value = source.getReturnValue()) {
+  if (returned_call(layout_, *source.getParent()) != nullptr) {
+    llvm::copy_if(fn_[out.block()].insts, std::back_inserter(results),
+                  [&](Value value) { return fn_[value].op == Op::call_result; });
+    results.erase(results.begin(), results.end() - fn_.results.size());
+  } else if (const llvm::Value* value = source.getReturnValue()) {
     llvm::Type* type = value->getType();
     const Parts parts = stored(value);
     if (!result_address_) {

@@ -266,7 +266,6 @@ bool Translator::translate_by_attributes(const llvm::CallInst& source) {
 
 /// `callee` is null for an indirect call.
 void Translator::call_function(const llvm::CallInst& source, const llvm::Function* callee) {
-  if (source.isMustTailCall()) summary.tail_calls.push_back(summary.callees.size());
   const ir::FunctionId id = summary.callees.emplace_back(callee ? symbols_.id(*callee) : ir::FunctionId());
   if (source.isMustTailCall() && source_.isVarArg())
     fail("passing on variadic arguments by a musttail call is not supported");

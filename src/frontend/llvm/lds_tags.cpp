@@ -42,11 +42,14 @@ llvm::ArrayRef<llvm::MDOperand> listed(const llvm::Instruction& access, unsigned
 
 }  // namespace
 
-// Scopes say nothing of two calls of one function, so one that may be inlined gets no tags.
+// Scopes say nothing of two calls of one function, so one that may be inlined gets no tags. Nor does one that
+// may become part of a loop of tail calls.
 LdsTags::LdsTags(const llvm::Function& source, ir::Function& fn)
     : fn_(fn),
       is_enabled_((is_kernel(source) || source.hasFnAttribute(llvm::Attribute::NoInline)) &&
-                  loads_into_lds(*source.getParent())) {
+                  loads_into_lds(*source.getParent()) && llvm::none_of(source, [](const auto& block) {
+                    return block.getTerminatingMustTailCall();
+                  })) {
   if (!is_enabled_) return;
   for (const llvm::Instruction& instruction : llvm::instructions(source)) {
     if (instruction.hasMetadataOtherThanDebugLoc() &&

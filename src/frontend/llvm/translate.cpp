@@ -123,34 +123,6 @@ void propagate_needs(IdVector<ir::FunctionId, Summary>& summaries, std::span<con
   }
 }
 
-/// A tail call takes a frame like any other, so a cycle of `musttail` calls, which promises to take none,
-/// would overflow the stack.
-/// Needs: a last summary that calls each function that escapes.
-void refuse_tail_cycles(const ir::Module& module, const IdVector<ir::FunctionId, Summary>& summaries) {
-  const ir::FunctionId any_escaping(summaries.size() - 1);
-  IdVector<ir::FunctionId, std::vector<ir::FunctionId>> callers(summaries.size());
-  IdVector<ir::FunctionId, size_t> open_calls(summaries.size());
-  std::vector<ir::FunctionId> finite;
-  for (const ir::FunctionId id : summaries.ids()) {
-    const Summary& summary = summaries[id];
-    open_calls[id] = id == any_escaping ? summary.callees.size() : summary.tail_calls.size();
-    for (size_t i = 0; i < open_calls[id]; ++i) {
-      const ir::FunctionId callee = summary.callees[id == any_escaping ? i : summary.tail_calls[i]];
-      callers[callee ? callee : any_escaping].push_back(id);
-    }
-    if (open_calls[id] == 0) finite.push_back(id);
-  }
-  for (size_t next = 0; next < finite.size(); ++next) {
-    for (const ir::FunctionId caller : callers[finite[next]]) {
-      if (--open_calls[caller] == 0) finite.push_back(caller);
-    }
-  }
-  for (const ir::FunctionId id : module.functions.ids()) {
-    if (open_calls[id] != 0)
-      fail("{}: recursion through musttail calls is not supported", module.functions[id].name);
-  }
-}
-
 /// Beside assembly that keeps values in registers of its choice, a cap is there to keep the compiler out of
 /// those. Here such values are allocated like any others, so the cap would only spill them.
 void lift_caps(const Summary& summary, ir::RegisterCaps& caps) {
@@ -223,7 +195,6 @@ ir::Module translate_llvm(const std::string& input, const LlvmOptions& options) 
   module.assemblies = std::move(symbols.assemblies);
   module.sources = std::move(symbols.locations.map);
   propagate_needs(summaries, symbols.escaping, options.relocatable);
-  refuse_tail_cycles(module, summaries);
   for (const ir::FunctionId id : module.functions.ids()) lift_caps(summaries[id], module.functions[id].caps);
   for (const ir::FunctionId id : kernels) {
     std::optional<ir::Kernel>& kernel = module.functions[id].kernel;

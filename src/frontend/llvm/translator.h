@@ -27,7 +27,6 @@ struct Summary {
   Flags<Need, uint8_t> needs;
   uint32_t hidden_words = 0;            ///< As `hidden_words_read` gives them.
   std::vector<ir::FunctionId> callees;  ///< None stands for an indirect call.
-  std::vector<uint32_t> tail_calls;     ///< The positions in `callees` of those that are `musttail`.
 };
 
 /// Translates one verified function. Its members are defined by subject, in the files named below.

@@ -26,16 +26,57 @@ constexpr size_t kMaxCopies = 7;
 /// A call that ends its kernel costs little, as it is made once and preserves no registers, so copies may add
 /// only this many instructions.
 constexpr size_t kMaxFinalGrowth = 4096;
+/// A cold call stays if it would be one of several copies of a function that is larger than this, which is
+/// about what a call and its arguments take.
+constexpr size_t kMaxColdInstructions = 48;
 /// Once so many instructions have been copied into one function, its other calls stay.
 constexpr size_t kMaxInlinedInstructions = size_t{1} << 20;
+/// Ever smaller functions are copied until the module stays within the larger of these. Both are arbitrary,
+/// and keep many kernels that share a chain of calls from each taking a copy of it.
+constexpr size_t kMinModuleBound = size_t{1} << 18;
+constexpr size_t kMaxModuleGrowth = 32;
 
 using FunctionSet = IdVector<FunctionId, uint8_t>;
+
+struct CallCount {
+  size_t all = 0;
+  size_t final = 0;  ///< Those that a kernel ends with.
+};
+
+/// Which calls are inlined.
+class Policy {
+ public:
+  Policy(const Module& module, const CallGraph& graph);
+
+  bool is_inlinable(FunctionId id) const { return inlinable_[id] != 0; }
+  bool has_several_calls(FunctionId id) const { return counts_[id].all > 1; }
+  /// `is_repeated` says that the call itself is one of several copies.
+  bool inlines(const Inst& call, FunctionId callee, bool is_repeated) const {
+    const bool stays_cold = call.flags.has(Flag::cold) && !module_.avoids_calls &&
+                            sizes_[callee] > kMaxColdInstructions &&
+                            (is_repeated || has_several_calls(callee));
+    return is_inlinable(callee) && !stays_cold;
+  }
+  /// Of the function, once the chosen calls in it are inlined.
+  size_t size(FunctionId id) const { return sizes_[id]; }
+
+ private:
+  /// Returns the size of the module that results.
+  size_t choose(const CallGraph& graph, size_t most_copied);
+
+  const Module& module_;
+  IdVector<FunctionId, CallCount> counts_;
+  IdVector<FunctionId, size_t> sizes_;
+  FunctionSet inlinable_;
+};
 
 /// The copying of one function. Each function has at most one in progress.
 struct InlineFrame {
   const Function* source = nullptr;
   bool active = false;
-  Location call_site;  // Stands in where the source, like a library's function, has no locations.
+  bool is_repeated = false;  // It, or what it is copied into, is one of several copies.
+  InstFlags kept_flags;      // Of the calls in it that stay.
+  Location call_site;        // Stands in where the source, like a library's function, has no locations.
   uint32_t first_slot = 0;
   IdVector<Value, Value> values;
   IdVector<BlockId, BlockId> first;  // Calls split a block, so its copy begins and ends in different ones.
@@ -50,14 +91,14 @@ struct InlineFrame {
 
 class Inliner {
  public:
-  Inliner(const Module& module, const FunctionSet& inlinable)
-      : module_(module), inlinable_(inlinable), builder_(out_), copies_(module.functions.size()) {}
+  Inliner(const Module& module, const Policy& policy)
+      : module_(module), policy_(policy), builder_(out_), copies_(module.functions.size()) {}
 
   /// Replaces the body of `fn`, which is the module's function `id`.
-  void run(FunctionId id, Function& fn, size_t expected_size) {
-    out_.insts.reserve(std::min<size_t>(expected_size, kMaxInlinedInstructions));
+  void run(FunctionId id, Function& fn) {
+    out_.insts.reserve(std::min<size_t>(policy_.size(id), kMaxInlinedInstructions));
     out_.blocks.add({});
-    enter(id);
+    enter(id).kept_flags = {Flag::tail, Flag::must_tail, Flag::cold};
     while (!stack_.empty()) {
       InlineFrame& copy = *stack_.back();
       if (copy.block.index < copy.source->blocks.size()) {
@@ -146,12 +187,20 @@ class Inliner {
     const FunctionId id = target.op == Op::function_address ? target.as<FunctionId>() : FunctionId();
     const auto arguments = std::span(operands_).subspan(1);
     const auto type_of = [&](Value value) { return out_[value].type; };
-    if (id && inlinable_[id] && !copies_[id].active && copied_ < kMaxInlinedInstructions &&
+    // A copied call is a tail call only if the one that it came through was, and no frame holds arguments.
+    const bool uses_stack = inst.as<Convention>().stack_bytes != 0;
+    const InstFlags flags =
+        inst.flags & (uses_stack && stack_.size() > 1 ? InstFlags(Flag::cold) : caller.kept_flags);
+    if (id && policy_.inlines(inst, id, caller.is_repeated) && !copies_[id].active &&
+        copied_ < kMaxInlinedInstructions &&
         std::ranges::equal(arguments, module_.functions[id].parameters, {}, type_of)) {
       caller.kept_call = {};
-      enter(id).arguments.assign(arguments.begin(), arguments.end());
+      InlineFrame& callee = enter(id);
+      callee.arguments.assign(arguments.begin(), arguments.end());
+      callee.is_repeated = caller.is_repeated || policy_.has_several_calls(id);
+      callee.kept_flags = uses_stack ? InstFlags(Flag::cold) : flags | Flag::cold;
     } else {
-      caller.kept_call = builder_.emit(Op::call, Type::none, operands_, inst.payload);
+      caller.kept_call = builder_.emit(Op::call, Type::none, operands_, inst.payload, flags);
     }
   }
 
@@ -195,7 +244,7 @@ class Inliner {
   }
 
   const Module& module_;
-  const FunctionSet& inlinable_;
+  const Policy& policy_;
   Function out_;
   Builder builder_;
   IdVector<FunctionId, InlineFrame> copies_;
@@ -204,46 +253,46 @@ class Inliner {
   size_t copied_ = 0;
 };
 
-struct CallCount {
-  size_t all = 0;
-  size_t final = 0;  ///< Those that a kernel ends with.
-};
-
 bool is_worth_copying(size_t size, CallCount calls) {
   if (calls.all <= 1 || size <= kMaxSmallInstructions) return true;
   if (calls.final == calls.all) return size * (calls.all - 1) <= kMaxFinalGrowth;
   return size <= kMaxDuplicatedInstructions && calls.all <= kMaxCopies;
 }
 
-/// Of the function, once the chosen calls in it are inlined.
-size_t size_with_callees(const Function& fn, std::span<const FunctionId> callees,
-                         const IdVector<FunctionId, size_t>& sizes) {
-  size_t size = fn.insts.size();
-  for (const FunctionId callee : callees) size += sizes[callee];
-  return size;
-}
-
-/// `sizes` gets those of the chosen functions.
-FunctionSet choose_inlinable(const Module& module, const CallGraph& graph,
-                             IdVector<FunctionId, size_t>& sizes) {
-  IdVector<FunctionId, CallCount> call_counts(graph.size());
+Policy::Policy(const Module& module, const CallGraph& graph)
+    : module_(module), counts_(graph.size()), sizes_(graph.size()), inlinable_(graph.size()) {
   for (const FunctionId id : module.functions.ids()) {
-    for (const FunctionId callee : graph.callees(id)) ++call_counts[callee].all;
+    for (const FunctionId callee : graph.callees(id)) ++counts_[callee].all;
     const Function& fn = module.functions[id];
     if (const Value last = final_call(fn); last && callee_of(fn, fn[last]))
-      ++call_counts[callee_of(fn, fn[last])].final;
+      ++counts_[callee_of(fn, fn[last])].final;
   }
-  FunctionSet inlinable(graph.size());
+  size_t input = 0;
+  for (const Function& fn : module.functions) input += fn.insts.size();
+  size_t most_copied = kMaxDuplicatedInstructions;
+  while (choose(graph, most_copied) > std::max(kMinModuleBound, kMaxModuleGrowth * input) && most_copied != 0)
+    most_copied /= 2;
+}
+
+size_t Policy::choose(const CallGraph& graph, size_t most_copied) {
+  size_t total = 0;
   for (const CallGraph::Component& component : graph.components()) {
-    const FunctionId id = component.members[0];
-    if (component.recursive || id == graph.any_target()) continue;
-    const Function& fn = module.functions[id];
-    const size_t size = size_with_callees(fn, graph.callees(id), sizes);
-    inlinable[id] = !fn.kernel && !fn.blocks.empty() && !fn.never_inline && !fn.has_dynamic_stack &&
-                    (module.avoids_calls || is_worth_copying(size, call_counts[id]));
-    if (inlinable[id]) sizes[id] = size;
+    for (const FunctionId id : component.members) {
+      if (id == graph.any_target()) continue;
+      const Function& fn = module_.functions[id];
+      sizes_[id] = fn.insts.size();
+      for (const Inst& inst : graph.callees(id).empty() ? std::span<const Inst>() : std::span(fn.insts)) {
+        const FunctionId callee = inst.op == Op::call ? callee_of(fn, inst) : FunctionId();
+        if (callee && inlines(inst, callee, has_several_calls(id))) sizes_[id] += sizes_[callee];
+      }
+      const bool pays =
+          is_worth_copying(sizes_[id], counts_[id]) && (!has_several_calls(id) || sizes_[id] <= most_copied);
+      inlinable_[id] = !component.recursive && !fn.kernel && !fn.blocks.empty() && !fn.never_inline &&
+                       !fn.has_dynamic_stack && (module_.avoids_calls || pays);
+      if (!is_inlinable(id)) total += sizes_[id];
+    }
   }
-  return inlinable;
+  return total;
 }
 
 void check_calls(const Module& module, const Function& caller, std::span<const FunctionId> callees) {
@@ -263,8 +312,7 @@ void inline_calls(Module& module, ModuleAnalyses& /*analyses*/) {
     if (!fn.blocks.empty()) sort_blocks(fn);
 
   const CallGraph graph(module, CallGraph::Indirect::ignored);
-  IdVector<FunctionId, size_t> sizes(graph.size());
-  const FunctionSet inlinable = choose_inlinable(module, graph, sizes);
+  const Policy policy(module, graph);
 
   FunctionSet needed(module.functions.size());
   std::vector<FunctionId> work;
@@ -282,9 +330,10 @@ void inline_calls(Module& module, ModuleAnalyses& /*analyses*/) {
     work.pop_back();
     Function& fn = module.functions[id];
     if (fn.is_external) continue;
-    if (std::ranges::any_of(graph.callees(id), [&](FunctionId callee) { return inlinable[callee]; })) {
-      Inliner(module, inlinable).run(id, fn, size_with_callees(fn, graph.callees(id), sizes));
-      if (inlinable[id]) sort_blocks(fn);  // It may yet be copied itself.
+    if (std::ranges::any_of(graph.callees(id),
+                            [&](FunctionId callee) { return policy.is_inlinable(callee); })) {
+      Inliner(module, policy).run(id, fn);
+      if (policy.is_inlinable(id)) sort_blocks(fn);  // It may yet be copied itself.
     }
     References references = find_references(fn);
     if (!references.calls.empty() || !references.taken.empty()) {

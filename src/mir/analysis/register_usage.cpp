@@ -74,4 +74,15 @@ RegisterBits touched_registers(const Function& fn) {
   return touched;
 }
 
+RegisterSet written_registers(const Function& fn) {
+  RegisterSet written;
+  for (const Block& block : fn.blocks) {
+    for (const Inst* inst : walk(fn, block)) {
+      for_each_write(*inst, fn.target,
+                     [&](RegisterRange range) { written.add({range.first}, range.end - range.first); });
+    }
+  }
+  return written;
+}
+
 }  // namespace lanewise::mir

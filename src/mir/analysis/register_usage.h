@@ -25,4 +25,8 @@ using RegisterBits = std::bitset<isa::Reg::kEnd>;
 /// Costs: O(operands).
 RegisterBits touched_registers(const Function& fn);
 
+/// The registers that allocated code writes, apart from what its callees do.
+/// Costs: O(operands).
+RegisterSet written_registers(const Function& fn);
+
 }  // namespace lanewise::mir

@@ -50,11 +50,6 @@ constexpr bool is_callee_saved_vgpr(unsigned number) {
   return number >= kFirstSavedVgpr && (number - kFirstSavedVgpr) / kSavedRun % 2 == 0;
 }
 
-/// The number of the callee-saved VGPR that has `index` others before it.
-constexpr unsigned nth_callee_saved_vgpr(unsigned index) {
-  return kFirstSavedVgpr + index / kSavedRun * 2 * kSavedRun + index % kSavedRun;
-}
-
 /// The runs start at the stack pointer, and the last one takes in all that are left.
 constexpr bool is_callee_saved_sgpr(unsigned number) {
   constexpr unsigned kLastRun = 96;

@@ -143,10 +143,13 @@ SUPPORTED = {
     "a direct call whose type is not its callee's, but for integers and pointers of one size": [
         Case(kernel("call void @f(i32 1)", CALLEE), "does not match its definition")
     ],
-    "recursion through `musttail`": [
+    "recursion through indirect `musttail` calls with `inreg` arguments or arguments in memory": [
         Case(
-            kernel("call void @f()", "define void @f() {\nmusttail call void @f()\nret void\n}"),
-            "recursion through musttail",
+            kernel(
+                "call void @f(ptr inreg @f)",
+                "define void @f(ptr inreg %g) {\nmusttail call void %g(ptr inreg %g)\nret void\n}",
+            ),
+            "recursion through indirect musttail",
         )
     ],
     "passing on variadic arguments by `musttail`": [
