@@ -7,7 +7,6 @@ list(TRANSFORM uses PREPEND lanewise_)
 target_link_libraries(lanewise_shared PRIVATE ${uses})
 target_include_directories(lanewise_shared PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_definitions(lanewise_shared PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")
 
 # nodelete: tables that are made on first use stay for good, so unloading would leak them.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,6 +1,5 @@
 lanewise_folder(cli USES support target driver explain check emulator device options EXCEPT heap)
 include(hip5/Embed.cmake)
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")
 file(RELATIVE_PATH libexec ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR})
 set_source_files_properties(exec_command.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_LIBEXEC_FROM_BIN="${libexec}")
 

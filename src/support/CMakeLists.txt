@@ -9,3 +9,4 @@ target_link_libraries(lanewise_fmt INTERFACE $<IF:$<BOOL:${LANEWISE_STATIC}>,fmt
 
 lanewise_folder(support LINKS Threads::Threads)
 target_link_libraries(lanewise_support PUBLIC lanewise_fmt)
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS LANEWISE_VERSION="${PROJECT_VERSION}")
