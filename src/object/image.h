@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "isa/register.h"
 #include "support/id.h"
 #include "support/source_map.h"
 #include "target/abi.h"
@@ -67,6 +68,30 @@ struct LineRow {
   Location location;
 };
 
+/// From `offset` on, this is where the value is that `reg` had when the function was entered.
+struct UnwindRule {
+  enum class Kind : uint8_t { lost, in_register, in_frame };
+
+  uint32_t offset = 0;
+  isa::Reg reg;
+  Kind kind = Kind::lost;
+  isa::Reg holder;
+  std::optional<uint8_t> lane;  ///< Of an SGPR that is kept in a VGPR, or in the frame's copy of one.
+  /// In the frame: the distance from the stack pointer on entry, in a lane's bytes. In a register: what has
+  /// been added to the value, which happens only to the stack pointer.
+  int32_t bytes = 0;
+};
+
+/// What debuggers are told of a function, besides its lines.
+struct FunctionDebug {
+  Location opening;           ///< Where its body starts in the source. The scope is its subprogram.
+  uint32_t prologue_end = 0;  ///< The offset of the first instruction that has a location of its own.
+  uint32_t frame_align = 4;
+  std::vector<UnwindRule> unwinding;     ///< By offset. Until its first rule, a register holds its own value.
+  std::vector<FrameVariable> variables;  ///< With offsets from the frame's aligned start.
+  std::vector<FrameVariable> arguments;  ///< With offsets from the stack pointer on entry.
+};
+
 /// A function or a variable.
 struct Symbol {
   std::string name;
@@ -81,6 +106,21 @@ struct Symbol {
   std::vector<LineRow> lines;  ///< Empty, or from offset 0 on.
   std::optional<Kernel> kernel;
   std::vector<Alias> aliases;  ///< Each alias of a kernel has its own descriptor and metadata.
+  FunctionDebug debug;
+};
+
+/// Where a variable of the source lies that is in no frame.
+struct StaticPlace {
+  /// An address in the variable `symbol`; or else one in LDS, which holds in the function `symbol`, or with
+  /// none in all.
+  struct Address {
+    SymbolId symbol;
+    uint32_t offset = 0;
+  };
+
+  DebugEntryId entry;
+  bool is_in_lds = false;
+  std::vector<Address> addresses;
 };
 
 struct Image {
@@ -89,6 +129,7 @@ struct Image {
   IdVector<SymbolId, Symbol> symbols;
   std::vector<std::string> printf_formats;  ///< The `amdhsa.printf` metadata.
   SourceMap sources;
+  std::vector<StaticPlace> statics;
 };
 
 }  // namespace lanewise::object
