@@ -12,6 +12,7 @@
 #include "result.h"
 #include "support/error.h"
 #include "support/one_line.h"
+#include "support/version.h"
 
 namespace lanewise::api {
 namespace {
@@ -47,7 +48,7 @@ void check_into(lanewise_result& result, std::string_view code_object, std::span
 using namespace lanewise;
 using namespace lanewise::api;
 
-const char* lanewise_version() { return LANEWISE_VERSION; }
+const char* lanewise_version() { return lanewise::version(); }
 
 lanewise_result* lanewise_compile(const void* input, size_t size, const char* const* options) {
   return respond([&](lanewise_result& result) {

@@ -11,6 +11,7 @@
 #include "options/launch_options.h"
 #include "support/error.h"
 #include "support/format.h"
+#include "support/version.h"
 #include "target/choice.h"
 
 LW_KNOWS_GENERATIONS_TO(gfx12);
@@ -86,7 +87,7 @@ constexpr std::array<Choice<StatsFormat>, 2> kStatsFormats{
     {{"text", StatsFormat::text}, {"json", StatsFormat::json}}};
 
 std::string version_text() {
-  std::string text = "lanewise " LANEWISE_VERSION "\nprocessors:";
+  std::string text = format_text("{}\nprocessors:", producer());
   for (const Processor& processor : processors()) text.append(" ").append(processor.name);
   return text + "\n";
 }

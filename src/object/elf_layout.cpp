@@ -19,8 +19,8 @@ constexpr uint32_t kNotLoaded = 0, kRead = PF_R, kExecute = PF_R | PF_X, kWrite 
 struct SectionKind {
   std::string_view name;
   uint32_t type;
-  uint32_t access;  ///< A run of sections with the same access is one segment.
-  uint64_t entry_bytes = 0;
+  uint32_t access;           ///< A run of sections with the same access is one segment.
+  uint64_t entry_bytes = 0;  ///< 1 marks strings that a linker may merge.
   std::optional<ElfSection> link;
   std::optional<ElfSection> relocates;
 };
@@ -38,6 +38,7 @@ constexpr std::array<SectionKind, static_cast<size_t>(count)> kKinds{{
     {".dynamic", SHT_DYNAMIC, kWrite, sizeof(Elf64_Dyn), dynstr},
     {".data", SHT_PROGBITS, kWrite},
     {".bss", SHT_NOBITS, kWrite},
+    {".comment", SHT_PROGBITS, kNotLoaded, 1},
     {".debug_abbrev", SHT_PROGBITS, kNotLoaded},
     {".debug_info", SHT_PROGBITS, kNotLoaded},
     {".debug_line", SHT_PROGBITS, kNotLoaded},
@@ -97,6 +98,7 @@ std::string ElfLayout::name_sections() {
     header.sh_name = names.size();
     header.sh_type = kind.type;
     header.sh_flags = section_flags(kind.access);
+    if (kind.type == SHT_PROGBITS && kind.entry_bytes == 1) header.sh_flags |= SHF_MERGE | SHF_STRINGS;
     header.sh_entsize = kind.entry_bytes;
     header.sh_link = kind.link ? index(*kind.link) : 0;
     if (kind.relocates) {

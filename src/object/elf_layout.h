@@ -25,6 +25,7 @@ enum class ElfSection : uint8_t {
   dynamic,
   data,
   bss,
+  comment,
   debug_abbrev,
   debug_info,
   debug_line,

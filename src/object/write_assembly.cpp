@@ -11,6 +11,7 @@
 #include "support/bits.h"
 #include "support/error.h"
 #include "support/format.h"
+#include "support/version.h"
 #include "target/model/code_layout.h"
 #include "target/model/special_sgprs.h"
 #include "target/occupancy.h"
@@ -139,6 +140,7 @@ class Printer {
     const Metadata metadata = describe_image(image_);
     directive(".amdgcn_target \"{}\"", metadata.target);
     directive(".amdhsa_code_object_version {}", image_.code_object_version);
+    directive(".ident \"{}\"", producer());
     print_source_files();
     const CodeTrailer trailer = code_trailer(image_.target);
     if (print_section(Section::text) && trailer.bytes != 0) {

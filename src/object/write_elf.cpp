@@ -8,6 +8,7 @@
 #include "object/write.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "support/version.h"
 
 namespace lanewise::object {
 namespace {
@@ -72,6 +73,8 @@ class Writer {
     if (has_lines(image_)) reserve_line_table();
     reserve_symbol_tables();
     reserve_bytes(note, metadata_note(image_), 4);
+    // As an assembler lays out .ident: an empty string comes first.
+    reserve_bytes(comment, std::string(1, '\0') + producer() + '\0', 1);
     for (const Fixup& fixup : fixups_) {
       if (const std::optional<ElfSection> list = relocation_section_for(fixup))
         layout_.reserve(*list, sizeof(Elf64_Rela), 8);
