@@ -1,6 +1,6 @@
 #include "object/dwarf.h"
 
-namespace lanewise::object::dwarf {
+namespace lanewise::dwarf {
 namespace {
 
 /// How each form is stored, by its number: a digit for a number of that many bytes, and
@@ -68,4 +68,4 @@ UnitBytes take_unit(Cursor& section) {
   return {{section.take(length)}, 4};
 }
 
-}  // namespace lanewise::object::dwarf
+}  // namespace lanewise::dwarf

@@ -1,23 +1,14 @@
 #pragma once
 
-// What the readers of DWARF's sections share. The numbers are those of DWARF 5, section 7.
+// What the readers of DWARF's sections share.
 
 #include <cstdint>
 #include <string_view>
 
+#include "support/dwarf.h"
 #include "support/error.h"
 
-namespace lanewise::object::dwarf {
-
-/// The forms that are more than a number to their readers.
-enum Form : uint8_t {
-  kAddress = 0x01,
-  kString = 0x08,
-  kStringOffset = 0x0e,
-  kLineStringOffset = 0x1f,
-  kImplicitConstant = 0x21,
-  kRangeListIndex = 0x23,
-};
+namespace lanewise::dwarf {
 
 struct Value {
   uint64_t form = 0;
@@ -46,4 +37,4 @@ struct UnitBytes {
 /// Takes the length of a unit, in the 32-bit or the 64-bit format, and then its bytes.
 UnitBytes take_unit(Cursor& section);
 
-}  // namespace lanewise::object::dwarf
+}  // namespace lanewise::dwarf

@@ -9,28 +9,6 @@ namespace {
 
 using namespace dwarf;
 
-constexpr uint64_t kInlinedSubroutine = 0x1d;
-enum Attribute : uint8_t {
-  kLineTable = 0x10,
-  kLowPc,
-  kHighPc,
-  kRanges = 0x55,
-  kCallFile = 0x58,
-  kCallLine,
-  kAddressBase = 0x73,
-  kRangeListsBase
-};
-enum RangeEntry : uint8_t {
-  kEndOfList,
-  kBaseAddressIndex,
-  kStartEndIndices,
-  kStartIndexLength,
-  kOffsetPair,
-  kBaseAddress,
-  kStartEnd,
-  kStartLength
-};
-
 struct Abbreviation {
   struct Field {
     uint64_t attribute;
