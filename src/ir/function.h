@@ -78,6 +78,20 @@ struct StackSlot {
   uint32_t align = 4;
 };
 
+/// A variable of the source, at its offset in a slot. With no slot it is among the arguments in memory.
+struct SlotVariable {
+  StackSlotId slot;
+  FrameVariable variable;
+};
+
+/// What debuggers will be told of a function. It changes no code, and the text form leaves it out.
+struct FunctionDebug {
+  Location opening;  ///< Where its body starts in the source. The scope is its subprogram.
+  std::vector<SlotVariable> variables;
+  /// Set by layout: where the LDS variables lie while it runs, as far as that is one place.
+  std::vector<std::pair<GlobalId, uint32_t>> lds_addresses;
+};
+
 /// What `amdgpu-num-sgpr` and `amdgpu-num-vgpr` leave to the allocator.
 struct RegisterCaps {
   uint32_t sgprs = UINT32_MAX;
@@ -145,6 +159,7 @@ class Function : public FunctionProperties {
   IdVector<Value, Inst> insts;
   IdVector<BlockId, Block> blocks;  ///< Empty in a declaration. The entry has no predecessors.
   IdVector<StackSlotId, StackSlot> slots;
+  FunctionDebug debug;
 
   Inst& operator[](Value value) { return insts[value]; }
   const Inst& operator[](Value value) const { return insts[value]; }

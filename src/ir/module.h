@@ -8,12 +8,16 @@
 
 namespace lanewise::ir {
 
-/// A relocation: the 64-bit address of a global or of a function, within a global's initial value.
+/// A relocation: the address of a global or of a function, within a global's initial value.
 struct StoredAddress {
+  /// All 64 bits, or one half of the distance to it from the place that holds that half.
+  enum class Form : uint8_t { absolute, relative_low, relative_high };
+
   uint64_t offset = 0;
   GlobalId global;
   FunctionId function;
   int64_t addend = 0;
+  Form form = Form::absolute;
 };
 
 struct Global {
@@ -31,6 +35,7 @@ struct Global {
   bool is_enqueue_handle = false;
   std::optional<uint32_t> lds_address;  ///< If the input has placed it.
   std::vector<Alias> aliases;
+  std::string section;  ///< Empty unless the linker must gather it with others, as in `.init_array`.
 };
 
 /// Inline assembly. Its registers only name values, and code generation chooses others.

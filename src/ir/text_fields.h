@@ -18,6 +18,7 @@ using Names = std::span<const std::string_view>;
     return kNames;                                                                 \
   }
 LW_NAMES(AddressSpace, "flat", "global", "local", "constant", "scratch", "buffer")
+LW_NAMES(StoredAddress::Form, "absolute", "relative_low", "relative_high")
 LW_NAMES(Linkage, "internal", "exported", "weak")
 LW_NAMES(Flag, "no_unsigned_wrap", "no_signed_wrap", "exact", "disjoint", "in_bounds", "no_nans",
          "no_infinities", "no_signed_zeros", "reciprocal", "contract", "approximate", "reassociate", "tail",
@@ -95,7 +96,7 @@ void visit_fields(Is<decltype(SourceMap::places)::value_type> auto& record, auto
 
 void visit_fields(Is<Global> auto& record, auto&& field) {
   LW_MEMBERS(name, space, linkage, align, size, bytes, addresses, is_hidden, is_external, read_only,
-             host_initialized, is_enqueue_handle, lds_address, aliases);
+             host_initialized, is_enqueue_handle, lds_address, aliases, section);
   LW_FIELD(space);
   LW_FIELD(linkage);
   LW_FIELD(align);
@@ -106,6 +107,7 @@ void visit_fields(Is<Global> auto& record, auto&& field) {
   LW_FIELD(host_initialized);
   LW_FIELD(is_enqueue_handle);
   LW_FIELD(lds_address);
+  LW_FIELD(section);
   LW_FIELD(bytes);
 }
 
@@ -122,6 +124,7 @@ void visit_fields(Is<StoredAddress> auto& record, auto&& field) {
   LW_FIELD(global);
   LW_FIELD(function);
   LW_FIELD(addend);
+  LW_FIELD(form);
 }
 
 void visit_fields(Is<FloatMode> auto& record, auto&& field) {

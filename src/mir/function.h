@@ -162,8 +162,16 @@ struct Storage {
   uint32_t table_vgprs() const { return first_scratch_table + (has_scratch_tables() ? 2 : 0); }
 };
 
+/// A lowered call, and the registers that hold nothing of the caller's after it.
+struct CallSite {
+  const Inst* inst = nullptr;
+  RegisterSet clobbers;
+};
+
 /// The stack frame that a function needs.
 struct Frame {
+  static constexpr uint32_t kNoOffset = UINT32_MAX;
+
   bool returns = false;    ///< It is no kernel.
   bool runs_last = false;  ///< Its caller reads no register after it.
   /// Every caller is told what it overwrites, so it may overwrite callee-saved registers too.
@@ -172,6 +180,11 @@ struct Frame {
   bool grows = false;  ///< It has variables of dynamic size.
   uint32_t align = 4;
   RegisterSet saved;  ///< Set by `frame`: what it saves and restores.
+
+  /// Debuggers will be told of it. Only then are the next two filled in.
+  bool is_described = false;
+  std::vector<uint32_t> slot_offsets;  ///< Of each slot of the IR; `kNoOffset` if it takes no room.
+  std::vector<CallSite> call_sites;    ///< Set by `lower`.
 
   /// Whether s32 to s34 are the stack, frame and base pointers.
   bool has_pointers() const { return returns || calls || grows; }

@@ -101,6 +101,8 @@ void Selector::lay_out_frame() {
   for (const ir::StackSlotId slot : source_.slots.ids()) {
     if (used[slot]) bytes = align_up(bytes, source_.slots[slot].align);
     slot_offsets_.push_back(bytes);
+    if (!module_.sources.empty())
+      fn_.frame.slot_offsets.push_back(used[slot] ? bytes : mir::Frame::kNoOffset);
     if (!used[slot]) continue;
     bytes += source_.slots[slot].bytes;
     fn_.frame.align = std::max(fn_.frame.align, source_.slots[slot].align);
