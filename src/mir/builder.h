@@ -46,6 +46,9 @@ class Builder {
   /// Likewise, but a recent copy in the same block will do.
   Operand shared_copy(Bank bank, const Operand& source);
 
+  /// Makes `shared_copy` start afresh, as it must where other lanes come on within a block.
+  void forget_copies() { copies_ = {}; }
+
   /// A new value that holds a one-register operand.
   Operand copy(Bank bank, const Operand& piece);
 

@@ -61,6 +61,9 @@ enum class Pseudo : uint8_t {
   set_table_lane,
   fill_table,
   copy_table,
+  /// A statement of inline assembly that stays in one piece until its operands have registers: see
+  /// mir/assembly.h. `modifiers.offset` is its place in `Function::assemblies`. It clobbers SCC.
+  assembly,
 };
 
 /// An instruction's operands are its row's in the instruction table, in that order. After them may come
@@ -237,6 +240,7 @@ class Function {
   IdVector<BlockId, Block> blocks;
   IdVector<Value, ValueInfo> values;
   std::vector<Callee> callees;
+  std::vector<std::string> assemblies;
   std::vector<Footprint> footprints;  ///< From `kFirstLdsRecord`.
 
   Block& operator[](BlockId block) { return blocks[block]; }

@@ -45,7 +45,8 @@ inline const Operand* tied_use(const Inst& inst) {
 
 inline bool clobbers_scc(const Inst& inst) {
   return inst.has(isa::Trait::writes_scc) || inst.waterfall != 0 || inst.pseudo == Pseudo::lane_edge ||
-         inst.pseudo == Pseudo::symbol_address || inst.pseudo == Pseudo::call;
+         inst.pseudo == Pseudo::symbol_address || inst.pseudo == Pseudo::call ||
+         inst.pseudo == Pseudo::assembly;
 }
 
 /// Consecutive values of `isa::Reg::code`.

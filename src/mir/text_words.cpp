@@ -38,7 +38,8 @@ constexpr std::string_view kPseudos[] = {"",
                                          "table_lane",
                                          "set_table_lane",
                                          "fill_table",
-                                         "copy_table"};
+                                         "copy_table",
+                                         "assembly"};
 constexpr std::string_view kForms[] = {"native", "vop3", "dpp16", "dpp8", "vop3_dpp16", "vop3_dpp8", "sdwa"};
 constexpr std::string_view kSpaces[] = {"flat", "global", "local", "constant", "scratch", "buffer"};
 constexpr std::string_view kOrderings[] = {"none",    "relaxed",         "acquire",

@@ -9,6 +9,7 @@
 #include "mir/convention.h"
 #include "mir/machine.h"
 #include "mir/walk.h"
+#include "support/error.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -99,6 +100,7 @@ void lower(mir::Function& fn) {
         case mir::Pseudo::copy_table:
         case mir::Pseudo::set_table_lane: slots.lower_table_access(*inst, out); break;
         case mir::Pseudo::start: slots.prepare(out); break;
+        case mir::Pseudo::assembly: fail_internal("inline assembly has not been expanded");
         case mir::Pseudo::schedule_group:
         case mir::Pseudo::schedule_strategy:
         case mir::Pseudo::phi: break;
