@@ -107,6 +107,8 @@ struct Symbol {
   std::optional<Kernel> kernel;
   std::vector<Alias> aliases;  ///< Each alias of a kernel has its own descriptor and metadata.
   FunctionDebug debug;
+  /// In a relocatable object, the section that the linker gathers it in, such as `.init_array.101`; or empty.
+  std::string section_name;
 };
 
 /// Where a variable of the source lies that is in no frame.
