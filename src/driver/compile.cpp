@@ -144,7 +144,8 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
   ModuleRunner module_runner(runner, module);
   module_runner.run_pipeline();
   // With this before them, the dumps of single functions make a module that lanewise-pass reads.
-  if (options.print && std::ranges::any_of(options.print_after, find_function_pass))
+  if (options.print && (std::ranges::any_of(options.print_after, find_function_pass) ||
+                        std::ranges::any_of(options.print_before, find_function_pass)))
     options.print(ir::print_declarations(module));
 
   // It is taken now, as the functions lose their instructions once they are selected.
@@ -161,7 +162,8 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
                                .spill_to_lds = options.spill_to_lds && options.dynamic_lds_bytes == 0,
                                .dynamic_lds_bytes = options.dynamic_lds_bytes};
   // What is printed must come in order.
-  const bool is_watched = !options.print_after.empty() || options.observer != nullptr;
+  const bool is_watched =
+      !options.print_after.empty() || !options.print_before.empty() || options.observer != nullptr;
   const unsigned threads = is_watched ? 1 : options.threads;
   const auto compile_function = [&](ir::FunctionId id, PassRunner& own) {
     ir::Function& fn = module.functions[id];
@@ -173,6 +175,7 @@ CompileResult compile(const std::string& input, const CompileOptions& options) {
       const mir::CallContext context =
           options.optimization_level == 0 ? mir::CallContext() : summaries.context_of(id);
       mir::Function machine;
+      own.before(kSelectPass, fn);
       own.run(kSelectPass, machine,
               [&] { machine = codegen::select(module, fn, passes.analyses(), limits, context); });
       fn.free_instructions();

@@ -63,7 +63,8 @@ struct CompileOptions {
   bool free_memory = true;        ///< A process that is about to exit saves time by setting this to false.
   std::vector<std::string> disabled_passes;     ///< Names of optional passes, which are then skipped.
   std::vector<std::string> print_after;         ///< Pass names, or "all".
-  std::function<void(std::string_view)> print;  ///< Receives what `print_after` asks for.
+  std::vector<std::string> print_before;        ///< Likewise.
+  std::function<void(std::string_view)> print;  ///< Receives what those two ask for.
   std::function<void(std::string_view)> warn;   ///< Receives each warning.
 };
 

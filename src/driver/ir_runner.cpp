@@ -10,6 +10,7 @@ void ModuleRunner::run_pipeline() {
 
 void ModuleRunner::run(const ModulePass& pass) {
   if (!is_enabled(pass.name, pass.level, runner_.options())) return;
+  runner_.before(pass.name, module_);
   runner_.run(pass.name, module_, [&] {
     pass.body(module_, analyses_);
     if (pass.keeps == Keeps::nothing) analyses_.clear();
@@ -26,6 +27,7 @@ void FunctionRunner::run_pipeline() {
 
 bool FunctionRunner::run(const FunctionPass& pass) {
   if (!is_enabled(pass.name, pass.level, runner_.options())) return false;
+  runner_.before(pass.name, fn_);
   runner_.check("before", pass.name, [&] { legalize::verify_form(fn_, pass.needs); });
   if (const auto* group = std::get_if<FunctionPass::Group>(&pass.body)) {
     (*group)(*this);

@@ -31,15 +31,22 @@ void PassRunner::add_time(PassTime time) {
 }
 
 template <typename Unit>
+void PassRunner::show(std::string_view when, const std::vector<std::string>& wanted, std::string_view name,
+                      const Unit& unit) const {
+  const auto names_this = [&](std::string_view each) { return each == name || each == "all"; };
+  if (options_.print && std::ranges::any_of(wanted, names_this))
+    options_.print(format_text("; {} {}\n{}\n", when, name, print(unit)));
+}
+
+template <typename Unit>
 void PassRunner::inspect(std::string_view name, const Unit& unit) const {
-  const auto names_this = [&](std::string_view wanted) { return wanted == name || wanted == "all"; };
-  if (options_.print && std::ranges::any_of(options_.print_after, names_this))
-    options_.print(format_text("; after {}\n{}\n", name, print(unit)));
+  show("after", options_.print_after, name, unit);
   if (!options_.verify) return;
   naming_errors(format_text("after {}", name), [&] { verify(unit); });
 }
 
 void PassRunner::run(const codegen::Pass& pass, mir::Function& fn, mir::Analyses& analyses) {
+  before(pass.name, fn);
   run(pass.name, fn, [&] { pass.run(fn, analyses); });
   check("after", pass.name, [&] { analyses.verify(); });
   if (pass.name == kAllocatePass && (options_.verify || options_.check_allocation))
@@ -47,6 +54,10 @@ void PassRunner::run(const codegen::Pass& pass, mir::Function& fn, mir::Analyses
                   [&] { time_next(kCheckAllocationPass, [&] { mir::check_allocation(fn); }); });
 }
 
+template void PassRunner::show(std::string_view, const std::vector<std::string>&, std::string_view,
+                               const ir::Module&) const;
+template void PassRunner::show(std::string_view, const std::vector<std::string>&, std::string_view,
+                               const ir::Function&) const;
 template void PassRunner::inspect(std::string_view, const ir::Module&) const;
 template void PassRunner::inspect(std::string_view, const ir::Function&) const;
 template void PassRunner::inspect(std::string_view, const mir::Function&) const;

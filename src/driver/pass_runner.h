@@ -25,6 +25,14 @@ class PassRunner {
     time_next(name, pass);
   }
 
+  /// Prints what the named pass is about to get, if the options ask for that.
+  template <typename Unit>
+  void before(std::string_view name, const Unit& unit) {
+    if (options_.print_before.empty()) return;
+    show("before", options_.print_before, name, unit);
+    clock_.reset();
+  }
+
   /// `unit` is the module or function that `pass` leaves. It is charged from the end of the pass before.
   template <typename Unit, typename Pass>
   void run(std::string_view name, const Unit& unit, Pass pass) {
@@ -61,6 +69,10 @@ class PassRunner {
     pass();
     add_time({name, clock_.emplace(thread_seconds()) - start});
   }
+
+  template <typename Unit>
+  void show(std::string_view when, const std::vector<std::string>& wanted, std::string_view name,
+            const Unit& unit) const;
 
   template <typename Unit>
   void inspect(std::string_view name, const Unit& unit) const;

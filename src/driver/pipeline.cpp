@@ -46,8 +46,10 @@ void check_pass_name(std::string_view name) {
 }
 
 void check_pass_options(const CompileOptions& options) {
-  for (const std::string& name : options.print_after)
-    if (name != "all") check_pass_name(name);
+  for (const std::vector<std::string>* names : {&options.print_after, &options.print_before}) {
+    for (const std::string& name : *names)
+      if (name != "all") check_pass_name(name);
+  }
   for (const std::string& name : options.disabled_passes) {
     check_pass_name(name);
     if (std::ranges::none_of(all_steps(),
