@@ -67,6 +67,13 @@ constexpr AtomicRow kConditionalExchange = row("condxchg32", [](u64 old, u64 a) 
   return (old & ~taken) | (a & taken & 0x7fffffff7fffffff);
 });
 
+/// The low halves are tickets. If they match, the next one is due and the high halves are added. This is how
+/// Mesa's streamout code for gfx12 uses it.
+constexpr AtomicRow kOrderedAdd = row("ordered_add", [](u64 old, u64 a) {
+  const auto ticket = static_cast<u32>(old);
+  return ticket == static_cast<u32>(a) ? ((old >> 32) + (a >> 32)) << 32 | u32{ticket + 1} : old;
+});
+
 u32 add_halves(u32 a, u32 b) { return double_to_half(half_to_double(a) + half_to_double(b)); }
 u32 add_bfloats(u32 a, u32 b) { return float_to_bfloat(bfloat_to_float(a) + bfloat_to_float(b)); }
 
@@ -80,6 +87,7 @@ constexpr AtomicRow kAddBfloats = row("pk_add", [](u32 old, u32 a) {
 
 const AtomicRow* find_atomic(std::string_view operation, std::string_view type) {
   if (operation == kConditionalExchange.name) return &kConditionalExchange;
+  if (operation == kOrderedAdd.name) return &kOrderedAdd;
   if (operation == kAddHalves.name) return type == "f16" ? &kAddHalves : &kAddBfloats;
   if (operation == "sub_clamp") operation = "csub";
   if (type == "b32" || type == "u32") return find_row(kUnsignedRows<u32>, operation);

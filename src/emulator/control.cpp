@@ -16,7 +16,9 @@ using isa::Inst;
 
 enum HardwareRegister : uint8_t {
   kMode = 1,
+  kTrapStatus = 3,
   kMemoryBases = 15,
+  kUserExceptions = 18,
   kFlatScratchLow = 20,
   kFlatScratchHigh,
   kShaderCycles = 29,
@@ -150,6 +152,10 @@ bool is_flat_scratch(const Wave& wave, unsigned number) {
          (number == kFlatScratchLow || number == kFlatScratchHigh);
 }
 
+bool holds_exception_flags(const Wave& wave, unsigned number) {
+  return number == (wave.target.has(Feature::user_exception_flags) ? kUserExceptions : kTrapStatus);
+}
+
 u64 clock_of(const Wave& wave) {
   if (!wave.group.settings.real_time_clocks) return wave.group.clock;
   using Ticks = std::chrono::duration<u64, std::ratio<1, 100'000'000>>;
@@ -159,6 +165,7 @@ u64 clock_of(const Wave& wave) {
 u32 hardware_register(const Wave& wave, unsigned number) {
   const Behavior& behavior = wave.behavior;
   if (number == kMode) return wave.mode.bits;
+  if (holds_exception_flags(wave, number)) return wave.exception_flags;
   if (is_flat_scratch(wave, number)) return wave.flat_scratch() >> 32 * (number - kFlatScratchLow);
   if (number == kMemoryBases && behavior.has_memory_bases_register) {
     return pack_halves(kPrivateAperture >> 48, kSharedAperture >> 48);
@@ -174,6 +181,10 @@ void set_register(Wave& wave, const Inst& inst) {
                  width = immediate(inst, 11, 5) + 1;
   const u32 value = wave.read_scalar(inst.uses[0].reg, Type::b32, inst.literal);
   if (number == kMode) return set_mode_field(wave, offset, width, value);
+  if (holds_exception_flags(wave, number)) {
+    wave.exception_flags = with_field(wave.exception_flags, offset, width, value);
+    return;
+  }
   if (!is_flat_scratch(wave, number)) fail("writing hardware register {} is not modelled", number);
   wave.set_flat_scratch(number - kFlatScratchLow,
                         with_field(hardware_register(wave, number), offset, width, value));

@@ -69,6 +69,7 @@ class Execution {
     // A compare-and-swap gives back only the first half of its data.
     const unsigned results = operation.atomic == "cmpswap" ? dwords / 2 : dwords;
     for (unsigned n = 0; returns && n < results; ++n) results_[n] = wave.load_vgpr(inst.defs[0].reg + n);
+    if (inst.modifiers.tfe) wave.load_vgpr(inst.defs[0].reg + results);  // As for buffers.
   }
 
   void run() {
@@ -174,10 +175,11 @@ class Execution {
     std::string_view name = operation_.atomic;
     const bool compares = name == "cmpswap";
     const unsigned dwords = compares ? components_ / 2 : components_;
-    const bool is_signed = name == "smin" || name == "smax";
-    if (is_signed || name == "umin" || name == "umax") name.remove_prefix(1);
+    const char kind = name == "smin" || name == "smax" ? 'i' : name.starts_with('f') ? 'f' : 'u';
+    if (kind != 'u' || name == "umin" || name == "umax") name.remove_prefix(1);
+    const std::array<char, 3> type{kind, dwords == 1 ? '3' : '6', dwords == 1 ? '2' : '4'};
     const AtomicRow* row =
-        find_atomic(name, dwords == 1 ? (is_signed ? "i32" : "u32") : (is_signed ? "i64" : "u64"));
+        take(name, "pk_add_") ? find_atomic("pk_add", name) : find_atomic(name, {type.data(), type.size()});
     if (image_.format().bytes() != 4 * dwords)
       fail("an atomic of {} bytes on an image whose texels have {}", 4 * dwords, image_.format().bytes());
     const std::optional<MemoryLocation> location = texel_location();
@@ -274,7 +276,7 @@ class Execution {
 
 Action bind_image(const isa::Inst& inst, std::string_view name, Target /*target*/) {
   const std::optional<Operation> operation = parse_operation(name);
-  if (!operation || inst.modifiers.tfe || inst.modifiers.r128) return {};
+  if (!operation || inst.modifiers.r128) return {};
   return [inst, operation = *operation](Wave& wave) { Execution(wave, inst, operation).run(); };
 }
 

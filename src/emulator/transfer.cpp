@@ -60,7 +60,7 @@ std::optional<Transfer> parse_transfer(std::string_view name) {
   Transfer transfer{.path = static_cast<Transfer::Path>(path - kPaths.begin())};
   take(name, "atomic_");
   std::string_view operation, type;
-  for (const std::string_view words : {"pk_add", "cond_sub", "sub_clamp"}) {
+  for (const std::string_view words : {"pk_add", "cond_sub", "sub_clamp", "ordered_add"}) {
     if (name.starts_with(words)) operation = words;
   }
   if (operation.empty()) operation = name.substr(0, name.find('_'));

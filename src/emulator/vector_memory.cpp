@@ -104,6 +104,8 @@ class Execution : IssuedTransfer {
       const Halves halves = keeps_half ? (transfer.high ? Half16::high : Half16::low) : kBothHalves;
       results[n] = wave.load_vgpr(inst.defs[0].reg + n, halves);
     }
+    // No fetch fails here, so the status is left as it was, but may not be read before the wait.
+    if (inst.modifiers.tfe) wave.load_vgpr(inst.defs[0].reg + dwords);
   }
 
   /// A flat access counts on both the vector memory counter and LDS's, and before gfx10 it may decrement
@@ -290,7 +292,7 @@ void count_lanes(Wave& wave, const isa::Inst& inst, int direction) {
 }  // namespace
 
 Action bind_vector_memory(const isa::Inst& inst, std::string_view name, Target target) {
-  if (inst.modifiers.gds || inst.modifiers.tfe) return {};
+  if (inst.modifiers.gds) return {};
   // There are no caches, but some of their instructions are counted.
   if (name == "global_inv" || name == "buffer_inv")
     return [](Wave& wave) { wave.waits.issue(Queue::vector_loads); };

@@ -95,6 +95,7 @@ void Wave::reset() {
   scratch.clear();
   waits.wait_for_all();
   scc = true;
+  exception_flags = 0;
   stores.clear();
   lane.reset();
   state = State::running;

@@ -182,6 +182,7 @@ class Wave {
   /// Otherwise every instruction takes the general path, which gives the same results and faults.
   bool takes_fast_paths = has_host_vectors();
   Mode mode;
+  u32 exception_flags = 0;  ///< As the code last wrote them: no instruction raises one.
   Waits waits;
   StoreLog stores;  ///< A scalar load of one of these may be stale.
   /// The lane that a fault would be in; none while the instruction acts for the whole wave.

@@ -34,6 +34,9 @@ enum class ImageOption : uint8_t {
   clamp,
   offset,
   half_gradients,
+  // No part of the address. With either, a load's result has one more dword, which is 0 unless it failed.
+  fetch_status,   ///< tfe. Buffer loads take it too.
+  level_warning,  ///< lwe.
 };
 
 struct ResourceAccess {
@@ -42,9 +45,10 @@ struct ResourceAccess {
   ImageDim dim = ImageDim::d1;
   Scope scope = Scope::lane;  ///< Any other makes it a relaxed atomic access of that scope.
   AtomicOp atomic = AtomicOp::swap;
-  uint8_t format = 0;
+  uint8_t format = 0;  ///< Or the bytes of a plain load into LDS or with `fetch_status`.
   /// An image's channel mask, or the number of components of a formatted buffer access.
-  uint8_t channels = 0;
+  uint8_t channels : 7 = 0;
+  bool asynchronous : 1 = false;  ///< As `Access::asynchronous`.
   /// The hardware's cache bits, as the intrinsics' operand has them on this processor.
   uint8_t policy = 0;
   bool is_volatile : 1 = false;

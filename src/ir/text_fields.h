@@ -30,7 +30,7 @@ LW_NAMES(Ordering, "none", "relaxed", "acquire", "release", "acquire_release", "
 LW_NAMES(Scope, "lane", "wave", "group", "agent", "system")
 LW_NAMES(AtomicOp, "swap", "add", "sub", "bit_and", "bit_or", "bit_xor", "smin", "smax", "umin", "umax",
          "increment", "decrement", "fadd", "fsub", "fmin", "fmax", "nand", "packed_half_add",
-         "packed_bfloat_add")
+         "packed_bfloat_add", "conditional_sub", "clamped_sub", "ordered_add")
 LW_NAMES(LoopHint, "none", "unroll", "keep")
 LW_NAMES(Mode, "cu_mode", "tg_split", "precise_memory", "no_packed_f32", "drains_at_barriers")
 LW_NAMES(ImplicitInput, "dispatch_ptr", "queue_ptr", "implicitarg_ptr", "dispatch_id", "group_id_x",
@@ -39,7 +39,7 @@ LW_NAMES(ResourceForm, "plain", "formatted", "typed", "sample", "gather", "gathe
          "level_of_detail")
 LW_NAMES(ImageDim, "d1", "d2", "d3", "cube", "d1_array", "d2_array", "d2_msaa", "d2_msaa_array")
 LW_NAMES(ImageOption, "compare", "gradients", "bias", "level", "level_zero", "mip", "clamp", "offset",
-         "half_gradients")
+         "half_gradients", "fetch_status", "level_warning")
 LW_NAMES(Request::Option, "clamp", "bound_control", "fetch_inactive", "first_signed", "second_signed",
          "high_half", "high_source", "high_result")
 LW_NAMES(Setting, "any", "off", "on")
@@ -134,6 +134,8 @@ void visit_fields(Is<FloatMode> auto& record, auto&& field) {
   LW_FIELD(dx10_clamp);
   LW_FIELD(may_flush);
   LW_FIELD(flushed_at_start);
+  LW_FIELD(is_dynamic);
+  LW_FIELD(rounding_at_start);
 }
 
 void visit_fields(Is<KernelSignature> auto& record, auto&& field) {
@@ -230,7 +232,7 @@ void visit_fields(Is<StackSlot> auto& record, auto&& field) {
 }
 
 void visit_fields(Is<Access> auto& record, auto&& field) {
-  LW_MEMBERS(space, align_log2, counted, ordering, scope, flags, atomic, alias_scope);
+  LW_MEMBERS(space, align_log2, asynchronous, counted, ordering, scope, flags, atomic, alias_scope);
   LW_BITS("counted", bool, counted);
   LW_FIELD(ordering);
   LW_FIELD(scope);
@@ -239,15 +241,16 @@ void visit_fields(Is<Access> auto& record, auto&& field) {
 }
 
 void visit_fields(Is<ResourceAccess> auto& record, auto&& field) {
-  LW_MEMBERS(options, form, dim, scope, atomic, format, channels, policy, is_volatile, nontemporal, half_data,
-             half_coordinates, unnormalized, indexed, compares, counted, alias_scope);
+  LW_MEMBERS(options, form, dim, scope, atomic, format, channels, asynchronous, policy, is_volatile,
+             nontemporal, half_data, half_coordinates, unnormalized, indexed, compares, counted, alias_scope);
   LW_FIELD(form);
   LW_FIELD(dim);
   LW_FIELD(options);
   LW_FIELD(scope);
   LW_FIELD(atomic);
   LW_FIELD(format);
-  LW_FIELD(channels);
+  LW_BITS("channels", uint8_t, channels);
+  LW_BITS("asynchronous", bool, asynchronous);
   LW_FIELD(policy);
   LW_BITS("volatile", bool, is_volatile);
   LW_BITS("nontemporal", bool, nontemporal);

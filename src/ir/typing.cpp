@@ -63,6 +63,7 @@ bool well_typed(const Function& fn, const Inst& inst) {
     case Op::to_flat: return type == b64 && first == b32;
     case Op::from_flat: return type == b32 && first == b64;
     case Op::freeze:
+    case Op::pin:
     case Op::phi: return is_value(type) && takes_only(type);
     case Op::select: return is_value(type) && takes({b1, type, type});
     case Op::tuple: return is_wide(type) && inst.operand_count == dwords_of(type) && takes_only(b32);
@@ -101,7 +102,10 @@ bool well_typed(const Function& fn, const Inst& inst) {
     case Op::image_atomic:
       return (inst.op == Op::image_store ? type == none : is_dwords(type)) && bits_of(first) == 256 &&
              is_dwords(type_of(inst.operand(1))) && is_dwords(type_of(inst.operand(2)));
-    case Op::buffer_load: return is_storable(type) && type <= b128 && takes({b128, b32, b32, b32});
+    case Op::buffer_load: {
+      const bool has_status = inst.as<ResourceAccess>().options.has(ImageOption::fetch_status);
+      return is_storable(type) && dwords_of(type) <= (has_status ? 5 : 4) && takes({b128, b32, b32, b32});
+    }
     case Op::buffer_store:
     case Op::buffer_atomic: {
       const Type data = type_of(inst.operand(4));
@@ -123,8 +127,9 @@ bool well_typed(const Function& fn, const Inst& inst) {
     case Op::assembly:
     case Op::volatile_assembly:
     case Op::memory_assembly:
-      return bits_of(type) % 32 == 0 && inst.operand_count <= 5 &&
+      return bits_of(type) % 32 == 0 && (inst.operand_count <= 5 || inst.payload.is<AssemblyId>()) &&
              std::ranges::all_of(inst.operands(), [&](Value v) { return bits_of(type_of(v)) % 32 == 0; });
+    case Op::assembly_result: return type == b32 && fn[inst.operand(0)].payload.is<AssemblyId>();
     case Op::fill_table:
     case Op::copy_table: return type == none && is_integer(first) && takes({first, b32});
     case Op::call: return type == none && first == b64;
@@ -132,6 +137,7 @@ bool well_typed(const Function& fn, const Inst& inst) {
     case Op::schedule_strategy:
       return type == none && takes_only(b32) &&
              std::ranges::all_of(inst.operands(), [&](Value v) { return fn[v].op == Op::constant; });
+    case Op::set_mode:
     case Op::set_register:
     case Op::set_table_lane:
     case Op::raise_stack: return type == none && takes_only(b32);

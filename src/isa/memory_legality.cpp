@@ -36,8 +36,9 @@ Violation address_violation(const Inst& inst, const InstInfo& row, Target target
 Violation wave_sync_violation(const Inst& inst, Target target) {
   if (!inst.modifiers.gds) return {"is missing", Field::gds};
   // The operand is aligned as a pair would be.
-  return inst.uses[0].reg.code % vector_alignment(2, target) == 0 ? Violation{}
-                                                                  : Violation{"must be even", Field::use0};
+  const bool is_aligned =
+      info(inst.op).use_count == 0 || inst.uses[0].reg.code % vector_alignment(2, target) == 0;
+  return is_aligned ? Violation{} : Violation{"must be even", Field::use0};
 }
 
 Violation buffer_violation(const Inst& inst, const InstInfo& row) {

@@ -74,7 +74,7 @@ constexpr auto kRespellings = std::to_array<Respelling>({
     {"", "max_rtn_f", "max_num_rtn_f", gfx12, gfx12},
     {"v_m", "3_f", "3_num_f", gfx12, gfx12},
     {"v_m", "imum3_num", "imum3", gfx12, gfx12},
-    {"image_atomic", "add", "add_uint", gfx12, gfx12},
+    {"image_atomic_add", "add", "add_uint", gfx12, gfx12},
     {"image_atomic", "sub", "sub_uint", gfx12, gfx12},
     {"image_atomic", "inc", "inc_uint", gfx12, gfx12},
     {"image_atomic", "dec", "dec_uint", gfx12, gfx12},
@@ -82,6 +82,9 @@ constexpr auto kRespellings = std::to_array<Respelling>({
     {"image_atomic", "smax", "max_int", gfx12, gfx12},
     {"image_atomic", "umin", "min_uint", gfx12, gfx12},
     {"image_atomic", "umax", "max_uint", gfx12, gfx12},
+    {"image_atomic", "fadd", "add_flt", gfx12, gfx12},
+    {"image_atomic", "fmin", "min_flt", gfx12, gfx12},
+    {"image_atomic", "fmax", "max_flt", gfx12, gfx12},
 });
 
 bool replace(std::string& name, std::string_view piece, std::string_view spelling) {

@@ -37,6 +37,9 @@ AtomicName name_of(AtomicOp op) {
     case nand: return {"nand", "b"};
     case packed_half_add: return {"pk_add", "f16"};
     case packed_bfloat_add: return {"pk_add", "bf16"};
+    case conditional_sub: return {"cond_sub", "u"};
+    case clamped_sub: return {"csub", "u"};
+    case ordered_add: return {"ordered_add", "b"};
   }
   __builtin_unreachable();
 }

@@ -50,7 +50,9 @@ void verify_branches(const Function& fn, BlockId id) {
     const bool branches = !inst.is_pseudo() && inst.info().immediate == isa::Immediate::branch;
     site.require(branches == inst.is_branch(), "branches, and no other machine instructions, have a target");
     if (inst.is(isa::Op::s_branch) || inst.is(isa::Op::s_endpgm) || inst.is(isa::Op::s_setpc_b64)) {
-      site.require(index + 1 == count, "this must end its block");
+      // The source may end the wave anywhere.
+      site.require(index + 1 == count || (inst.is(isa::Op::s_endpgm) && inst.verbatim),
+                   "this must end its block");
     } else if (branches) {
       site.require(index + 2 == count && !ends, "a conditional branch must stand before the final s_branch");
     }

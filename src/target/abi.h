@@ -98,7 +98,7 @@ constexpr unsigned input_dwords(KernelInput input) {
   return input <= KernelInput::flat_scratch_init ? 2 : 1;
 }
 
-/// The float state that a wave starts with. Rounding is to nearest even.
+/// The float state that a wave starts with. Unless it `is_dynamic`, rounding is to nearest even.
 struct FloatMode {
   bool f32_denormals = true;
   bool f16_f64_denormals = true;
@@ -109,6 +109,10 @@ struct FloatMode {
   bool may_flush = false;
   /// With `may_flush`: the bits of MODE.FP_DENORM that a kernel starts without.
   uint8_t flushed_at_start = 0;
+  /// The function may run in any rounding mode, and its calls may change the mode: LLVM's `strictfp`.
+  bool is_dynamic = false;
+  /// With `is_dynamic`: the MODE.FP_ROUND that a kernel starts with.
+  uint8_t rounding_at_start = 0;
 
   bool operator==(const FloatMode&) const = default;
 };

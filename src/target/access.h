@@ -45,6 +45,10 @@ enum class AtomicOp : uint8_t {
   nand,
   packed_half_add,  ///< Of two halves in a dword.
   packed_bfloat_add,
+  // Only where the processor has the instruction.
+  conditional_sub,  ///< Unless the result would be negative.
+  clamped_sub,      ///< Down to 0.
+  ordered_add,      ///< Of a ticket and an addend: llvm.amdgcn.global.atomic.ordered.add.b64.
 };
 LW_UNORDERED_ENUM(AtomicOp);
 
@@ -70,9 +74,17 @@ constexpr bool is_basic_integer(AtomicOp op) {
     case fmax:
     case nand:
     case packed_half_add:
-    case packed_bfloat_add: return false;
+    case packed_bfloat_add:
+    case conditional_sub:
+    case clamped_sub:
+    case ordered_add: return false;
   }
   __builtin_unreachable();
+}
+
+/// Whether its instructions must give the old value, wanted or not (RDNA4 guide, chapter 11).
+constexpr bool always_returns(AtomicOp op) {
+  return op == AtomicOp::conditional_sub || op == AtomicOp::clamped_sub || op == AtomicOp::ordered_add;
 }
 
 enum class AccessFlag : uint8_t {
@@ -100,7 +112,9 @@ constexpr bool are_different_scopes(uint16_t a, uint16_t b) {
 /// What is known of a memory operation or a fence.
 struct Access {
   AddressSpace space = AddressSpace::flat;  ///< A fence orders `local`, `global` or (flat) both.
-  uint8_t align_log2 : 7 = 0;
+  uint8_t align_log2 : 6 = 0;
+  /// A load into LDS that only written waits complete: no later access or fence waits for it.
+  bool asynchronous : 1 = false;
   /// A written wait counts it, so it is neither removed, merged nor reordered with others on its counter.
   bool counted : 1 = false;
   Ordering ordering = Ordering::none;

@@ -111,9 +111,11 @@ enum class Feature : uint8_t {
   // The state at launch, and the system.
   packed_work_item_ids,  ///< All three ids arrive in v0.
   group_ids_in_trap_registers,
-  argument_preload,    ///< The firmware can put a kernel's first arguments in SGPRs.
-  trap_finds_queue,    ///< The trap handler needs no queue address from the wave [supportsGetDoorbellID].
-  wide_cycle_counter,  ///< SHADER_CYCLES has a high half.
+  argument_preload,      ///< The firmware can put a kernel's first arguments in SGPRs.
+  trap_finds_queue,      ///< The trap handler needs no queue address from the wave [supportsGetDoorbellID].
+  wide_cycle_counter,    ///< SHADER_CYCLES has a high half.
+  wave_sync_replays,     ///< The hardware repeats a GWS instruction that was interrupted [hasGWSAutoReplay].
+  user_exception_flags,  ///< The flags of float exceptions are in EXCP_FLAG_USER, not in TRAPSTS.
 
   // Faults of the hardware.
   user_sgpr_init16_bug,      ///< A wave32 kernel must enable at least 16 user and system SGPRs.

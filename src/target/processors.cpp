@@ -83,7 +83,7 @@ constexpr Processor kGfx900 = [] {
                        .with = {packed_16_bit, add_without_carry, sdwa_scalar_operands, min_max_denormal_mode,
                                 global_instructions, scalar_load_both_offsets, flat_scratch_is_pointer,
                                 multi_dword_flat_scratch, aperture_registers, unaligned_lds,
-                                flat_splits_lds_access, xnack, trap_finds_queue},
+                                flat_splits_lds_access, xnack, trap_finds_queue, wave_sync_replays},
                        .without = {trig_reduced_range, buffer_size_in_bytes, lds_needs_m0},
                        .with_extensions = {Has::mad_mix, Has::texture_filters, Has::before_cdna3}});
   processor.generation = Generation::gfx9;
@@ -186,6 +186,7 @@ constexpr Processor kGfx1030{
                  store_counter,
                  barrier_backs_off,
                  trap_finds_queue,
+                 wave_sync_replays,
                  atomic_denorm_mode_hazard},
     .sgprs = 106,
     .vgprs = 256,
@@ -234,7 +235,7 @@ constexpr Processor kGfx12Generic = [] {
        .with = {wmma_interleaved_sums, buffer_offset_needs_register, temporal_hints,
                 agent_scope_remote_atomics, wide_cycle_counter, getpc_zero_extends_bug, split_counters,
                 split_barriers, group_ids_in_trap_registers, sgpr_read_hazard, tools_miss_halves,
-                dual_issue_overwrite_bug},
+                dual_issue_overwrite_bug, user_exception_flags},
        .without = {ieee_mode, half_wave_bpermute, wmma_repeated_factors, image_unorm_bit, scalar_glc_bit,
                    dlc_bit, partial_forwarding_hazard, mask_write_hazard, dual_issue_parity_bug}});
   processor.generation = Generation::gfx12;

@@ -1,7 +1,7 @@
 ; A barrier among all groups, by global wave sync. In each of three rounds every group adds one to a counter, and all
 ; then read the same sum: 5 + 10 + 15.
 ; RUN: rm -rf %t && mkdir %t && cd %t && head -c 28 /dev/zero > zero.bin
-; RUN: for cpu in gfx900 gfx90a gfx1030 gfx1100; do \
+; RUN: for cpu in gfx803 gfx900 gfx90a gfx1030 gfx1100; do \
 ; RUN:   lanewise %s -mcpu=$cpu --verify -o ours.hsaco && lanewise check ours.hsaco && \
 ; RUN:   llc %s -mcpu=$cpu -filetype=obj -o llc.o && ld.lld -shared llc.o -o llc.hsaco || exit 1; \
 ; RUN:   for code in ours llc; do \
@@ -20,7 +20,7 @@
 ; CODE:      ds_gws_barrier v0 gds
 ; CODE-NEXT: s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
 
-; RUN: for cpu in gfx803 gfx1201; do %exits 1 lanewise %s -mcpu=$cpu -o none | FileCheck %s --check-prefix=LACKS || exit 1; done
+; RUN: %exits 1 lanewise %s -mcpu=gfx1201 -o none | FileCheck %s --check-prefix=LACKS
 ; LACKS: lacks the intrinsic llvm.amdgcn.ds.gws.init
 
 target triple = "amdgcn-amd-amdhsa"

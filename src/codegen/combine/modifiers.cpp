@@ -144,7 +144,8 @@ bool fold_mixed_precision(Rewriter& rewriter, Inst& inst) {
   const mir::Function& fn = rewriter.fn;
   if (!rewriter.has_kept_widening() && inst.op != Op::v_cvt_f16_f32 && inst.op != Op::v_cvt_f32_f16)
     return false;
-  if (!fn.float_mode.f16_f64_denormals) return false;
+  // A product becomes an fma by adding -0, which changes a product of +0 if the wave rounds down.
+  if (!fn.float_mode.f16_f64_denormals || fn.float_mode.is_dynamic) return false;
   const Op op = rewriter.plain_op(inst);
   if (op == Op::v_cvt_f32_f16) return widen_upper_half(rewriter, inst);
   if (op == Op::v_cvt_f16_f32) {

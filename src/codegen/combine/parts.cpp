@@ -204,7 +204,7 @@ bool compute_in_place(Rewriter& rewriter, Inst& join, const Operand& low, const 
   if (def->op == Op::v_cvt_f16_f32 && def->form == isa::Form::native &&
       !fn.may_use_upper_half(row, row.defs[0])) {
     const auto mixed = with_tied(times_one(def->use(0)), low);
-    return fn.float_mode.f16_f64_denormals &&
+    return fn.float_mode.f16_f64_denormals && !fn.float_mode.is_dynamic &&
            rewriter.replace(join, {.op = Op::v_fma_mixhi_f16, .uses = std::span(mixed).first(4)});
   }
   if (!isa::is_16_bit(row.defs[0].type) || row.unit != isa::Unit::valu ||

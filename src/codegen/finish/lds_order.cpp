@@ -97,7 +97,7 @@ bool LdsOrder::is_in_place(const mir::Inst& inst) const {
 }
 
 void LdsOrder::record(const mir::Inst& inst, uint32_t time) {
-  if (!touches_lds(inst)) return;
+  if (!touches_lds(inst) || inst.access.asynchronous) return;
   const Distance distance = is_in_place(inst) ? Distance() : Distance::unknown();
   std::vector<Entry>& list = entries_[loads_into_lds(inst)];
   list.push_back({{inst.access.alias_scope, distance, loads_into_lds(inst), inst.verbatim}, time});

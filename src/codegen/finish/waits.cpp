@@ -249,7 +249,8 @@ class WaitInserter {
   /// Adds to `wait` what must have finished before the instruction issues.
   void add_needs(const mir::Inst& inst, WaitEvents events, Wait& wait) const {
     if (mir::leaves_function(inst)) return wait.limit(at_calls_);
-    if ((inst.is(isa::Op::s_barrier) || inst.is(isa::Op::s_barrier_signal)) &&
+    if ((inst.is(isa::Op::s_barrier) || inst.is(isa::Op::s_barrier_signal) ||
+         inst.is(isa::Op::s_barrier_signal_isfirst)) &&
         (!fn_.target.has(Feature::barrier_backs_off) || fn_.target.modes.has(Mode::drains_at_barriers))) {
       return wait.limit(counters_.drain(kAllEvents));
     }

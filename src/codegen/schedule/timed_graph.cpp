@@ -35,7 +35,7 @@ bool is_barrier(const Inst& inst) { return inst.is(Op::s_barrier) || inst.is(Op:
 /// A barrier, a fence or a written wait.
 bool synchronises(const Inst& inst) {
   return inst.pseudo == mir::Pseudo::fence || is_barrier(inst) || inst.is(Op::s_barrier_signal) ||
-         (inst.verbatim && inst.info().unit == Unit::control);
+         inst.is(Op::s_barrier_signal_isfirst) || (inst.verbatim && inst.info().unit == Unit::control);
 }
 
 /// The dwords that a memory instruction moves for each lane.

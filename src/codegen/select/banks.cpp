@@ -28,6 +28,7 @@ bool has_scalar_load(const ir::Function& fn, const ir::Inst& load, Target target
 bool has_scalar_form(const ir::Function& fn, const ir::Inst& inst, Target target) {
   switch (inst.op) {
     case Op::freeze:
+    case Op::pin:
     case Op::phi:
     case Op::select:
     case Op::tuple:

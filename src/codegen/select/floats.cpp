@@ -52,6 +52,22 @@ void Selector::set_denormals(FloatMode mode) {
   }
 }
 
+void Selector::select_mode_access(Value value) {
+  const ir::Inst& inst = inst_of(value);
+  auto immediate = static_cast<int32_t>(inst.payload.number<ir::Immediate>());
+  if (inst.op == ir::Op::get_mode) {
+    define(value, b_.op(Op::s_getreg_b32, {}));
+  } else if (const Operand bits = in_sgpr(dword(inst.operand(0))); !bits.is_constant()) {
+    b_.emit(Op::s_setreg_b32, {}, {bits});
+  } else if (immediate == model::kRoundModeField && fn_.has(Op::s_round_mode)) {
+    b_.emit(Op::s_round_mode, {}, {});
+    immediate = static_cast<int32_t>(bits.bits() & 15);
+  } else {
+    b_.emit(Op::s_setreg_imm32_b32, {}, {bits});
+  }
+  b_.last().modifiers.offset = immediate;
+}
+
 void Selector::select_sign_operation(Value value) {
   const ir::Inst& inst = inst_of(value);
   const std::span<Operand> pieces = values_.define(value);

@@ -141,6 +141,10 @@ void Selector::select_input(Value value) {
       return define(
           value, source_.kernel ? Operand::constant(offset) : stack_address(fn_.storage.frame_base, offset));
     }
+    case Op::wave_id: {
+      const Operand ids = Operand::physical(isa::kFirstTrapRegister + model::kWaveIdTrapRegister);
+      return define(value, bit_field(true, false, ids, model::kWaveIdShift, model::kWaveIdBits));
+    }
     case Op::preloaded_argument: return define(value, preloaded_[inst.index()]);
     case Op::aperture: {
       const bool local = inst.as<AddressSpace>() == AddressSpace::local;

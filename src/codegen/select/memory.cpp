@@ -144,7 +144,7 @@ void Selector::select_store(const ir::Inst& store) {
 void Selector::select_atomic(Value value) {
   const ir::Inst& inst = inst_of(value);
   const Access access = inst.access();
-  const bool returns = use_counts_[value] != 0;
+  const bool returns = use_counts_[value] != 0 || always_returns(access.atomic);
   const AddressSpace route = route_to(access.space, fn_.target);
   const bool local = route == AddressSpace::local;
   const Address address = address_for(access.space, inst.operand(0));

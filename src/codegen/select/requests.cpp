@@ -71,16 +71,20 @@ void Selector::select_request(Value value) {
   if (row.unit == isa::Unit::matrix && uses[sum_of(row)].is_values())
     uses[sum_of(row)] = tied_sum(b_, uses, sum_of(row));
   // Some processors need an even register there.
-  if (isa::is_wave_sync(row)) uses[0] = b_.copy(Bank::vgpr, uses[0]).fixed_to(isa::vgpr(0));
+  if (isa::is_wave_sync(row) && row.use_count != 0)
+    uses[0] = b_.copy(Bank::vgpr, uses[0]).fixed_to(isa::vgpr(0));
 
+  // ds_append gives all lanes the same value, but in a VGPR.
+  const bool reads_back = is_scalar(value) && row.unit == isa::Unit::lds && row.def_count != 0;
   Pair defs;
   if (isa::is_swap(row)) {
     defs = {fn_.new_values(Bank::vgpr), fn_.new_values(Bank::vgpr)};
     define(value, defs);
     tie_exchange(b_, uses[0], defs[1]);
   } else if (row.def_count != 0) {
-    defs[0] = fn_.new_values(is_scalar(value) ? Bank::sgpr : Bank::vgpr, values_.dwords(value));
-    define(value, defs[0]);
+    defs[0] =
+        fn_.new_values(is_scalar(value) && !reads_back ? Bank::sgpr : Bank::vgpr, values_.dwords(value));
+    if (!reads_back) define(value, defs[0]);
     defs[0].hi = prototype.defs[0].hi;
     defs[0].early_clobber =
         writes_early(prototype.op) && std::ranges::none_of(uses, [](const Operand& use) { return use.tied; });
@@ -89,6 +93,7 @@ void Selector::select_request(Value value) {
   emitted.form = prototype.form;
   emitted.modifiers = prototype.modifiers;
   emitted.verbatim = inst.op == ir::Op::machine_ordered;
+  if (reads_back) define(value, in_sgpr(defs[0]));
 }
 
 void Selector::select_requested_load(Value value) {

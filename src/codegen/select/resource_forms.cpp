@@ -54,6 +54,9 @@ std::string_view image_atomic_name(AtomicOp op) {
     case AtomicOp::nand: return "nand";
     case AtomicOp::packed_half_add: return "pk_add_f16";
     case AtomicOp::packed_bfloat_add: return "pk_add_bf16";
+    case AtomicOp::conditional_sub: return "cond_sub";
+    case AtomicOp::clamped_sub: return "csub";
+    case AtomicOp::ordered_add: return "ordered_add";
   }
   __builtin_unreachable();
 }

@@ -44,6 +44,7 @@ void set_cache_policy(mir::Inst& inst, const ResourceAccess& access, Target targ
     inst.access.scope = access.scope;
   }
   inst.access.space = AddressSpace::global;
+  inst.access.asynchronous = access.asynchronous;
   inst.access.flags.set(AccessFlag::is_volatile, access.is_volatile);
   inst.access.flags.set(AccessFlag::nontemporal, access.nontemporal);
 }
@@ -82,10 +83,10 @@ Operand Selector::scalar_operand(Value value) {
 
 mir::Inst& Selector::emit_with_waterfall(Op op, std::span<const Operand> defs,
                                          std::span<const Operand> uses) {
-  std::array<Operand, isa::kMaxUses> legal;
+  std::array<Operand, isa::kMaxUses + 1> legal;
   unsigned looped = 0;
   for (unsigned i = 0; i < uses.size(); ++i) {
-    const bool diverges = uses[i].is_values() && fn_.bank(uses[i].value()) != Bank::sgpr &&
+    const bool diverges = !uses[i].tied && uses[i].is_values() && fn_.bank(uses[i].value()) != Bank::sgpr &&
                           !isa::info(op).uses[i].accepts.has(isa::Accept::vgpr);
     looped |= (diverges ? 1 : 0) << i;
     legal[i] = diverges ? Operand() : uses[i];
@@ -111,6 +112,15 @@ void Selector::select_lane_read(Value value) {
   define(value, defs[1]);
 }
 
+/// A fetch that fails writes only its status, and one that succeeds need not write that.
+Operand Selector::cleared_result(ir::Type type) {
+  std::array<Operand, model::kMaxVectorAccessDwords + 1> zeros;
+  zeros.fill(Operand::constant(0));
+  Operand result = b_.join_in(Bank::vgpr, std::span(zeros).first(ir::dwords_of(type)));
+  result.tied = true;
+  return result;
+}
+
 void Selector::select_image(Value value) {
   const ir::Inst& inst = inst_of(value);
   const ResourceAccess access = inst.as<ResourceAccess>();
@@ -118,7 +128,7 @@ void Selector::select_image(Value value) {
   const bool loads = inst.op == ir::Op::image_load;
   const bool samples = isa::info(op).uses[1].accepts.has(isa::Accept::sgpr);
 
-  std::array<Operand, isa::kMaxUses> uses{scalar_operand(inst.operand(0))};
+  std::array<Operand, isa::kMaxUses + 1> uses{scalar_operand(inst.operand(0))};
   if (samples) uses[1] = scalar_operand(inst.operand(2));
   if (!loads) uses[2] = in_vgprs(inst.operand(2));
   // Each part of the address has a field of its own, and the last field takes all that are left. Where it
@@ -139,7 +149,12 @@ void Selector::select_image(Value value) {
     result = fn_.new_values(Bank::vgpr, uses[2].dwords);
     uses[2].tied = true;
   }
-  mir::Inst& image = emit_with_waterfall(op, {&result, isa::info(op).def_count}, uses);
+  const bool has_status = access.options.has(ir::ImageOption::fetch_status);
+  if (has_status) uses.back() = cleared_result(inst.type);
+  mir::Inst& image = emit_with_waterfall(op, {&result, isa::info(op).def_count},
+                                         std::span(uses).first(isa::kMaxUses + (has_status ? 1 : 0)));
+  image.modifiers.tfe = has_status;
+  image.modifiers.lwe = access.options.has(ir::ImageOption::level_warning);
   set_cache_policy(image, access, fn_.target);
   image.modifiers.dim = static_cast<isa::ImageDim>(access.dim);
   image.modifiers.dmask = access.channels;
@@ -175,10 +190,11 @@ void Selector::select_buffer(Value value) {
   const ResourceAccess access = inst.as<ResourceAccess>();
   const bool loads = inst.op == ir::Op::buffer_load;
   const bool to_lds = inst.op == ir::Op::buffer_load_to_lds;
-  const ir::Type type = to_lds                            ? ir::type_of_bits(8 * access.format)
+  const bool has_status = access.options.has(ir::ImageOption::fetch_status);
+  const ir::Type type = to_lds || has_status              ? ir::type_of_bits(8 * access.format)
                         : inst.op == ir::Op::buffer_store ? inst_of(inst.operand(4)).type
                                                           : inst.type;
-  const Op op = buffer_form(inst.op, access, type, sign_extended_[value], fn_.target);
+  const Op op = buffer_form(inst.op, access, type, sign_extended_[value] && !has_status, fn_.target);
   // The instruction's offset would move the LDS address too, so claim more room than any offset leaves.
   const uint32_t reserved = to_lds ? UINT32_MAX / 2 : 0;
   Address address = buffer_address(inst.operand(1), access.indexed ? inst.operand(3) : Value(), reserved);
@@ -195,20 +211,22 @@ void Selector::select_buffer(Value value) {
   }
   const std::array uses{address.vector, scalar_operand(inst.operand(0)),
                         or_null(scalar_operand(inst.operand(2)), fn_.target),
-                        loads    ? Operand()
-                        : to_lds ? m0
-                                 : in_vgprs(inst.operand(4))};
-  const bool returns = loads || use_counts_[value] != 0;
-  const Operand result = returns ? fn_.new_values(Bank::vgpr, ir::dwords_of(type)) : Operand();
+                        has_status ? cleared_result(inst.type)
+                        : loads    ? Operand()
+                        : to_lds   ? m0
+                                   : in_vgprs(inst.operand(4))};
+  const bool returns = loads || use_counts_[value] != 0 || always_returns(access.atomic);
+  const Operand result = returns ? fn_.new_values(Bank::vgpr, ir::dwords_of(inst.type)) : Operand();
 
-  mir::Inst& buffer =
-      emit_with_waterfall(op, {&result, isa::info(op).def_count}, std::span(uses).first(loads ? 3 : 4));
+  mir::Inst& buffer = emit_with_waterfall(op, {&result, isa::info(op).def_count},
+                                          std::span(uses).first(loads && !has_status ? 3 : 4));
   set_cache_policy(buffer, access, fn_.target);
   buffer.modifiers.lds = to_lds;
   buffer.modifiers.offset = address.offset;
   buffer.modifiers.idxen = access.indexed;
   buffer.modifiers.offen = address.vector.dwords > access.indexed;
-  buffer.modifiers.buffer_format = to_lds ? 0 : access.format;
+  buffer.modifiers.tfe = has_status;
+  buffer.modifiers.buffer_format = access.form == ir::ResourceForm::typed ? access.format : 0;
   if (returns) define(value, result);
 }
 

@@ -197,11 +197,13 @@ void Selector::select(Value value) {
     case Op::global_address:
     case Op::function_address:
     case Op::slot_address:
+    case Op::wave_id:
     case Op::aperture: return select_input(value);
 
     case Op::select:
       if (!indexed_.select(value)) select_conditional_move(value);
       return;
+    case Op::pin: fn_.float_mode.is_dynamic = true; [[fallthrough]];
     case Op::freeze: return select_freeze(value);
     case Op::tuple: return select_tuple(value);
     case Op::extract: return values_.alias(value, values_.pieces(inst.operand(0)).subspan(inst.index()));
@@ -246,6 +248,8 @@ void Selector::select(Value value) {
     case Op::div_scale_flag:
     case Op::div_fmas: return select_float_special(value);
     case Op::fdiv: return select_division(value);
+    case Op::get_mode:
+    case Op::set_mode: return select_mode_access(value);
 
     case Op::load: return is_scalar(value) ? select_scalar_load(value) : select_load(value);
     case Op::store: return select_store(inst);
@@ -287,6 +291,7 @@ void Selector::select(Value value) {
     case Op::lane_swizzle:
     case Op::barrier:
     case Op::barrier_signal:
+    case Op::barrier_signal_first:
     case Op::barrier_wait:
     case Op::sleep:
     case Op::set_priority:

@@ -146,6 +146,7 @@ class Selector {
   /// Gives false unless the scalar unit makes this value from floats, or a float from it.
   bool select_scalar_float(Value value);
   void set_denormals(FloatMode mode);
+  void select_mode_access(Value value);
   void select_sign_operation(Value value);
   void select_float_special(Value value);
   void select_division(Value value);
@@ -178,6 +179,7 @@ class Selector {
   /// The instruction's offset leaves room for `extent` more bytes. `index` may be none.
   Address buffer_address(Value offset, Value index, uint32_t extent);
   void select_lane_read(Value value);
+  Operand cleared_result(ir::Type type);
   void select_image(Value value);
   void select_buffer(Value value);
   void select_constant_buffer(Value value);
@@ -189,6 +191,7 @@ class Selector {
   void select_wave_operation(Value value);
   void select_ballot(Value value);
   void select_barrier(ir::Op op);
+  void select_first_signal(Value value);
   void select_trap(const ir::Inst& trap);
   void select_lane_bit(Value value);
   void select_table_access(Value value);

@@ -36,6 +36,21 @@ void Selector::select_barrier(ir::Op op) {
     b_.emit(Op::s_barrier_wait, {}, {}).modifiers.offset = model::kWorkGroupBarrier;
 }
 
+/// In a group of one wave the signal does nothing, and leaves SCC as it was. So that starts as true (llc does
+/// the same).
+void Selector::select_first_signal(Value value) {
+  const unsigned dwords = values_.dwords(value);
+  const Operand truth = Operand::constant(UINT64_MAX, dwords);
+  if (fn_.max_group_size <= fn_.target.wave_size) {
+    select_barrier(ir::Op::barrier_signal);
+    return define(value, truth);
+  }
+  const Operand before = fn_.new_values(mir::Bank::scc), is_first = fn_.new_values(mir::Bank::scc);
+  b_.emit(Op::s_cmp_eq_u32, {before}, {Operand::constant(0), Operand::constant(0)});
+  b_.emit(Op::s_barrier_signal_isfirst, {is_first}, {Operand::constant(model::kWorkGroupBarrier), before});
+  define(value, choose_by_scc({is_first}, truth, Operand::constant(0, dwords)));
+}
+
 /// Where s_trap may do nothing, the wave then does the trap handler's work itself: it tells the host to abort
 /// the queue whose doorbell this is, and halts.
 void Selector::select_trap(const ir::Inst& trap) {
@@ -100,6 +115,7 @@ void Selector::select_wave_operation(Value value) {
     case ir::Op::barrier:
     case ir::Op::barrier_signal:
     case ir::Op::barrier_wait: return select_barrier(inst.op);
+    case ir::Op::barrier_signal_first: return select_first_signal(value);
     case ir::Op::schedule_barrier:
       b_.append(fn_.create(mir::Pseudo::schedule_barrier, {}, {})).modifiers.offset =
           static_cast<int32_t>(inst.payload.number<ir::Immediate>());

@@ -106,7 +106,7 @@ Action action_of(std::string_view name, Scope scope) {
   if (name == "s_barrier" || name.starts_with("s_barrier_signal")) return Action::signal;
   if (name == "s_barrier_wait") return Action::wait;
   if (name == "s_endpgm") return Action::end;
-  if (name == "ds_gws_barrier") return Action::sync_grid;
+  if (name == "ds_gws_barrier" || name.starts_with("ds_gws_sema")) return Action::sync_grid;
   if (name == "buffer_gl0_inv") return Action::invalidate_near;
   if (name == "buffer_gl1_inv") return Action::invalidate_far;
   if (name.starts_with("buffer_wbinvl1")) return Action::invalidate_all;

@@ -1,5 +1,6 @@
 #include "frontend/common/emit_integers.h"
 
+#include "frontend/common/emit_rounding.h"
 #include "support/bits.h"
 #include "target/model/byte_permute.h"
 
@@ -13,6 +14,12 @@ bool is_logic(Op op) { return has_trait(op, ir::Trait::logical); }
 bool is_shift(Op op) { return op == Op::shl || op == Op::lshr || op == Op::ashr; }
 bool is_saturating(Op op) {
   return op == Op::uadd_sat || op == Op::usub_sat || op == Op::sadd_sat || op == Op::ssub_sat;
+}
+
+/// Whether its expansion starts from a float's reciprocal.
+bool divides_by_float(Emitter& out, Op op, Scalar right) {
+  const bool divides = op == Op::udiv || op == Op::sdiv || op == Op::urem || op == Op::srem;
+  return divides && (right.element.wide() || out.inst(right.value()).op != Op::constant);
 }
 
 /// Extends the low `bits` of a b32 or b64 over the rest of it.
@@ -193,6 +200,11 @@ Scalar scalar_from_dwords(Emitter& out, Parts dwords, Element element) {
 
 Scalar integer_binary(Emitter& out, Op op, Scalar left, Scalar right, ir::InstFlags flags) {
   const unsigned bits = left.bits();
+  if (out.function().float_mode.is_dynamic && divides_by_float(out, op, right)) {
+    return rounding_to_nearest(out, std::array{left, right}, [&](std::span<const Scalar> in) {
+      return integer_binary(out, op, in[0], in[1], flags);
+    });
+  }
   if (is_native(bits) || (bits == 1 && is_logic(op))) {
     const Value second = is_shift(op) ? shift_count(out, right) : right.value();
     return out.scalar(out.op(op, {left.value(), second}, flags), left.element);

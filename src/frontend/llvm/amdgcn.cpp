@@ -4,7 +4,6 @@
 
 #include "frontend/llvm/requests.h"
 #include "support/bits.h"
-#include "target/model/operand_fields.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -106,17 +105,26 @@ void permute_bytes(Call call) {
   direct(call);
 }
 
-/// Only the work-group's own barrier is supported.
-void half_barrier(Call call) {
-  call.require(call.out.target().has(Feature::split_barriers));
-  if (llvm::cast<llvm::ConstantInt>(call.argument(0))->getSExtValue() != model::kWorkGroupBarrier)
-    call.refuse();
-  direct(call);
-}
-
 void wave_barrier(Call call) {
   const Access access{.ordering = Ordering::acquire_release, .scope = Scope::wave};
   call.out.emit(Op::fence, Type::none, {}, access);
+}
+
+/// These ask for the instruction, whatever memory the address is in.
+void atomic(Call call) {
+  const auto update = static_cast<AtomicOp>(call.detail);
+  const Shape shape = shape_of(call.source.getType());
+  MemoryRef at = call.translator.memory_ref(call.argument(0), llvm::Align(std::bit_ceil(shape.bytes())));
+  const bool is_number =
+      shape.element == kFloat || shape.element == kDouble || update == AtomicOp::ordered_add;
+  if (at.resource || shape.lanes != 1 || !is_number || call.argument(1)->getType() != call.source.getType())
+    call.refuse();
+  if (update == AtomicOp::ordered_add) require_instruction(call, isa::Op::global_atomic_ordered_add_b64);
+  at.access.atomic = update;
+  at.access.ordering = Ordering::relaxed;
+  at.access.scope = Scope::agent;
+  at.access.flags.set(AccessFlag::no_fine_grained_memory);
+  call.define(call.out.emit(Op::atomic, shape.element.type(), {at.address, call.value(1)}, at.access));
 }
 
 void divide_scale(Call call) {
@@ -189,10 +197,17 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::amdgcn_is_shared, is_in_space, {}, number(AddressSpace::local)},
     {id::amdgcn_is_private, is_in_space, {}, number(AddressSpace::scratch)},
     {id::amdgcn_addrspacecast_nonnull, cast_space},
+    {id::amdgcn_groupstaticsize, direct, Op::static_lds_bytes},
+    {id::amdgcn_dead, ignore},
+    {id::amdgcn_unreachable, ignore},
+
+    {id::amdgcn_flat_atomic_fmin_num, atomic, {}, number(AtomicOp::fmin)},
+    {id::amdgcn_flat_atomic_fmax_num, atomic, {}, number(AtomicOp::fmax)},
+    {id::amdgcn_global_atomic_fmin_num, atomic, {}, number(AtomicOp::fmin)},
+    {id::amdgcn_global_atomic_fmax_num, atomic, {}, number(AtomicOp::fmax)},
+    {id::amdgcn_global_atomic_ordered_add_b64, atomic, {}, number(AtomicOp::ordered_add)},
 
     {id::amdgcn_s_barrier, direct, Op::barrier},
-    {id::amdgcn_s_barrier_signal, half_barrier, Op::barrier_signal},
-    {id::amdgcn_s_barrier_wait, half_barrier, Op::barrier_wait},
     {id::amdgcn_wave_barrier, wave_barrier},
     {id::amdgcn_s_prefetch_data, ignore},
     {id::amdgcn_s_buffer_prefetch_data, ignore},

@@ -72,6 +72,7 @@ FloatMode float_mode(const llvm::Function& function) {
     mode.may_flush |= own.Input == DenormalMode::Dynamic || own.Output == DenormalMode::Dynamic ||
                       flushed_bits(own) % kBoth != 0;
   }
+  mode.is_dynamic = function.hasFnAttribute(llvm::Attribute::StrictFP);
   if (mode.may_flush) {
     mode.flushed_at_start = flushed_bits(single) | flushed_bits(other) << 2;
   } else {

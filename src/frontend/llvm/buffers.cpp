@@ -62,15 +62,24 @@ void count_components(Call call, ir::ResourceAccess& access, Shape shape) {
 }
 
 void load(Call call, ir::ResourceAccess access) {
-  if (call.source.getType()->isStructTy())
-    fail("buffer loads that report a failed fetch (tfe) are not supported");
-  const Shape shape = shape_of(call.source.getType());
-  if (access.form == ResourceForm::plain) {
+  const Shape shape = shape_of(loaded_type(call));
+  const bool has_status = call.source.getType()->isStructTy();
+  if (has_status) {
+    require_fetch_status(call);
+    if (access.form == ResourceForm::typed) call.refuse();
+    access.options.set(ir::ImageOption::fetch_status);
+  }
+  if (access.form != ResourceForm::plain) {
+    count_components(call, access, shape);
+  } else if (has_status) {
+    if (shape.dwords() > model::kMaxVectorAccessDwords || (shape.bytes() > 2 && shape.bytes() % 4 != 0))
+      call.refuse();
+    access.format = shape.bytes();
+  } else {
     const Parts dwords = load_buffer_bytes(call.out, buffer_ref_at(call, 0, access), shape.bytes());
     return call.translator.define_stored(call.source, from_dwords(call.out, shape, dwords));
   }
-  count_components(call, access, shape);
-  const Type type = ir::type_of_bits(32 * shape.dwords());
+  const Type type = ir::type_of_bits(32 * (shape.dwords() + (has_status ? 1 : 0)));
   define_from(call, access_buffer(call.out, Op::buffer_load, type, buffer_ref_at(call, 0, access)));
 }
 

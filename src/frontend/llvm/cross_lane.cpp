@@ -94,6 +94,12 @@ void exchange_halves(Call call) {
 
 Type mask_type(Call call) { return ir::type_of_bits(call.translator.target.wave_size); }
 
+/// Of a mask that is not empty.
+Value lowest_lane(Call call, Value mask) {
+  const Scalar lanes = call.out.scalar(mask, {call.translator.target.wave_size});
+  return resize(call.out, count_zeros(call.out, Op::trailing_zeros, lanes, false), 32, Sign::zero).value();
+}
+
 void inverse_ballot(Call call) {
   const Scalar mask = resize(call.out, call.scalar(0), call.translator.target.wave_size, Sign::zero);
   call.define(call.out.emit(Op::lane_bit, Type::b1, {mask.value()}));
@@ -109,15 +115,47 @@ void write_lane(Call call) {
   }));
 }
 
+/// Where ds_bpermute stays within each half of a wave64, a loop serves the lanes: each turn reads the lane
+/// that the first of those left names, for all that name it.
+Parts shuffle_by_reads(Call call, Parts values, Value index) {
+  Emitter& out = call.out;
+  const Value active = out.emit(Op::ballot, Type::b64, {out.truth(true)});
+  const Parts end = out.repeat(out.join(out.keep(active), values), [&](Parts state) {
+    const Value source = out.op(Op::read_lane, {index, lowest_lane(call, state[0])});
+    const Value is_served = out.icmp(ir::IntPredicate::eq, index, source);
+    const Value lane = out.with_constant(Op::bit_and, source, 63);
+    const Parts read =
+        out.generate(values.size(), [&](unsigned i) { return out.op(Op::read_lane, {values[i], lane}); });
+    const Value rest = out.op(Op::bit_xor, {state[0], out.emit(Op::ballot, Type::b64, {is_served})});
+    return Emitter::Iteration{out.join(out.keep(rest), out.select_parts(is_served, read, state.subspan(1))),
+                              out.compare_with(ir::IntPredicate::ne, rest, 0)};
+  });
+  return end.subspan(1);
+}
+
 void shuffle(Call call) {
-  require_instruction(call, Machine::ds_bpermute_b32);
-  if (!model::bpermute_reaches_whole_wave(call.out.target())) call.refuse();
-  const Value address = call.out.with_constant(Op::shl, call.value(1), 2);
   const Parts values = argument_dwords(call, 0);
+  if (!isa::is_available(Machine::ds_bpermute_b32, call.out.target()) ||
+      !model::bpermute_reaches_whole_wave(call.out.target()))
+    return define_dwords(call, shuffle_by_reads(call, values, call.value(1)));
+  const Value address = call.out.with_constant(Op::shl, call.value(1), 2);
   define_dwords(call, call.out.generate(values.size(), [&](unsigned i) {
     return call.out.op(Op::lane_gather, {address, values[i]});
   }));
 }
+
+/// Whether any lane of the four that this one belongs to votes so.
+void vote_in_quad(Call call) {
+  Emitter& out = call.out;
+  const Value votes = out.emit(Op::ballot, mask_type(call), {call.value(0)});
+  const Request request{.op = mask_type(call) == Type::b64 ? Machine::s_wqm_b64 : Machine::s_wqm_b32};
+  call.define(
+      out.emit(Op::lane_bit, Type::b1, {emit_request(call, request, mask_type(call), std::array{votes})}));
+}
+
+// A kernel has no helper lanes.
+void is_live(Call call) { call.define(call.out.truth(true)); }
+void without_helpers(Call call) { call.translator.define_as(call.source, call.argument(0)); }
 
 /// `op` on each dword of the arguments.
 void on_each_dword(Call call) {
@@ -152,9 +190,7 @@ void reduce_wave(Call call) {
   const Value active = out.emit(Op::ballot, mask_type(call), {out.truth(true)});
   const Parts start = out.join(identity_of(out, call.op, element).limbs, out.keep(active));
   const Parts end = out.repeat(start, [&](Parts state) {
-    const Scalar lanes = out.scalar(state[1], {call.translator.target.wave_size});
-    const Value lane =
-        resize(out, count_zeros(out, Op::trailing_zeros, lanes, false), 32, Sign::zero).value();
+    const Value lane = lowest_lane(call, state[1]);
     const Parts read =
         out.generate(values.size(), [&](unsigned i) { return out.op(Op::read_lane, {values[i], lane}); });
     const std::array both{out.scalar(state[0], element), scalar_from_dwords(out, read, element)};
@@ -188,6 +224,10 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::amdgcn_wwm, on_each_dword, Op::whole_wave},
     {id::amdgcn_set_inactive, on_each_dword, Op::set_inactive},
     {id::amdgcn_wave_shuffle, shuffle},
+    {id::amdgcn_wqm_vote, vote_in_quad, Op::machine_scalar},
+    {id::amdgcn_softwqm, without_helpers},
+    {id::amdgcn_ps_live, is_live},
+    {id::amdgcn_live_mask, is_live},
     {id::amdgcn_wave_reduce_add, reduce_wave, Op::add},
     {id::amdgcn_wave_reduce_sub, reduce_wave, Op::sub},
     {id::amdgcn_wave_reduce_and, reduce_wave, Op::bit_and},

@@ -67,14 +67,17 @@ class ImageCall {
     if (operation_ == std::end(kOperations)) call.refuse();
     access_.form = operation_->form;
     if (operation_->form == ResourceForm::gather_fragments) take_word(words);
-    if (operation_->op == Op::image_atomic && !set_atomic(access_, take_word(words))) call.refuse();
+    if (operation_->op == Op::image_atomic) {
+      const auto [update, dim] = words.rsplit('.');
+      if (!set_atomic(access_, update)) call.refuse();
+      words = dim;
+    }
     while (!words.empty()) read_word(take_word(words));
   }
 
   void translate() {
     const unsigned count = call_.source.arg_size();
-    if (call_.immediate(count - 2) != 0 || call_.source.getType()->isStructTy())
-      fail("image instructions that report a failed fetch (tfe, lwe) are not supported");
+    read_status_control(call_.immediate(count - 2));
     set_cache_policy(access_, call_.immediate(count - 1));
     const unsigned resource_index = count - (operation_->has_sampler ? 5 : 3);
     const Value resource = descriptor(resource_index, model::kImageResourceDwords);
@@ -91,8 +94,11 @@ class ImageCall {
       emit(0, {resource, address(2, resource_index), data});
       return;
     }
-    if (call_.source.getType()->isVoidTy() || (call_.immediate(0) & 15) == 0) return ignore(call_);
-    const unsigned dwords = read_channels(0, call_.source.getType());
+    const bool has_status = access_.options.has(ImageOption::fetch_status);
+    if (call_.source.getType()->isVoidTy() || ((call_.immediate(0) & 15) == 0 && !has_status))
+      return ignore(call_);
+    const unsigned dwords = read_channels(0, loaded_type(call_)) + (has_status ? 1 : 0);
+    if (access_.channels == 0) access_.channels = 1;
     Value sampler = out_.undef(Type::b128);
     if (operation_->has_sampler) {
       sampler = descriptor(resource_index + 1, model::kSamplerDwords);
@@ -102,6 +108,15 @@ class ImageCall {
   }
 
  private:
+  /// Bit 0 asks for tfe, and bit 1 for lwe. Both report in the one status, which only tfe makes room for.
+  void read_status_control(uint64_t control) {
+    if (control > 3 || (control != 0) != call_.source.getType()->isStructTy()) call_.refuse();
+    if (control == 0) return;
+    require_fetch_status(call_);
+    access_.options.set(ImageOption::fetch_status);
+    access_.options.set(ImageOption::level_warning, control > 1 && operation_->has_sampler);
+  }
+
   void read_word(std::string_view word) {
     const auto* option = std::ranges::find(kOptions, word, [](const auto& known) { return known.first; });
     if (option != std::end(kOptions)) {

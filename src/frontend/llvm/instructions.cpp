@@ -85,11 +85,24 @@ void returning_message(Call call) {
 
 void trace_data(Call call) { define_by_instruction(call, request_of(call), std::array{0U}); }
 
-/// The arguments are a count of waves and the number of a resource, which goes in bits 16 to 21 of M0.
-void global_wave_sync(Call call) {
-  const Value count = call.value(0);
-  emit_request(call, request_of(call), Type::none,
-               std::array{count, call.out.with_constant(Op::shl, call.value(1), 16)});
+/// The counter's address, which all lanes agree on, goes in M0.
+void count_lanes_in_lds(Call call) {
+  if (space_of(call.argument(0)->getType()) != AddressSpace::local) call.refuse();
+  define_by_instruction(call, request_of(call), std::array{0U});
+}
+
+/// The row names the form for floats.
+template <Machine ForHalves>
+void float_or_half(Call call) {
+  const llvm::Type* type = call.source.getType();
+  if (!type->isFloatTy() && (!type->isHalfTy() || ForHalves == Machine::count)) call.refuse();
+  define_in_order(call, type->isFloatTy() ? request_of(call) : Request{.op = ForHalves});
+}
+
+/// Before gfx9, the form for halves is the one that gfx9 calls legacy.
+void unfused_multiply_add(Call call) {
+  (has(call, Machine::v_mad_f16) ? float_or_half<Machine::v_mad_f16>
+                                 : float_or_half<Machine::v_mad_legacy_f16>)(call);
 }
 
 void cycle_counter(Call call) {
@@ -162,6 +175,10 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::amdgcn_bitop3, logic_by_table, kPure, Machine::v_bitop3_b32},
     {id::amdgcn_prng_b32, instruction, kPure, Machine::v_prng_b32},
     {id::amdgcn_fma_legacy, instruction, kPure, Machine::v_fma_dx9_zero_f32},
+    {id::amdgcn_fmad_ftz, unfused_multiply_add, kPure, Machine::v_mad_f32},
+    {id::amdgcn_log_clamp, float_or_half<Machine::count>, kPure, Machine::v_log_clamp_f32},
+    {id::amdgcn_rcp_legacy, float_or_half<Machine::count>, kPure, Machine::v_rcp_legacy_f32},
+    {id::amdgcn_rsq_legacy, float_or_half<Machine::count>, kPure, Machine::v_rsq_legacy_f32},
     {id::amdgcn_sad_hi_u8, instruction, kPure, Machine::v_sad_hi_u8},
     {id::amdgcn_sad_u16, instruction, kPure, Machine::v_sad_u16},
     {id::amdgcn_msad_u8, instruction, kPure, Machine::v_msad_u8},
@@ -183,8 +200,8 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::amdgcn_s_decperflevel, immediate_first, kEffect, Machine::s_decperflevel},
     {id::amdgcn_s_ttracedata, trace_data, kEffect, Machine::s_ttracedata},
     {id::amdgcn_s_ttracedata_imm, immediate_first, kEffect, Machine::s_ttracedata_imm},
-    {id::amdgcn_ds_gws_init, global_wave_sync, kOrdered, Machine::ds_gws_init},
-    {id::amdgcn_ds_gws_barrier, global_wave_sync, kOrdered, Machine::ds_gws_barrier},
+    {id::amdgcn_ds_append, count_lanes_in_lds, kOrdered, Machine::ds_append},
+    {id::amdgcn_ds_consume, count_lanes_in_lds, kOrdered, Machine::ds_consume},
     {id::amdgcn_s_dcache_inv, instruction, kOrdered, Machine::s_dcache_inv},
     {id::amdgcn_s_dcache_inv_vol, instruction, kOrdered, Machine::s_dcache_inv_vol},
     {id::amdgcn_s_dcache_wb, instruction, kOrdered, Machine::s_dcache_wb},

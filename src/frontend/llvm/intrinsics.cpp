@@ -25,6 +25,10 @@ constexpr uint32_t kPropagatesNan = 1;
 void first_argument(Call call) { call.translator.define_as(call.source, call.argument(0)); }
 void constant_truth(Call call) { call.define(call.out.truth(call.detail != 0)); }
 
+void zero(Call call) {
+  call.translator.define_spread(call.source, integer_constant(call.out, call.result().bits, 0).limbs);
+}
+
 void unknown_object_size(Call call) {
   const bool asks_for_least = call.immediate(1) != 0;
   call.translator.define_spread(
@@ -59,6 +63,10 @@ void save_stack(Call call) {
   call.define(cast_address(call.out, call.out.load(Type::b32, top->address, top->access),
                            AddressSpace::scratch, space_of(call.source.getType())));
 }
+
+/// Only a function with a dynamic `alloca` keeps the top of its stack. Any other gives null, as it does for
+/// the addresses of its frame and its caller.
+void stack_address(Call call) { (call.translator.stack_top() ? save_stack : zero)(call); }
 
 void restore_stack(Call call) {
   const std::optional<MemoryRef> top = call.translator.stack_top();
@@ -185,13 +193,6 @@ void reduce(Call call) {
   call.translator.define_spread(call.source, total.limbs);
 }
 
-void reverse_lanes(Call call) {
-  const Shape shape = shape_of(call.source.getType());
-  const Parts lanes = call.translator.spread(call.argument(0));
-  unsigned lane = shape.lanes;
-  call.define_lanes(1, [&](Operands) { return shape.lane(lanes, --lane); });
-}
-
 Value byte_count(Call call) {
   const Scalar size = call.scalar(2);
   return resize(call.out, size, size.bits() > 32 ? 64 : 32, Sign::zero).value();
@@ -215,21 +216,34 @@ void fill(Call call) {
   fill_bytes(call.out, to, byte, byte_count(call));
 }
 
-/// Where one lane of a masked access lies: `pointer` is the first lane's address, or a vector of addresses.
-MemoryRef masked_ref(Call call, unsigned pointer, Element element, unsigned lane) {
-  if (element.bits % 8 != 0) call.refuse();
-  const llvm::Value* address = call.argument(pointer);
-  MemoryRef ref = call.translator.memory_ref(address, call.source.getParamAlign(pointer).valueOrOne());
-  if (!address->getType()->isVectorTy()) {
-    // The lanes before this one may be off, and outside the object.
-    const unsigned bytes = lane * element.bits / 8;
-    ref.address = call.out.with_constant(Op::ptr_add, ref.address, bytes);
-    ref.access.align_log2 = std::min<unsigned>(ref.access.align_log2, std::countr_zero(bytes));
-    return ref;
-  }
-  if (ref.resource) call.refuse();
-  ref.address = call.translator.lane(address, lane).value();
-  return ref;
+/// Stores the second argument as many times in a row as the third says.
+void fill_with_pattern(Call call) {
+  Emitter& out = call.out;
+  llvm::Type* type = call.argument(1)->getType();
+  if (type->isAggregateType()) call.refuse();
+  const uint64_t stride = allocated_bytes(call.source.getDataLayout(), type);
+  const llvm::Align align = llvm::commonAlignment(call.source.getParamAlign(0).valueOrOne(), stride);
+  const MemoryRef first = call.translator.memory_ref(call.argument(0), align, call.immediate(3) != 0);
+  const Parts pattern = call.translator.stored(call.argument(1));
+  const Value count = byte_count(call);
+  out.when(out.compare_with(ir::IntPredicate::ne, count, 0), {}, [&] {
+    out.repeat(std::array{first.address, count}, [&](Parts state) {
+      store_value(out, {state[0], first.access, first.resource}, shape_of(type), pattern);
+      const std::array next{out.offset_address(state[0], stride), out.with_constant(Op::sub, state[1], 1)};
+      return Emitter::Iteration{out.join(next, {}), out.compare_with(ir::IntPredicate::ne, next[1], 0)};
+    });
+    return Parts();
+  });
+}
+
+/// The table's entries are 32-bit distances from its start.
+void load_relative(Call call) {
+  Emitter& out = call.out;
+  MemoryRef entry = call.translator.load_ref(call.argument(0), llvm::Align(4));
+  const Value table = entry.address;
+  entry.address = out.op(Op::ptr_add, {table, resize(out, call.scalar(1), 64, Sign::extend).value()});
+  const Value distance = out.emit(Op::sext, Type::b64, {load_value(out, entry, {{32}})[0]});
+  call.define(out.op(Op::ptr_add, {table, distance}));
 }
 
 /// The mask of a fat pointer covers its offset only.
@@ -242,45 +256,6 @@ void mask_pointer(Call call) {
                        integer_constant(call.out, in[0].bits(), -1));
     return integer_binary(call.out, Op::bit_and, in[0], in[0].bits() == in[1].bits() ? in[1] : kept);
   });
-}
-
-void masked_load(Call call) {
-  unsigned lane = 0;
-  const Element element = call.result();
-  Parts parts;
-  for (; lane < shape_of(call.source.getType()).lanes; ++lane) {
-    const MemoryRef from = masked_ref(call, 0, element, lane);
-    const Value enabled = call.translator.lane(call.argument(1), lane).value();
-    const Parts otherwise = call.translator.lane(call.argument(2), lane).limbs;
-    parts = call.out.join(
-        parts, call.out.when(enabled, otherwise, [&] { return load_value(call.out, from, {element}); }));
-  }
-  call.translator.define_spread(call.source, parts);
-}
-
-void masked_store(Call call) {
-  const Shape shape = shape_of(call.argument(0)->getType());
-  for (unsigned lane = 0; lane < shape.lanes; ++lane) {
-    const MemoryRef to = masked_ref(call, 1, shape.element, lane);
-    const Scalar value = call.translator.lane(call.argument(0), lane);
-    call.out.when(call.translator.lane(call.argument(2), lane).value(), {}, [&] {
-      store_value(call.out, to, {shape.element}, value.limbs);
-      return Parts();
-    });
-  }
-}
-
-/// Device libraries read `exec` to learn which lanes are active.
-void read_register(Call call) {
-  const auto* names =
-      llvm::dyn_cast<llvm::MDNode>(llvm::cast<llvm::MetadataAsValue>(call.argument(0))->getMetadata());
-  const auto is = [&](llvm::StringRef name, unsigned bits) {
-    return names && names->getNumOperands() == 1 && names->getOperand(0).equalsStr(name) &&
-           call.source.getType()->isIntegerTy(bits);
-  };
-  if (!is("exec", 64) && !is("exec_lo", 32) && !is("exec_hi", 32)) call.refuse();
-  const Value active = call.out.emit(Op::ballot, Type::b64, {call.out.truth(true)});
-  call.define(is("exec", 64) ? active : call.out.extract(active, is("exec_lo", 32) ? 0 : 1));
 }
 
 /// Where the trap handler cannot ask which queue the wave belongs to, the trap passes it the queue's address.
@@ -315,6 +290,7 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::invariant_start, ignore},
     {id::lifetime_end, lifetime, Op::slot_end},
     {id::lifetime_start, lifetime, Op::slot_start},
+    {id::pcmarker, ignore},
     {id::prefetch, ignore},
     {id::pseudoprobe, ignore},
     {id::sideeffect, ignore},
@@ -330,16 +306,20 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::is_constant, constant_truth, {}, 0},
     {id::allow_runtime_check, constant_truth, {}, 1},
     {id::allow_ubsan_check, constant_truth, {}, 1},
+    {id::experimental_widenable_condition, constant_truth, {}, 1},
     {id::objectsize, unknown_object_size},
     {id::stacksave, save_stack},
     {id::stackrestore, restore_stack},
+    {id::stackaddress, stack_address},
+    {id::frameaddress, zero},
+    {id::returnaddress, zero},
+    {id::get_dynamic_area_offset, zero},
     {id::vastart, start_argument_list},
     {id::vacopy, copy_argument_list},
     {id::vaend, ignore},
     {id::debugtrap, debug_trap, Op::machine_ordered},
     {id::trap, trap},
     {id::ubsantrap, trap},
-    {id::read_register, read_register},
 
     {id::smin, integer_lanes, Op::smin},
     {id::smax, integer_lanes, Op::smax},
@@ -424,17 +404,14 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::vector_reduce_fmax, reduce, Op::fmax},
     {id::vector_reduce_fminimum, reduce, Op::fmin, kPropagatesNan},
     {id::vector_reduce_fmaximum, reduce, Op::fmax, kPropagatesNan},
-    {id::vector_reverse, reverse_lanes},
 
     {id::memcpy, transfer<copy_bytes>},
     {id::memcpy_inline, transfer<copy_bytes>},
     {id::memmove, transfer<move_bytes>},
     {id::memset, fill},
     {id::memset_inline, fill},
-    {id::masked_load, masked_load},
-    {id::masked_gather, masked_load},
-    {id::masked_store, masked_store},
-    {id::masked_scatter, masked_store},
+    {id::experimental_memset_pattern, fill_with_pattern},
+    {id::load_relative, load_relative},
 }));
 
 const IntrinsicRow* find_row(std::span<const IntrinsicRow> rows, id::ID intrinsic) {
@@ -506,9 +483,11 @@ void classify(Call call) {
 void translate_intrinsic(Translator& translator, const llvm::CallInst& call) {
   const id::ID intrinsic = call.getIntrinsicID();
   const IntrinsicRow* row = find_row(kRows, intrinsic);
-  if (row == nullptr) row = find_row(amdgcn_intrinsics(), intrinsic);
-  if (row == nullptr) row = find_row(instruction_intrinsics(), intrinsic);
-  if (row == nullptr) row = find_row(cross_lane_intrinsics(), intrinsic);
+  for (const auto rows :
+       {amdgcn_intrinsics, instruction_intrinsics, cross_lane_intrinsics, wave_state_intrinsics,
+        vector_intrinsics, float_environment_intrinsics, fixed_point_intrinsics}) {
+    if (row == nullptr) row = find_row(rows(), intrinsic);
+  }
   if (row != nullptr)
     return row->handler({translator, translator.out, call, row->op, row->instruction, row->detail});
   translate_by_name({translator, translator.out, call, Op::machine});

@@ -2,10 +2,14 @@
 
 // The tables that say how each intrinsic is translated, and the handlers that several of them use.
 //
-//   intrinsics.cpp    the intrinsics that every LLVM target has
-//   amdgcn.cpp        llvm.amdgcn.* that become operations of `ir`
-//   instructions.cpp  llvm.amdgcn.* that are one machine instruction, which `ir` carries as a `Request`
-//   cross_lane.cpp    llvm.amdgcn.* that move values between lanes
+//   intrinsics.cpp         the intrinsics that every LLVM target has, but for those of the next three files
+//   vectors.cpp            those that rearrange, mask and count the lanes of vectors
+//   fixed_point.cpp        fixed-point and carry-less arithmetic
+//   float_environment.cpp  constrained floats and rounding modes
+//   amdgcn.cpp             llvm.amdgcn.* that become operations of `ir`
+//   instructions.cpp       llvm.amdgcn.* that are one machine instruction, which `ir` carries as a `Request`
+//   cross_lane.cpp         llvm.amdgcn.* that move values between lanes
+//   wave_state.cpp         named registers, barriers, global wave sync, and the end of a wave
 //
 // Images, buffers, matrix products and narrow conversions have no rows: their names are parsed.
 
@@ -82,6 +86,10 @@ consteval std::array<IntrinsicRow, Count> sorted_by_id(std::array<IntrinsicRow, 
 std::span<const IntrinsicRow> amdgcn_intrinsics();
 std::span<const IntrinsicRow> instruction_intrinsics();
 std::span<const IntrinsicRow> cross_lane_intrinsics();
+std::span<const IntrinsicRow> wave_state_intrinsics();
+std::span<const IntrinsicRow> vector_intrinsics();
+std::span<const IntrinsicRow> float_environment_intrinsics();
+std::span<const IntrinsicRow> fixed_point_intrinsics();
 
 /// Any result is undefined.
 void ignore(const IntrinsicCall& call);

@@ -23,6 +23,7 @@ void load_to_lds(Call call, Op op, BufferRef from) {
                    ? isa::is_available(isa::Op::global_load_lds_b32, target)
                    : isa::info(isa::Op::buffer_load_b32, target).traits.has(isa::Trait::takes_lds));
   from.access.format = bytes;
+  from.access.asynchronous = call.source.hasMetadata("lanewise.asynchronous");  // See async_marks.h.
   call.translator.lds_tags.tag(from.access.alias_scope, call.source, call.argument(1));
   set_cache_policy(from.access, call.immediate(last));
   const Value offset = call.out.b32(call.immediate(last - 1));

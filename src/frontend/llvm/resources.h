@@ -19,8 +19,17 @@ Parts argument_dwords(const IntrinsicCall& call, unsigned index);
 /// The first `count` of `dwords`, with undefined ones added if they are too few.
 Parts fitted(Emitter& out, Parts dwords, unsigned count);
 
-/// Defines the call's result from the bits of `loaded`. Any further bits of it are undefined.
+/// Defines the call's result from the bits of `loaded`. Any further bits of it are undefined. A status is
+/// the last dword.
 void define_from(const IntrinsicCall& call, Value loaded);
+
+/// The type of a load's data. Its result may be a struct of that and a status.
+llvm::Type* loaded_type(const IntrinsicCall& call);
+
+/// Refuses the call where the bit for tfe names AGPRs instead.
+inline void require_fetch_status(const IntrinsicCall& call) {
+  call.require(!call.out.target().has(Feature::unified_register_file));
+}
 
 /// From the `cachepolicy` argument of either family.
 void set_cache_policy(ir::ResourceAccess& access, uint64_t policy);

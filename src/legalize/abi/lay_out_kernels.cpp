@@ -202,9 +202,11 @@ class Layout {
     }
     for (const FunctionId id : used_.ids()) {
       Function& fn = module_.functions[id];
-      if (fn.kernel || used_[id].empty()) continue;
+      if (fn.kernel || (used_[id].empty() && !uses_launch_values_[id])) continue;
       Rewriter rewriter(fn);
       rewriter.run([&](Value value) {
+        if (fn[value].op == Op::static_lds_bytes)
+          return in_callee(rewriter.builder(), lds_sizes_, "llvm.amdgcn.groupstaticsize");
         if (!is_local_address(module_, fn[value])) return value;
         return address_in_callee(rewriter.builder(), fn[value].as<GlobalId>());
       });
@@ -220,6 +222,11 @@ class Layout {
     Addresses addresses;
     bool varies = false;
     std::optional<size_t> row;
+
+    void add(uint32_t kernel, uint32_t address) {
+      addresses.emplace_back(kernel, address);
+      varies |= address != addresses[0].second;
+    }
   };
 
   void find_uses(FunctionId id) {
@@ -227,7 +234,8 @@ class Layout {
     for (const Block& block : fn.blocks) {
       for (const Value value : block.insts) {
         if (is_local_address(module_, fn[value])) used_[id].push_back(fn[value].as<GlobalId>());
-        uses_launch_values_[id] |= fn[value].op == Op::implicitarg_ptr || fn[value].op == Op::kernel_id;
+        uses_launch_values_[id] |= fn[value].op == Op::implicitarg_ptr || fn[value].op == Op::kernel_id ||
+                                   fn[value].op == Op::static_lds_bytes;
       }
     }
     sort_and_unique(used_[id]);
@@ -262,11 +270,8 @@ class Layout {
     naming_errors(fn.name, [&] { lay_out_lds(module_, kernel, with_own(id, reached_), offsets_); });
     keep_lds_users_whole(kernel);
     const uint32_t number = kernel.id.value_or(id.index);
-    for (const GlobalId variable : reached_[id]) {
-      CalleeVariable& shared = callee_variables_[variable];
-      shared.addresses.emplace_back(number, offsets_[variable]);
-      shared.varies |= offsets_[variable] != shared.addresses[0].second;
-    }
+    for (const GlobalId variable : reached_[id]) callee_variables_[variable].add(number, offsets_[variable]);
+    lds_sizes_.add(number, kernel.lds_bytes);
     if (used_[id].empty() && !uses_launch_values_[id]) return;
 
     Rewriter rewriter(fn);
@@ -274,6 +279,7 @@ class Layout {
     rewriter.run([&](Value value) {
       if (is_local_address(module_, fn[value])) return build.b32(offsets_[fn[value].as<GlobalId>()]);
       if (fn[value].op == Op::kernel_id) return build.b32(number);
+      if (fn[value].op == Op::static_lds_bytes) return build.b32(kernel.lds_bytes);
       return fn[value].op == Op::implicitarg_ptr ? hidden_arguments_address(build, kernel.signature) : value;
     });
   }
@@ -282,7 +288,11 @@ class Layout {
     if (const std::optional<uint32_t> placed = module_.globals[variable].lds_address)
       return build.b32(*placed);
     // With common addresses, only those that the launch sizes are left.
-    CalleeVariable& shared = callee_variables_[launch_sized_ ? launch_sized_ : variable];
+    return in_callee(build, callee_variables_[launch_sized_ ? launch_sized_ : variable],
+                     module_.globals[variable].name);
+  }
+
+  Value in_callee(Builder& build, CalleeVariable& shared, std::string_view name) {
     if (!shared.varies) return build.b32(shared.addresses.empty() ? 0 : shared.addresses[0].second);
     if (!shared.row) {
       std::ranges::sort(shared.addresses);
@@ -290,8 +300,7 @@ class Layout {
         return first.first == second.first && first != second;
       };
       if (std::ranges::adjacent_find(shared.addresses, clash) != shared.addresses.end())
-        fail("two kernels that use '{}' have the same llvm.amdgcn.lds.kernel.id",
-             module_.globals[variable].name);
+        fail("two kernels that use '{}' have the same llvm.amdgcn.lds.kernel.id", name);
       shared.row = table_.add_row(shared.addresses);
     }
     if (!table_id_)
@@ -309,11 +318,11 @@ class Layout {
 
   Module& module_;
   LdsUses used_;
-  LdsUses reached_;  // By each kernel's callees.
-  IdVector<FunctionId, uint8_t>
-      uses_launch_values_;  // The address of the hidden arguments, or the kernel's id.
-  Offsets offsets_;         // In the kernel at hand.
+  LdsUses reached_;                                   // By each kernel's callees.
+  IdVector<FunctionId, uint8_t> uses_launch_values_;  // The hidden arguments, or the kernel's id or LDS size.
+  Offsets offsets_;                                   // In the kernel at hand.
   IdVector<GlobalId, CalleeVariable> callee_variables_;
+  CalleeVariable lds_sizes_;
   GlobalId launch_sized_;
   AddressTable table_;
   GlobalId table_id_;

@@ -124,6 +124,7 @@ void ModeTracker::step(const Inst& inst) {
 }
 
 bool blocks_end_in_usual_mode(const Function& fn) {
+  if (fn.float_mode.is_dynamic) return false;  // A callee may change it.
   ModeTracker mode(fn);
   return std::ranges::all_of(fn.blocks, [&](const Block& block) {
     for (const Inst* inst : walk(fn, block)) mode.step(*inst);

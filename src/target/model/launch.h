@@ -24,4 +24,9 @@ inline constexpr unsigned kDispatchPacketAlign = 4;
 inline constexpr unsigned kGroupIdXTrapRegister = 9;
 inline constexpr unsigned kGroupIdYzTrapRegister = 7;
 
+/// Likewise, the wave's number in its work-group is bits 25 to 29 of ttmp8.
+inline constexpr unsigned kWaveIdTrapRegister = 8;
+inline constexpr unsigned kWaveIdShift = 25;
+inline constexpr unsigned kWaveIdBits = 5;
+
 }  // namespace lanewise::model

@@ -13,6 +13,8 @@ inline constexpr unsigned kMessageGetRealTime = 131;
 
 // For s_getreg and s_setreg.
 inline constexpr unsigned kHwRegMode = 1;
+inline constexpr unsigned kHwRegTrapStatus = 3;
+inline constexpr unsigned kHwRegUserExceptions = 18;
 inline constexpr unsigned kHwRegFlatScratchLow = 20;  ///< The high half is the next one.
 inline constexpr unsigned kHwRegShaderCycles = 29;
 inline constexpr unsigned kHwRegShaderCyclesHigh = 30;
@@ -26,6 +28,13 @@ inline constexpr unsigned kHwRegIdMask = 0x3f;
 constexpr int hardware_register_field(unsigned reg, unsigned first_bit = 0, unsigned bits = 32) {
   return static_cast<int>(reg | first_bit << 6 | (bits - 1) << 11);
 }
+
+/// MODE.FP_ROUND: two bits for f32, then two for f16 and f64. 0 is to nearest even, 1 up, 2 down and 3 toward
+/// zero.
+inline constexpr int kRoundModeField = hardware_register_field(kHwRegMode, 0, 4);
+
+/// TRAPSTS.EXCP's bit for a memory violation, by which an interrupted GWS instruction shows.
+inline constexpr int kMemoryViolationField = hardware_register_field(kHwRegTrapStatus, 8, 1);
 
 /// MODE.FP_DENORM: two bits for f32, then two for f16 and f64.
 inline constexpr int kDenormalModeField = hardware_register_field(kHwRegMode, 4, 4);

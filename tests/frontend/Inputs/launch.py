@@ -4,10 +4,12 @@ import subprocess
 from pathlib import Path
 
 
-def compile_ir(folder: Path, text: str) -> None:
+def compile_ir(folder: Path, text: str, processor: str = "gfx1100") -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "k.ll").write_text('target triple = "amdgcn-amd-amdhsa"\n' + text)
-    subprocess.run(["lanewise", "k.ll", "-mcpu=gfx1100", "--verify", "-o", "k.hsaco"], cwd=folder, check=True)
+    subprocess.run(
+        ["lanewise", "k.ll", f"-mcpu={processor}", "--verify", "-o", "k.hsaco"], cwd=folder, check=True
+    )
 
 
 def run(folder: Path, kernel: str, items: int, buffer: bytes, *more: str) -> bytes:
