@@ -26,6 +26,7 @@ constexpr ImageFields kGfx7Image{
     .pitch = {4, 13, 14},
     .always_has_pitch = true,
     .levels = {{{3, 12, 8}}},
+    .samples_log2 = {3, 16, 4},
     .srgb_format = 10 | 9 << FormatFields::kNumericShift,
     .linear_tiling = 8,
 };
@@ -48,6 +49,7 @@ constexpr ImageFields kGfx10Image{
     .last_layer = {4, 0, 13},
     .pitch = {4, 0, 14},
     .levels = {{{3, 12, 8}}},
+    .samples_log2 = {3, 16, 4},
     .srgb_format = 130,
 };
 
@@ -69,6 +71,7 @@ constexpr ImageFields kGfx12Image{
     .last_layer = {4, 0, 14},
     .pitch = {4, 0, 16},
     .levels = {{{1, 12, 5}, {1, 25, 5}, {3, 15, 5}}},
+    .samples_log2 = {3, 15, 5},
     .srgb_format = 66,
 };
 

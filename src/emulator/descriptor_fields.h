@@ -54,6 +54,7 @@ struct ImageFields {
   /// Otherwise the pitch shares its bits with the last slice or layer, and may be left 0.
   bool always_has_pitch = false;
   std::array<DescriptorField, 3> levels{};  ///< All are 0 in an image of one level.
+  DescriptorField samples_log2;             ///< Of a multisampled image, in place of its last level.
   u8 srgb_format = 0;                       ///< The number of 8_8_8_8_SRGB, which buffers lack.
   u8 linear_tiling = 0;                     ///< What the tiling field holds for an untiled image.
 };

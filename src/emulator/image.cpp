@@ -12,12 +12,13 @@ namespace {
 
 /// What an image instruction does, as its mnemonic spells it out.
 struct Operation {
-  enum class Kind : uint8_t { load, store, atomic, size, sample, gather };
+  enum class Kind : uint8_t { load, fragments, store, atomic, size, sample, gather };
 
   Kind kind = Kind::load;
   std::string_view atomic;
   bool has_offset = false;
   bool has_bias = false;
+  bool compares = false;
   bool has_gradients = false;
   bool half_gradients = false;
   bool has_level = false;  ///< Or a clamp on it.
@@ -28,12 +29,14 @@ using Kind = Operation::Kind;
 std::optional<Operation> parse_operation(std::string_view name) {
   if (!take(name, "image_")) return std::nullopt;
   if (name == "get_resinfo") return Operation{.kind = Kind::size, .has_level = true};
+  if (name == "msaa_load") return Operation{.kind = Kind::fragments};
   if (take(name, "atomic_")) return Operation{.kind = Kind::atomic, .atomic = name};
   Operation operation{.kind = take(name, "sample")    ? Kind::sample
                               : take(name, "gather4") ? Kind::gather
                               : take(name, "store")   ? Kind::store
                                                       : Kind::load};
   if (operation.kind == Kind::load && !take(name, "load")) return std::nullopt;
+  operation.compares = !name.starts_with("_cl") && take(name, "_c");
   operation.has_gradients = take(name, "_d");
   operation.has_bias = take(name, "_b");
   operation.at_level_zero = take(name, "_lz");
@@ -55,7 +58,8 @@ class Execution {
         mask_(std::max<unsigned>(inst.modifiers.dmask, 1)),
         d16_(inst.modifiers.d16),
         packed_(d16_ && !wave.behavior.d16_is_unpacked),
-        components_(operation.kind == Kind::gather ? 4 : std::popcount(mask_)) {
+        components_(
+            operation.kind == Kind::gather || operation.kind == Kind::fragments ? 4 : std::popcount(mask_)) {
     const bool samples = operation.kind == Kind::sample || operation.kind == Kind::gather;
     if (samples) sampler_ = {wave, inst.uses[1].reg, inst.modifiers.unorm, operation.at_level_zero};
     read_address_operands();
@@ -91,10 +95,10 @@ class Execution {
   /// rest.
   void read_address_operands() {
     const unsigned axes = image_.axes();
-    first_coordinate_ = operation_.has_offset + operation_.has_bias;
+    first_coordinate_ = operation_.has_offset + operation_.has_bias + operation_.compares;
     if (operation_.has_gradients)
       first_coordinate_ += 2 * (operation_.half_gradients ? (axes + 1) / 2 : axes);
-    coordinates_ = operation_.kind == Kind::size ? 0 : axes + image_.is_array();
+    coordinates_ = operation_.kind == Kind::size ? 0 : axes + image_.is_array() + image_.is_multisampled();
     const unsigned body = coordinates_ + operation_.has_level;
     isa::Reg reg;
     for (unsigned n = 0; n < first_coordinate_ + (inst_.modifiers.a16 ? (body + 1) / 2 : body); ++n) {
@@ -116,10 +120,14 @@ class Execution {
   /// Only level 0 exists.
   bool is_beyond_levels() const { return operation_.has_level && coordinate(coordinates_) != 0; }
 
-  std::optional<MemoryLocation> texel_location() const {
+  /// The last coordinate of a multisampled image chooses the sample, unless `sample` does.
+  std::optional<MemoryLocation> texel_location(std::optional<u32> sample = {}) const {
     Texel texel{};
-    for (unsigned n = 0; n < coordinates_; ++n) texel[n < image_.axes() ? n : 2] = coordinate(n);
-    return is_beyond_levels() ? std::nullopt : image_.location(texel);
+    for (unsigned n = 0; n < image_.axes() + image_.is_array(); ++n)
+      texel[n < image_.axes() ? n : 2] = coordinate(n);
+    if (is_beyond_levels()) return std::nullopt;
+    return image_.location(texel,
+                           sample.value_or(image_.is_multisampled() ? coordinate(coordinates_ - 1) : 0));
   }
 
   /// What `component(channel)` gives for each channel of the mask, in turn.
@@ -143,6 +151,7 @@ class Execution {
         const Words element = fetch(texel_location());
         return masked([&](unsigned n) { return image_.unpack(element, image_.selector(n), d16_); });
       }
+      case Kind::fragments: return fragments();
       case Kind::store: write(); return {};
       case Kind::atomic: return update();
       case Kind::size: return size();
@@ -150,6 +159,17 @@ class Execution {
       case Kind::gather: break;
     }
     return gather();
+  }
+
+  /// One channel of an aligned group of four samples.
+  Words fragments() const {
+    if (!image_.is_multisampled()) fail("the resource is not a multisampled image");
+    Words components{};
+    for (unsigned n = 0; n < components.size(); ++n) {
+      const Words element = fetch(texel_location((coordinate(coordinates_ - 1) & ~3U) + n));
+      components[n] = image_.unpack(element, image_.selector(std::countr_zero(mask_)), d16_);
+    }
+    return components;
   }
 
   /// A store undoes the swizzle, and writes zero to the channels that the mask leaves out.
@@ -203,28 +223,49 @@ class Execution {
 
   using Footprint = std::array<Sampler::Span, 3>;
 
+  bool crosses_faces() const { return image_.is_cube() && sampler_.joins_faces(); }
+
+  /// A cube's third coordinate is the face plus 8 times the number of the cube.
+  i64 layer() const {
+    const i64 given = std::max(to_integer<i32>(round_even(real_coordinate(image_.axes()))), 0);
+    if (!image_.is_cube()) return std::min(given, image_.size()[2] - 1);
+    const i64 last_cube = (image_.size()[2] - 1) / kCubeFaces;
+    return std::min(given / 8, last_cube) * kCubeFaces + std::min<i64>(given % 8, kCubeFaces - 1);
+  }
+
   Footprint footprint() const {
+    if (image_.is_multisampled()) fail("a multisampled image cannot be filtered");
     Footprint spans{};
     for (unsigned axis = 0; axis < image_.axes(); ++axis) {
       const i64 offset = operation_.has_offset ? sign_extend(address_[0][lane_] >> 8 * axis, 6) : 0;
       const bool linear = operation_.kind == Kind::gather || sampler_.is_linear(axis);
-      spans[axis] = sampler_.locate(axis, real_coordinate(axis), image_.size()[axis], offset, linear);
+      const i64 size = image_.size()[axis];
+      // The coordinates on a face run from 1 to 2.
+      spans[axis] = sampler_.locate(real_coordinate(axis) - (image_.is_cube() ? 1 : 0), size, offset, linear);
+      const i64 reach = linear ? 1 : 0;
+      for (i64& texel : spans[axis].texels)
+        texel =
+            crosses_faces() ? std::clamp(texel, -reach, size - 1 + reach) : sampler_.wrap(axis, texel, size);
     }
-    if (image_.is_array()) {
-      const i64 layer = to_integer<i32>(round_even(real_coordinate(image_.axes())));
-      spans[2].texels[0] = std::clamp<i64>(layer, 0, image_.size()[2] - 1);
-    }
+    if (image_.is_array()) spans[2].texels[0] = layer();
     return spans;
   }
 
   /// One texel of the filter's footprint, under the channel mask. Bit N of `picks` chooses along axis N.
   Words corner(const Footprint& spans, unsigned picks, bool d16) const {
-    const std::optional<MemoryLocation> location = image_.location(
-        {spans[0].texels[picks & 1], spans[1].texels[picks >> 1 & 1], spans[2].texels[picks >> 2]});
+    const Texel texel{spans[0].texels[picks & 1], spans[1].texels[picks >> 1 & 1],
+                      spans[2].texels[picks >> 2]};
+    const std::optional<MemoryLocation> location =
+        image_.location(crosses_faces() ? image_.across_edge(texel) : texel);
     const Words element = fetch(location);
-    return masked([&](unsigned n) {
-      return image_.unpack(element, location ? image_.selector(n) : sampler_.border(image_.selector(n)), d16);
-    });
+    const auto channel = [&](unsigned n, bool half) {
+      return image_.unpack(element, location ? image_.selector(n) : sampler_.border(image_.selector(n)),
+                           half);
+    };
+    if (!operation_.compares) return masked([&](unsigned n) { return channel(n, d16); });
+    const auto reference = from_bits<float>(address_[operation_.has_offset + operation_.has_bias][lane_]);
+    const float passed = sampler_.passes(reference, from_bits<float>(channel(0, false))) ? 1 : 0;
+    return masked([&](unsigned) -> u32 { return d16 ? double_to_half(passed) : to_bits(passed); });
   }
 
   Words sample() const {

@@ -13,6 +13,7 @@ using Order = ImageLayout::Order;
 /// What the descriptor's fields can hold on every generation.
 constexpr u32 kLargestSide = 1 << 14;
 constexpr u32 kMostLayers = 1 << 13;
+constexpr u32 kMostSamples = 16;
 
 struct OrderRow {
   Order order;
@@ -59,15 +60,39 @@ u32 selectors(std::string_view swizzle) {
   return bits;
 }
 
+/// The hardware has no format of 64-bit channels. Such a texel is two channels of 32 bits.
+ImageLayout in_hardware_channels(ImageLayout layout) {
+  using Number = ImageLayout::Number;
+  if (layout.channel_bytes != 8) return layout;
+  if (layout.channels != 1 || layout.order != Order::rgba ||
+      (layout.number != Number::uint && layout.number != Number::sint))
+    fail_usage("an image of 64 bits has one channel, of integers");
+  layout.channels = 2;
+  layout.channel_bytes = 4;
+  return layout;
+}
+
+void check_geometry(const ImageLayout& layout) {
+  const auto [width, height, faces] = layout.size;
+  if (layout.geometry == Geometry::cube || layout.geometry == Geometry::cube_array) {
+    if (width != height || faces % kCubeFaces != 0 ||
+        (layout.geometry == Geometry::cube && faces != kCubeFaces))
+      fail_usage("a cube has {} square faces, not {} of {} by {}", kCubeFaces, faces, width, height);
+  }
+  if (!std::has_single_bit(layout.samples) || layout.samples > kMostSamples)
+    fail_usage("a texel has 1, 2, 4, 8 or {} samples, not {}", kMostSamples, layout.samples);
+}
+
 }  // namespace
 
 ImageStorage::ImageStorage(const ImageLayout& layout, std::span<uint8_t> packed)
-    : layout_(layout),
+    : layout_(in_hardware_channels(layout)),
       packed_(packed),
-      row_bytes_(size_t{layout.size[0]} * layout.channels * layout.channel_bytes),
+      row_bytes_(size_t{layout.size[0]} * layout.samples * layout.channels * layout.channel_bytes),
       pitch_(align_up(row_bytes_, kImageRowAlignment)) {
-  order_of(layout);
-  channel_type(layout);
+  order_of(layout_);
+  channel_type(layout_);
+  check_geometry(layout_);
   const auto [width, height, depth] = layout.size;
   const bool is_buffer = layout.geometry == Geometry::d1_buffer;
   if (packed.empty() || (width > kLargestSide && !is_buffer) || height > kLargestSide ||
@@ -89,7 +114,7 @@ void ImageStorage::write_back() const {
 }
 
 std::array<uint32_t, 12> ImageStorage::descriptor(uint64_t address, Generation generation) const {
-  constexpr std::array<u32, 5> kTypes{8, 9, 10, 12, 13};  // By `Geometry`.
+  constexpr std::array<u32, 10> kTypes{8, 9, 10, 12, 13, 0, 11, 11, 14, 15};  // By `Geometry`.
   const auto [width, height, depth] = layout_.size;
   const OrderRow& order = order_of(layout_);
   const u32 format =
@@ -113,6 +138,7 @@ std::array<uint32_t, 12> ImageStorage::descriptor(uint64_t address, Generation g
     fields.height.write(words, height - 1);
     fields.last_slice.write(words, depth - 1);
     fields.last_layer.write(words, depth - 1);
+    fields.samples_log2.write(words, std::countr_zero(layout_.samples));
     if (fields.always_has_pitch) fields.pitch.write(words, pitch_ / (row_bytes_ / width) - 1);
   }
   words[8] = channel_type(layout_);
@@ -124,9 +150,9 @@ std::array<uint32_t, 12> ImageStorage::descriptor(uint64_t address, Generation g
 std::array<uint32_t, 4> sampler_descriptor(const SamplerState& state) {
   constexpr std::array<u32, 4> kAddressModes{2, 6, 0, 1};  // By `Addressing`.
   constexpr u32 kEveryAxis = 0b001'001'001, kUnnormalized = 1 << 15, kEveryLevel = 0xfff << 12;
-  constexpr u32 kLinearBothWays = 0b01'01 << 20;
+  constexpr u32 kLinearBothWays = 0b01'01 << 20, kComparisonShift = 12;
   return {kAddressModes[static_cast<size_t>(state.addressing)] * kEveryAxis |
-              (state.normalized ? 0 : kUnnormalized),
+              static_cast<u32>(state.comparison) << kComparisonShift | (state.normalized ? 0 : kUnnormalized),
           kEveryLevel, state.linear ? kLinearBothWays : 0, 0};
 }
 

@@ -28,6 +28,22 @@ enum AddressMode : uint8_t {
 
 enum BorderColor : uint8_t { kTransparentBlack, kOpaqueBlack, kOpaqueWhite, kFromTable };
 
+/// The directions in which a face of a cube lies, and in which its columns and its rows count up.
+using Direction = std::array<i64, 3>;
+struct Face {
+  Direction outward, across, down;
+};
+constexpr std::array<Face, kCubeFaces> kFaces{{
+    {{1, 0, 0}, {0, 0, -1}, {0, -1, 0}},
+    {{-1, 0, 0}, {0, 0, 1}, {0, -1, 0}},
+    {{0, 1, 0}, {1, 0, 0}, {0, 0, 1}},
+    {{0, -1, 0}, {1, 0, 0}, {0, 0, -1}},
+    {{0, 0, 1}, {1, 0, 0}, {0, -1, 0}},
+    {{0, 0, -1}, {-1, 0, 0}, {0, -1, 0}},
+}};
+
+i64 dot(const Direction& a, const Direction& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+
 template <size_t Count>
 std::array<u32, Count> read_words(const Wave& wave, isa::Reg first) {
   std::array<u32, Count> words{};
@@ -55,9 +71,12 @@ ImageResource::ImageResource(const Wave& wave, const isa::Inst& inst, bool moves
       format_(format_of(words_, wave.target.generation())) {
   const auto dim = static_cast<ImageDim>(field(3, 28, 4) - kFirstImageType);
   const std::string_view name = kTypeNames[static_cast<size_t>(dim)];
-  if (dim == ImageDim::cube || dim >= ImageDim::d2_msaa) fail("{} images are not modelled", name);
-  is_array_ = dim == ImageDim::d1_array || dim == ImageDim::d2_array;
-  axes_ = static_cast<unsigned>(dim) % 4 + 1;
+  is_cube_ = dim == ImageDim::cube;
+  is_multisampled_ = dim >= ImageDim::d2_msaa;
+  is_array_ =
+      is_cube_ || dim == ImageDim::d1_array || dim == ImageDim::d2_array || dim == ImageDim::d2_msaa_array;
+  axes_ = is_cube_ || is_multisampled_ ? 2 : static_cast<unsigned>(dim) % 4 + 1;
+  if (is_multisampled_) samples_ = 1U << std::min(fields_.samples_log2.read(words_), 4U);
   check_layout();
   read_size();
   // HIP's own copy and fill kernels treat every image as a 2D array, with 0 for the coordinates that it
@@ -66,7 +85,7 @@ ImageResource::ImageResource(const Wave& wave, const isa::Inst& inst, bool moves
     if (is_array_ != inst.modifiers.da && !(moves_texels && inst.modifiers.da))
       fail("the instruction is {}for an array, but the resource is a {} image", is_array_ ? "not " : "",
            name);
-  } else if (moves_texels && inst.modifiers.dim == ImageDim::d2_array) {
+  } else if (moves_texels && !is_multisampled_ && inst.modifiers.dim == ImageDim::d2_array) {
     axes_ = 2;
     is_array_ = true;
   } else if (dim != inst.modifiers.dim) {
@@ -78,7 +97,7 @@ ImageResource::ImageResource(const Wave& wave, const isa::Inst& inst, bool moves
 void ImageResource::check_layout() const {
   const bool has_levels =
       std::ranges::any_of(fields_.levels, [&](DescriptorField level) { return level.read(words_) != 0; });
-  if (has_levels) fail("images with several levels are not modelled");
+  if (has_levels && !is_multisampled_) fail("images with several levels are not modelled");
   if (field(6, 21, 1) != 0) fail("compressed images are not modelled");
 }
 
@@ -92,16 +111,17 @@ void ImageResource::read_size() {
     size_[2] = i64{last} + 1 - static_cast<i64>(first_layer_);
     if (size_[2] < 1) fail("the image's first layer is past its last");
   }
+  const u64 texel_bytes = u64{samples_} * format_.bytes();
   // Only image instructions can make sense of a tiled image, so any order of its texels will do. Rows with
   // nothing between them fit in what the tiles take.
   if (field(3, 20, 5) != fields_.linear_tiling) {
-    row_bytes_ = size_[0] * format_.bytes();
+    row_bytes_ = size_[0] * texel_bytes;
     return;
   }
   const u32 last_column = fields_.always_has_pitch || !has_slices ? fields_.pitch.read(words_) : 0;
   row_bytes_ = fields_.always_has_pitch || last_column >= size_[0]
-                   ? u64{last_column + 1} * format_.bytes()
-                   : align_up(size_[0] * format_.bytes(), kImageRowAlignment);
+                   ? (last_column + 1) * texel_bytes
+                   : align_up(size_[0] * texel_bytes, kImageRowAlignment);
 }
 
 u32 ImageResource::unpack(const Words& element, unsigned selector, bool d16) const {
@@ -111,13 +131,32 @@ u32 ImageResource::unpack(const Words& element, unsigned selector, bool d16) con
   return d16 ? double_to_half(linear) : to_bits(static_cast<float>(linear));
 }
 
-std::optional<MemoryLocation> ImageResource::location(const Texel& texel) const {
+std::optional<MemoryLocation> ImageResource::location(const Texel& texel, u32 sample) const {
+  if (sample >= samples_) return std::nullopt;
   for (unsigned axis = 0; axis < texel.size(); ++axis) {
     if (texel[axis] < 0 || texel[axis] >= size_[axis]) return std::nullopt;
   }
   const u64 base = (words_[0] | u64{field(1, 0, 8)} << 32) << 8;
   const u64 row = (first_layer_ + texel[2]) * size_[1] + texel[1];
-  return MemoryLocation{Space::global, base + row * row_bytes_ + texel[0] * format_.bytes()};
+  return MemoryLocation{Space::global,
+                        base + row * row_bytes_ + (texel[0] * samples_ + sample) * format_.bytes()};
+}
+
+Texel ImageResource::across_edge(Texel texel) const {
+  // In half texels from the cube's centre, a face lies at `side`, and its outermost texels at one less.
+  const i64 side = size_[0];
+  const i64 column = 2 * texel[0] + 1 - side, row = 2 * texel[1] + 1 - side;
+  if ((std::abs(column) < side) == (std::abs(row) < side))
+    return {std::clamp<i64>(texel[0], 0, side - 1), std::clamp<i64>(texel[1], 0, side - 1), texel[2]};
+  const Face& from = kFaces[texel[2] % kCubeFaces];
+  Direction point{};
+  for (unsigned n = 0; n < point.size(); ++n)
+    point[n] = from.outward[n] * (side - 1) + from.across[n] * std::clamp(column, -side, side) +
+               from.down[n] * std::clamp(row, -side, side);
+  const auto to =
+      std::ranges::max_element(kFaces, {}, [&](const Face& face) { return dot(face.outward, point); });
+  return {(dot(to->across, point) + side - 1) / 2, (dot(to->down, point) + side - 1) / 2,
+          texel[2] - texel[2] % kCubeFaces + (to - kFaces.begin())};
 }
 
 Sampler::Sampler(const Wave& wave, isa::Reg first, bool unnormalized, bool at_level_zero)
@@ -139,6 +178,13 @@ bool Sampler::is_linear(unsigned axis) const {
   return axis == 2 && depth_filter != 0 ? depth_filter == kLinearInDepth : field(2, 20, 2) != 0;
 }
 
+bool Sampler::passes(float reference, float texel) const {
+  constexpr unsigned kLess = 1, kEqual = 2, kGreater = 4;
+  const unsigned function = field(0, 12, 3);
+  if (std::isunordered(reference, texel)) return (function & kLess) != 0 && (function & kGreater) != 0;
+  return (function & (reference < texel ? kLess : reference > texel ? kGreater : kEqual)) != 0;
+}
+
 i64 Sampler::wrap(unsigned axis, i64 texel, i64 size) const {
   const i64 mirrored = texel < 0 ? -1 - texel : texel;
   switch (field(0, 3 * axis, 3)) {
@@ -152,7 +198,7 @@ i64 Sampler::wrap(unsigned axis, i64 texel, i64 size) const {
   }
 }
 
-Sampler::Span Sampler::locate(unsigned axis, double coordinate, i64 size, i64 offset, bool linear) const {
+Sampler::Span Sampler::locate(double coordinate, i64 size, i64 offset, bool linear) const {
   // Positions are fixed-point numbers. They are rounded to that, unless the sampler asks to truncate.
   constexpr unsigned kFractionBits = 8;
   constexpr i64 kOne = 1 << kFractionBits;
@@ -163,8 +209,7 @@ Sampler::Span Sampler::locate(unsigned axis, double coordinate, i64 size, i64 of
   const i64 position =
       static_cast<i64>(std::isnan(whole) ? 0 : std::clamp(whole, -kFar, kFar)) - (linear ? kOne / 2 : 0);
   const i64 first = (position >> kFractionBits) + offset;
-  return {{wrap(axis, first, size), wrap(axis, first + 1, size)},
-          linear ? static_cast<double>(position & (kOne - 1)) / kOne : 0};
+  return {{first, first + 1}, linear ? static_cast<double>(position & (kOne - 1)) / kOne : 0};
 }
 
 unsigned Sampler::border(unsigned selector) const {

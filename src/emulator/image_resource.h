@@ -10,7 +10,9 @@ namespace lanewise::emulator {
 /// Each row of a linear image starts at a multiple of this, unless the descriptor gives a pitch.
 constexpr unsigned kImageRowAlignment = 256;
 
-/// Column, row, and depth or layer.
+constexpr unsigned kCubeFaces = 6;
+
+/// Column, row, and depth, layer or face.
 using Texel = std::array<i64, 3>;
 
 class ImageResource {
@@ -21,7 +23,10 @@ class ImageResource {
 
   /// The coordinates that are filtered: all but an array's layer.
   unsigned axes() const { return axes_; }
+  /// A cube is an array of faces.
   bool is_array() const { return is_array_; }
+  bool is_cube() const { return is_cube_; }
+  bool is_multisampled() const { return is_multisampled_; }
   const Texel& size() const { return size_; }
   const ElementFormat& format() const { return format_; }
 
@@ -33,7 +38,11 @@ class ImageResource {
   bool is_srgb() const { return fields_.format.read(words_) == fields_.srgb_format; }
 
   /// None outside the image, where a load gives zero and a store does nothing.
-  std::optional<MemoryLocation> location(const Texel& texel) const;
+  std::optional<MemoryLocation> location(const Texel& texel, u32 sample = 0) const;
+
+  /// For a texel just beyond an edge of its face of a cube, the one on the other side of that edge. Beyond a
+  /// corner there is none, and it gives the face's own corner.
+  Texel across_edge(Texel texel) const;
 
  private:
   u32 field(unsigned word, unsigned offset, unsigned width) const {
@@ -48,6 +57,9 @@ class ImageResource {
   ElementFormat format_;
   unsigned axes_ = 0;
   bool is_array_ = false;
+  bool is_cube_ = false;
+  bool is_multisampled_ = false;
+  u32 samples_ = 1;
   Texel size_{1, 1, 1};
   u64 row_bytes_ = 0;
   u64 first_layer_ = 0;
@@ -67,9 +79,14 @@ class Sampler {
   Sampler(const Wave& wave, isa::Reg first, bool unnormalized, bool at_level_zero);
 
   bool is_linear(unsigned axis) const;
+  /// Whether a filter reaches from one face of a cube into the next, whatever the address modes are.
+  bool joins_faces() const { return field(0, 28, 1) == 0; }
+  bool passes(float reference, float texel) const;
 
-  /// The texels are wrapped or clamped; one that is left outside the image stands for the border.
-  Span locate(unsigned axis, double coordinate, i64 size, i64 offset, bool linear) const;
+  /// The texels may lie outside the image.
+  Span locate(double coordinate, i64 size, i64 offset, bool linear) const;
+  /// Applies the address mode. A texel that is left outside the image stands for the border.
+  i64 wrap(unsigned axis, i64 texel, i64 size) const;
 
   /// Replaces a selector of a channel by that of the constant, 0 or 1, which the border colour has there.
   unsigned border(unsigned selector) const;
@@ -78,7 +95,6 @@ class Sampler {
   u32 field(unsigned word, unsigned offset, unsigned width) const {
     return words_[word] >> offset & low_bits(width);
   }
-  i64 wrap(unsigned axis, i64 texel, i64 size) const;
 
   Words words_{};
   bool unnormalized_ = false;

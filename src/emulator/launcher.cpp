@@ -47,7 +47,8 @@ void check_argument(const Argument& argument, size_t index, const KernelArgument
          parameter.value_kind);
   }
   const ArgumentKind& given = kArgumentKinds[static_cast<size_t>(argument.kind)];
-  if (given.value_kind != parameter.value_kind) {
+  const bool is_descriptor = parameter.value_kind == "image" || parameter.value_kind == "sampler";
+  if (given.value_kind != parameter.value_kind && !(is_descriptor && argument.kind == Argument::Kind::null)) {
     fail_usage("{} of kernel '{}' takes {}, not {}", label(index, parameter), kernel, wanted->description,
                given.description);
   }
