@@ -56,7 +56,7 @@ LANEWISE_API void lanewise_free(lanewise_result* result);
  *   "output"    the code object, or what -filetype asks for
  *   "stats"     JSON, as --stats=json prints it
  *   "assembly"  the output as text, given the option --with-asm
- *   "log"       what --print-after asks for, also after a failure
+ *   "log"       what --print-after and --print-before ask for, also after a failure
  *   "warnings"  a line for each warning, if there are any */
 LANEWISE_API lanewise_result* lanewise_compile(const void* input, size_t size, const char* const* options);
 

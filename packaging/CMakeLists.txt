@@ -11,13 +11,17 @@ install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md TYPE DOC)
 install(FILES ../LICENSE TYPE DOC RENAME copyright)
 
 file(RELATIVE_PATH program ${CMAKE_INSTALL_FULL_LIBEXECDIR}/lanewise ${CMAKE_INSTALL_FULL_BINDIR}/lanewise)
-file(CREATE_LINK ${program} ${here}/lld SYMBOLIC)
-install(FILES ${here}/lld DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/lanewise)
+foreach(name lld clang-linker-wrapper)
+  file(CREATE_LINK ${program} ${here}/${name} SYMBOLIC)
+  install(FILES ${here}/${name} DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/lanewise)
+endforeach()
 
 set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/lanewise)
 install(EXPORT lanewise NAMESPACE lanewise:: FILE lanewise-targets.cmake DESTINATION ${cmake_folder})
 write_basic_package_version_file(lanewise-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES lanewise-config.cmake ${here}/lanewise-config-version.cmake DESTINATION ${cmake_folder})
+file(RELATIVE_PATH libexec_from_cmake ${CMAKE_INSTALL_FULL_LIBDIR}/cmake/lanewise ${CMAKE_INSTALL_FULL_LIBEXECDIR})
+configure_file(lanewise-config.cmake.in lanewise-config.cmake @ONLY)
+install(FILES ${here}/lanewise-config.cmake ${here}/lanewise-config-version.cmake DESTINATION ${cmake_folder})
 
 # Paths start from the file's own place, so `cmake --install --prefix` may choose any.
 file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})

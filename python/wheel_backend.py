@@ -22,6 +22,9 @@ from pathlib import Path
 Settings = dict[str, str] | None
 NOTICES = "THIRD-PARTY-NOTICES"
 DEVICE_LIBRARY = "libexec/lanewise/liblanewise-device.so"
+# A wheel cannot hold the symbolic links under whose names clang runs the program.
+LINKER_NAMES = "lld", "clang-linker-wrapper"
+LINKER_SCRIPT = b'#!/bin/bash\nexec -a "$0" "${0%/*}/../../bin/lanewise" "$@"\n'
 
 
 def version() -> str:
@@ -73,6 +76,7 @@ def build_wheel(
     # The library is loaded with ctypes, so one wheel serves every version of Python.
     tag = "py3-none-" + re.sub(r"\W", "_", sysconfig.get_platform())
     program = f"{stem}.data/scripts/lanewise"
+    linkers = [f"{stem}.data/data/libexec/lanewise/{name}" for name in LINKER_NAMES]
     info = f"{stem}.dist-info"
     with tempfile.TemporaryDirectory() as folder:
         prefix = Path(folder)
@@ -84,6 +88,7 @@ def build_wheel(
         # pip puts this beside the program's folder, where `lanewise exec` looks for it.
         files[f"{stem}.data/data/{DEVICE_LIBRARY}"] = (prefix / DEVICE_LIBRARY).read_bytes()
         files[f"{info}/{NOTICES}"] = next(prefix.rglob(NOTICES)).read_bytes()
+    files |= dict.fromkeys(linkers, LINKER_SCRIPT)
     files[f"{info}/LICENSE"] = Path("LICENSE").read_bytes()
     files[f"{info}/METADATA"] = metadata()
     files[f"{info}/WHEEL"] = (
@@ -96,7 +101,7 @@ def build_wheel(
     with zipfile.ZipFile(Path(wheel_directory, wheel), "w") as archive:
         for name, data in files.items():
             entry = zipfile.ZipInfo(name)
-            entry.external_attr = (0o100755 if name == program else 0o100644) << 16
+            entry.external_attr = (0o100755 if name in (program, *linkers) else 0o100644) << 16
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
     return wheel
 

@@ -21,6 +21,8 @@ config.environment["LC_ALL"] = "C"
 config.environment["LANEWISE"] = str(build / "lanewise")
 # Our own output must draw no warning either.
 config.environment["LANEWISE_CHECK_ERROR"] = "all"
+# LLVM's code must never pass for ours.
+config.environment["LANEWISE_HIP"] = "strict"
 config.environment["XDG_CACHE_HOME"] = str(build / "cache")
 
 config.substitutions += [

@@ -25,7 +25,7 @@ void collect_warnings(lanewise_result& result, CompileOptions& options) {
 
 void compile_into(lanewise_result& result, std::string_view input, std::span<const char* const> words) {
   CompileOptions options = parse_compile_options(words);
-  if (!options.print_after.empty())
+  if (!options.print_after.empty() || !options.print_before.empty())
     options.print = [&log = result.parts["log"]](std::string_view text) { log += text; };
   collect_warnings(result, options);
   CompileResult compiled = compile(std::string(input), options);

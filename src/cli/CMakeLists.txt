@@ -10,9 +10,11 @@ set_target_properties(lanewise PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 target_compile_options(lanewise PRIVATE ${lanewise_lto})
 target_link_options(lanewise PRIVATE -Wl,--gc-sections ${lanewise_lto_link})
 
-# `clang -foffload-lto -B build/libexec/lanewise` runs the program under this name.
+# `clang -foffload-lto -B build/libexec/lanewise` runs the program under these names.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/lanewise)
-file(CREATE_LINK ../../lanewise ${PROJECT_BINARY_DIR}/libexec/lanewise/lld SYMBOLIC)
+foreach(name lld clang-linker-wrapper)
+  file(CREATE_LINK ../../lanewise ${PROJECT_BINARY_DIR}/libexec/lanewise/${name} SYMBOLIC)
+endforeach()
 
 if(LANEWISE_STATIC)
   target_link_options(lanewise PRIVATE -static)

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "cli/commands.h"
+#include "cli/resource_remarks.h"
 #include "options/check_options.h"
 #include "options/compile_options.h"
 #include "options/launch_options.h"
@@ -161,28 +162,6 @@ class Queries {
   bool version_ = false, targets_ = false, pipeline_ = false;
 };
 
-Command parse_compile(std::span<const char* const> words) {
-  CompileCommand command;
-  Parser parser("lanewise", "Compiles LLVM IR or SPIR-V for an AMD GPU.", kCompileFooter);
-  Queries queries(parser);
-  add_input_options(parser, command.input);
-  parser.add("-o", "OUT", "The output; by default beside the input. - is standard output", command.output);
-  add_compile_options(parser, command.options);
-  add_report_option(parser, "--stats", "Print registers, occupancy and time by pass; also --stats=json",
-                    command.stats);
-  if (const auto help = parser.parse(words)) return PrintCommand{*help};
-  if (const auto answer = queries.answer(command.options)) return *answer;
-
-  const bool binary = command.options.file_type == FileType::code_object ||
-                      command.options.file_type == FileType::relocatable;
-  require_input(parser, words, "lanewise");
-  if (command.output.empty()) command.output = default_output(command);
-  if (command.output == "-" && binary && isatty(STDOUT_FILENO)) {
-    fail_usage("a code object is not written to a terminal; use -filetype=asm, or name a file with -o");
-  }
-  return command;
-}
-
 Command parse_run(std::span<const char* const> words) {
   RunCommand command;
   emulator::Launch& launch = command.launch;
@@ -289,9 +268,38 @@ Command parse_explain(std::span<const char* const> words) {
 
 }  // namespace
 
-Command parse_command_line(std::span<const char* const> words) {
+Command parse_compile(std::span<const char* const> words) {
+  CompileCommand command;
+  Parser parser("lanewise", "Compiles LLVM IR or SPIR-V for an AMD GPU.", kCompileFooter);
+  Queries queries(parser);
+  add_input_options(parser, command.input);
+  parser.add("-o", "OUT", "The output; by default beside the input. - is standard output", command.output);
+  add_compile_options(parser, command.options);
+  add_report_option(parser, "--stats", "Print registers, occupancy and time by pass; also --stats=json",
+                    command.stats);
+  parser.add(
+      "-pass-remarks-analysis", "REGEX", "As for llc; kernel-resource-usage prints each kernel's resources",
+      [&](const std::string& pattern) { command.resource_remarks = selects_resource_remarks(pattern); });
+  if (const auto help = parser.parse(words)) return PrintCommand{*help};
+  if (const auto answer = queries.answer(command.options)) return *answer;
+
+  const bool binary = command.options.file_type == FileType::code_object ||
+                      command.options.file_type == FileType::relocatable;
+  require_input(parser, words, "lanewise");
+  if (command.output.empty()) command.output = default_output(command);
+  if (command.output == "-" && binary && isatty(STDOUT_FILENO)) {
+    fail_usage("a code object is not written to a terminal; use -filetype=asm, or name a file with -o");
+  }
+  return command;
+}
+
+Command parse_command_line(const std::string& program, std::span<const char* const> words) {
+  const std::filesystem::path name = std::filesystem::path(program).filename();
   const std::string_view first = words.empty() ? "" : words[0];
-  if (first == "-flavor") return parse_linker_words(words);
+  if (first != "--version") {
+    if (name == "clang-linker-wrapper") return WrapCommand{program, {words.begin(), words.end()}};
+    if (name == "lld" || first == "-flavor") return LinkCommand{{words.begin(), words.end()}};
+  }
   if (first == "explain") return parse_explain(words.subspan(1));
   if (first == "exec") return parse_exec(words.subspan(1));
   if (first == "check") return parse_check(words.subspan(1));

@@ -20,9 +20,22 @@ enum class StatsFormat : uint8_t { none, text, json };
 struct CompileCommand {
   Input input;
   std::string output;
+  std::string assembly;  ///< If not empty, a further file, for the assembly text.
   CompileOptions options;
   StatsFormat stats = StatsFormat::none;
+  bool resource_remarks = false;
   bool fatal_warnings = false;
+};
+
+/// lanewise as lld.
+struct LinkCommand {
+  std::vector<std::string> words;
+};
+
+/// lanewise as clang-linker-wrapper, which links device code for the new offload driver and for OpenMP.
+struct WrapCommand {
+  std::string program;  ///< The path that clang ran. `lld` is beside it.
+  std::vector<std::string> words;
 };
 
 struct RunCommand {
@@ -61,16 +74,28 @@ struct PrintCommand {
   std::string text;
 };
 
-using Command =
-    std::variant<CompileCommand, RunCommand, ExecCommand, CheckCommand, ExplainCommand, PrintCommand>;
+using Command = std::variant<CompileCommand, LinkCommand, WrapCommand, RunCommand, ExecCommand, CheckCommand,
+                             ExplainCommand, PrintCommand>;
 
-/// `words` are those after the program's name. Throws `UsageError`.
-Command parse_command_line(std::span<const char* const> words);
+/// `words` are those after `program`, whose name may choose the command. Throws `UsageError`.
+Command parse_command_line(const std::string& program, std::span<const char* const> words);
 
-/// The same for the words that clang gives to lld, which start with `-flavor`.
-Command parse_linker_words(std::span<const char* const> words);
+/// The same for the command that has no name. It gives a `CompileCommand` or a `PrintCommand`.
+Command parse_compile(std::span<const char* const> words);
+
+/// What a compile has made and not yet written.
+struct Compiled {
+  std::vector<Output> outputs;
+  Paths inputs;
+  std::string report;  ///< For standard error.
+};
+
+Compiled compile_to_memory(CompileCommand command);
+void deliver(const Compiled& compiled);
 
 void execute(CompileCommand command);
+void execute(const LinkCommand& command);
+[[noreturn]] void execute(const WrapCommand& command);
 void execute(RunCommand command);
 [[noreturn]] void execute(ExecCommand command);
 void execute(const CheckCommand& command);

@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view kArchive = ARMAG, kThinArchive = "!<thin>\n", kBitcode = "BC\xc0\xde";
 
 std::string run_linker(const std::vector<std::string>& words) {
-  std::vector<std::string> command{"ld.lld-22", "-m", "elf64_amdgpu", "-shared"};
+  std::vector<std::string> command{llvm_tool("ld.lld"), "-m", "elf64_amdgpu", "-shared"};
   command.insert(command.end(), words.begin(), words.end());
   // With several threads, ld.lld would interleave their modules on standard output. LLVM must leave LDS
   // alone, as lanewise lays it out.
@@ -75,10 +75,10 @@ bool is_archive(std::string_view file) {
   return file.starts_with(kArchive) || file.starts_with(kThinArchive);
 }
 
-Paths check_joinable(const std::string& path, std::string_view file) {
+void check_joinable(const std::string& path, std::string_view file, Paths& members) {
   refuse_machine_code(path, file);
-  if (!is_archive(file)) return {};
-  Paths members;
+  if (!is_archive(file)) return;
+  std::vector<std::pair<std::string, std::string>> outside;  // Each with its name in messages.
   std::string_view long_names;
   for (size_t offset = kArchive.size(); offset + sizeof(ar_hdr) <= file.size();) {
     ar_hdr header{};
@@ -101,11 +101,10 @@ Paths check_joinable(const std::string& path, std::string_view file) {
     if (file.starts_with(kArchive)) {
       refuse_machine_code(subject, bytes);
     } else {
-      refuse_machine_code(subject,
-                          read_file(members.emplace_back(std::filesystem::path(path).parent_path() / name)));
+      outside.emplace_back(members.emplace_back(std::filesystem::path(path).parent_path() / name), subject);
     }
   }
-  return members;
+  for (const auto& [member, subject] : outside) refuse_machine_code(subject, read_file(member));
 }
 
 }  // namespace lanewise::cli

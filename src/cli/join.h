@@ -16,7 +16,7 @@ std::string join(const std::vector<std::string>& words);
 bool is_archive(std::string_view file);
 
 /// Throws `UsageError` if the file is machine code or an archive that holds any, which `join` would drop.
-/// Gives the files that a thin archive stands for.
-Paths check_joinable(const std::string& path, std::string_view file);
+/// Before that, it adds to `members` all the files that a thin archive stands for.
+void check_joinable(const std::string& path, std::string_view file, Paths& members);
 
 }  // namespace lanewise::cli

@@ -1,5 +1,6 @@
-// Parses lld's command line, with which clang asks for a HIP program's bitcode to become a code object.
-// target/settings/tool_options.def says what each option does here.
+// target/settings/tool_options.def says what each of lld's options does here.
+
+#include "cli/linker_words.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -9,15 +10,15 @@
 #include <sstream>
 #include <utility>
 
-#include "cli/commands.h"
-#include "cli/files.h"
 #include "cli/join.h"
 #include "options/llvm_options.h"
 
 namespace lanewise::cli {
 namespace {
 
-using Words = std::vector<std::string>;
+/// --lanewise-NAME is lanewise's option --NAME. lld knows no such option, so a build that gives one cannot
+/// miss lanewise in silence.
+constexpr std::string_view kOwnPrefix = "--lanewise-";
 
 const SettingRow* row_named(std::string_view name) { return find_setting(SettingKind::lld_option, name); }
 
@@ -36,42 +37,64 @@ struct Option {
   std::string written;
 };
 
-class LinkerLine {
- public:
-  explicit LinkerLine(std::span<const char* const> words) {
-    for (const char* word : words) expand(word, 0);
-    std::vector<Option> options;
-    while (next_ < words_.size()) options.push_back(take_option());
-    for (const Option& option : options)
-      if (option.name == "L=" || option.name == "library-path=") folders_.push_back(option.value);
-    for (const Option& option : options) option.name.empty() ? add_input(option.value) : apply(option);
-  }
+/// `LANEWISE_HIP` has the values of `LANEWISE_TRITON` that choose what a refusal does.
+bool environment_is_strict() {
+  const char* variable = std::getenv("LANEWISE_HIP");
+  const std::string_view mode = variable != nullptr ? variable : "";
+  if (!mode.empty() && mode != "on" && mode != "strict")
+    fail_usage("LANEWISE_HIP: '{}' is not one of on, strict", mode);
+  return mode == "strict";
+}
 
-  Command command() {
-    if (inputs_.empty()) fail_usage("no input");
-    own_.push_back(inputs_[0]);
-    const char* more = std::getenv("LANEWISE_HIP_OPTIONS");
-    std::ranges::move(split_words(more ? more : ""), std::back_inserter(own_));
-    std::vector<const char*> pointers(own_.size());
-    std::ranges::transform(own_, pointers.begin(), &std::string::c_str);
-    Command command = parse_command_line(pointers);
-    if (auto* compile = std::get_if<CompileCommand>(&command)) {
-      compile->options.infer_hidden_arguments = true;
-      compile->fatal_warnings = fatal_warnings_;
-      compile->input.other_files = std::move(files_);
-      if (needs_join_ || inputs_.size() > 1) compile->input.linker_words = std::move(for_join_);
+class LineReader {
+ public:
+  LinkerLine read(const Words& words) && {
+    line_.is_strict = environment_is_strict();
+    line_.translated = {"--check-allocation"};
+    for (const std::string& word : words) expand(word, 0);
+    std::vector<Option> options;
+    while (next_ < words_.size()) {
+      const size_t first = next_;
+      const Option& option = options.emplace_back(take_option());
+      if (option.name != "flavor=")
+        line_.for_lld.insert(line_.for_lld.end(), words_.begin() + first, words_.begin() + next_);
+      if (option.name == "L=" || option.name == "library-path=") folders_.push_back(option.value);
     }
-    return command;
+    for (const Option& option : options) {
+      try {
+        option.name.empty() ? add_input(option.value) : apply(option);
+      } catch (const UsageError& refusal) {
+        line_.refusals.emplace_back(refusal.what());
+      } catch (const Error&) {
+        // What looks like a missing file may be the value of an unknown option before it.
+        if (line_.refusals.empty()) throw;
+      }
+    }
+    if (line_.inputs.empty()) fail_usage("{}", line_.refusals.empty() ? "no input" : line_.refusals[0]);
+    line_.translated.push_back(line_.inputs[0]);
+    if (needs_join_ || line_.inputs.size() > 1) line_.for_join = std::move(for_join_);
+    const char* more = std::getenv("LANEWISE_HIP_OPTIONS");
+    std::ranges::move(split_words(more ? more : ""), std::back_inserter(line_.own));
+    return std::move(line_);
   }
 
  private:
-  /// Expands response files: @FILE stands for the words in FILE.
+  /// Expands response files, where @FILE stands for the words in FILE, and takes lanewise's own options out.
   void expand(const std::string& word, unsigned depth) {
     constexpr unsigned kMaxDepth = 8;  // Arbitrary; it stops a response file that names itself.
+    if (word.starts_with(kOwnPrefix)) return add_own(word.substr(kOwnPrefix.size()));
     if (!word.starts_with('@')) return words_.push_back(word);
     if (depth == kMaxDepth) fail_usage("{}: response files are nested too deeply", word);
-    for (const std::string& inner : split_words(read_file(files_.emplace_back(word.substr(1)))))
+    for (const std::string& inner : split_words(read_file(line_.files.emplace_back(word.substr(1)))))
       expand(inner, depth + 1);
+  }
+
+  void add_own(const std::string& option) {
+    if (option == "strict") {
+      line_.is_strict = true;
+    } else {
+      line_.own.push_back("--" + option);
+    }
   }
 
   /// A long option has one dash or two, and its value after = or in the next word. The value of a one-letter
@@ -104,7 +127,7 @@ class LinkerLine {
       if (value != "gnu" && value != "elf64_amdgpu")
         fail_usage("as lld, lanewise only links for AMD GPUs, not for {}", value);
     } else if (name == "o=" || name == "output=") {
-      own_.insert(own_.end(), {"-o", value});
+      line_.translated.insert(line_.translated.end(), {"-o", line_.output = value});
     } else if (name == "l=" || name == "library=") {
       add_input(find_library(value));
     } else if (name == "mllvm=" || (name == "plugin-opt=" && value.starts_with('-'))) {
@@ -113,10 +136,12 @@ class LinkerLine {
       if (honours(name + value.substr(0, value.find('=')), option)) add_keyword(value);
     } else if (name == "lto-emit-asm") {
       add_keyword("emit-asm");
+    } else if (name == "save-temps") {
+      add_keyword(name);
     } else if (name.starts_with("lto-CGO")) {
-      own_.push_back(name.substr(name.find('O')).insert(0, "-"));
+      line_.translated.push_back(name.substr(name.find('O')).insert(0, "-"));
     } else if (name.ends_with("fatal-warnings")) {
-      fatal_warnings_ = !name.starts_with("no-");
+      line_.fatal_warnings = !name.starts_with("no-");
     } else {
       for_join_.push_back((name.size() <= 2 ? "-" : "--") + name.substr(0, name.find('=')));
       if (name.ends_with('=')) for_join_.push_back(value);
@@ -125,8 +150,12 @@ class LinkerLine {
 
   /// What follows -z or -plugin-opt.
   void add_keyword(const std::string& keyword) {
-    if (keyword == "emit-asm") return own_.push_back("-filetype=asm");
-    if (keyword.starts_with("mcpu=")) own_.push_back('-' + keyword);
+    if (keyword == "emit-asm") return line_.translated.push_back("-filetype=asm");
+    if (keyword == "save-temps") {
+      line_.saves_temporaries = true;
+      return;
+    }
+    if (keyword.starts_with("mcpu=")) line_.translated.push_back('-' + keyword);
     for_join_.push_back(keyword == "muldefs" ? "--allow-multiple-definition" : "--plugin-opt=" + keyword);
   }
 
@@ -137,7 +166,7 @@ class LinkerLine {
     const std::optional<std::string> own = options::translate_llvm_option(word);
     may_take_value_ = !own && word.find('=') == std::string::npos;
     if (!own) return;
-    own_.push_back(*own);
+    line_.translated.push_back(*own);
     if (own->starts_with("-mattr=") || own->starts_with("-mcpu="))
       for_join_.push_back("--plugin-opt=" + word);
   }
@@ -151,32 +180,28 @@ class LinkerLine {
   }
 
   void add_input(const std::string& path) {
-    // Standard input can be read only once.
-    if (path != "-") {
-      const std::string file = read_file(path);
-      std::ranges::move(check_joinable(path, file), std::back_inserter(files_));
-      // clang makes an empty file for a unit that has no device code.
-      needs_join_ |= file.empty() || is_archive(file);
-    }
-    inputs_.push_back(path);
-    files_.push_back(path);
+    line_.inputs.push_back(path);
+    line_.files.push_back(path);
     for_join_.push_back(path);
+    // Standard input can be read only once.
+    if (path == "-") return;
+    const std::string file = read_file(path);
+    check_joinable(path, file, line_.files);
+    // clang makes an empty file for a unit that has no device code.
+    needs_join_ |= file.empty() || is_archive(file);
   }
 
+  LinkerLine line_;
   Words words_;
   size_t next_ = 0;
   std::vector<std::filesystem::path> folders_;
-  Paths inputs_;
-  Paths files_;                      // All that is read.
-  Words own_{"--check-allocation"};  // The equivalent command line of lanewise.
-  Words for_join_;                   // The command line for ld.lld, if it has to link the inputs first.
+  Words for_join_;
   bool needs_join_ = false;
-  bool fatal_warnings_ = false;
   bool may_take_value_ = false;
 };
 
 }  // namespace
 
-Command parse_linker_words(std::span<const char* const> words) { return LinkerLine(words).command(); }
+LinkerLine read_linker_line(const Words& words) { return LineReader().read(words); }
 
 }  // namespace lanewise::cli

@@ -28,7 +28,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     std::visit([](const auto& command) { execute(command); },
-               parse_command_line(std::span(argv, argc).subspan(argc > 0)));
+               parse_command_line(argc > 0 ? argv[0] : "", std::span(argv, argc).subspan(argc > 0)));
     return 0;
   } catch (const UsageError& error) {
     return report(kBadUsage, error.what());

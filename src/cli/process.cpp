@@ -9,8 +9,10 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::cli {
 namespace {
@@ -62,6 +64,17 @@ std::string output_of(const std::vector<std::string>& words, std::string_view ho
   if (!cause.empty()) fail("cannot run {}: {}; {}", words[0], cause, how_to_get);
   if (!succeeded) fail("{} failed", words[0]);
   return bytes;
+}
+
+std::string llvm_tool(const std::string& name) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const fs::path parent = fs::read_symlink(format_text("/proc/{}/exe", getppid()), ignored);
+  const std::string driver = parent.filename();
+  const fs::path tool = parent.parent_path() / name;
+  const bool is_usable = (driver.starts_with("clang") || driver.starts_with("flang")) &&
+                         fs::exists(tool, ignored) && !fs::equivalent(tool, "/proc/self/exe", ignored);
+  return is_usable ? tool.native() : name + "-22";
 }
 
 Descriptor memory_file(std::string_view bytes) {

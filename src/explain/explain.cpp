@@ -169,6 +169,7 @@ Report explain(const std::string& input, const Options& options) {
   compile_options.file_type = FileType::none;
   compile_options.with_assembly = false;
   compile_options.print_after.clear();
+  compile_options.print_before.clear();
   compile_options.observer = &recorder;
   compile(input, compile_options);
   if (recorder.functions.empty()) fail("the module has no kernel");

@@ -83,6 +83,7 @@ void add_debugging_options(Parser& parser, CompileOptions& options) {
                   "Check only the register allocation; the default as lld");
   parser.add_list("--print-after", "PASS,...",
                   "Print the program to standard error after these passes, or `all`", options.print_after);
+  parser.add_list("--print-before", "PASS,...", "The same before them", options.print_before);
   parser.add_list("--disable-pass", "PASS,...", "Skip these optional passes, to find which is at fault",
                   options.disabled_passes);
 }

@@ -37,6 +37,11 @@ std::optional<std::string> translate_llvm_option(std::string_view word) {
   if (name == "amdgpu-enable-vopd") return "--no-dual-issue";
   if (name == "amdgpu-kernarg-preload") return "--no-preload";
   if (name == "amdgpu-kernarg-preload-count") return format_text("--preload-arguments={}", value);
+  if (name == "print-before" || name == "print-after") return format_text("--{}={}", name, value);
+  if (name == "print-before-all") return "--print-before=all";
+  if (name == "print-after-all" || name == "print-changed") return "--print-after=all";
+  if (name == "print-isel-input") return "--print-before=select";
+  if (name == "print-after-isel") return "--print-after=select";
   return format_text("-{}={}", name, value);
 }
 

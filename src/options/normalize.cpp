@@ -86,7 +86,9 @@ class Normalizer {
   }
 
   void add_llvm_option(std::string_view word) {
-    if (const std::optional<std::string> own = translate_llvm_option(word)) add(*own);
+    // Only the program prints remarks, so the library does not declare their option.
+    const std::optional<std::string> own = translate_llvm_option(word);
+    if (own && find(own->substr(0, own->find('='))) != nullptr) add(*own);
   }
 
   [[noreturn]] void refuse_unknown(std::string_view name) const {

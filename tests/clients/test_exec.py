@@ -1,6 +1,7 @@
 """HIP programs on AMD's own runtime, through scripts/run-hip and `lanewise exec`."""
 
 import json
+import os
 import signal
 import subprocess
 import tempfile
@@ -9,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCE = ROOT / "tests/clients/runtime.hip"
+os.environ["LANEWISE_HIP"] = "strict"
 
 
 def run(*words, **options):
@@ -30,6 +32,12 @@ class Script(unittest.TestCase):
         done = run_hip("--sanitize")
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertRegex(done.stdout, r"^gfx942\S* gives 1484704, and the host 1484704\n$")
+
+    def test_hiprtc_example(self):
+        rocm, build = Path(os.environ.get("ROCM_PATH", ROOT / "build/rocm")), ROOT / "build"
+        libraries = rocm / "lib/libhiprtc.so", build / "liblanewise.so", f"-Wl,-rpath,{build}"
+        done = run_hip(ROOT / "examples/hiprtc.cpp", f"-I{ROOT}/include", *libraries)
+        self.assertEqual((done.returncode, done.stdout), (0, "y = 0 1 2 ... 127\n"), done.stderr)
 
     def test_own_files_options_and_arguments(self):
         with tempfile.TemporaryDirectory() as folder:

@@ -16,6 +16,7 @@ import lanewise
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = ROOT / "build/lanewise"
 EXAMPLE = ROOT / "examples/saxpy.hip"
+os.environ["LANEWISE_HIP"] = "strict"
 
 
 class InFolder(unittest.TestCase):
