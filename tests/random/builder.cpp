@@ -82,7 +82,7 @@ void Builder::step() {
   uniform = dice_.percent(recipe_.uniform_percent);
   if (dice_.percent(recipe_.memory_percent)) {
     memory_step();
-  } else if (!recipe_.callees.empty() && dice_.percent(7)) {
+  } else if (!recipe_.callees.empty() && dice_.percent(recipe_.call_percent)) {
     const Signature& callee = recipe_.callees[dice_.below(recipe_.callees.size())];
     Value target{pointer(Space::flat), format_text("@f?{}", callee.functions.front())};
     if (callee.functions.size() > 1)

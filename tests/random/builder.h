@@ -29,6 +29,7 @@ struct Recipe {
   unsigned window = 0;
   unsigned uniform_percent = 0;
   unsigned memory_percent = 0;
+  unsigned call_percent = 7;
   unsigned held_word_percent = 60;  ///< The other held values are of any of the types.
   std::vector<Signature> callees;
 };

@@ -59,7 +59,8 @@ Program generate_for(const Campaign& campaign, uint64_t seed) {
   const Processor& processor =
       names.empty() ? processors()[seed % processors().size()] : processor_named(names[seed % names.size()]);
   const bool narrow = Dice(seed << 32).percent(campaign.narrow_percent);
-  Program program = generate(seed, {&processor, campaign.caps, campaign.stack, narrow});
+  const bool calls = Dice((seed << 32) + 1).percent(campaign.calls_percent);
+  Program program = generate(seed, {&processor, campaign.caps, campaign.stack, narrow, calls});
   program.reassembles = Dice(-seed).percent(campaign.reassemble_percent);
   return program;
 }

@@ -13,6 +13,7 @@ struct Campaign {
   bool caps = true;
   bool stack = true;
   unsigned narrow_percent = 15;     ///< The share with `Features::narrow`.
+  unsigned calls_percent = 10;      ///< The share with `Features::calls`.
   unsigned reassemble_percent = 5;  ///< The share whose assembly text goes through llvm-mc.
   bool shrink = false;
   bool save_all = false;

@@ -17,9 +17,10 @@ class Generator {
     choose_options();
     choose_recipe();
     if (features_.narrow) crowd_with_narrow_values();
-    if (dice_.percent(18)) {
+    if (dice_.percent(18) || features_.calls) {
       for (unsigned count = dice_.between(1, 2); count > 0; --count) add_callees();
     }
+    if (features_.calls) recipe_.call_percent = 20;
     add_kernel();
     if (uses_stack_ || !recipe_.callees.empty()) make_room_for_abi();
     return std::move(program_);
@@ -83,7 +84,8 @@ class Generator {
     for (unsigned count = 0; count < 6; ++count) recipe_.types.push_back(narrow[dice_.below(narrow.size())]);
     recipe_.uniform_percent = 10;
     recipe_.held_word_percent = 10;
-    size_ = {dice_.between(2, 6), 6, dice_.among({4U, 16U, 40U}), dice_.between(16, 70)};
+    size_ = {dice_.between(2, 6), 6, dice_.among({4U, 16U, 40U}),
+             features_.calls ? dice_.between(60, 160) : dice_.between(16, 70)};
     CompileOptions& options = program_.options;
     options.optimization_level = dice_.between(1, 3);
     if (features_.caps) options.max_vgprs = dice_.between(16, 20);
@@ -212,8 +214,9 @@ class Generator {
     const unsigned index = program_.functions.size();
     Function fn{.blocks = {{}}};
     Builder b(dice_, recipe_, fn);
-    fn.header = format_text("define internal {} @f?{}({}) {}{{\n", signature.result_type(), index,
-                            add_parameters(signature, b), dice_.percent(60) ? "noinline " : "");
+    fn.header =
+        format_text("define internal {} @f?{}({}) {}{{\n", signature.result_type(), index,
+                    add_parameters(signature, b), dice_.percent(60) || features_.calls ? "noinline " : "");
     b.uniform = true;
     b.publish({kWord, "%zero"});
     const bool recurses = dice_.percent(35) && features_.stack;

@@ -16,6 +16,8 @@ int main(int argc, char** argv) try {
   app.add_flag("--stack,!--no-stack", campaign.stack, "Use indirect and recursive calls, and dynamic alloca");
   app.add_option("--narrow", campaign.narrow_percent,
                  "The percentage of programs that hold many bytes and halves under a tight cap");
+  app.add_option("--calls", campaign.calls_percent,
+                 "The percentage of programs with many calls that are not inlined");
   app.add_option("--reassemble", campaign.reassemble_percent,
                  "The percentage of programs whose text llvm-mc must assemble to the same code");
   CLI::Option* out = app.add_option("--out-dir", campaign.directory, "Save each failure here, as SEED.ll");

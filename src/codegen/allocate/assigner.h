@@ -127,6 +127,7 @@ class Assigner {
   Place choose_part(const mir::Operand& def, bool may_open);
   bool assign_part(const mir::Operand& def);
   void repack_hosts(unsigned most, std::vector<mir::Value> homeless);
+  void close_hosts_beyond(unsigned vgprs);
   void compact_parts(const mir::Inst& inst, std::vector<mir::Value>& live);
   void count_compacted_parts();
   void assign_narrow_phis(mir::BlockId block);

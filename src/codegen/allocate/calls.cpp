@@ -77,6 +77,7 @@ void Assigner::assign_call(Inst& call) {
   const RegisterSet clobbers = mir::clobbers_of(fn_, call);
   mir::for_each_value(call.uses(), [&](Value value) { note_move(value); });
   release_dying(call.uses());
+  if (fn_.has_narrow_values) close_hosts_beyond(file_.usable().without(clobbers).of(Bank::vgpr).count());
   const RegisterSet taken = file_.usable().without(file_.free());
   for (Reg reg{0}; !(reg = taken.next(reg, isa::kOff)).is_off(); reg = reg + 1) {
     ++fn_.events[Event::kept_across_calls];

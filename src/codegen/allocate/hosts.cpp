@@ -166,6 +166,18 @@ void Assigner::repack_hosts(unsigned most, std::vector<Value> homeless) {
   }
 }
 
+/// Packs the narrow values closer if what is live takes more than that many registers.
+void Assigner::close_hosts_beyond(unsigned vgprs) {
+  const unsigned taken = file_.usable().without(file_.free()).of(Bank::vgpr).count();
+  if (taken <= vgprs) return;
+  ++fn_.events[Event::compactions];
+  for (const Host& host : hosts_) {
+    if (host.is_open) note_guests(host);
+  }
+  repack_hosts(std::ranges::count(hosts_, true, &Host::is_open) - (taken - vgprs), {});
+  count_compacted_parts();
+}
+
 /// Replaces the hosts in `live` by as few as leave room for the instruction.
 void Assigner::compact_parts(const Inst& inst, std::vector<Value>& live) {
   std::erase_if(live, [&](Value value) { return assignments_[value].host != kNoHost; });

@@ -18,15 +18,16 @@ std::vector<CallSite> find_call_sites(const mir::Function& fn, const mir::Livene
   IdVector<Value, mir::BlockId> live_in(fn.values.size());  // The block in whose walk it is live now.
   for (const mir::BlockId block : fn.blocks.ids()) {
     if (std::ranges::count(fn[block].insts, mir::Pseudo::call, &mir::Inst::pseudo) == 0) continue;
-    std::array<uint32_t, static_cast<size_t>(Bank::scc) + 1> counts{};
-    const auto count = [&](Bank bank) -> uint32_t& { return counts[static_cast<size_t>(bank)]; };
+    std::array<uint32_t, static_cast<size_t>(Bank::scc) + 1> live_bytes{};
+    const auto bytes = [&](Bank bank) -> uint32_t& { return live_bytes[static_cast<size_t>(bank)]; };
+    const auto count = [&](Bank bank) -> uint32_t { return divide_up(bytes(bank), mir::kRegisterBytes); };
     const auto read = [&](Value value) {
-      count(fn.bank(value)) += std::exchange(live_in[value], block) != block;
+      if (std::exchange(live_in[value], block) != block) bytes(fn.bank(value)) += fn.values[value].bytes;
     };
     std::ranges::for_each(live.out[block], read);
     for (const mir::Inst* inst : mir::walk_back(fn, fn[block])) {
       mir::for_each_value(inst->defs(), [&](Value value) {
-        count(fn.bank(value)) -= std::exchange(live_in[value], {}) == block;
+        if (std::exchange(live_in[value], {}) == block) bytes(fn.bank(value)) -= fn.values[value].bytes;
       });
       if (inst->pseudo == mir::Pseudo::call) {
         const size_t callee = inst->modifiers.offset - 1;
@@ -64,8 +65,11 @@ unsigned peak_without_waiting_vgprs(const mir::Function& fn, const mir::Demand& 
     };
     for (BlockId block = first; block <= last; ++block.index) std::ranges::for_each(fn[block].insts, name);
     for (BlockId block = first; block <= last; ++block.index) {
-      const unsigned waiting = std::ranges::count_if(
-          demand.live.in[block], [&](Value value) { return waits[value] != 0 && named_in[value] != first; });
+      unsigned waiting_bytes = 0;
+      for (const Value value : demand.live.in[block]) {
+        if (waits[value] != 0 && named_in[value] != first) waiting_bytes += fn.values[value].bytes;
+      }
+      const unsigned waiting = waiting_bytes / mir::kRegisterBytes;
       peak = std::max(peak, demand.peaks[block].vgprs - std::min(waiting, demand.peaks[block].vgprs));
     }
   }

@@ -279,7 +279,7 @@ void Spiller::visit(Inst& inst) {
     fit(inst);
     if (inst.pseudo == Pseudo::call) {
       const unsigned preserved = count_preserved(fn_, mir::clobbers_of(fn_, inst), bank_);
-      while (held_.size() > preserved) evict_one();
+      while (held_bytes_ > size_t{preserved} * mir::kRegisterBytes) evict_one();
     }
     for_each_value(inst.defs(), [&](Value value) {
       if (makes_constant(inst)) states_[value].constant = &inst;

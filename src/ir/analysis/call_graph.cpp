@@ -34,8 +34,7 @@ Value final_call(const Function& fn) {
   return {};
 }
 
-CallGraph::CallGraph(const Module& module, Indirect indirect)
-    : callees_(module.functions.size() + 1), seen_(size()) {
+CallGraph::CallGraph(const Module& module, Indirect indirect) : callees_(module.functions.size() + 1) {
   std::vector<FunctionId>& taken = callees_[any_target()];
   for (const FunctionId id : module.functions.ids()) {
     References references = find_references(module.functions[id]);
@@ -101,19 +100,6 @@ void CallGraph::find_components() {
       path.pop_back();
     }
   }
-}
-
-std::vector<FunctionId> CallGraph::reached_from(FunctionId root) const {
-  std::vector<FunctionId> reached{root};
-  seen_[root] = true;
-  for (size_t next = 0; next < reached.size(); ++next) {
-    for (const FunctionId callee : callees_[reached[next]]) {
-      if (!std::exchange(seen_[callee], true)) reached.push_back(callee);
-    }
-  }
-  for (const FunctionId id : reached) seen_[id] = false;
-  std::erase(reached, any_target());
-  return reached;
 }
 
 }  // namespace lanewise::ir

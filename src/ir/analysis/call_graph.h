@@ -53,10 +53,6 @@ class CallGraph {
   /// Callees come before their callers.
   std::span<const Component> components() const { return components_; }
 
-  /// `root`, then the other functions that it reaches.
-  /// Costs: linear in what it reaches.
-  std::vector<FunctionId> reached_from(FunctionId root) const;
-
   bool operator==(const CallGraph& other) const { return callees_ == other.callees_; }
 
  private:
@@ -64,7 +60,6 @@ class CallGraph {
 
   IdVector<FunctionId, std::vector<FunctionId>> callees_;
   std::vector<Component> components_;
-  mutable IdVector<FunctionId, uint8_t> seen_;  // All false between calls of `reached_from`.
 };
 
 }  // namespace lanewise::ir
