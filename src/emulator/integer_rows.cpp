@@ -162,8 +162,8 @@ constexpr std::array kRows{
     lane_row("v_lshl_add_u64", [](u64 a, u32 b, u64 c) { return (a << (b % 8 > 4 ? 0 : b % 8)) + c; }),
     serial_row("v_ashr_pk_i8_i32", [](i32 a, i32 b, u32 c) { return pack_bytes<i8>(a >> (c & 31), b >> (c & 31)); }),
     serial_row("v_ashr_pk_u8_i32", [](i32 a, i32 b, u32 c) { return pack_bytes<u8>(a >> (c & 31), b >> (c & 31)); }),
-    lane_row("v_alignbit_b32", [](u32 a, u32 b, u32 c) -> u32 { return (u64{a} << 32 | b) >> (c & 31); }),
-    lane_row("v_alignbyte_b32", [](u32 a, u32 b, u32 c) -> u32 { return (u64{a} << 32 | b) >> (c & 3) * 8; }),
+    lane_row("v_alignbit_b32", [](u32 a, u32 b, u16 c) -> u32 { return (u64{a} << 32 | b) >> (c & 31); }),
+    lane_row("v_alignbyte_b32", [](u32 a, u32 b, u16 c) -> u32 { return (u64{a} << 32 | b) >> (c & 3) * 8; }),
 
     lane_row("v_mov_b64", [](u64 a) { return a; }),
     serial_row("v_prng_b32", [](u32 a) { return next_random(a); }),

@@ -98,6 +98,8 @@ TEST(Values, Integer) {
       {"v_med3_i32 v2, -5, 9, 3", 3},
       {"v_cls_i32 v2, 0xffff0000", 16},
       {"v_mov_b32 v2, 0x11112222; v_add_nc_u16 v2.h, v2.l, v2.h", 0x33332222},
+      {"v_mov_b32 v3, 0x00080001; v_alignbit_b32 v2, 1, 0x200, v3.h", 0x01000002},
+      {"v_mov_b32 v3, 0x00010002; v_alignbyte_b32 v2, 1, 0x200, v3.h", 0x01000002},
       {"v_mov_b32 v2, 0x11112222; v_swap_b16 v2.l, v2.h", 0x22221111},
       {"v_mov_b32 v3, 0x70000001; v_pk_add_i16 v2, v3, v3 op_sel:[1,0] clamp", 0x7fff7001},
       {"v_mov_b32 v3, 0x02ff; v_dot4_i32_iu8 v2, v3, v3, 1 neg_lo:[1,0,0]", static_cast<uint32_t>(-250)},
