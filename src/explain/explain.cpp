@@ -4,6 +4,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <map>
 
 #include "emulator/finding.h"
 #include "explain/listing.h"
@@ -180,12 +181,12 @@ Report explain(const std::string& input, const Options& options) {
                 .max_waves_per_simd = image.target.processor->max_waves_per_simd};
   for (const SourceFile& file : image.sources.files)
     report.files.add({file.name, std::filesystem::path(file.directory) / file.name});
-  report.functions = std::move(recorder.functions);
-  auto next = report.functions.begin();
+  std::map<std::string, Function> recorded;
+  for (Function& function : recorder.functions) recorded.try_emplace(function.name, std::move(function));
   for (const object::Symbol& symbol : image.symbols) {
     if (symbol.section != object::Section::text) continue;
-    LW_ASSERT(next != report.functions.end() && next->name == symbol.name);
-    (next++)->code = own_code(symbol, recorder, options.compile.dynamic_lds_bytes);
+    report.functions.push_back(std::move(recorded.at(symbol.name)));
+    report.functions.back().code = own_code(symbol, recorder, options.compile.dynamic_lds_bytes);
   }
   if (!options.kernel.empty()) keep_only(report.functions, options.kernel);
   for (const Function& function : report.functions) {

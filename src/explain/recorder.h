@@ -26,7 +26,7 @@ class Recorder : public Observer {
 
   Point point(Location location) const;
 
-  std::vector<Function> functions;  ///< In the order of the image's symbols, without their `code`.
+  std::vector<Function> functions;  ///< In the order of compilation, without their `code`.
   object::Image image;
 
  private:
