@@ -101,6 +101,30 @@ class HiddenLocations {
   std::vector<std::pair<llvm::Instruction*, llvm::MDNode*>> locations_;
 };
 
+/// For each symbol, LLVM's verifier visits all the users of each variable that holds its address. A table of
+/// many functions with many readers takes quadratic time, so such initializers are away while this lives.
+class HiddenTables {
+ public:
+  explicit HiddenTables(llvm::Module& module) {
+    constexpr unsigned kManyUses = 64;  // Arbitrary.
+    for (llvm::GlobalVariable& variable : module.globals()) {
+      if (!variable.hasInitializer() || !variable.hasNUsesOrMore(kManyUses)) continue;
+      llvm::Constant* table = variable.getInitializer();
+      if (!llvm::isa<llvm::ConstantAggregate>(table) || table->getType() != variable.getValueType()) continue;
+      tables_.emplace_back(&variable, table);
+      variable.setInitializer(llvm::Constant::getNullValue(table->getType()));
+    }
+  }
+  HiddenTables(const HiddenTables&) = delete;
+  HiddenTables& operator=(const HiddenTables&) = delete;
+  ~HiddenTables() {
+    for (const auto& [variable, table] : tables_) variable->setInitializer(table);
+  }
+
+ private:
+  std::vector<std::pair<llvm::GlobalVariable*, llvm::Constant*>> tables_;
+};
+
 std::string verify(llvm::Function& function) {
   const HiddenLocations hidden(function);
   const bool is_broken = llvm::verifyFunction(function);
@@ -116,6 +140,7 @@ std::string verify(llvm::Function& function) {
 std::string verify(llvm::Module& module) {
   bool broken_debug_information = false;
   const std::vector<HiddenLocations> hidden(module.begin(), module.end());
+  const HiddenTables tables(module);
   if (!llvm::verifyModule(module, nullptr, &broken_debug_information)) {
     std::ranges::for_each(hidden, &HiddenLocations::restore);
     return {};

@@ -1,6 +1,7 @@
 #include "legalize/abi/inline_calls.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "ir/builder.h"
@@ -91,8 +92,7 @@ struct InlineFrame {
 
 class Inliner {
  public:
-  Inliner(const Module& module, const Policy& policy)
-      : module_(module), policy_(policy), builder_(out_), copies_(module.functions.size()) {}
+  Inliner(const Module& module, const Policy& policy) : module_(module), policy_(policy), builder_(out_) {}
 
   /// Replaces the body of `fn`, which is the module's function `id`.
   void run(FunctionId id, Function& fn) {
@@ -115,7 +115,7 @@ class Inliner {
  private:
   InlineFrame& enter(FunctionId id) {
     const Function& source = module_.functions[id];
-    InlineFrame& copy = copies_[id];
+    InlineFrame& copy = copies_[id.index];
     if (!copy.source) {
       copy.source = &source;
       out_.modes |= source.modes & kModesOfCode;
@@ -191,7 +191,7 @@ class Inliner {
     const bool uses_stack = inst.as<Convention>().stack_bytes != 0;
     const InstFlags flags =
         inst.flags & (uses_stack && stack_.size() > 1 ? InstFlags(Flag::cold) : caller.kept_flags);
-    if (id && policy_.inlines(inst, id, caller.is_repeated) && !copies_[id].active &&
+    if (id && policy_.inlines(inst, id, caller.is_repeated) && !copies_[id.index].active &&
         copied_ < kMaxInlinedInstructions &&
         std::ranges::equal(arguments, module_.functions[id].parameters, {}, type_of)) {
       caller.kept_call = {};
@@ -247,7 +247,7 @@ class Inliner {
   const Policy& policy_;
   Function out_;
   Builder builder_;
-  IdVector<FunctionId, InlineFrame> copies_;
+  std::unordered_map<uint32_t, InlineFrame> copies_;  // By function.
   std::vector<InlineFrame*> stack_;
   std::vector<Value> operands_;
   size_t copied_ = 0;
