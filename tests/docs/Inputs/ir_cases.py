@@ -429,8 +429,8 @@ ATTRIBUTES = {
 
 CALLS = {
     "A cap below 35 SGPRs": [Case(kernel("call void %p()"), "35", "-mcpu=gfx1100 --max-sgprs=34")],
-    "one below 41 VGPRs if an SGPR is live across a call, since its lane must be in v40 or above": [
-        Case(kernel("call void %p() / call void %p()"), "41", "-mcpu=gfx1100 --max-vgprs=40"),
+    "one below 41 VGPRs if an SGPR must be spilled across a call that may clobber v32–v39": [
+        Case(kernel("call void %p() / call void %p()"), "41", f"{OBJECT} --max-vgprs=40 --max-sgprs=36"),
     ],
     "The address of an `extern_weak` symbol": [
         Case(kernel("store ptr @f, ptr %p", "declare extern_weak void @f()"), "weak declaration", OBJECT)
