@@ -124,7 +124,7 @@ def mixed_tuples(size: int) -> Lines:
 @shape
 def rotating_phis(size: int) -> Lines:
     """One loop whose phis each take the value of the next."""
-    count = min(size // 2, MOST_LIVE // 2)
+    count = min(size // 2, MOST_LIVE // 3)
     yield from begin()
     yield "br label %loop\nloop:"
     for i in range(count):

@@ -178,7 +178,7 @@ def lds_loads_between_loops(size: int) -> Lines:
 
 @shape_for("gfx942")
 def lds_pointers_rotate(size: int) -> Lines:
-    count = size // 4
+    count = min(size // 4, 15_000)  # Each takes two spill slots, and a lane of wave64 has 32,764.
     yield "@lds = internal addrspace(3) global [8192 x i32] poison"
     yield from begin()
     yield "br label %loop\nloop:"
