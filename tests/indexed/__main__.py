@@ -5,14 +5,12 @@
 Exits with 1 if any program fails.
 """
 
-import argparse
 import random
 import re
 import sys
-from collections import Counter
-from pathlib import Path
 
 import numpy as np
+from seeds import Trial, make_parser, try_each
 
 import lanewise
 
@@ -59,43 +57,13 @@ def complaint(program, options, sanitizes):
     return next(map(str, lanewise.check(compiled)), "")
 
 
-def parse_arguments():
-    parser = argparse.ArgumentParser(
-        "indexed", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    add = parser.add_argument
-    add("--seed", type=int, default=1, metavar="N", help="the first seed; 1 by default")
-    add("--count", type=int, default=100, metavar="N", help="how many programs; 100 by default")
-    add("--mcpu", default=PROCESSORS, metavar="LIST", help="those that take turns")
-    add("--out-dir", type=Path, metavar="DIR", help="saves each failure as SEED.ll")
-    add(
-        "--features",
-        action="store_true",
-        help="prints how many programs with an indexed move had each feature",
-    )
-    return parser.parse_args()
-
-
-def main():
-    arguments = parse_arguments()
-    processors, features, failed = arguments.mcpu.split(","), Counter(), 0
-    for seed in range(arguments.seed, arguments.seed + arguments.count):
-        processor = processors[seed % len(processors)]
-        program, options = Generator(seed), options_for(seed, processor)
-        if said := complaint(program, options, sanitizes=seed % 3 == 0):
-            failed += 1
-            print(f"seed {seed} on {processor}: {said}", flush=True)
-            if arguments.out_dir:
-                arguments.out_dir.mkdir(parents=True, exist_ok=True)
-                header = f"; {said}\n; lanewise {seed}.ll {' '.join(options)}\n"
-                (arguments.out_dir / f"{seed}.ll").write_text(header + program.text())
-        elif program.features:
-            features.update([processor, *program.features])
-    if arguments.features:
-        print("\n".join(f"{name:24} {features[name]:6}" for name in sorted(features)))
-    print(f"{arguments.count} programs, {failed} failed")
-    return failed != 0
+def try_seed(seed, processor):
+    """Features count only in programs that got an indexed move."""
+    program, options = Generator(seed), options_for(seed, processor)
+    said = complaint(program, options, sanitizes=seed % 3 == 0)
+    features = {processor, *program.features} if program.features and not said else set()
+    return Trial(said, program.text(), options, features)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(try_each(make_parser("indexed", __doc__, PROCESSORS).parse_args(), try_seed))

@@ -5,12 +5,11 @@
 Exits with 1 if any program fails.
 """
 
-import argparse
 import sys
-from collections import Counter
-from pathlib import Path
+from functools import partial
 
 import numpy as np
+from seeds import Trial, make_parser, try_each
 
 import lanewise
 
@@ -60,40 +59,20 @@ def complaint(program, source, expected, fault):
     return str(findings[0]) if findings else ""
 
 
-def parse_arguments():
-    parser = argparse.ArgumentParser(
-        "pipelines", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    add = parser.add_argument
-    add("--seed", type=int, default=1, metavar="N", help="the first seed; 1 by default")
-    add("--count", type=int, default=100, metavar="N", help="how many programs; 100 by default")
-    add("--mcpu", default="gfx942,gfx950,gfx1030,gfx90a,gfx950", metavar="LIST", help="those that take turns")
-    add("--plant", choices=FAULTS, help="\n".join(f"{name}: {effect}" for name, effect in FAULTS.items()))
-    add("--out-dir", type=Path, metavar="DIR", help="saves each failure as SEED.ll")
-    add("--features", action="store_true", help="prints how many programs had each feature")
-    return parser.parse_args()
+def try_seed(seed, processor, fault):
+    program = generate(seed, processor)
+    expected, runs = simulate(program)
+    annotate(program, runs)
+    source = text_of(program, declares_scopes=fault != "declarations")
+    return Trial(complaint(program, source, expected, fault), source, options_for(program), program.features)
 
 
 def main():
-    arguments = parse_arguments()
-    processors, features, failed = arguments.mcpu.split(","), Counter(), 0
-    for seed in range(arguments.seed, arguments.seed + arguments.count):
-        program = generate(seed, processors[seed % len(processors)])
-        expected, runs = simulate(program)
-        annotate(program, runs)
-        source = text_of(program, declares_scopes=arguments.plant != "declarations")
-        features.update(program.features)
-        if said := complaint(program, source, expected, arguments.plant):
-            failed += 1
-            print(f"seed {seed} on {program.processor}: {said}", flush=True)
-            if arguments.out_dir:
-                arguments.out_dir.mkdir(parents=True, exist_ok=True)
-                header = f"; {said}\n; lanewise {seed}.ll {' '.join(options_for(program))}\n"
-                (arguments.out_dir / f"{seed}.ll").write_text(header + source)
-    if arguments.features:
-        print("\n".join(f"{name:24} {features[name]:6}" for name in sorted(features)))
-    print(f"{arguments.count} programs, {failed} failed")
-    return failed != 0
+    parser = make_parser("pipelines", __doc__, "gfx942,gfx950,gfx1030,gfx90a,gfx950")
+    effects = "\n".join(f"{name}: {effect}" for name, effect in FAULTS.items())
+    parser.add_argument("--plant", choices=FAULTS, help=effects)
+    arguments = parser.parse_args()
+    return try_each(arguments, partial(try_seed, fault=arguments.plant))
 
 
 if __name__ == "__main__":
