@@ -174,8 +174,9 @@ void Translator::integer_operator(const llvm::User& source, Op op) {
   const ir::InstFlags flags = integer_flags(source);
   const bool in_pairs = source.getType()->isVectorTy() && out.target().has(Feature::packed_16_bit);
   define_lanes(source, 2, [&](Operands in) {
-    const std::optional<Scalar> shifted = shift_in_16_bits(out, op, in[0], in[1], in_pairs);
-    return shifted ? *shifted : integer_binary(out, op, in[0], in[1], flags);
+    std::optional<Scalar> narrow = shift_in_16_bits(out, op, in[0], in[1], in_pairs);
+    if (!narrow) narrow = min_max_in_16_bits(out, op, in[0], in[1]);
+    return narrow ? *narrow : integer_binary(out, op, in[0], in[1], flags);
   });
 }
 

@@ -15,16 +15,26 @@ bool is_probably_uniform(const Emitter& out, Value value, unsigned& budget) {
                              [&](Value operand) { return is_probably_uniform(out, operand, budget); });
 }
 
+bool are_probably_uniform(const Emitter& out, Scalar a, Scalar b) {
+  unsigned budget = 64;  // Arbitrary: it trades compile time for a better guess.
+  return is_probably_uniform(out, a.value(), budget) && is_probably_uniform(out, b.value(), budget);
+}
+
 }  // namespace
+
+std::optional<Scalar> min_max_in_16_bits(Emitter& out, Op op, Scalar a, Scalar b) {
+  if ((op != Op::smin && op != Op::smax) || a.bits() != 16 || !out.target().has(Feature::arithmetic_16_bit) ||
+      are_probably_uniform(out, a, b))
+    return std::nullopt;
+  const isa::Op form = op == Op::smin ? isa::Op::v_min_i16 : isa::Op::v_max_i16;
+  return out.scalar(out.machine(form, Type::b32, std::array{a.value(), b.value()}), a.element);
+}
 
 std::optional<Scalar> shift_in_16_bits(Emitter& out, Op op, Scalar value, Scalar count, bool in_pairs) {
   if ((op != Op::shl && op != Op::lshr && op != Op::ashr) || (value.bits() != 8 && value.bits() != 16) ||
       !out.target().has(Feature::arithmetic_16_bit) || out.inst(count.value()).op == Op::constant)
     return std::nullopt;
-  unsigned budget = 64;  // Arbitrary: it trades compile time for a better guess.
-  if (!(in_pairs && value.bits() == 16) && is_probably_uniform(out, value.value(), budget) &&
-      is_probably_uniform(out, count.value(), budget))
-    return std::nullopt;
+  if (!(in_pairs && value.bits() == 16) && are_probably_uniform(out, value, count)) return std::nullopt;
   const isa::Op form = op == Op::shl    ? isa::Op::v_lshlrev_b16
                        : op == Op::lshr ? isa::Op::v_lshrrev_b16
                                         : isa::Op::v_ashrrev_i16;

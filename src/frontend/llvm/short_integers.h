@@ -9,6 +9,10 @@
 
 namespace lanewise::frontend {
 
+/// A signed minimum or maximum of shorts, which then need no extension; or none if `op` is neither, or is
+/// probably uniform.
+std::optional<Scalar> min_max_in_16_bits(Emitter& out, Op op, Scalar a, Scalar b);
+
 /// A shift by a variable count, or none if `op` is no such shift. A shift that is probably uniform also gives
 /// none, so that the scalar unit does it in 32 bits, unless `in_pairs` says that two can share one
 /// instruction.

@@ -58,8 +58,13 @@ Value with_demanded_bits(Simplifier& s, Expression e, unsigned operand, uint64_t
   return s.make(e);
 }
 
-bool fits_signed_bits(Simplifier& s, Value value, unsigned bits) {
+/// Looks through up to `depth` choices.
+bool fits_signed_bits(Simplifier& s, Value value, unsigned bits, unsigned depth = 3) {
   const Inst inst = s[value];
+  const auto fits = [&](Value operand) { return fits_signed_bits(s, operand, bits, depth - 1); };
+  if (depth != 0 && (inst.op == Op::smin || inst.op == Op::smax || inst.op == Op::select) &&
+      std::ranges::all_of(inst.operands().last(2), fits))
+    return true;
   switch (inst.op) {
     case Op::constant: return fits_signed(sign_extend(inst.bits(), 32), bits);
     case Op::sext: return bits_of(s.type_of(inst.operand(0))) <= bits;
