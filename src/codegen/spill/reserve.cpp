@@ -150,6 +150,9 @@ void keep_occupancy_around_calls(mir::Function& fn, Bank bank, const mir::Pressu
   unsigned vgprs = needed(Bank::vgpr);
   if (!fn.storage.wave_vgprs.empty())
     vgprs = std::max(vgprs, fn.storage.wave_vgprs.back().code - Reg::kFirstVgpr + 1U);
+  // Where the convention holds, the return address waits in a lane of the first callee-saved VGPR.
+  if (fn.frame.returns && mir::clobbers_of_callees(fn).has(isa::vgpr(model::kFirstSavedVgpr - 1)))
+    vgprs = std::max(vgprs, model::kFirstSavedVgpr + 1);
   const unsigned spare = fn.allocatable.spare_vgprs;
   // A function does not know its kernels' groups, so every wave counts.
   unsigned waves = waves_per_simd(target, vector_file_use(target, vgprs + spare, agprs), fn.lds_bytes,
