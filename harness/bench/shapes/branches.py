@@ -114,6 +114,17 @@ def divergent_switch(size: int) -> Lines:
     return switch(size, "%x")
 
 
+@shape
+def sparse_switch_to_two_targets(size: int) -> Lines:
+    """Each comparison takes the selector as a tuple, and that is live in every other block."""
+    yield from begin()
+    cases = " ".join(f"i64 {3 * i * i}, label %b{i % 2}" for i in range(size // 4))
+    yield f"%w = zext i32 %x to i64\nswitch i64 %w, label %exit [{cases}]"
+    yield from (f"b{i}:\n{keep(i)}\nbr label %exit" for i in range(2))
+    yield "exit:"
+    yield from end("%x")
+
+
 def fall_through(size: int, selector: str, breaks: bool = False) -> Lines:
     count = size // (7 if breaks else 4)
     yield from begin()

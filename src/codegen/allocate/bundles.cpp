@@ -298,7 +298,10 @@ void Bundles::form_tuple(const Operand& use, uint32_t time) {
     Member& member = members_[pieces[i]];
     const Position position = position_of(i);
     LiveRange& range = bundles_[position.bundle].ranges[position.index];
-    if (!member.is_wanted_at_home && !member.destination && intervals_.end(pieces[i]) > time) {
+    // Each such use looks at the whole interval, so one with many holes would take quadratic time.
+    constexpr uint32_t kMostHoles = 64;
+    if (!member.is_wanted_at_home && !member.destination && intervals_.end(pieces[i]) > time &&
+        intervals_.segment_count(pieces[i]) <= kMostHoles) {
       if (LiveRange interval = intervals_.segments(pieces[i]); !overlaps(range, interval)) {
         absorb(range, std::move(interval));
         member.destination = position;

@@ -86,13 +86,13 @@ void LiveIntervals::open(Value value, Segment segment) {
     earlier_.emplace_back(interval.last, interval.earlier);
     interval.earlier = earlier_.size() - 1;
     interval.last.start = segment.start;
+    ++interval.segment_count;
   }
   interval.last.end = segment.end;
 }
 
 std::vector<Segment> LiveIntervals::segments(Value value) const {
-  size_t count = 1;
-  for (uint32_t index = intervals_[value].earlier; index != kNone; index = earlier_[index].second) ++count;
+  size_t count = segment_count(value);
   std::vector<Segment> segments(count, intervals_[value].last);
   for (uint32_t index = intervals_[value].earlier; index != kNone; index = earlier_[index].second)
     segments[--count - 1] = earlier_[index].first;

@@ -25,6 +25,7 @@ class LiveIntervals {
 
   /// In order.
   std::vector<Segment> segments(mir::Value value) const;
+  uint32_t segment_count(mir::Value value) const { return intervals_[value].segment_count; }
   uint32_t end(mir::Value value) const { return intervals_[value].last.end; }
   /// The operand that defines a value.
   const mir::Operand* def(mir::Value value) const { return intervals_[value].def; }
@@ -37,6 +38,7 @@ class LiveIntervals {
     const mir::Operand* def = nullptr;
     Segment last;
     uint32_t earlier = kNone;
+    uint32_t segment_count = 1;
     bool is_read = false;
   };
 
