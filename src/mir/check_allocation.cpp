@@ -43,7 +43,7 @@ std::string describe_whole(uint32_t cell) {
 
 std::string describe(Cell cell) {
   const unsigned mask = cell.mask;
-  const std::string whole = describe_whole(cell.number);
+  std::string whole = describe_whole(cell.number);
   if (mask == Part().mask()) return whole;
   if (std::has_single_bit(mask)) return format_text("byte {} of {}", std::countr_zero(mask), whole);
   return format_text("the {} half of {}", (mask & 1) != 0 ? "low" : "high", whole);
