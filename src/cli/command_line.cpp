@@ -112,7 +112,7 @@ void add_input_options(Parser& parser, Input& input) {
   };
   parser.add("-D", "NAME[=VALUE]", "Define a macro in .cl or .hip source", passing("-D"));
   parser.add("-I", "DIR", "Look for its headers here too", passing("-I"));
-  parser.add_flag("-g", input.line_tables, "Give its code a line table");
+  parser.add_flag("-g", input.debug_information, "Give its code debug information; at -O0, of variables too");
   parser.add("--clang-option", "WORD", "Pass this on, as in --clang-option=-cl-std=CL2.0", passing(""));
   parser.add("--clang", "PROGRAM", "The clang to run (default clang-22)", input.clang,
              {.environment = "LANEWISE_CLANG"});

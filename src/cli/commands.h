@@ -62,7 +62,7 @@ struct CheckCommand {
 };
 
 struct ExplainCommand {
-  Input input{.line_tables = true};
+  Input input{.debug_information = true};
   explain::Options options{.reads_sources = true};
   std::string beside;
   std::string html;

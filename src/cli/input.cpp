@@ -134,7 +134,8 @@ class Clang {
     words.insert(words.end(), {"-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file", "-Xclang",
                                headers_.path()});
     words.push_back(format_text("-mcode-object-version={}", options.code_object_version));
-    if (input_.line_tables) words.emplace_back("-gline-tables-only");
+    if (input_.debug_information)
+      words.emplace_back(options.optimization_level == 0 ? "-g" : "-gline-tables-only");
     words.insert(words.end(), input_.clang_options.begin(), input_.clang_options.end());
     const bool looks_like_option = input_.path.starts_with('-') || input_.path.starts_with('@');
     words.push_back((looks_like_option ? "./" : "") + input_.path);

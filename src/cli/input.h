@@ -16,7 +16,7 @@ struct Input {
   std::string clang = "clang-22";
   std::string rocm_path;
   std::vector<std::string> clang_options;
-  bool line_tables = false;
+  bool debug_information = false;
   /// If not empty, the options with which ld.lld makes the IR.
   std::vector<std::string> linker_words;
   Paths other_files;  ///< All that the linker's command line makes it read.

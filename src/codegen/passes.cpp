@@ -114,6 +114,20 @@ bool has_lds_to_itself(const ir::Kernel& kernel) {
          !gets_lds_at_launch(kernel);
 }
 
+/// A variable whose slot is gone has no place.
+void describe_frame(const ir::Function& source, const mir::Frame& frame, object::FunctionDebug& debug) {
+  debug.opening = source.debug.opening;
+  debug.frame_align = frame.align;
+  for (const auto& [slot, variable] : source.debug.variables) {
+    if (!slot) {
+      debug.arguments.push_back(variable);
+    } else if (const uint32_t start = frame.slot_offsets[slot.index];
+               start != mir::Frame::kNoOffset && source.slots[slot].bytes != 0) {
+      debug.variables.emplace_back(variable).offset += start;
+    }
+  }
+}
+
 }  // namespace
 
 void make_safe(mir::Function& fn) {
@@ -125,6 +139,7 @@ void make_safe(mir::Function& fn) {
 mir::Function select(const ir::Module& module, const ir::Function& kernel, ir::Analyses& analyses,
                      const Limits& limits, const mir::CallContext& context) {
   mir::Function fn = select_instructions(module, kernel, analyses, {limits.sgprs, limits.vgprs}, context);
+  fn.frame.is_described = !module.sources.empty();
   if (kernel.kernel && limits.dynamic_lds_bytes != 0) {
     const uint32_t added = std::min(limits.dynamic_lds_bytes, fn.target.processor->max_group_lds_bytes);
     fn.most_waves = waves_per_simd(fn.target, 0, fn.lds_bytes + added, fn.max_group_size);
@@ -154,6 +169,7 @@ std::span<const Pass> passes() { return kPasses; }
 object::Symbol emit(const ir::Function& source, const mir::Function& fn) {
   object::Symbol symbol = encode_function(fn, make_safe);
   symbol.linkage = source.linkage;
+  describe_frame(source, fn.frame, symbol.debug);
   if (symbol.kernel && source.kernel) symbol.kernel->signature = source.kernel->signature;
   return symbol;
 }

@@ -50,6 +50,41 @@ void report_banned_calls(ir::Module& module, const ir::Function& caller, const o
   }
 }
 
+using SymbolNumbers = IdVector<object::SymbolId, object::SymbolId>;
+
+/// An LDS variable has one address if all kernels agree on it, and else one in each function that knows it.
+std::vector<object::StaticPlace> place_statics(const ir::Module& module,
+                                               std::span<const StaticVariable> statics,
+                                               const SymbolNumbers& symbol_of) {
+  using Address = object::StaticPlace::Address;
+  if (statics.empty()) return {};
+  IdVector<ir::GlobalId, std::vector<Address>> in_lds(module.globals.size());
+  for (const ir::FunctionId id : module.functions.ids()) {
+    const object::SymbolId function = symbol_of[object::SymbolId(module.globals.size() + id.index)];
+    for (const auto& [global, address] : module.functions[id].debug.lds_addresses) {
+      if (function) in_lds[global].push_back({function, address});
+    }
+  }
+  std::vector<object::StaticPlace> places;
+  for (const StaticVariable& variable : statics) {
+    const ir::Global& global = module.globals[ir::GlobalId(variable.global)];
+    object::StaticPlace place{variable.entry, global.space == AddressSpace::local,
+                              in_lds[ir::GlobalId(variable.global)]};
+    std::vector<Address>& addresses = place.addresses;
+    if (!place.is_in_lds && !global.is_external) {
+      addresses = {{symbol_of[object::SymbolId(variable.global)]}};
+    } else if (global.lds_address) {
+      addresses = {{.offset = *global.lds_address}};
+    } else if (!addresses.empty() && std::ranges::adjacent_find(addresses, std::not_equal_to(),
+                                                                &Address::offset) == addresses.end()) {
+      addresses = {{.offset = addresses[0].offset}};
+    }
+    for (Address& address : addresses) address.offset += variable.offset;
+    if (!addresses.empty()) places.push_back(std::move(place));
+  }
+  return places;
+}
+
 }  // namespace
 
 object::Image build_image(ir::Module& module, IdVector<ir::FunctionId, object::Symbol> functions) {
@@ -57,7 +92,7 @@ object::Image build_image(ir::Module& module, IdVector<ir::FunctionId, object::S
                       .code_object_version = module.code_object_version,
                       .printf_formats = module.printf_formats,
                       .sources = std::move(module.sources)};
-  IdVector<object::SymbolId, object::SymbolId> symbol_of;
+  SymbolNumbers symbol_of;
   for (ir::Global& global : module.globals)
     symbol_of.add(global.space == AddressSpace::local ? object::SymbolId()
                                                       : image.symbols.add(variable_symbol(module, global)));
@@ -78,6 +113,7 @@ object::Image build_image(ir::Module& module, IdVector<ir::FunctionId, object::S
       LW_ASSERT(relocation.symbol);
     }
   }
+  image.statics = place_statics(module, image.sources.statics, symbol_of);
   return image;
 }
 

@@ -19,7 +19,8 @@ std::vector<SourceLine> own_places(const SourceMap& sources) {
   std::vector<SourceLine> places;
   places.reserve(sources.places.size());
   for (const SourcePlace& place : sources.places) {
-    const bool is_foreign = place.inlined_at && places[place.inlined_at.index].file != place.file;
+    const bool is_foreign =
+        place.inlined_at && (place.line == 0 || places[place.inlined_at.index].file != place.file);
     places.push_back(is_foreign ? places[place.inlined_at.index] : SourceLine{place.file, place.line});
   }
   return places;

@@ -60,6 +60,7 @@ std::optional<Image> with_preload_prologues(const Image& image) {
     symbol.size += kPreloadPrologueBytes;
     for (Relocation& relocation : symbol.relocations) relocation.offset += kPreloadPrologueBytes;
     for (LineRow& row : symbol.lines) row.offset += row.offset == 0 ? 0 : kPreloadPrologueBytes;
+    symbol.debug.prologue_end += kPreloadPrologueBytes;
   }
   return completed;
 }

@@ -6,6 +6,7 @@
 
 #include "isa/codec.h"
 #include "isa/halves.h"
+#include "object/debug/sections.h"
 #include "object/describe.h"
 #include "object/write.h"
 #include "support/bits.h"
@@ -21,6 +22,9 @@ namespace {
 
 constexpr std::array<std::string_view, 5> kSectionNames{".text", ".rodata", ".data", ".bss",
                                                         kEnqueueHandleSection};
+
+constexpr std::array<std::string_view, static_cast<size_t>(DebugSection::count)> kDebugSectionNames{
+    "debug_abbrev", "debug_info", "debug_line", "debug_rnglists", "debug_loclists", "debug_frame"};
 
 /// The assembler keeps names that start so out of the symbol table.
 constexpr std::string_view kLabelPrefix = ".L";
@@ -41,9 +45,14 @@ std::string quoted(std::string_view name) {
 /// For a directive that takes a string, and so undoes every escape.
 std::string string_literal(std::string_view bytes) {
   std::string text = "\"";
-  for (const unsigned char c : bytes)
-    text += std::iscntrl(c) || needs_escape(static_cast<char>(c)) ? format_text("\\{:03o}", c)
-                                                                  : std::string(1, static_cast<char>(c));
+  for (const unsigned char c : bytes) {
+    if (c >= ' ' && c <= '~' && !needs_escape(static_cast<char>(c))) {
+      text += static_cast<char>(c);
+      continue;
+    }
+    text += '\\';
+    for (const unsigned shift : {6, 3, 0}) text += static_cast<char>('0' + (c >> shift & 7));
+  }
   return text + '"';
 }
 
@@ -155,6 +164,7 @@ class Printer {
     }
     for (const Section section : {Section::rodata, Section::enqueue_handles, Section::data, Section::bss})
       print_section(section);
+    if (!image_.sources.empty()) print_debug_sections();
     out_ += "\n\t.amdgpu_metadata\n" + metadata_yaml(metadata) + "\t.end_amdgpu_metadata\n";
     return std::move(out_);
   }
@@ -169,6 +179,46 @@ class Printer {
     for (const SourceFileId id : image_.sources.files.ids()) {
       const SourceFile& file = image_.sources.files[id];
       directive(".file {} {} {}", id.index + 1, string_literal(file.directory), string_literal(file.name));
+    }
+  }
+
+  static std::string start_label(SymbolId function) {
+    return format_text("{}func_begin{}", kLabelPrefix, function.index);
+  }
+
+  void print_string(std::string_view bytes) {
+    constexpr size_t kBytesPerLine = 48;
+    for (size_t done = 0; done < bytes.size(); done += kBytesPerLine)
+      directive(".ascii {}", string_literal(bytes.substr(done, kBytesPerLine)));
+  }
+
+  void print_fixup(const DebugBytes::Fixup& fixup) {
+    if (!fixup.symbol)
+      return directive(".long {}{}+{}", kLabelPrefix, kDebugSectionNames[static_cast<size_t>(fixup.section)],
+                       fixup.addend);
+    const bool is_code = image_.symbols[fixup.symbol].section == Section::text;
+    directive(".quad {}+{}", is_code ? start_label(fixup.symbol) : quoted(names_[fixup.symbol]),
+              fixup.addend);
+  }
+
+  /// The assembler puts the line table after its label.
+  void print_debug_sections() {
+    for (uint8_t index = 0; const DebugBytes& bytes : make_debug_sections(image_)) {
+      const std::string_view name = kDebugSectionNames[index];
+      const DebugSection section{index++};
+      if (bytes.size() == 0 && section != DebugSection::line) continue;
+      out_ += '\n';
+      directive(".section .{},\"\",@progbits", name);
+      if (section == DebugSection::frame) directive(".p2align {}", std::countr_zero(kDebugFrameAlign));
+      out_ += format_text("{}{}:\n", kLabelPrefix, name);
+      const std::string_view text = bytes.text;
+      size_t done = 0;
+      for (const DebugBytes::Fixup& fixup : bytes.fixups) {
+        print_string(text.substr(done, fixup.offset - done));
+        print_fixup(fixup);
+        done = fixup.offset + fixup.bytes();
+      }
+      print_string(text.substr(done));
     }
   }
 
@@ -231,10 +281,11 @@ class Printer {
   }
 
   /// Prints and drops the rows that start by `offset`.
-  void print_locations(std::span<const LineRow>& rows, uint32_t offset) {
+  void print_locations(const Symbol& function, std::span<const LineRow>& rows, uint32_t offset) {
     for (; !rows.empty() && rows[0].offset <= offset; rows = rows.subspan(1)) {
       const SourcePlace& place = image_.sources.places[rows[0].location];
-      directive(".loc {} {} {}", place.file.index + 1, place.line, place.column);
+      directive(".loc {} {} {}{}", place.file.index + 1, place.line, place.column,
+                ends_prologue(function, rows[0]) ? " prologue_end" : "");
     }
   }
 
@@ -247,10 +298,12 @@ class Printer {
     };
     const std::vector<Relocation> relocations = sorted_relocations(function);
     auto relocation = relocations.begin();
-    std::span<const LineRow> rows = function.lines;
+    const std::vector<LineRow> all_rows = line_rows(image_.sources, function);
+    std::span<const LineRow> rows = all_rows;
+    if (!image_.sources.empty()) out_ += start_label(id) + ":\n";
     for (const Line& line : lines) {
       if (line.label) out_ += label(line) + ":\n";
-      print_locations(rows, 4 * line.dword);
+      print_locations(function, rows, 4 * line.dword);
       const uint64_t last_dword = line.dword + line.issue.dwords - 1;
       const bool relocated = relocation != relocations.end() && relocation->offset == 4 * last_dword;
       std::string text = relocated ? with_relocated_literal(line.issue, *relocation++)

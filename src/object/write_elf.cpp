@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "object/debug/sections.h"
 #include "object/describe.h"
 #include "object/elf_layout.h"
-#include "object/line_table.h"
 #include "object/symbol_hash.h"
 #include "object/write.h"
 #include "support/bits.h"
@@ -48,6 +48,10 @@ ElfSection elf_section(Section section) {
   return kSections[static_cast<size_t>(section)];
 }
 
+ElfSection elf_section(DebugSection section) {
+  return static_cast<ElfSection>(static_cast<unsigned>(debug_abbrev) + static_cast<unsigned>(section));
+}
+
 std::string metadata_note(const Image& image) {
   const std::string body = pack_metadata(describe_image(image));
   const Elf64_Nhdr header{elf::kNoteOwner.size(), static_cast<uint32_t>(body.size()), elf::kMetadataNote};
@@ -70,7 +74,7 @@ class Writer {
 
   std::string write() {
     reserve_symbols();
-    if (has_lines(image_)) reserve_line_table();
+    if (!image_.sources.empty()) reserve_debug_sections();
     reserve_symbol_tables();
     reserve_bytes(note, metadata_note(image_), 4);
     // As an assembler lays out .ident: an empty string comes first.
@@ -172,24 +176,33 @@ class Writer {
     }
   }
 
-  void reserve_line_table() {
-    IdVector<SymbolId, uint64_t> offsets;
-    for (const SymbolId id : image_.symbols.ids()) offsets.add(start_of_symbol(id).offset);
-    const LineTable table = make_line_table(image_, offsets, code_bytes_);
-    reserve_bytes(debug_abbrev, table.abbreviations, 1);
-    reserve_bytes(debug_info, table.info, 1);
-    reserve_bytes(debug_line, table.lines, 1);
+  void reserve_debug_sections() {
+    DebugSections sections = make_debug_sections(image_);
+    sections[DebugSection::line] = make_line_table(image_);
+    std::array<EntryId, static_cast<size_t>(count)> starts;
     const auto start_of = [&](ElfSection section) {
-      return add_entry({.place = {section}, .is_section = true});
+      EntryId& start = starts[static_cast<size_t>(section)];
+      return start ? start : start = add_entry({.place = {section}, .is_section = true});
     };
-    const EntryId code = start_of(text);
-    fixups_.push_back(
-        {{debug_info, LineTable::kAbbreviationsField}, elf::kRelocationAbs32, start_of(debug_abbrev)});
-    fixups_.push_back({{debug_info, LineTable::kLinesField}, elf::kRelocationAbs32, start_of(debug_line)});
-    fixups_.push_back({{debug_info, LineTable::kCodeStartField}, elf::kRelocationAbs64, code});
-    for (const LineTable::Address& field : table.line_addresses)
-      fixups_.push_back(
-          {{debug_line, field.offset}, elf::kRelocationAbs64, code, static_cast<int64_t>(field.code_offset)});
+    for (uint8_t index = 0; const DebugBytes& bytes : sections) {
+      const ElfSection section = elf_section(DebugSection{index++});
+      if (bytes.size() != 0)
+        reserve_bytes(section, bytes.text, section == debug_frame ? kDebugFrameAlign : 1);
+      for (const DebugBytes::Fixup& field : bytes.fixups) {
+        Fixup& fixup = fixups_.emplace_back(SectionOffset{section, field.offset},
+                                            field.symbol ? elf::kRelocationAbs64 : elf::kRelocationAbs32);
+        fixup.addend = field.addend;
+        if (!field.symbol) {
+          fixup.target = start_of(elf_section(field.section));
+        } else if (image_.symbols[field.symbol].section != Section::text) {
+          fixup.target = entry_of_[field.symbol];
+        } else {
+          // Not by its symbol, which the linker may bind to another object's copy of a weak function.
+          fixup.target = start_of(text);
+          fixup.addend += static_cast<int64_t>(start_of_symbol(field.symbol).offset);
+        }
+      }
+    }
   }
 
   void reserve_hash_tables() {

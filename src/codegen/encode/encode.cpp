@@ -7,6 +7,7 @@
 
 #include "codegen/encode/long_jump.h"
 #include "codegen/encode/resources.h"
+#include "codegen/encode/unwinding.h"
 #include "isa/codec.h"
 #include "mir/analysis/destinations.h"
 #include "mir/analysis/forward_flow.h"
@@ -70,6 +71,7 @@ class Encoder {
   Encoder(const mir::Function& fn, MakeSafe make_safe)
       : fn_(fn),
         make_safe_(make_safe),
+        unwinds_(fn.frame.is_described && fn.frame.returns),
         destinations_(find_destinations(fn)),
         addresses_(fn.blocks.size()),
         resources_(count_resources(fn)) {}
@@ -81,6 +83,7 @@ class Encoder {
     }
     for (size_t index = 0; index < extents_.size(); ++index) {
       BlockExtent& extent = extents_[index];
+      if (unwinds_) placed_.push_back({extent.block});
       encode_body(fn_[extent.block]);
       plan_branches(fn_[extent.block], index + 1 < extents_.size() ? extents_[index + 1].block : BlockId());
       extent.body_end = bodies_.size();
@@ -98,6 +101,9 @@ class Encoder {
     std::memcpy(symbol.bytes.data(), code_.data(), symbol.size);
     symbol.relocations = std::move(relocations_);
     symbol.lines = std::move(lines_);
+    symbol.debug.prologue_end = prologue_end_;
+    for (PlacedBlock& placed : placed_) placed.start = addresses_[placed.block] * kDwordBytes;
+    if (unwinds_) symbol.debug.unwinding = find_unwinding(fn_, placed_);
     symbol.kernel = object::Kernel{.inputs = fn_.inputs,
                                    .user_sgprs = fn_.user_sgprs,
                                    .preloaded_dwords = fn_.preloaded_dwords,
@@ -109,16 +115,21 @@ class Encoder {
  private:
   void encode_body(const mir::Block& block) {
     size_t after_getpc = 0;
-    size_t unlocated = bodies_.size();
+    const size_t start = bodies_.size();
+    size_t unlocated = start;
     mir::for_each_issue(fn_, block, [&](mir::Issue issue) {
       const mir::Inst& inst = *issue[0];
       if (inst.is_branch()) return;
+      if (body_lines_.empty()) unlocated = bodies_.size();  // So far it is all prologue.
       if (issue.size() == 1) {
         isa::encode(mir::to_machine(inst, fn_.target), fn_.target, bodies_);
       } else {
         const isa::Issue pair{mir::to_machine(inst, fn_.target), mir::to_machine(*issue[1], fn_.target)};
         isa::encode(pair, fn_.target, bodies_);
       }
+      if (unwinds_)
+        placed_.back().ends.insert(placed_.back().ends.end(), issue.size(),
+                                   (bodies_.size() - start) * kDwordBytes);
       if (inst.location) {
         // Waits, reloads and copies have no location, and count with the instruction that they prepare.
         body_lines_.push_back({static_cast<uint32_t>(unlocated), inst.location});
@@ -233,6 +244,7 @@ class Encoder {
 
   void add_line(size_t address, Location location) {
     if (!location || (!lines_.empty() && lines_.back().location == location)) return;
+    if (lines_.empty()) prologue_end_ = address * kDwordBytes;
     lines_.push_back({static_cast<uint32_t>(lines_.empty() ? 0 : address * kDwordBytes), location});
   }
 
@@ -250,6 +262,7 @@ class Encoder {
 
   const mir::Function& fn_;
   MakeSafe make_safe_;
+  bool unwinds_;
   IdVector<BlockId, BlockId> destinations_;
   IdVector<BlockId, uint32_t> addresses_;
   object::Resources resources_;
@@ -259,6 +272,8 @@ class Encoder {
   std::vector<object::Relocation> relocations_;
   std::vector<object::LineRow> body_lines_;  ///< With offsets into `bodies_`.
   std::vector<object::LineRow> lines_;
+  uint32_t prologue_end_ = 0;
+  std::vector<PlacedBlock> placed_;  ///< Only if `unwinds_`.
   std::vector<uint32_t> code_;
   LongJump long_jump_;
 };

@@ -44,6 +44,13 @@ void lower_symbol_address(mir::Function& fn, const Inst& address, std::vector<In
   out.push_back(fn.create(Op::s_addc_u32, {high}, {high, symbol_high}));
 }
 
+Inst* lower_call(mir::Function& fn, const Inst& call) {
+  Inst* jump = fn.create(Op::s_swappc_b64, {Operand::physical(mir::kReturnAddress, 2)}, {call.use(0)});
+  jump->location = call.location;
+  if (fn.frame.is_described) fn.frame.call_sites.push_back({jump, mir::clobbers_of(fn, call)});
+  return jump;
+}
+
 /// An instruction that reads M0 has the value for it as its last use.
 void set_m0(mir::Function& fn, const Inst& reader, std::vector<Inst*>& out) {
   if (!mir::reads_m0(reader) || reader.use_count == reader.info().use_count) return;
@@ -88,10 +95,7 @@ void lower(mir::Function& fn) {
         case mir::Pseudo::parallel_copy: lower_parallel_copy(fn, inst->defs(), inst->uses(), out); break;
         case mir::Pseudo::lane_edge: lower_lane_edge(fn, *inst, out); break;
         case mir::Pseudo::symbol_address: lower_symbol_address(fn, *inst, out); break;
-        case mir::Pseudo::call:
-          out.push_back(
-              fn.create(Op::s_swappc_b64, {Operand::physical(mir::kReturnAddress, 2)}, {inst->use(0)}));
-          break;
+        case mir::Pseudo::call: out.push_back(lower_call(fn, *inst)); break;
         case mir::Pseudo::spill:
         case mir::Pseudo::reload: slots.lower(*inst, out); break;
         case mir::Pseudo::table_value:

@@ -95,6 +95,7 @@ Summary Translator::run(size_t size) {
     if (code < isa::kVcc.code) summary.needs.set(Need::named_sgprs);
     if (code >= isa::Reg::kFirstVgpr) summary.needs.set(Need::named_vgprs);
   }
+  describe_function();
   return std::move(summary);
 }
 

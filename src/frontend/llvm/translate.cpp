@@ -6,6 +6,7 @@
 #include "frontend/llvm/reader.h"
 #include "frontend/llvm/translate_kernels.h"
 #include "frontend/llvm/translator.h"
+#include "frontend/llvm/variables.h"
 #include "support/error.h"
 
 namespace lanewise::frontend {
@@ -137,6 +138,7 @@ ir::Module translate_llvm(const std::string& input, const LlvmOptions& options) 
   llvm::Module& source = reader.module();
   check_module_settings(source, options.relocatable);
   Symbols symbols(options.relocatable);
+  symbols.locations.is_full = has_full_debug_information(source);
   std::vector<llvm::Function*> roots;
   for (llvm::Function& function : source) {
     if (!is_root(function, options)) continue;
@@ -193,6 +195,7 @@ ir::Module translate_llvm(const std::string& input, const LlvmOptions& options) 
         .push_back(alias);
   }
   module.assemblies = std::move(symbols.assemblies);
+  describe_units(source, symbols);
   module.sources = std::move(symbols.locations.map);
   propagate_needs(summaries, symbols.escaping, options.relocatable);
   for (const ir::FunctionId id : module.functions.ids()) lift_caps(summaries[id], module.functions[id].caps);

@@ -73,7 +73,9 @@ void renumber(ir::Function& fn, Summary& summary, References references, const S
   }
   const size_t first_assembly = symbols.assemblies.size();
   std::ranges::move(references.assemblies, std::back_inserter(symbols.assemblies));
-  const uint32_t first_location = symbols.locations.append(references.sources);
+  const uint32_t first_location =
+      symbols.locations.is_full ? 0 : symbols.locations.append(references.sources);
+  if (fn.debug.opening) fn.debug.opening.index += first_location;
 
   for (ir::Inst& inst : fn.insts) {
     if (inst.location) inst.location.index += first_location;
@@ -95,6 +97,8 @@ IdVector<ir::FunctionId, Summary> translate_kernels(const std::string& input, Re
   IdVector<ir::FunctionId, References> references(count);
   module.functions.resize(count);
 
+  // Kernels have their types in common, so with those they take turns with the module's own locations.
+  const bool shares_locations = symbols.locations.is_full;
   const auto translate = [&](const SymbolTable& table, size_t index) {
     const ir::FunctionId id(index);
     llvm::Function& source = table.function(first.index_of(symbols.functions[id]));
@@ -103,12 +107,15 @@ IdVector<ir::FunctionId, Summary> translate_kernels(const std::string& input, Re
     naming_errors(fn.name, [&] {
       const size_t size = table.reader.load(source);
       Symbols own(options.relocatable);
+      if (shares_locations) std::swap(own.locations, symbols.locations);
       summaries[id] = Translator(source, fn, own, module.target, options).run(size);
+      if (shares_locations) std::swap(own.locations, symbols.locations);
       references[id] = references_in(std::move(own), table);
     });
   };
   // Text is parsed whole, so a second reader would gain nothing.
-  const unsigned threads = reader.module().getMaterializer() != nullptr ? options.threads : 1;
+  const unsigned threads =
+      reader.module().getMaterializer() != nullptr && !shares_locations ? options.threads : 1;
   for_each_in_parallel(
       count, threads, [&](size_t index) { translate(first, index); },
       [&]() -> Work {

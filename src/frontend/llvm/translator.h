@@ -121,6 +121,9 @@ class Translator {
   /// Where a vector register that assembly names keeps its value from one block of assembly to the next.
   Value named_register(unsigned code);
 
+  // variables.cpp. For the debugger: the function's subprogram, and where its variables lie.
+  void describe_function();
+
   // operators.cpp.
   void translate_cast(const llvm::Operator& source);
   void translate_bit_cast(const llvm::Operator& source);

@@ -1,6 +1,7 @@
 #include "legalize/abi/inline_calls.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 
@@ -77,7 +78,7 @@ struct InlineFrame {
   bool active = false;
   bool is_repeated = false;  // It, or what it is copied into, is one of several copies.
   InstFlags kept_flags;      // Of the calls in it that stay.
-  Location call_site;        // Stands in where the source, like a library's function, has no locations.
+  Location call_site;
   uint32_t first_slot = 0;
   IdVector<Value, Value> values;
   IdVector<BlockId, BlockId> first;  // Calls split a block, so its copy begins and ends in different ones.
@@ -90,9 +91,42 @@ struct InlineFrame {
   std::vector<BlockId> returns;
 };
 
+/// The locations of inlined code: those of the callee, with the call after their own chain of calls.
+class InlinedLocations {
+ public:
+  explicit InlinedLocations(SourceMap& sources) : places_(sources.places) {}
+
+  /// The call stands in where the callee, like a library's function, has no location.
+  Location at(Location location, Location call) {
+    if (!location || !call) return location ? location : call;
+    const auto key_of = [&](Location own) { return uint64_t{own.index} << 32 | call.index; };
+    Location outer = call;
+    for (; location; location = places_[location].inlined_at) {
+      if (const auto known = copies_.find(key_of(location)); known != copies_.end()) {
+        outer = known->second;
+        break;
+      }
+      chain_.push_back(location);
+    }
+    for (const Location own : chain_ | std::views::reverse) {
+      SourcePlace place = places_[own];
+      place.inlined_at = outer;
+      outer = copies_[key_of(own)] = places_.add(place);
+    }
+    chain_.clear();
+    return outer;
+  }
+
+ private:
+  IdVector<Location, SourcePlace>& places_;
+  std::unordered_map<uint64_t, Location> copies_;
+  std::vector<Location> chain_;
+};
+
 class Inliner {
  public:
-  Inliner(const Module& module, const Policy& policy) : module_(module), policy_(policy), builder_(out_) {}
+  Inliner(Module& module, const Policy& policy)
+      : module_(module), policy_(policy), locations_(module.sources), builder_(out_) {}
 
   /// Replaces the body of `fn`, which is the module's function `id`.
   void run(FunctionId id, Function& fn) {
@@ -109,6 +143,7 @@ class Inliner {
     }
     fn.modes |= out_.modes;
     fn.is_unoptimized |= out_.is_unoptimized;
+    fn.debug.variables = std::move(out_.debug.variables);
     fn.take_body(std::move(out_));
   }
 
@@ -150,7 +185,7 @@ class Inliner {
     if (copy.position == 0) builder_.move_to(copy.first[copy.block]);
     const Value value = (*copy.source)[copy.block].insts[copy.position++];
     const Inst& inst = (*copy.source)[value];
-    out_.location = inst.location ? inst.location : copy.call_site;
+    out_.location = locations_.at(inst.location, copy.call_site);
     operands_.clear();
     if (inst.op != Op::phi && inst.op != Op::call_result) {
       for (const Value operand : inst.operands()) operands_.push_back(mapped(copy, operand));
@@ -217,9 +252,25 @@ class Inliner {
         out_.set_operands(copy.values[phi], operands_);
       }
     }
+    copy_variables(copy);
     copy.active = false;
     stack_.pop_back();
     if (!stack_.empty()) join_returns(copy, stack_.back()->results);
+  }
+
+  /// An inlined function finds its arguments in memory in the slot that its caller has put them in.
+  void copy_variables(const InlineFrame& copy) {
+    for (auto [slot, variable] : copy.source->debug.variables) {
+      if (slot) {
+        slot.index += copy.first_slot;
+      } else if (stack_.size() > 1) {
+        const Inst& arguments = out_[copy.arguments.back()];
+        if (arguments.op != Op::slot_address) continue;
+        slot = arguments.slot();
+      }
+      variable.inlined_at = locations_.at(variable.inlined_at, copy.call_site);
+      out_.debug.variables.push_back({slot, variable});
+    }
   }
 
   /// Leaves the builder where the caller goes on.
@@ -245,6 +296,7 @@ class Inliner {
 
   const Module& module_;
   const Policy& policy_;
+  InlinedLocations locations_;
   Function out_;
   Builder builder_;
   std::unordered_map<uint32_t, InlineFrame> copies_;  // By function.

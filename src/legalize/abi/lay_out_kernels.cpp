@@ -203,6 +203,11 @@ class Layout {
     for (const FunctionId id : used_.ids()) {
       Function& fn = module_.functions[id];
       if (fn.kernel || (used_[id].empty() && !uses_launch_values_[id])) continue;
+      for (const GlobalId variable : used_[id]) {
+        const auto& shared = callee_variables_[variable];
+        if (!shared.varies && !shared.addresses.empty())
+          note_address(fn, variable, shared.addresses[0].second);
+      }
       Rewriter rewriter(fn);
       rewriter.run([&](Value value) {
         if (fn[value].op == Op::static_lds_bytes)
@@ -265,9 +270,15 @@ class Layout {
     return std::move(common->decisive);
   }
 
+  void note_address(Function& fn, GlobalId variable, uint32_t address) const {
+    if (!module_.sources.statics.empty()) fn.debug.lds_addresses.emplace_back(variable, address);
+  }
+
   void lay_out_kernel(FunctionId id, Kernel& kernel) {
     Function& fn = module_.functions[id];
-    naming_errors(fn.name, [&] { lay_out_lds(module_, kernel, with_own(id, reached_), offsets_); });
+    const LdsVariables variables = with_own(id, reached_);
+    naming_errors(fn.name, [&] { lay_out_lds(module_, kernel, variables, offsets_); });
+    for (const GlobalId variable : variables) note_address(fn, variable, offsets_[variable]);
     keep_lds_users_whole(kernel);
     const uint32_t number = kernel.id.value_or(id.index);
     for (const GlobalId variable : reached_[id]) callee_variables_[variable].add(number, offsets_[variable]);

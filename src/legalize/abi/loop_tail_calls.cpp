@@ -217,6 +217,9 @@ class LoopBuilder {
     const uint32_t first_slot = out_.slots.size();
     const uint32_t first_block = out_.blocks.size();
     out_.slots.insert(out_.slots.end(), source.slots.begin(), source.slots.end());
+    for (const auto& [slot, variable] : source.debug.variables) {
+      if (slot) out_.debug.variables.push_back({StackSlotId(first_slot + slot.index), variable});
+    }
     IdVector<Value, Value> values(source.insts.size());
     for (const Value value : source.insts.ids()) values[value] = replacement_for(source, source[value]);
 
@@ -310,6 +313,7 @@ class LoopBuilder {
 
   static void call_loop(Function& fn, uint32_t number, FunctionId loop, Convention convention) {
     fn.take_body(Function());
+    fn.debug.variables.clear();
     fn.has_dynamic_stack = false;
     Builder build(fn, fn.blocks.add({}));
     std::vector<Value> operands{build.emit(Op::function_address, Type::b64, {}, loop), build.b32(number)};

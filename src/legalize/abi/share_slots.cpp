@@ -108,6 +108,11 @@ class StackColoring {
   void rewrite(StackSlot whole) {
     const StackSlotId shared = fn_.slots.add(whole);
     for (const StackSlotId slot : members_) fn_.slots[slot].bytes = 0;
+    for (auto& [slot, variable] : fn_.debug.variables) {
+      if (!slot || bits_[slot] == 0) continue;
+      variable.offset += offsets_[std::countr_zero(bits_[slot])];
+      slot = shared;
+    }
     Rewriter rewriter(fn_);
     Builder& build = rewriter.builder();
     rewriter.run([&](Value value) {
