@@ -226,7 +226,11 @@ unsigned parse_parts(Immediate kind, std::span<const Part> parts, Scanner& scann
   unsigned value = kind == Immediate::delay ? 0 : mask_of(parts);
   unsigned named = 0;
   do {
-    const auto part = std::ranges::find(parts, scanner.peek_word(), &Part::name);
+    constexpr std::string_view kSaturating = "_sat";
+    std::string_view name = scanner.peek_word();
+    const bool saturates = kind == Immediate::counters && name.ends_with(kSaturating);
+    if (saturates) name.remove_suffix(kSaturating.size());
+    const auto part = std::ranges::find(parts, name, &Part::name);
     if (part == parts.end()) scanner.expected(format_text("a field such as {}", parts.front().name));
     // A counter may be named twice, and then the later count stands. Other fields may not.
     if ((named & part->mask) != 0 && kind != Immediate::counters)
@@ -234,8 +238,9 @@ unsigned parse_parts(Immediate kind, std::span<const Part> parts, Scanner& scann
     named |= part->mask;
     scanner.word();
     scanner.expect("(");
-    const unsigned field =
-        part->value_names.empty() ? scanner.integer(0, part->largest()) : scanner.one_of(part->value_names);
+    const unsigned field = saturates ? std::min<uint64_t>(scanner.integer(), part->largest())
+                           : part->value_names.empty() ? scanner.integer(0, part->largest())
+                                                       : scanner.one_of(part->value_names);
     scanner.expect(")");
     value = (value & ~part->mask) | part->placed(field);
   } while (has_another_part(kind, scanner));
@@ -272,7 +277,28 @@ std::string print_hardware_register(unsigned value, Target target) {
                                    : format_text("hwreg({}, {}, {})", reg, first, count);
 }
 
+/// Reads `{id: 1, offset: 2, size: 3}` after its brace. Only the id must be there.
+unsigned parse_hardware_register_fields(Scanner& scanner) {
+  std::optional<unsigned> reg;
+  unsigned first = 0;
+  unsigned count = 32;
+  do {
+    if (scanner.accept("id:")) {
+      reg = scanner.integer(0, model::kHwRegIdMask);
+    } else if (scanner.accept("offset:")) {
+      first = scanner.integer(0, 31);
+    } else {
+      scanner.expect("size:");
+      count = scanner.integer(1, 32);
+    }
+  } while (scanner.accept(","));
+  if (!reg) scanner.expected("an id");
+  scanner.expect("}");
+  return model::hardware_register_field(*reg, first, count);
+}
+
 unsigned parse_hardware_register(Scanner& scanner, Target target) {
+  if (scanner.accept("{")) return parse_hardware_register_fields(scanner);
   scanner.expect("hwreg");
   scanner.expect("(");
   const unsigned reg = parse_named("HW_REG_", kHardwareRegisters, model::kHwRegIdMask, scanner, target);

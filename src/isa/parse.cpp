@@ -9,11 +9,15 @@
 #include "isa/rules.h"
 #include "isa/scanner.h"
 #include "isa/spelling.h"
+#include "isa/statement.h"
 #include "isa/syntax.h"
 #include "support/error.h"
 #include "support/format.h"
 
 namespace lanewise::isa {
+
+LW_KNOWS_GENERATIONS_TO(gfx12);
+
 namespace {
 
 constexpr std::string_view kDualPrefix = "v_dual_";
@@ -31,6 +35,51 @@ Op load_into_lds(Op op) {
   return op_named(name.insert(name.rfind('_'), "_lds")).value_or(op);
 }
 
+/// Other names that LLVM's assembler takes, beyond those that another generation has for the same row.
+struct Alias {
+  std::string_view name;
+  Op op;
+  Generation first;
+  Generation last;
+};
+constexpr auto kAliases = [] {
+  using enum Generation;
+  return std::to_array<Alias>({
+      {"v_accvgpr_read", Op::v_accvgpr_read_b32, gfx9, gfx9},
+      {"v_accvgpr_write", Op::v_accvgpr_write_b32, gfx9, gfx9},
+      {"v_mul_lo_i32", Op::v_mul_lo_u32, gfx8, gfx9},
+      {"v_dot4_i32_i8", Op::v_dot4_i32_iu8, gfx11, gfx12},
+      {"v_dot8_i32_i4", Op::v_dot8_i32_iu4, gfx11, gfx12},
+      {"ds_subrev_u32", Op::ds_rsub_u32, gfx12, gfx12},
+      {"ds_subrev_u64", Op::ds_rsub_u64, gfx12, gfx12},
+      {"ds_subrev_rtn_u32", Op::ds_rsub_rtn_u32, gfx12, gfx12},
+      {"ds_subrev_rtn_u64", Op::ds_rsub_rtn_u64, gfx12, gfx12},
+  });
+}();
+
+/// From CDNA3 on, an MFMA may be named in the older style, which joins the shape to the type and leaves out
+/// the blocks.
+std::optional<Op> mfma_in_older_style(std::string_view name, Target target) {
+  const size_t type = name.find_first_not_of("0123456789x", name.find('x'));
+  if (!name.starts_with("v_mfma_") || type == std::string_view::npos ||
+      target.processor->matrix_core < MatrixCore::cdna3)
+    return std::nullopt;
+  // The x of xf32 is no part of the shape.
+  const size_t end = name[type - 1] == 'x' ? type - 1 : type;
+  for (const std::string_view blocks : {"", "2b_", "4b_", "16b_"}) {
+    const std::optional<Op> op =
+        op_named(format_text("{}_{}{}", name.substr(0, end), blocks, name.substr(end)));
+    if (op && is_available(*op, target)) return op;
+  }
+  return std::nullopt;
+}
+
+std::optional<Op> alias_named(std::string_view name, Target target) {
+  const auto* alias = std::ranges::find(kAliases, name, &Alias::name);
+  if (alias != kAliases.end() && target.in_range(alias->first, alias->last)) return alias->op;
+  return mfma_in_older_style(name, target);
+}
+
 Mnemonic read_mnemonic(Scanner& scanner, Target target) {
   const std::string_view written = scanner.word();
   std::string_view name = written;
@@ -45,12 +94,86 @@ Mnemonic read_mnemonic(Scanner& scanner, Target target) {
   }
   std::optional<Op> op = op_named(
       mnemonic.is_dual ? "v_" + std::string(name.substr(kDualPrefix.size())) : std::string(name), target);
-  if (op && scanner.rest().find(" lds") != std::string_view::npos) op = load_into_lds(*op);
+  if (const std::optional<Op> alias =
+          op && is_available(*op, target) ? std::nullopt : alias_named(name, target)) {
+    op = alias;
+    mnemonic.is_alias = true;
+  }
+  if (op && scanner.rest().find("lds") != std::string_view::npos) op = load_into_lds(*op);
   if (!op || (name != written && !is_vector_alu(info(*op).format))) fail("unknown instruction '{}'", written);
   if (!is_available(*op, target)) fail("{} has no instruction '{}'", target.processor->name, written);
   mnemonic.name = name;
   mnemonic.op = *op;
   return mnemonic;
+}
+
+/// Older names that LLVM's assembler still takes.
+constexpr std::array kRegisterAliases{
+    NamedRegister{"scc", kScc, 0},
+    NamedRegister{"shared_base", kSharedBase, 0},
+    NamedRegister{"shared_limit", kSharedLimit, 0},
+    NamedRegister{"private_base", kPrivateBase, 0},
+    NamedRegister{"private_limit", kPrivateLimit, 0},
+};
+
+const RegisterFile* file_named(std::string_view prefix) {
+  const auto* file = std::ranges::find(kRegisterFiles, prefix == "acc" ? "a" : prefix, &RegisterFile::prefix);
+  return file == kRegisterFiles.end() ? nullptr : file;
+}
+
+std::string_view without_number(std::string_view word) {
+  return word.substr(0, word.find_first_of("0123456789"));
+}
+
+const NamedRegister* find_named(std::span<const NamedRegister> names, std::string_view word) {
+  const auto found = std::ranges::find(names, word, &NamedRegister::name);
+  return found == names.end() ? nullptr : &*found;
+}
+
+/// Reads `[s0, s1]`, after its bracket.
+Tuple read_register_list(Scanner& scanner) {
+  Tuple list{};
+  do {
+    const Scanner before = scanner;
+    if (scanner.at("[")) scanner.expected("a register");
+    const Tuple next = read_register(scanner);
+    if (list.dwords == 0) list.reg = next.reg;
+    if (next.dwords != 1 || next.reg != list.reg + list.dwords++) before.expected("the next single register");
+  } while (scanner.accept(","));
+  scanner.expect("]");
+  return list;
+}
+
+/// Skips a register or a number. False if there is neither.
+bool skip_plain_operand(Scanner& scanner) {
+  const std::string_view word = scanner.peek_word();
+  if (scanner.accept_word(kInfinityName)) return true;
+  if (scanner.at_float()) {
+    scanner.floating();
+  } else if (scanner.at_number()) {
+    scanner.integer();
+  } else if (find_named(kNamesPastTheSgprs, word) != nullptr) {
+    scanner.word();
+  } else if (scanner.at("[") || at_register(scanner)) {
+    read_register(scanner);
+    if (scanner.accept(".")) scanner.word();
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/// The operands before the modifiers. Commas do not tell, as each is optional.
+size_t count_operands(Scanner scanner) {
+  const auto skip_all = [&](std::initializer_list<std::string_view> tokens) {
+    while (std::ranges::any_of(tokens, [&](std::string_view token) { return scanner.accept(token); }))
+      continue;
+  };
+  for (size_t count = 0;; ++count) {
+    skip_all({"neg(", "abs(", "sext(", "lit(", "-", "|"});
+    if (!skip_plain_operand(scanner)) return count;
+    skip_all({")", "|", ","});
+  }
 }
 
 /// Reads one instruction, or one half of a pair.
@@ -66,8 +189,10 @@ class Parser {
   Inst read(bool is_strict) {
     set_defaults();
     read_operands();
-    if (scanner_.accept(",")) read_modifier(scanner_, inst_, spelling_, target_);
-    while (!at_end()) read_modifier(scanner_, inst_, spelling_, target_);
+    while (!at_end()) {
+      read_modifier(scanner_, inst_, spelling_, target_);
+      scanner_.accept(",");
+    }
     fill_in_shared_operands();
     choose_form();
     choose_dim();
@@ -91,24 +216,36 @@ class Parser {
     }
   }
 
+  bool is_lane_mask(Field field) const {
+    return field != Field::offset &&
+           (is_def(field) ? row_.defs[operand_index(field)] : row_.uses[operand_index(field)]).type ==
+               DataType::lane_mask;
+  }
+
+  /// The short encoding's VCC need not be written, as long as it is left out everywhere.
+  bool omits_vcc(std::span<const Field> fields) const {
+    const size_t masks = std::ranges::count_if(fields, [&](Field field) { return is_lane_mask(field); });
+    return masks != 0 && is_short_vector(row_.format) && mnemonic_.length != Length::long_form &&
+           (mnemonic_.is_dual || count_operands(scanner_) + masks == fields.size());
+  }
+
   bool is_left_out(Field field, size_t most_operands) const {
     if (field == Field::offset) return row_.immediate == Immediate::optional && at_end();
-    if (is_def(field)) {
-      const size_t operands = std::ranges::count(scanner_.rest(), ',') + 1;
-      return (is_atomic(row_) || row_.traits.has(Trait::takes_lds)) && operands < most_operands;
-    }
-    const unsigned index = operand_index(field);
-    if (row_.format == Format::smem) return index == 1 && !scanner_.at(",");
-    return mnemonic_.is_dual && row_.uses[index].type == DataType::lane_mask;
+    if (is_def(field))
+      return (is_atomic(row_) || row_.traits.has(Trait::takes_lds)) &&
+             count_operands(scanner_) < most_operands;
+    return row_.format == Format::smem && operand_index(field) == 1 && count_operands(scanner_) == 0;
   }
 
   void read_operands() {
     const WrittenOperands written(row_, target_);
-    bool is_first = true;
+    const bool has_implicit_vcc = omits_vcc(written.fields());
     for (const Field field : written.fields()) {
+      if (has_implicit_vcc && is_lane_mask(field)) {
+        if (is_def(field)) inst_.defs[operand_index(field)].reg = kVcc;
+        continue;
+      }
       if (is_left_out(field, written.fields().size())) continue;
-      if (!is_first) scanner_.expect(",");
-      is_first = false;
       if (field == Field::offset) {
         inst_.modifiers.offset = parse_immediate(row_.immediate, scanner_, target_);
       } else if (is_def(field)) {
@@ -116,6 +253,7 @@ class Parser {
       } else {
         read_use_or_address(operand_index(field));
       }
+      scanner_.accept(",");
     }
   }
 
@@ -290,14 +428,27 @@ Issue read_issue(std::string_view line, Target target, bool is_strict) {
 
 }  // namespace
 
-Tuple read_register(Scanner& scanner) {
-  for (const NamedRegister& named : kNamedRegisters) {
-    if (scanner.accept_word(named.name)) return {named.reg, named.dwords};
-  }
+bool at_register(Scanner scanner) {
   const std::string_view word = scanner.peek_word();
-  const std::string_view prefix = word.substr(0, word.find_first_of("0123456789"));
-  const auto* file = std::ranges::find(kRegisterFiles, prefix, &RegisterFile::prefix);
-  if (file == kRegisterFiles.end()) scanner.expected("a register");
+  const std::string_view prefix = without_number(word);
+  if (file_named(prefix) == nullptr)
+    return find_named(kNamedRegisters, word) != nullptr || find_named(kRegisterAliases, word) != nullptr;
+  if (word == prefix) return scanner.accept_word(word) && scanner.at("[");
+  return word.find_first_not_of("0123456789", prefix.size()) == std::string_view::npos;
+}
+
+Tuple read_register(Scanner& scanner) {
+  if (scanner.accept("[")) return read_register_list(scanner);
+  const std::string_view word = scanner.peek_word();
+  const std::string_view prefix = without_number(word);
+  const RegisterFile* file = file_named(prefix);
+  if (file == nullptr) {
+    const NamedRegister* named = find_named(kNamedRegisters, word);
+    if (named == nullptr) named = find_named(kRegisterAliases, word);
+    if (named == nullptr) scanner.expected("a register");
+    scanner.word();
+    return {named->reg, named->dwords};
+  }
   if (word != prefix) {
     // Without brackets the number is decimal, even with a leading 0.
     unsigned number = 0;

@@ -109,12 +109,13 @@ class ModifierParser {
     if (read_flag_among(kAddressFlags) || read_flag_among(cache_flags(row_, target_)) ||
         read_flag_among(kLastFlags))
       return true;
-    for (unsigned omod = 1; omod < kOutputModifierNames.size(); ++omod) {
-      if (!scanner_.accept(kOutputModifierNames[omod])) continue;
-      inst_.modifiers.omod = omod;
-      return true;
-    }
-    return false;
+    const bool divides = scanner_.accept_word("div");
+    if (!divides && !scanner_.accept_word("mul")) return false;
+    const Scanner before = scanner_;
+    const int64_t factor = read_value(1, divides ? 2 : 4);
+    if (factor == 3) before.expected("1, 2 or 4");
+    inst_.modifiers.omod = factor == 1 ? 0 : divides ? 3 : factor / 2;
+    return true;
   }
 
   bool read_offset() {

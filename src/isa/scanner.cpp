@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "isa/expression.h"
 #include "support/error.h"
 #include "support/format.h"
 
@@ -22,13 +23,18 @@ std::string_view after_sign(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(" \t", 1), text.size()));
 }
 
-/// Removes the prefix that names it, as in C.
-int take_radix(std::string_view& digits) {
-  if (digits.size() < 2 || digits[0] != '0') return 10;
-  const bool is_hex = digits[1] == 'x' || digits[1] == 'X';
-  if (!is_hex && digits[1] != 'b' && digits[1] != 'B') return 8;
-  digits.remove_prefix(2);
-  return is_hex ? 16 : 2;
+bool is_hex(std::string_view digits) { return digits.starts_with("0x") || digits.starts_with("0X"); }
+
+bool starts_float(std::string_view digits) {
+  if (digits.starts_with('.')) return digits.size() > 1 && is_digit(digits[1]);
+  if (digits.empty() || !is_digit(digits[0])) return false;
+  const bool hex = is_hex(digits);
+  // Any other number that starts with 0 is an integer in some radix.
+  if (!hex && digits[0] == '0') return digits.starts_with("0.");
+  const size_t end =
+      hex ? digits.find_first_not_of("0123456789abcdefABCDEF", 2) : digits.find_first_not_of("0123456789");
+  return end != std::string_view::npos &&
+         std::string_view(hex ? ".pP" : ".eE").find(digits[end]) != std::string_view::npos;
 }
 
 }  // namespace
@@ -42,23 +48,22 @@ void Scanner::advance(size_t count) {
   rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n", count), rest_.size()));
 }
 
+/// LLVM's assembler takes no operand that starts with two minus signs.
 bool Scanner::at_number() const {
-  const std::string_view digits = after_sign(rest_);
-  return !digits.empty() && is_digit(digits[0]);
+  return at_float() || (starts_expression(rest_) && !(at("-") && after_sign(rest_).starts_with('-')));
 }
 
-bool Scanner::at_float() const {
-  if (!at_number()) return false;
-  const std::string_view digits = after_sign(rest_);
-  // Any other number that starts with 0 is an integer in some radix.
-  if (digits[0] == '0') return digits.starts_with("0.");
-  const size_t end = digits.find_first_not_of("0123456789");
-  return end != std::string_view::npos && (digits[end] == '.' || digits[end] == 'e');
-}
+bool Scanner::at_float() const { return starts_float(after_sign(rest_)); }
 
+/// Blanks may come before a colon or a parenthesis that ends the text, as in `abs (`.
 bool Scanner::accept(std::string_view text) {
-  if (!at(text)) return false;
-  advance(text.size());
+  size_t size = text.size();
+  if (!at(text)) {
+    if (size < 3 || (text.back() != ':' && text.back() != '(') || !at(text.substr(0, size - 1))) return false;
+    size = rest_.find_first_not_of(" \t", size - 1);
+    if (size == std::string_view::npos || rest_[size++] != text.back()) return false;
+  }
+  advance(size);
   return true;
 }
 
@@ -89,14 +94,10 @@ unsigned Scanner::one_of(std::span<const std::string_view> names) {
 }
 
 int64_t Scanner::integer() {
-  std::string_view digits = after_sign(rest_);
-  const int radix = take_radix(digits);
-  uint64_t magnitude = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), magnitude, radix);
-  if (error != std::errc{} || (end != digits.end() && is_word_letter(*end))) expected("an integer");
-  const uint64_t value = at("-") ? -magnitude : magnitude;
-  advance(end - rest_.begin());
-  return static_cast<int64_t>(value);
+  const std::optional<int64_t> value = take_expression(rest_);
+  if (!value) expected("an integer");
+  advance(0);
+  return *value;
 }
 
 int64_t Scanner::integer(int64_t lowest, int64_t highest) {
@@ -109,7 +110,10 @@ int64_t Scanner::integer(int64_t lowest, int64_t highest) {
 
 double Scanner::floating() {
   double value = 0;
-  const auto [end, error] = std::from_chars(after_sign(rest_).begin(), rest_.end(), value);
+  const std::string_view digits = after_sign(rest_);
+  const auto [end, error] =
+      is_hex(digits) ? std::from_chars(digits.begin() + 2, digits.end(), value, std::chars_format::hex)
+                     : std::from_chars(digits.begin(), digits.end(), value);
   if (error != std::errc{} || (end != rest_.end() && is_word_letter(*end))) expected("a number");
   if (at("-")) value = -value;
   advance(end - rest_.begin());

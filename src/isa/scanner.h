@@ -28,7 +28,7 @@ class Scanner {
   /// Reads one of `names` and gives its index.
   unsigned one_of(std::span<const std::string_view> names);
 
-  /// Decimal or hexadecimal, and wrapped to 64 bits.
+  /// An expression, wrapped to 64 bits.
   int64_t integer();
   int64_t integer(int64_t lowest, int64_t highest);
   double floating();

@@ -138,7 +138,8 @@ class Checker {
     const std::string own = mnemonic(inst_.op, target_);
     const std::string_view name = mnemonic_.name;
     if (mnemonic_.is_dual ? name.ends_with(own.substr(1)) : name == own) return;
-    if (!takes_other_names()) fail("{} calls {} {}", target_.processor->name, name, own);
+    if (!takes_other_names() && !mnemonic_.is_alias)
+      fail("{} calls {} {}", target_.processor->name, name, own);
   }
 
   void check_suffix() const {

@@ -22,6 +22,7 @@ struct Mnemonic {
   bool is_dpp = false;
   bool is_sdwa = false;
   bool is_dual = false;
+  bool is_alias = false;  ///< No generation has it as its own name for the row.
 };
 
 struct WrittenModifier {

@@ -49,7 +49,7 @@ size_t body_start(const Block& block) {
       return index + 1;
     const isa::Unit unit = inst.info().unit;
     if (is_vector_alu(unit) || is_vector_memory(unit) || inst.has(isa::Trait::writes_exec) ||
-        inst.pseudo == Pseudo::lane_edge)
+        inst.pseudo == Pseudo::lane_edge || inst.pseudo == Pseudo::assembly)
       break;
   }
   return 0;

@@ -63,6 +63,7 @@ isa::Inst to_machine(const Inst& inst, Target target) {
     uint32_t literal = 0;
     if (use.is_register() || use.is_off()) {
       reg = register_or_off(use);
+      if (reg == isa::kLiteral) literal = use.bits();  // As inline assembly wrote it.
     } else if (use.is_constant()) {
       reg = place_constant(use.bits(), row.uses[index], target, literal);
       if (reg.is_off()) fail_internal("use {} of {} cannot be {:#x}", index, row.name, use.bits());

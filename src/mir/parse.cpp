@@ -182,6 +182,10 @@ class Parser {
       Line line(whole.substr(0, whole.find(';')), number);
       if (!fn_.blocks.empty() && line.starts_with("function @")) break;
       text.remove_prefix(std::min(whole.size() + 1, text.size()));
+      if (constexpr std::string_view kStart = "assembly "; fn_.blocks.empty() && whole.starts_with(kStart)) {
+        std::ranges::replace(fn_.assemblies.emplace_back(whole.substr(kStart.size())), '\\', '\n');
+        continue;
+      }
       if (line.peek() != 0) statement(line);
       if (line.peek() != 0) line.reject("expected the end of the line");
     }

@@ -26,6 +26,10 @@ class Printer {
     text_ += '\n';
     for (const Callee& each : fn_.callees) callee(each);
     for (const Footprint& each : fn_.footprints) footprint(each);
+    for (std::string assembly : fn_.assemblies) {
+      std::ranges::replace(assembly, '\n', '\\');
+      put("assembly {}\n", assembly);
+    }
     for (const BlockId id : fn_.blocks.ids()) block(id);
   }
 

@@ -80,7 +80,8 @@ void verify_place(const Site& site, const Operand& operand, const isa::OperandIn
   }
   if (!operand.is_register())
     return site.require(place.accepts.has(Accept::literal), "a symbol needs a literal");
-  site.require((is_in(fn, operand, Bank::sgpr) && place.accepts.has(Accept::sgpr)) ||
+  const bool is_scalar = is_in(fn, operand, Bank::sgpr) || (site.inst->verbatim && operand.reg == isa::kScc);
+  site.require((is_scalar && place.accepts.has(Accept::sgpr)) ||
                    (is_in(fn, operand, Bank::vgpr) && place.accepts.has(Accept::vgpr)) ||
                    (is_in(fn, operand, Bank::agpr) && place.accepts.has(Accept::agpr)),
                "an operand is in the wrong bank");

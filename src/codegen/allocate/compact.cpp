@@ -18,6 +18,12 @@ using mir::Value;
 
 namespace {
 
+std::string_view name_of(const Inst& inst) {
+  return inst.pseudo == mir::Pseudo::assembly ? "inline assembly"
+         : inst.is_pseudo()                   ? "a call"
+                                              : inst.info().name;
+}
+
 /// The registers that are still unclaimed while the instruction reads, and while it writes.
 class Layout {
  public:
@@ -48,8 +54,8 @@ class Layout {
           return claim(first, dwords, needs);
       }
     }
-    fail("the aligned operands of {} do not fit in the budget of {}",
-         inst.is_pseudo() ? "a call" : inst.info().name, mir::registers_name(bank_));
+    fail("the aligned operands of {} do not fit in the budget of {}", name_of(inst),
+         mir::registers_name(bank_));
   }
 
  private:
@@ -126,7 +132,7 @@ void Assigner::compact(Inst& inst, Bank bank, std::span<const Value> live) {
   for (Item& item : items) {
     const Operand& operand = *item.operand;
     if (operand.fixed && !layout.is_open(operand.reg, operand.dwords, item.needs)) {
-      fail("two operands of {} are fixed to one register", inst.is_pseudo() ? "a call" : inst.info().name);
+      fail("two operands of {} are fixed to one register", name_of(inst));
     }
     item.first = operand.fixed ? layout.claim(operand.reg, operand.dwords, item.needs)
                                : layout.claim_lowest(operand.dwords, item.needs, inst);

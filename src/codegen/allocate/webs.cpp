@@ -182,6 +182,7 @@ bool is_plain_move(const mir::Function& fn, const Inst& inst) {
 
 Reach reach_of(const mir::Function& fn, const Inst& inst, const Operand& operand) {
   if (&operand == sum_of(inst)) return reach_of(fn, inst, inst.def());
+  if (inst.pseudo == mir::Pseudo::assembly && operand.abs) return Reach::agprs;
   if (inst.is_pseudo() || operand.fixed || inst.waterfall != 0) return Reach::vgprs;
   const isa::InstInfo& row = fn.info(inst.op);
   const bool is_def = &operand < inst.operands + inst.def_count;

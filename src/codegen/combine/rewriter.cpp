@@ -34,6 +34,7 @@ void Rewriter::keep(Inst& inst) {
   ++position_;
   const bool writes_register = inst.def_count != 0 && inst.def().kind == Operand::Kind::physical;
   if (writes_register || inst.pseudo == mir::Pseudo::call || inst.pseudo == mir::Pseudo::schedule_barrier ||
+      inst.pseudo == mir::Pseudo::assembly ||
       inst.info().traits.has_any({isa::Trait::writes_exec, isa::Trait::writes_mode}))
     stretch_start_ = position_;
 }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "codegen/lower/assembly.h"
 #include "codegen/lower/copies.h"
 #include "codegen/lower/idle_moves.h"
 #include "codegen/lower/spill_slots.h"
@@ -9,7 +10,6 @@
 #include "mir/convention.h"
 #include "mir/machine.h"
 #include "mir/walk.h"
-#include "support/error.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -90,6 +90,7 @@ void lower(mir::Function& fn) {
           out.push_back(inst);
           wait_for_wave_sync(fn, *inst, out);
           break;
+        case mir::Pseudo::assembly:
         case mir::Pseudo::schedule_barrier:
         case mir::Pseudo::fence: out.push_back(inst); break;
         case mir::Pseudo::parallel_copy: lower_parallel_copy(fn, inst->defs(), inst->uses(), out); break;
@@ -104,7 +105,6 @@ void lower(mir::Function& fn) {
         case mir::Pseudo::copy_table:
         case mir::Pseudo::set_table_lane: slots.lower_table_access(*inst, out); break;
         case mir::Pseudo::start: slots.prepare(out); break;
-        case mir::Pseudo::assembly: fail_internal("inline assembly has not been expanded");
         case mir::Pseudo::schedule_group:
         case mir::Pseudo::schedule_strategy:
         case mir::Pseudo::phi: break;
@@ -113,6 +113,7 @@ void lower(mir::Function& fn) {
     if (out.back()->is(Op::s_setpc_b64)) out.back()->use_count = 1;
     block.insts = out;
   }
+  expand_assembly(fn);
 }
 
 }  // namespace lanewise::codegen

@@ -4,7 +4,8 @@
 
 namespace lanewise::codegen {
 
-/// Expands pseudo instructions into real ones: parallel copies, spills, reloads, calls and lane tables.
+/// Expands pseudo instructions into real ones: parallel copies, spills, reloads, calls, lane tables and
+/// opaque assembly.
 /// Needs:  allocated code without waterfalls.
 /// Leaves: no phis, no lane edges, and no pseudo instruction but `fence` and `schedule_barrier`.
 /// Costs:  linear.

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
+#include "codegen/lower/block_splitter.h"
 #include "isa/rules.h"
-#include "mir/blocks.h"
-#include "mir/walk.h"
 #include "mir/waterfall.h"
 
 namespace lanewise::codegen {
@@ -23,49 +21,22 @@ bool is_waterfall(const Inst* inst) { return inst->waterfall != 0; }
 
 class Expander {
  public:
-  explicit Expander(mir::Function& fn) : fn_(fn) {}
+  explicit Expander(mir::Function& fn) : fn_(fn), out_(fn) {}
 
   void run() {
-    const size_t count = fn_.blocks.size();
-    for (size_t index = 0; index < count; ++index) {
-      order_.push_back(block_ = BlockId(index));
-      if (mir::any_in(fn_, fn_[block_], is_waterfall)) split();
-    }
-    if (order_.size() == count) return;
-    mir::leave_ssa(fn_);
-    for (mir::Block& block : fn_.blocks) block.wave_predecessors.clear();
-    for (const BlockId block : order_) {
-      for (const BlockId next : fn_[block].wave_successors) fn_[next].wave_predecessors.push_back(block);
-    }
-    mir::reorder_blocks(fn_, order_);
+    out_.run(is_waterfall, [&](Inst& inst) { expand(inst); });
   }
 
  private:
   Inst& emit(Op op, std::initializer_list<Operand> defs, std::initializer_list<Operand> uses) {
-    return *fn_[block_].insts.emplace_back(fn_.create(op, defs, uses));
-  }
-
-  void branch(Op op, BlockId target) {
-    emit(op, {}, {}).target = target;
-    fn_[block_].wave_successors.push_back(target);
+    return out_.append(fn_.create(op, defs, uses));
   }
 
   void continue_in_new_block(uint32_t loop_depth) {
-    const BlockId next = fn_.blocks.add({.loop_depth = loop_depth});
-    branch(Op::s_branch, next);
-    order_.push_back(block_ = next);
-  }
-
-  void split() {
-    mir::EdgeList successors = std::exchange(fn_[block_].wave_successors, {});
-    for (Inst* inst : std::exchange(fn_[block_].insts, {})) {
-      if (is_waterfall(inst)) {
-        expand(*inst);
-      } else {
-        fn_[block_].insts.push_back(inst);
-      }
-    }
-    fn_[block_].wave_successors = std::move(successors);
+    const BlockId next = out_.add_block();
+    fn_[next].loop_depth = loop_depth;
+    out_.branch(Op::s_branch, next);
+    out_.move_to(next);
   }
 
   /// Leaves on the lanes that agree with the first, and gives the instruction that lane's operands.
@@ -95,7 +66,7 @@ class Expander {
     const Operand saved = registers(temporaries[temporaries.size() - 2]);
     const Operand remaining = registers(temporaries.back());
     const Op move = fn_.for_masks(Op::s_mov_b32, Op::s_mov_b64);
-    const uint32_t depth = fn_[block_].loop_depth;
+    const uint32_t depth = fn_[out_.block()].loop_depth;
     emit(move, {saved}, {fn_.exec()});
     emit(move, {remaining}, {fn_.exec()});
 
@@ -106,7 +77,7 @@ class Expander {
     const bool broadcasts = inst.is(Op::v_readlane_b32);
     inst.waterfall = 0;
     fn_.set_operands(inst, broadcasts ? defs.first(1) : defs, inst.uses());
-    fn_[block_].insts.push_back(&inst);
+    out_.append(&inst);
     if (broadcasts) emit(Op::v_mov_b32, {registers(defs[1])}, {registers(defs[0])});
     if (fn_.has(Op::s_and_not1_wrexec_b64)) {
       emit(fn_.for_masks(Op::s_and_not1_wrexec_b32, Op::s_and_not1_wrexec_b64), {remaining}, {remaining});
@@ -114,15 +85,14 @@ class Expander {
       emit(Op::s_and_not1_b64, {remaining}, {remaining, fn_.exec()});
       emit(move, {fn_.exec()}, {remaining});
     }
-    branch(Op::s_cbranch_execnz, block_);
+    out_.branch(Op::s_cbranch_execnz, out_.block());
 
     continue_in_new_block(depth);
     emit(move, {fn_.exec()}, {saved});
   }
 
   mir::Function& fn_;
-  BlockId block_;
-  std::vector<BlockId> order_;
+  BlockSplitter out_;
 };
 
 }  // namespace

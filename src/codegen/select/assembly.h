@@ -1,19 +1,15 @@
 #pragma once
 
-#include "ir/module.h"
-#include "mir/builder.h"
+#include "codegen/select/named_registers.h"
+#include "isa/codec.h"
 
 namespace lanewise::codegen {
 
 /// Appends inline assembly as ordinary instructions, with a new value for each register that it writes.
-/// `inputs` and `outputs` are single registers.
-/// Needs: text that the front end has accepted.
+/// Needs: instructions that the front end has accepted, and that are not opaque.
 /// Costs: O(instructions x registers that the text names).
-void append_assembly(mir::Builder& builder, const ir::Assembly& assembly,
-                     std::span<const mir::Operand> inputs, std::span<mir::Operand> outputs);
-
-/// `operand` with the source modifiers of `written`.
-mir::Operand with_modifiers(mir::Operand operand, const isa::Operand& written);
+void append_assembly(mir::Builder& builder, std::span<const isa::Issue> issues, bool saves_scc,
+                     NamedRegisters& registers);
 
 /// Whether the first def may share no register with a use.
 bool writes_early(isa::Op op);

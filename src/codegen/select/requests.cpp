@@ -4,6 +4,7 @@
 #include "codegen/select/selector.h"
 #include "isa/layout.h"
 #include "isa/request.h"
+#include "mir/assembly.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -65,7 +66,7 @@ void Selector::select_request(Value value) {
   std::array<Operand, kMaxUses> storage;
   const std::span<Operand> uses = std::span(storage).first(inst.operand_count);
   for (unsigned i = 0; i < uses.size(); ++i) {
-    uses[i] = with_modifiers(requested_use(prototype, i, inst.operand(i)), prototype.uses[i]);
+    uses[i] = mir::with_modifiers(requested_use(prototype, i, inst.operand(i)), prototype.uses[i]);
     uses[i].tied = i >= row.use_count && !row.traits.has(isa::Trait::reads_m0);
   }
   if (row.unit == isa::Unit::matrix && uses[sum_of(row)].is_values())
@@ -104,19 +105,6 @@ void Selector::select_requested_load(Value value) {
   const Operand data = fn_.new_values(Bank::vgpr, values_.dwords(value));
   emit_memory(inst.as<isa::Request>().op, access, {&data, 1}, address, {});
   define(value, data);
-}
-
-void Selector::select_assembly(Value value) {
-  const ir::Inst& inst = inst_of(value);
-  std::vector<Operand> inputs;
-  for (const Value operand : inst.operands()) {
-    const std::span<const Operand> pieces = values_.pieces(operand);
-    inputs.insert(inputs.end(), pieces.begin(), pieces.end());
-  }
-  // The text may be empty, and accesses must still stay on their side of it.
-  if (inst.op == ir::Op::memory_assembly)
-    b_.append(fn_.create(mir::Pseudo::fence, {}, {})).access.scope = Scope::lane;
-  append_assembly(b_, module_.assemblies[inst.as<ir::AssemblyId>()], inputs, values_.define(value));
 }
 
 void Selector::select_lane_bit(Value value) {

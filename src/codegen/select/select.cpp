@@ -58,6 +58,7 @@ void Selector::run() {
       select(value);
       if (ir::is_counted(inst_of(value))) mark_counted(first_new);
       if (footprints_.is_wanted()) footprints_.describe(value, selected_since(first_new), values_);
+      if (assembly_.holds_exec()) assembly_.apply_exec(inst_of(value), first_new);
       if (inst_of(value).op == Op::schedule_barrier) stop_folding_across(value);
     }
     fn_.location = {};
@@ -170,6 +171,7 @@ void Selector::select_from_table(Value value) {
 }
 
 void Selector::select_terminator(const ir::Inst& inst) {
+  assembly_.release_exec();
   if (inst.op == Op::ret) {
     source_.kernel ? structurizer_.leave_by_return() : select_return(inst);
   } else if (inst.op == Op::jump) {
@@ -283,7 +285,8 @@ void Selector::select(Value value) {
     case Op::machine_load: return select_requested_load(value);
     case Op::assembly:
     case Op::volatile_assembly:
-    case Op::memory_assembly: return select_assembly(value);
+    case Op::memory_assembly:
+    case Op::assembly_result: return assembly_.select(value);
     case Op::fence:
     case Op::read_first_lane:
     case Op::lane_gather:

@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 
+#include "codegen/select/assembly_statements.h"
 #include "codegen/select/banks.h"
 #include "codegen/select/carries.h"
 #include "codegen/select/footprints.h"
@@ -203,7 +204,6 @@ class Selector {
   Operand for_m0(Value value);
   void select_request(Value value);
   void select_requested_load(Value value);
-  void select_assembly(Value value);
 
   const ir::Module& module_;
   const ir::Function& source_;
@@ -214,6 +214,7 @@ class Selector {
   Structurizer structurizer_;
   FootprintMaker footprints_;
   IndexedSelector indexed_{source_, plan_, values_, b_};
+  AssemblySelector assembly_{module_, source_, plan_, values_, b_};
   ir::BlockId block_;
   IdVector<Value, uint8_t> use_counts_;  // Saturating.
   /// For a narrow load, whether its only use extends its sign, so that the load does.

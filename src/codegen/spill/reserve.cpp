@@ -21,6 +21,7 @@ bool may_need_long_branches(const mir::Function& fn, bool spills) {
   const size_t dwords_per_instruction = spills ? 64 : 8;
   size_t count = 0;
   for (const mir::Block& block : fn.blocks) count += block.phis.size() + block.insts.size();
+  for (const std::string& text : fn.assemblies) count += std::ranges::count(text, '\n');
   return fn.blocks.size() > 1 && count * dwords_per_instruction > kBranchReachDwords;
 }
 

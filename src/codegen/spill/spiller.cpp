@@ -174,10 +174,11 @@ bool Spiller::evict_one() {
 
 void Spiller::refuse(const Inst* inst, size_t bytes) const {
   const size_t needed = divide_up(bytes, size_t{mir::kRegisterBytes});
-  const std::string_view what = inst == nullptr                ? "a branch"
-                                : inst->pseudo == Pseudo::call ? "a call"
-                                : inst->is_pseudo()            ? "its entry"
-                                                               : inst->info().name;
+  const std::string_view what = inst == nullptr                    ? "a branch"
+                                : inst->pseudo == Pseudo::call     ? "a call"
+                                : inst->pseudo == Pseudo::assembly ? "inline assembly"
+                                : inst->is_pseudo()                ? "its entry"
+                                                                   : inst->info().name;
   fail("{} needs {} {} at once, but the budget leaves {}", what, needed, mir::registers_name(bank_), limit_);
 }
 

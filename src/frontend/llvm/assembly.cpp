@@ -1,231 +1,117 @@
-// Inline assembly: gives each operand registers that the text does not name, and lists what flows in and out.
+// Inline assembly: lists what flows in and out of a statement, by operands and by the registers that it
+// names.
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/IR/InlineAsm.h>
 
 #include "frontend/llvm/assembly_block.h"
+#include "frontend/llvm/assembly_operands.h"
 #include "frontend/llvm/translator.h"
-#include "isa/constants.h"
-#include "isa/rules.h"
 #include "support/error.h"
-#include "support/format.h"
 
 namespace lanewise::frontend {
-namespace {
 
-using Constraint = llvm::InlineAsm::ConstraintInfo;
-
-/// Each register name starts a scan of the rest of its line, so this arbitrary bound keeps that from being
-/// quadratic.
-constexpr size_t kMaxLineLength = 4096;
-
-/// An output or an input.
-struct Binding {
-  const Constraint* constraint;
-  const llvm::Value* input;  ///< Null for an output.
-  llvm::Type* type;
-  isa::Tuple registers{};  ///< Off for an immediate.
+/// What the statements of a function have left so far.
+struct AssemblyState {
+  AssemblyDefinitions definitions;
+  Registers clobbered;
+  unsigned statements = 0;
+  bool has_written_exec = false;
 };
 
-bool is_fixed(const Binding& binding) { return binding.constraint->Codes[0].starts_with('{'); }
+namespace {
 
-bool allows(const Binding& binding, std::string_view letters) {
-  return std::ranges::any_of(binding.constraint->Codes, [&](const std::string& code) {
-    return code.size() == 1 && letters.find(code[0]) != std::string_view::npos;
-  });
-}
+constexpr Access kSlot{.space = AddressSpace::scratch, .align_log2 = 2};
 
-bool is_inline_integer(int64_t value) {
-  return llvm::isInt<8>(value) && isa::inline_constant(value, isa::DataType::i32, 1).has_value();
-}
-
-/// Whether a number of this width, extended with its sign, suits a constraint.
-bool suits(const std::string& code, int64_t value, unsigned width, bool is_float) {
-  if (code == "i" || code == "n") return !is_float;
-  if (code == "I") return is_inline_integer(value);
-  if (code == "J" || code == "B") return llvm::isIntN(code == "J" ? 16 : 32, value);
-  if (code == "C") return is_inline_integer(value) || width <= 32 || llvm::isUInt<32>(value);
-  using enum isa::DataType;
-  const isa::DataType type = width == 64 ? f64 : width == 32 ? f32 : is_float ? f16 : i16;
-  return code == "A" && isa::inline_constant(value, type, width == 64 ? 2 : 1);
-}
-
-/// Empty unless the operand is written into the text as a number. As in LLVM, a constant that suits no such
-/// constraint goes in a register if it may, and only `i`, `n` and an inline integer keep their sign.
-std::string immediate_of(const Binding& binding) {
-  if (binding.input == nullptr || binding.type->isVectorTy() || !allows(binding, "inIJABC")) return {};
-  const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(binding.input);
-  const auto* real = llvm::dyn_cast<llvm::ConstantFP>(binding.input);
-  if ((integer == nullptr && real == nullptr) || shape_of(binding.type).bits() > 64) return {};
-  const llvm::APInt bits = integer != nullptr ? integer->getValue() : real->getValueAPF().bitcastToAPInt();
-  const int64_t value = bits.getBitWidth() == 1 ? int64_t{bits.isOne()} : bits.getSExtValue();
-  const std::vector<std::string>& codes = binding.constraint->Codes;
-  const auto code = std::ranges::find_if(codes, [&](const std::string& candidate) {
-    return suits(candidate, value, bits.getBitWidth(), real != nullptr);
-  });
-  if (code == codes.end() && allows(binding, "vsra")) return {};
-  const bool is_whole = code != codes.end() && (*code == "i" || *code == "n");
-  if (is_whole || ((value >= 0 || is_inline_integer(value)) && real == nullptr)) return std::to_string(value);
-  return format_text("{:#x}", bits.getZExtValue());
-}
-
-unsigned dwords_of(const Binding& binding) {
-  if (binding.type->isAggregateType() || binding.type->isIntOrIntVectorTy(1))
-    fail("boolean and aggregate operands are not supported");
-  return shape_of(binding.type).dwords();
-}
-
-isa::Tuple fixed_registers(const Binding& binding) {
-  const std::string code = llvm::StringRef(binding.constraint->Codes[0]).lower();
-  isa::Scanner scanner(code);
-  scanner.expect("{");
-  const isa::Tuple named = isa::read_register(scanner);
-  const isa::Tuple tuple{named.reg, dwords_of(binding)};
-  const isa::Reg end = named.reg.is_agpr()     ? isa::kOff
-                       : named.reg.is_vgpr()   ? isa::agpr(0)
-                       : named.reg == isa::kM0 ? isa::kM0 + 1
-                                               : isa::kFirstTrapRegister;
-  if (tuple.dwords > ir::kMaxTupleDwords || tuple.reg + tuple.dwords > end)
-    fail("the constraint '{}' is not supported", code);
-  return tuple;
-}
-
-/// `r` means an SGPR to the text. An operand that the text never names only passes through, lane by lane.
-isa::Tuple free_registers(const Binding& binding, bool is_named, const Registers& taken, Target target) {
-  const bool accumulates = allows(binding, "a") && !allows(binding, "v");
-  const bool vector = allows(binding, "va") || (!is_named && allows(binding, "r"));
-  if (!vector && !allows(binding, "sr"))
-    fail("the constraint '{}' is not supported for this operand", binding.constraint->Codes[0]);
-  const unsigned dwords = dwords_of(binding);
-  const unsigned step = vector ? isa::vector_alignment(dwords, target) : isa::scalar_alignment(dwords);
-  const isa::Reg start = accumulates ? isa::agpr(0) : vector ? isa::vgpr(0) : isa::sgpr(0);
-  const isa::Reg end = start + (vector ? target.processor->vgprs : target.processor->sgprs);
-  for (isa::Reg first = start; first + dwords <= end; first = first + step) {
-    unsigned free = 0;
-    while (free < dwords && !taken[first.code + free]) ++free;
-    if (free == dwords) return {first, dwords};
-  }
-  fail("its operands need more registers than there are");
-}
-
-std::vector<Binding> bindings_of(const llvm::CallInst& call, const std::vector<Constraint>& constraints) {
-  std::vector<Binding> bindings;
-  unsigned inputs = 0;
-  for (const Constraint& constraint : constraints) {
-    if (constraint.Type == llvm::InlineAsm::isClobber) continue;
-    if (constraint.isIndirect || constraint.isMultipleAlternative || constraint.Codes.empty())
-      fail("memory operands and alternative constraints are not supported");
-    const llvm::Value* input =
-        constraint.Type == llvm::InlineAsm::isInput ? call.getArgOperand(inputs++) : nullptr;
-    llvm::Type* type = input != nullptr ? input->getType() : call.getType();
-    if (input == nullptr && type->isStructTy()) type = type->getStructElementType(bindings.size());
-    bindings.push_back({&constraint, input, type});
-  }
-  return bindings;
-}
-
-/// Gives each operand registers, and returns the text with their names. No two share one unless they are tied
-/// or fixed, so an early clobber asks for nothing more.
-std::string assign_operand_registers(std::string_view text, std::span<Binding> bindings, Target target) {
-  std::vector<std::string> spellings;
-  for (const Binding& binding : bindings) spellings.push_back(immediate_of(binding));
-  const std::string bare = expand_assembly(text, spellings);
-  const auto is_long = [](llvm::StringRef line) { return line.size() > kMaxLineLength; };
-  if (llvm::any_of(llvm::split(bare, '\n'), is_long)) fail("a line is longer than {} bytes", kMaxLineLength);
-  Registers taken = registers_named(bare);
-  const auto is_named = [&](size_t operand) {
-    std::vector<std::string> marked = spellings;
-    for (size_t i = 0; i < bindings.size(); ++i) {
-      if (i == operand || bindings[i].constraint->Codes[0] == std::to_string(operand)) marked[i] = "?";
-    }
-    return expand_assembly(text, marked).size() != expand_assembly(text, spellings).size();
-  };
-  for (Binding& binding : bindings) {
-    if (is_fixed(binding)) add_registers(taken, binding.registers = fixed_registers(binding));
-  }
-  for (size_t i = 0; i < bindings.size(); ++i) {
-    Binding& binding = bindings[i];
-    if (!spellings[i].empty()) continue;
-    if (size_t tied = 0; !llvm::StringRef(binding.constraint->Codes[0]).getAsInteger(10, tied)) {
-      if (tied >= i || bindings[tied].registers.dwords != dwords_of(binding))
-        fail("operand {} is tied to one of another size", i);
-      binding.registers = bindings[tied].registers;
-    } else if (!is_fixed(binding)) {
-      add_registers(taken, binding.registers =
-                               free_registers(binding, allows(binding, "r") && is_named(i), taken, target));
-    }
-    if (binding.registers.reg.is_agpr() && !target.has(Feature::accumulator_registers))
-      fail("{} has no AGPRs", target.processor->name);
-    spellings[i] = register_name(binding.registers);
-  }
-  return expand_assembly(text, spellings);
-}
-
-bool clobbers(std::span<const Constraint> constraints, llvm::StringRef code) {
-  return std::ranges::any_of(constraints, [&](const Constraint& constraint) {
-    return constraint.Type == llvm::InlineAsm::isClobber && llvm::is_contained(constraint.Codes, code);
-  });
-}
-
-/// Waits and the instructions that act on a cache, which have neither an address nor a result.
-bool waits_or_flushes(std::string_view text, Target target) {
-  return std::ranges::any_of(isa::parse_lines(text, target), [](const isa::Issue& issue) {
-    const isa::InstInfo& row = isa::info(issue.inst.op);
-    return row.name.starts_with("s_wait") || row.unit == isa::Unit::vmem || row.unit == isa::Unit::flat ||
-           row.unit == isa::Unit::smem;
-  });
+bool clobbers(const BoundAssembly& bound, llvm::StringRef code) {
+  return llvm::is_contained(bound.clobbers, code);
 }
 
 /// As in LLVM, `sideeffect` may mean any access unless the call says otherwise, and assembly with no result
 /// is there for its effects.
-Op kind_of(const llvm::CallInst& call, std::span<const Constraint> constraints,
-           const AssemblyEffects& effects, std::string_view text, Target target) {
+Op kind_of(const llvm::CallBase& call, const BoundAssembly& bound, const AssemblyEffects& effects) {
   const bool is_volatile = llvm::cast<llvm::InlineAsm>(call.getCalledOperand())->hasSideEffects();
-  if ((is_volatile && !call.doesNotAccessMemory()) || effects.orders_memory ||
-      clobbers(constraints, "{memory}") || waits_or_flushes(text, target))
+  if ((is_volatile && !call.doesNotAccessMemory()) || effects.orders_memory || clobbers(bound, "{memory}"))
     return Op::memory_assembly;
   return is_volatile || call.getType()->isVoidTy() ? Op::volatile_assembly : Op::assembly;
 }
 
-/// The registers that one block of assembly starts and ends with.
-struct Flow {
-  std::vector<isa::Reg> inputs;
-  std::vector<Value> values;
-  std::vector<isa::Reg> outputs;
-  Registers given;
-  Registers operands;
-};
-
-Flow flow_of_operands(Translator& translator, std::span<const Binding> bindings) {
-  Flow flow;
-  for (const Binding& binding : bindings) {
-    const auto [first, dwords] = binding.registers;
-    if (dwords == 0) continue;
-    add_registers(flow.operands, binding.registers);
-    for (unsigned i = 0; i < dwords; ++i) (binding.input ? flow.inputs : flow.outputs).push_back(first + i);
-    if (binding.input == nullptr) continue;
-    add_registers(flow.given, binding.registers);
-    const Parts values = to_dwords(translator.out, shape_of(binding.type), translator.stored(binding.input));
-    flow.values.insert(flow.values.end(), values.begin(), values.end());
+/// Whether assembly that follows soon in the block may read the SCC that this leaves. Many instructions
+/// write SCC, so it is carried only then.
+bool is_scc_wanted(const llvm::CallBase& call) {
+  constexpr unsigned kMaxDistance = 64;  // In instructions. An arbitrary bound that keeps the time linear.
+  const llvm::Instruction* next = call.getNextNode();
+  for (unsigned i = 0; i < kMaxDistance && next != nullptr; ++i, next = next->getNextNode()) {
+    const auto* later = llvm::dyn_cast<llvm::CallBase>(next);
+    if (later == nullptr || !later->isInlineAsm()) continue;
+    const llvm::StringRef text = llvm::cast<llvm::InlineAsm>(later->getCalledOperand())->getAsmString();
+    for (const llvm::StringRef reader : {"scc", "s_addc", "s_subb", "_co_ci_", "s_cselect", "s_cmov"}) {
+      if (text.contains_insensitive(reader)) return true;
+    }
   }
-  if (flow.outputs.size() > ir::kMaxTupleDwords)
-    fail("its outputs take more than {} registers", ir::kMaxTupleDwords);
-  return flow;
+  return false;
 }
 
-/// Defines the call's value from the first of these dwords, and gives those that are left.
-Parts define_outputs(Translator& translator, const llvm::CallInst& call, std::span<const Binding> bindings,
-                     Parts dwords) {
-  Parts stored;
-  for (const Binding& binding : bindings) {
-    if (binding.input != nullptr) break;
-    const unsigned count = binding.registers.dwords;
-    stored =
-        translator.out.join(stored, from_dwords(translator.out, shape_of(binding.type), dwords.first(count)));
-    dwords = dwords.subspan(count);
-  }
-  translator.define_stored(call, stored);
+/// Each scalar or vector in the type starts a register.
+Parts dwords_of(Translator& translator, const llvm::DataLayout& layout, const llvm::Value& value) {
+  Emitter& out = translator.out;
+  Parts stored = translator.stored(&value);
+  if (value.getType()->isIntegerTy(1)) return out.keep(out.select(stored[0], out.b32(1), out.b32(0)));
+  Parts dwords;
+  for_each_leaf(layout, value.getType(), [&](Shape shape, uint64_t /*offset*/) {
+    dwords = out.join(dwords, to_dwords(out, shape, stored.first(shape.stored_count())));
+    stored = stored.subspan(shape.stored_count());
+  });
   return dwords;
+}
+
+Parts stored_form(Emitter& out, const llvm::DataLayout& layout, llvm::Type* type, Parts dwords) {
+  Parts stored;
+  for_each_leaf(layout, type, [&](Shape shape, uint64_t /*offset*/) {
+    stored = out.join(stored, from_dwords(out, shape, dwords.first(shape.dwords())));
+    dwords = dwords.subspan(shape.dwords());
+  });
+  return stored;
+}
+
+/// The registers of a statement's operands.
+struct OperandRegisters {
+  Registers all;
+  Registers given;
+  Registers fixed;
+};
+
+OperandRegisters pass_operands(Translator& translator, const llvm::DataLayout& layout,
+                               const BoundAssembly& bound, AssemblyBlock& block) {
+  OperandRegisters registers;
+  for (const Binding& binding : bound.bindings) {
+    const auto [first, dwords] = binding.registers;
+    add_registers(registers.all, binding.registers);
+    if (binding.is_fixed) add_registers(registers.fixed, binding.registers);
+    if (binding.input == nullptr) {
+      for (unsigned i = 0; i < dwords; ++i) block.outputs.push_back(first + i);
+      continue;
+    }
+    // An input may be wider or narrower than the output that it is tied to.
+    const Parts values = dwords_of(translator, layout, *binding.input);
+    for (unsigned i = 0; i < dwords && i < values.size(); ++i) {
+      registers.given.set(first.code + i);
+      block.inputs.push_back(first + i);
+      block.values.push_back(values[i]);
+    }
+  }
+  return registers;
+}
+
+/// An index reaches the registers that follow the one it starts from, as far as they hold something.
+void add_indexed_registers(AssemblyEffects& effects, const Registers& defined) {
+  Registers reached = effects.needed | effects.kept | effects.written;
+  for (unsigned code = 1; code < isa::Reg::kEnd; ++code) {
+    const isa::Reg reg{static_cast<uint16_t>(code)};
+    const bool continues = reg < isa::kVcc || (reg > isa::vgpr(0) && reg != isa::agpr(0));
+    if (continues && reached[code - 1] && defined[code]) reached.set(code);
+  }
+  effects.kept |= reached;
+  effects.written |= reached.reset(isa::kScc.code);
 }
 
 }  // namespace
@@ -236,56 +122,98 @@ Value Translator::named_register(unsigned code) {
   return out.emit(Op::slot_address, Type::b32, {}, slot);
 }
 
-void Translator::translate_assembly(const llvm::CallInst& source) {
-  constexpr Access kSlot{.space = AddressSpace::scratch, .align_log2 = 2};
-  const auto& assembly = *llvm::cast<llvm::InlineAsm>(source.getCalledOperand());
-  const std::vector<Constraint> constraints = assembly.ParseConstraints();
-  std::vector<Binding> bindings = bindings_of(source, constraints);
-  std::string text = assign_operand_registers(assembly.getAsmString(), bindings, target);
-  const AssemblyEffects effects = examine_assembly(text, target);
-  Flow flow = flow_of_operands(*this, bindings);
+Value Translator::get_named_register(isa::Reg reg) {
+  if (reg >= isa::vgpr(0)) return out.load(Type::b32, named_register(reg.code), kSlot);
+  return out.emit(Op::get_register, Type::b32, {}, ir::RegisterCode{reg.code});
+}
 
-  Registers wanted = (effects.needed | effects.kept) & ~flow.operands;
-  for (const Binding& binding : bindings) {
-    if (is_fixed(binding)) add_registers(wanted, binding.registers);
+void Translator::set_named_register(isa::Reg reg, Value value) {
+  if (reg >= isa::vgpr(0)) {
+    out.store(named_register(reg.code), value, kSlot);
+    return;
   }
-  for_each_register(wanted & ~flow.given, [&](isa::Reg reg) {
+  named_registers_.try_emplace(reg.code);
+  out.emit(Op::set_register, Type::none, {value}, ir::RegisterCode{reg.code});
+}
+
+/// That ends the block, for `asm goto`.
+void Translator::define_assembly_outputs(const llvm::CallBase& source, const BoundAssembly& bound,
+                                         Parts dwords) {
+  Parts stored;
+  for (const Binding& binding : bound.bindings) {
+    if (binding.input != nullptr) break;
+    const Parts parts = stored_form(out, layout_, binding.type, dwords.first(binding.registers.dwords));
+    dwords = dwords.subspan(binding.registers.dwords);
+    if (binding.address == nullptr) {
+      stored = out.join(stored, parts);
+    } else {
+      store_members(binding.type, memory_ref(binding.address, layout_.getABITypeAlign(binding.type)), parts);
+    }
+  }
+  const auto* jump = llvm::dyn_cast<llvm::CallBrInst>(&source);
+  const bool chooses = jump != nullptr && jump->getNumIndirectDests() != 0;
+  define_stored(source, stored.first(stored.size() - (chooses ? 1 : 0)));
+  if (jump == nullptr) return;
+  if (!chooses) return out.jump(block_for(jump->getDefaultDest()));
+  out.emit(Op::multiway, Type::none, out.generate(jump->getNumSuccessors(), [&](unsigned i) {
+    return i == 0 ? stored.back() : out.b32(i);
+  }));
+  for (unsigned i = 0; i < jump->getNumSuccessors(); ++i)
+    fn_.add_edge(out.block(), block_for(jump->getSuccessor(i)));
+}
+
+void Translator::translate_assembly(const llvm::CallBase& source) {
+  if (!assembly_) {
+    assembly_ = std::make_shared<AssemblyState>(
+        AssemblyState{read_module_assembly(source_.getParent()->getModuleInlineAsm(), target)});
+  }
+  AssemblyState& state = *assembly_;
+  const BoundAssembly bound = bind_assembly(source, state.definitions, state.statements++, target);
+  AssemblyEffects effects = examine_assembly(bound.text, target);
+  AssemblyBlock block{
+      .op = kind_of(source, bound, effects), .text = bound.text, .is_opaque = effects.is_opaque};
+  const OperandRegisters operands = pass_operands(*this, layout_, bound, block);
+  const size_t operand_outputs = block.outputs.size();
+  if (effects.indexes) {
+    Registers defined = operands.fixed;
+    for (const auto& [code, slot] : named_registers_) defined.set(code);
+    add_indexed_registers(effects, defined);
+  }
+  // An earlier statement may have left lanes off, and those keep their values.
+  if (state.has_written_exec) effects.kept |= effects.written >> isa::Reg::kFirstVgpr << isa::Reg::kFirstVgpr;
+  state.has_written_exec |= effects.writes_exec;
+
+  const Registers wanted = ((effects.needed | effects.kept) & ~operands.all) | operands.fixed;
+  for_each_register(wanted & ~operands.given, [&](isa::Reg reg) {
     if (named_registers_.contains(reg.code)) {
-      flow.inputs.push_back(reg);
-      flow.values.push_back(reg.is_scalar()
-                                ? out.emit(Op::get_register, Type::b32, {}, ir::RegisterCode{reg.code})
-                                : out.load(Type::b32, named_register(reg.code), kSlot));
-    } else if (effects.needed[reg.code] || (flow.operands[reg.code] && !effects.written[reg.code])) {
-      fail("it reads {}, which neither an operand nor earlier assembly sets", register_name({reg, 1}));
+      block.inputs.push_back(reg);
+      block.values.push_back(get_named_register(reg));
+    } else if (!state.clobbered[reg.code] &&
+               (effects.needed[reg.code] || (operands.all[reg.code] && !effects.written[reg.code]))) {
+      fail("it reads {}, which neither an operand nor earlier assembly sets", isa::register_name({reg, 1}));
     }
   });
-  for_each_register(effects.written & (~flow.operands | wanted), [&](isa::Reg reg) {
-    if (flow.outputs.size() < ir::kMaxTupleDwords) return flow.outputs.push_back(reg);
-    if (named_registers_.contains(reg.code))
-      fail("it leaves values in more than {} registers", ir::kMaxTupleDwords);
-  });
+  if (effects.written[isa::kScc.code] && !is_scc_wanted(source)) {
+    effects.written.reset(isa::kScc.code);
+    named_registers_.erase(isa::kScc.code);
+  }
+  for_each_register(effects.written & (~operands.all | wanted),
+                    [&](isa::Reg reg) { block.outputs.push_back(reg); });
+  for (const std::string& code : bound.clobbers) {
+    const std::optional<isa::Tuple> tuple = registers_in_braces(code);
+    if (tuple && tuple->reg >= isa::vgpr(0)) add_registers(state.clobbered, *tuple);
+  }
 
-  const size_t count = flow.outputs.size();
-  const Op op = kind_of(source, constraints, effects, text, target);
-  const Parts dwords =
-      emit_assembly(out, {op, std::move(text), flow.inputs, flow.values, flow.outputs}, symbols_.assemblies);
+  const Parts dwords = emit_assembly(out, block, symbols_.assemblies);
   // Where llc knows that M0 changes, it sets M0 again for the next load into LDS.
-  if (flow.operands[isa::kM0.code] || clobbers(constraints, "{m0}")) {
+  if (operands.all[isa::kM0.code] || clobbers(bound, "{m0}")) {
     out.emit(Op::set_register, Type::none, {out.b32(0)}, ir::RegisterCode{ir::Assembly::kM0ForNull});
-  } else if (const auto m0 = std::ranges::find(flow.outputs, isa::kM0); m0 != flow.outputs.end()) {
-    out.emit(Op::set_register, Type::none, {dwords[m0 - flow.outputs.begin()]},
+  } else if (const auto m0 = std::ranges::find(block.outputs, isa::kM0); m0 != block.outputs.end()) {
+    out.emit(Op::set_register, Type::none, {dwords[m0 - block.outputs.begin()]},
              ir::RegisterCode{ir::Assembly::kM0ForNull});
   }
-  const Parts left = define_outputs(*this, source, bindings, dwords);
-  for (size_t i = count - left.size(); i < count; ++i) {
-    const isa::Reg reg = flow.outputs[i];
-    if (reg.is_scalar()) {
-      named_registers_.try_emplace(reg.code);
-      out.emit(Op::set_register, Type::none, {dwords[i]}, ir::RegisterCode{reg.code});
-    } else {
-      out.store(named_register(reg.code), dwords[i], kSlot);
-    }
-  }
+  for (size_t i = operand_outputs; i < dwords.size(); ++i) set_named_register(block.outputs[i], dwords[i]);
+  define_assembly_outputs(source, bound, dwords);
 }
 
 }  // namespace lanewise::frontend

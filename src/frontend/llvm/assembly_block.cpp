@@ -5,41 +5,31 @@
 #include <map>
 #include <utility>
 
-#include "ir/fold.h"
 #include "isa/constants.h"
 #include "support/error.h"
 
 namespace lanewise::frontend {
 namespace {
 
-/// An assembly operation must fit an `Expression`, with each operand the widest tuple.
-constexpr size_t kMaxInputDwords = ir::Expression::kMaxOperands * ir::kMaxTupleDwords;
-
 std::string list_of(std::span<const isa::Reg> registers) {
   std::string list;
-  for (const isa::Reg reg : registers) list += (list.empty() ? "" : " ") + register_name({reg, 1});
+  for (const isa::Reg reg : registers) list += (list.empty() ? "" : " ") + isa::register_name({reg, 1});
   return list;
-}
-
-Parts as_tuples(Emitter& out, Parts dwords) {
-  if (dwords.size() > kMaxInputDwords) fail("its inputs take more than {} registers", kMaxInputDwords);
-  if (dwords.size() <= ir::Expression::kMaxOperands) return dwords;
-  return out.generate((dwords.size() - 1) / ir::kMaxTupleDwords + 1, [&](size_t i) {
-    Parts part = dwords.subspan(i * ir::kMaxTupleDwords);
-    part = part.first(std::min<size_t>(part.size(), ir::kMaxTupleDwords));
-    return part.size() == 1 ? part[0] : out.emit(Op::tuple, ir::type_of_bits(32 * part.size()), part);
-  });
 }
 
 Parts emit_whole(Emitter& out, const AssemblyBlock& block,
                  IdVector<ir::AssemblyId, ir::Assembly>& assemblies) {
   const size_t count = block.outputs.size();
-  const Value result = out.emit(block.op, ir::type_of_bits(32 * count), as_tuples(out, block.values),
+  const bool has_result = count <= ir::kMaxTupleDwords;
+  const Op op = has_result || block.op != Op::assembly ? block.op : Op::volatile_assembly;
+  const Value result = out.emit(op, has_result ? ir::type_of_bits(32 * count) : Type::none, block.values,
                                 ir::AssemblyId(assemblies.size()));
   assemblies.push_back({block.text, list_of(block.inputs), list_of(block.outputs)});
   return out.generate(count, [&](unsigned i) {
-    const Value dword = count == 1 ? result : out.extract(result, i);
-    return block.outputs[i].is_scalar() ? out.op(Op::read_first_lane, {dword}) : dword;
+    const Value dword = !has_result  ? out.emit(Op::assembly_result, Type::b32, {result}, ir::Index{i})
+                        : count == 1 ? result
+                                     : out.extract(result, i);
+    return block.outputs[i] < isa::vgpr(0) ? out.op(Op::read_first_lane, {dword}) : dword;
   });
 }
 
@@ -97,9 +87,6 @@ class Splitter {
       part.values.push_back(read(reg));
     });
     for_each_register(effects.written, [&](isa::Reg reg) { part.outputs.push_back(reg); });
-    if (part.outputs.size() > ir::kMaxTupleDwords)
-      fail("beside a lane read or write, it may write at most {} registers at a stretch",
-           ir::kMaxTupleDwords);
     const Parts results = emit_whole(out_, part, assemblies_);
     for (size_t i = 0; i < results.size(); ++i) contents_[part.outputs[i].code] = results[i];
   }
@@ -116,7 +103,7 @@ class Splitter {
 Parts emit_assembly(Emitter& out, const AssemblyBlock& block,
                     IdVector<ir::AssemblyId, ir::Assembly>& assemblies) {
   const llvm::StringRef text = block.text;
-  if (!text.contains("v_writelane") && !text.contains("v_readlane"))
+  if (block.is_opaque || (!text.contains("v_writelane") && !text.contains("v_readlane")))
     return emit_whole(out, block, assemblies);
   // What is left of the text may be nothing, and accesses must still stay on their side of it.
   if (block.op == Op::memory_assembly) emit_whole(out, {.op = block.op}, assemblies);

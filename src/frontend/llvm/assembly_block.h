@@ -17,10 +17,12 @@ struct AssemblyBlock {
   std::vector<isa::Reg> inputs;
   std::vector<Value> values;  ///< Of the inputs.
   std::vector<isa::Reg> outputs;
+  bool is_opaque = false;
 };
 
 /// Gives the value of each output. v_writelane_b32 and v_readlane_b32 reach lanes that are off, which only
-/// `ir` can follow, so they become operations of their own between the other parts of the text.
+/// `ir` can follow, so they become operations of their own between the other parts of the text, unless that
+/// is opaque.
 Parts emit_assembly(Emitter& out, const AssemblyBlock& block,
                     IdVector<ir::AssemblyId, ir::Assembly>& assemblies);
 

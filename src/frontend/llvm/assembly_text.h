@@ -1,12 +1,11 @@
 #pragma once
 
-// The text of inline assembly, apart from LLVM's types.
+// What the instructions of inline assembly do to the registers that they name.
 
 #include <bitset>
-#include <span>
-#include <string>
+#include <string_view>
 
-#include "isa/request.h"
+#include "isa/statement.h"
 
 namespace lanewise::frontend {
 
@@ -14,24 +13,22 @@ namespace lanewise::frontend {
 using Registers = std::bitset<isa::Reg::kEnd>;
 
 void add_registers(Registers& set, isa::Tuple tuple);
-std::string register_name(const isa::Tuple& tuple);
 
-/// Puts each operand's spelling in place of its `$N`, drops comments and blank lines, and makes mnemonics
-/// lower case. Refuses labels and directives.
-std::string expand_assembly(std::string_view text, std::span<const std::string> operands);
-
-/// The numbered registers that expanded text names.
-Registers registers_named(std::string_view text);
+/// The numbered registers that an instruction names, although some of its operands may be missing yet.
+Registers registers_named(std::string_view mnemonic, std::string_view operands);
 
 struct AssemblyEffects {
   Registers needed;  ///< Read before they are written.
-  Registers kept;    ///< Likewise, but by an instruction that is often given nothing there.
+  /// They may be, or may keep their value in some lanes or on some path. They are often given nothing.
+  Registers kept;
   Registers written;
   bool orders_memory = false;
+  bool writes_exec = false;
+  bool indexes = false;
+  bool is_opaque = false;
 };
 
-/// Refuses what has no encoding, and what cannot be ordinary machine code: branches, writes to exec, and
-/// the like.
+/// Refuses what has no encoding, and calls and indirect jumps.
 AssemblyEffects examine_assembly(std::string_view text, Target target);
 
 }  // namespace lanewise::frontend

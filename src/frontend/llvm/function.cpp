@@ -186,6 +186,8 @@ void Translator::translate_instruction(const llvm::Instruction& source) {
   switch (source.getOpcode()) {
     case Instruction::PHI: return open_phi(cast<llvm::PHINode>(source));
     case Instruction::Call: return translate_call(cast<llvm::CallInst>(source));
+    case Instruction::CallBr:
+      return naming_errors("inline assembly", [&] { translate_assembly(cast<llvm::CallBrInst>(source)); });
     case Instruction::Alloca: return translate_alloca(cast<llvm::AllocaInst>(source));
     case Instruction::Load: return translate_load(cast<llvm::LoadInst>(source));
     case Instruction::Store: return translate_store(cast<llvm::StoreInst>(source));

@@ -1,5 +1,6 @@
 #include "frontend/llvm/translate.h"
 
+#include "frontend/llvm/assembly_directives.h"
 #include "frontend/llvm/attributes.h"
 #include "frontend/llvm/check_settings.h"
 #include "frontend/llvm/kernel.h"
@@ -150,8 +151,8 @@ ir::Module translate_llvm(const std::string& input, const LlvmOptions& options) 
                     .code_object_version = code_object_version(source, options.code_object_version),
                     .is_relocatable = options.relocatable,
                     .printf_formats = printf_formats(source)};
-  if (!llvm::StringRef(source.getModuleInlineAsm()).trim().empty())
-    fail("module-level inline assembly is not supported");
+  naming_errors("module-level inline assembly",
+                [&] { read_module_assembly(source.getModuleInlineAsm(), module.target); });
   add_exported_variables(source, symbols);
 
   IdVector<ir::FunctionId, Summary> summaries = translate_kernels(input, reader, symbols, module, options);

@@ -4,6 +4,8 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Operator.h>
 
+#include <memory>
+
 #include "frontend/common/emit_floats.h"
 #include "frontend/llvm/lds_tags.h"
 #include "frontend/llvm/provenance.h"
@@ -11,8 +13,12 @@
 #include "frontend/llvm/transfers.h"
 #include "frontend/llvm/translate.h"
 #include "frontend/llvm/types.h"
+#include "isa/register.h"
 
 namespace lanewise::frontend {
+
+struct AssemblyState;
+struct BoundAssembly;
 
 /// What a function asks of the kernels that reach it.
 enum class Need : uint8_t {
@@ -117,7 +123,10 @@ class Translator {
   Value grow_stack(const llvm::AllocaInst& source);
 
   // assembly.cpp.
-  void translate_assembly(const llvm::CallInst& source);
+  void translate_assembly(const llvm::CallBase& source);
+  void define_assembly_outputs(const llvm::CallBase& source, const BoundAssembly& bound, Parts dwords);
+  Value get_named_register(isa::Reg reg);
+  void set_named_register(isa::Reg reg, Value value);
   /// Where a vector register that assembly names keeps its value from one block of assembly to the next.
   Value named_register(unsigned code);
 
@@ -156,6 +165,7 @@ class Translator {
   const bool decides_branches_;
   llvm::DenseMap<const llvm::Value*, Entry> values_;
   llvm::DenseMap<unsigned, ir::StackSlotId> named_registers_;  // Scalar ones have no slot.
+  std::shared_ptr<AssemblyState> assembly_;                    // From the first statement on.
   unsigned constant_depth_ = 0;
   Value result_address_;  // If the result is returned in memory.
   std::optional<MemoryRef> stack_top_;

@@ -5,7 +5,7 @@
 
 #include "ir/analysis/pointers.h"
 #include "ir/counted.h"
-#include "isa/request.h"
+#include "isa/statement.h"
 #include "isa/waits.h"
 #include "target/model/wait_counters.h"
 
@@ -49,6 +49,11 @@ Transfer transfer_of(const Module& module, const Inst& inst) {
   const std::vector<isa::Issue> issues = isa::parse_lines(text, module.target);
   for (const isa::Issue& issue : issues | std::views::reverse)
     transfer.prepend(transfer_of(issue.inst, module.target));
+  if (std::ranges::none_of(issues, [](const isa::Issue& issue) { return isa::is_branch(issue.inst); }))
+    return transfer;
+  // A branch may pass a wait for 0.
+  transfer = {};
+  for (const isa::Issue& issue : issues) transfer.counted |= transfer_of(issue.inst, module.target).counted;
   return transfer;
 }
 

@@ -15,46 +15,37 @@ def operands(constraints, arguments, message, result="void"):
 PAGES = {
     "inline-assembly.md": {
         "Memory operands": [operands("*m", "ptr elementtype(i32) %p", "memory operands")],
-        "alternatives with `\\|`": [operands("v|s", "i32 %i", "alternative constraints")],
         "symbols": [operands("i", "ptr @k", "the constraint 'i'")],
-        "`i1` and aggregate operands": [
-            operands("v", each, "boolean and aggregate") for each in ("i1 true", "{i32, i32} poison")
-        ],
+        "a fixed half of a register": [operands("{v4.h}", "i16 1", "the constraint")],
         "`a` on a processor without AGPRs": [operands("a", "i32 %i", "has no AGPRs")],
-        "More than that": [
-            operands("=v,=v", "", "more than 32 registers", "{<32 x i32>, i32}"),
-            operands("v,v,v,v,v", "<32 x i32> poison, " * 4 + "i32 %i", "more than 128 registers"),
+        "One that takes more than 32 registers": [
+            operands("v", "<33 x i32> poison", "from 1 to 32 registers")
         ],
-        "Labels, directives, expressions and macros": [
-            block("again: s_nop 0", "labels"),
-            block(".long 0", "the directive .long"),
-            block("v_mov_b32 $0, 1+1", r"\+"),
-            block(".macro twice", "the directive .macro"),
+        "Code or data outside functions or outside `.text`": [
+            Case(kernel(top='module asm "s_nop 0"'), "module-level inline assembly"),
+            block(".data\\0A.long 1", "outside .text"),
         ],
-        "a missing or spare comma": [
-            block("v_mov_b32 $0 $1", "','"),
-            block("v_mov_b32 $0, $1,", "the end of the instruction"),
+        "the address of a label or a symbol": [
+            block(text, "expected a register")
+            for text in ("here: v_mov_b32 $0, here", "v_mov_b32 $0, k@abs32@lo")
         ],
-        "assembly outside functions": [
-            Case(kernel(top='module asm "s_nop 0"'), "module-level inline assembly")
+        "Calls and indirect jumps": [
+            block(text, "leaves the statement") for text in ("s_call_b64 s[0:1], 1", "s_setpc_b64 s[0:1]")
         ],
-        "Branches, calls and `s_endpgm`": [
-            block(text, "flow of control") for text in ("s_branch 1", "s_call_b64 s[0:1], 1", "s_endpgm")
+        "a branch out of its statement, or over more than 4,095 instructions": [
+            block("s_branch 1", "no instruction of the statement"),
+            block("s_branch 1f", "no such label"),
+            block("1: .rept 4096\\0As_nop 0\\0A.endr\\0As_branch 1b", "more than 4095"),
         ],
-        "writes to exec": [
-            block(text, "writes exec") for text in ("s_mov_b32 exec_lo, 1", "v_cmpx_eq_u32 0, $1")
+        "leaving the index mode on": [block("s_set_gpr_idx_on 0, 1", "index mode on", cpu="gfx906")],
+        "reading a register that nothing has set or clobbered": [block("v_mov_b32 $0, s4", "it reads s4")],
+        "instructions for graphics, debuggers and trap handlers": [
+            block(text, "unknown instruction")
+            for text in ("exp mrt0 off, off, off, off", "s_setkill 1", "s_rfe_b64 s[0:1]")
         ],
-        "`v_movrel*`, `s_movrel*`, `v_swap_b16` and a swap of a register with itself": [
-            block("v_movrels_b32 $0, $1", "indexes registers"),
-            block("s_movrels_b32 s0, s1", "indexes registers"),
-            block("v_swap_b16 $0.l, $1.h", "exchanges halves"),
-            block("v_permlane32_swap_b32 $1, $1", "with itself", cpu="gfx950"),
+        "`vccz` and `execz` as sources": [
+            block(f"v_mov_b32 $0, {name}", "expected a register", cpu="gfx906") for name in ("vccz", "execz")
         ],
-        "trap registers, `flat_scratch` and `src_scc`": [
-            block(f"v_mov_b32 $0, {name}", "names SCC, a trap register", cpu="gfx906")
-            for name in ("ttmp0", "flat_scratch_lo", "src_scc")
-        ],
-        "reading a register that nothing has set": [block("v_mov_b32 $0, s4", "it reads s4")],
         "A float in a 16-bit integer operand, or as a bf16 matrix sum": [
             block("v_add_nc_u16 $0, 1.0, $1", "16-bit integer"),
             block(
