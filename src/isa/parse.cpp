@@ -195,6 +195,7 @@ class Parser {
     }
     fill_in_shared_operands();
     choose_form();
+    if (omits_vcc_ && is_promoted(inst_.form)) fail("{} needs its lane mask in the long encoding", row_.name);
     choose_dim();
     check_widths();
     if (is_strict) check_spelling(spelling_, inst_, target_);
@@ -239,9 +240,9 @@ class Parser {
 
   void read_operands() {
     const WrittenOperands written(row_, target_);
-    const bool has_implicit_vcc = omits_vcc(written.fields());
+    omits_vcc_ = omits_vcc(written.fields());
     for (const Field field : written.fields()) {
-      if (has_implicit_vcc && is_lane_mask(field)) {
+      if (omits_vcc_ && is_lane_mask(field)) {
         if (is_def(field)) inst_.defs[operand_index(field)].reg = kVcc;
         continue;
       }
@@ -282,8 +283,14 @@ class Parser {
     if (use.neg && !neg_call && at_constant()) scanner_.expected("a register, or neg() for the minus sign,");
     const bool abs_call = scanner_.accept("abs(");
     use.abs = abs_call || scanner_.accept("|");
-    if (at_constant()) {
-      read_number(index);
+    if (at_constant() && use.abs && !abs_call && !scanner_.at("(")) {
+      // The next bar ends the number, and is no operator.
+      const std::string_view number = scanner_.rest().substr(0, scanner_.rest().find('|'));
+      Scanner inner(number);
+      read_number(index, inner);
+      if (inner.at_end()) scanner_.expect(number);
+    } else if (at_constant()) {
+      read_number(index, scanner_);
     } else {
       read_tuple(Field::use0 + index, use, row_.uses[index]);
     }
@@ -292,9 +299,9 @@ class Parser {
     if (sext) scanner_.expect(")");
   }
 
-  void read_number(unsigned index) {
-    const Scanner before = scanner_;
-    const Number number = parse_number(scanner_, inst_.op, index, target_);
+  void read_number(unsigned index, Scanner& scanner) {
+    const Scanner before = scanner;
+    const Number number = parse_number(scanner, inst_.op, index, target_);
     if (number.reg == kLiteral) {
       if (has_literal(inst_) && inst_.literal != number.literal)
         before.expected("the instruction's one literal");
@@ -410,6 +417,7 @@ class Parser {
   const InstInfo& row_;
   Target target_;
   Inst inst_;
+  bool omits_vcc_ = false;
   std::array<uint16_t, static_cast<size_t>(Field::use7) + 1> written_dwords_{};
 };
 
