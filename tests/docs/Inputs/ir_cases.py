@@ -121,7 +121,7 @@ SUPPORTED = {
         ),
     ],
     "thread-local variables": [Case("@a = thread_local addrspace(1) global i8 0", "thread_local")],
-    "`invoke`, `callbr`, `indirectbr`": [
+    "`invoke`, `indirectbr`": [
         Case(
             kernel(
                 "invoke void @f() to label %a unwind label %b / "
@@ -131,7 +131,6 @@ SUPPORTED = {
             ),
             "'(invoke|landingpad)'",
         ),
-        Case(kernel('callbr void asm "", "!i"() to label %a [label %a] / a:'), "'callbr'"),
         Case(kernel("indirectbr ptr %p, [label %a] / a:"), "'indirectbr'"),
     ],
     "Calls to kernels": [
