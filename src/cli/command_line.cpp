@@ -43,11 +43,12 @@ constexpr const char* kRunFooter = R"(Each ARG is one explicit argument of the k
   null          a null pointer
   local:BYTES   a pointer to that much LDS
   image:PATH.npy[:OPTION,...]
-                an OpenCL image, written back like a buffer. Options: 1d 2d 3d
-                1darray 2darray 1dbuffer; norm; bgra argb abgr alpha intensity
-                luminance
+                an image, written back like a buffer. Options: 1d 2d 3d 1darray
+                2darray 1dbuffer cube cubearray 2dms 2dmsarray; norm; bgra argb
+                abgr alpha intensity luminance
   sampler:[OPTION,...]
-                nearest linear; normalized; edge border repeat mirror
+                nearest linear; normalized; edge border repeat mirror; never
+                less equal lequal greater notequal gequal always
   hex:BYTES     these bytes by value, in memory order
   TYPE:N[,N...] a number or vector: i8 i16 i32 i64 u8 u16 u32 u64 f16 f32 f64
 Or each is NAME=ARG, in any order, and results go to DIR/NAME.bin or .npy.

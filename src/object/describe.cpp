@@ -168,6 +168,8 @@ KernelDescriptor describe_kernel(const Kernel& kernel, uint64_t code_bytes, Targ
       // Spills may have taken LDS since the kernel was laid out.
       .tg_split = kernel.signature.placement.has(Mode::tg_split) && used.lds_bytes == 0,
       .inst_pref_size = prefetched_lines(code_bytes, target),
+      .float_round_mode_32 = mode.rounding_at_start & 3U,
+      .float_round_mode_16_64 = mode.rounding_at_start >> 2 & 3U,
       .float_denorm_mode_32 = mode.f32_denormals ? kKeepDenormals & ~mode.flushed_at_start : 0,
       .float_denorm_mode_16_64 = mode.f16_f64_denormals ? kKeepDenormals & ~(mode.flushed_at_start >> 2) : 0,
       .dx10_clamp = mode.dx10_clamp,

@@ -1,4 +1,4 @@
-// Composites, conversions, arithmetic and comparisons.
+// Composites, arithmetic and comparisons.
 
 #include "frontend/spirv/translator.h"
 #include "support/bits.h"
@@ -145,6 +145,18 @@ Parts Translator::from_bits(Shape shape, Parts dwords) {
                        [&](unsigned lane) { return packed_lane(out_, shape.element, stored, lane); });
 }
 
+void Translator::replicate(In inst) {
+  const DataType& result = type(inst[0]);
+  const Parts part = parts(inst[2]);
+  const Parts wanted = filled(result, false);
+  const size_t count = result.form == Form::structure ? result.members.size() : result.count;
+  if (part.size() * count != wanted.size()) fail_malformed();
+  define(inst, out_.generate(wanted.size(), [&](unsigned i) {
+    if (out_.type_of(part[i % part.size()]) != out_.type_of(wanted[i])) fail_malformed();
+    return part[i % part.size()];
+  }));
+}
+
 bool Translator::translate_composite(In inst) {
   const auto copy_of = [&](Parts values) {
     charge_work(values.size());
@@ -155,8 +167,17 @@ bool Translator::translate_composite(In inst) {
   const auto is_lane = [&](uint32_t id, unsigned lane) {
     return out_.compare_with(IntPredicate::eq, integer32(id), lane);
   };
-  switch (inst.opcode) {
+  switch (uint32_t{inst.opcode}) {
     case spv::OpCopyObject: entity(inst[1]) = operand(inst[2]); break;
+    case spv::OpExpectKHR: define(inst, parts(inst[2])); break;
+    case kOpReplicate: replicate(inst); break;
+    case kOpFreeze: {
+      const Entity frozen = operand(inst[2]);
+      if (frozen.type != &type(inst[0])) fail_malformed();
+      define(inst, out_.generate(frozen.parts.size(),
+                                 [&](unsigned i) { return out_.op(Op::freeze, {frozen.parts[i]}); }));
+      break;
+    }
     case spv::OpCopyLogical: define(inst, parts(inst[2])); break;
     case spv::OpCompositeConstruct: {
       std::vector<Value> values;
@@ -323,39 +344,56 @@ bool Translator::translate_arithmetic(In inst) {
     return true;
   }
 
-  switch (opcode) {
-    case spv::OpFNegate: return is(floats(inst[1]).each(Op::fneg, {whole(2)}));
-    case spv::OpFAdd: return is(floats(inst[1]).each(Op::fadd, {whole(2), whole(3)}));
-    case spv::OpFSub: return is(floats(inst[1]).each(Op::fsub, {whole(2), whole(3)}));
-    case spv::OpFMul: return is(floats(inst[1]).each(Op::fmul, {whole(2), whole(3)}));
+  switch (uint32_t{opcode}) {
+    case kOpFma:
+      require_like_result(inst, 2, 3, Kind::ieee_float);
+      return is(floats(inst).each(Op::fma, {whole(2), whole(3), whole(4)}));
+    case spv::OpFNegate: return is(floats(inst).each(Op::fneg, {whole(2)}));
+    case spv::OpFAdd: return is(floats(inst).each(Op::fadd, {whole(2), whole(3)}));
+    case spv::OpFSub: return is(floats(inst).each(Op::fsub, {whole(2), whole(3)}));
+    case spv::OpFMul: return is(floats(inst).each(Op::fmul, {whole(2), whole(3)}));
     case spv::OpVectorTimesScalar:
     case spv::OpMatrixTimesScalar: {
       const Parts values = whole(2);
       const Scalar factor = scalar(inst[3]);
+      if (result().encoding != Encoding::plain) fail_malformed();
       if (factor.element.kind == Kind::integer)
         return each(2, [&](Lanes in) { return integer_binary(out_, Op::mul, in[0], in[1]).value(); });
       const Parts factors = out_.generate(values.size(), [&](unsigned) { return factor.value(); });
-      return is(floats(inst[1]).each(Op::fmul, {values, factors}));
+      return is(floats(inst).each(Op::fmul, {values, factors}));
     }
     case spv::OpFDiv:
-      return each(2, [&](Lanes in) { return floats(inst[1]).div(in[0].value(), in[1].value()); });
+      return each(2, [&](Lanes in) { return floats(inst).div(in[0].value(), in[1].value()); });
     case spv::OpFRem:
     case spv::OpFMod:
       return each(2, [&](Lanes in) {
-        const Floats f = floats(inst[1]);
+        const Floats f = floats(inst);
         const Value whole_part =
             f.op(opcode == spv::OpFRem ? Op::ftrunc : Op::ffloor, {f.div(in[0].value(), in[1].value())});
         return f.sub(in[0].value(), f.mul(in[1].value(), whole_part));
       });
-    case spv::OpDot: return is(floats(inst[1]).dot(parts(inst[2]), parts(inst[3])));
+    case spv::OpDot: {
+      const auto numbers = [&](uint32_t id) {
+        const Entity& vector = operand(id);
+        if (vector.type->element != result().element || vector.type->encoding != result().encoding)
+          fail_malformed();
+        return out_.generate(vector.parts.size(),
+                             [&](unsigned i) { return decoded(result(), vector.parts[i]).value(); });
+      };
+      const Parts left = numbers(inst[2]);
+      const Value sum = floats(inst).dot(left, numbers(inst[3]));
+      return is(result().encoding == Encoding::plain
+                    ? sum
+                    : converted(out_.scalar(sum, kFloat), result(), Rounding::nearest));
+    }
     case spv::OpVectorTimesMatrix:
     case spv::OpMatrixTimesVector:
     case spv::OpMatrixTimesMatrix:
     case spv::OpOuterProduct: {
       if (result().child == nullptr || result().element.bits == 0) fail_malformed();
       const size_t columns = opcode == spv::OpMatrixTimesVector ? 1 : result().count;
-      return is(matrix_product(floats(inst[1]), parts(inst[2]), parts(inst[3]), result().leaves / columns,
-                               columns));
+      return is(
+          matrix_product(floats(inst), parts(inst[2]), parts(inst[3]), result().leaves / columns, columns));
     }
     case spv::OpIsNan:
       return each(1, [&](Lanes in) { return out_.fcmp(FloatPredicate::uno, in[0].value(), in[0].value()); });
@@ -439,49 +477,6 @@ bool Translator::translate_arithmetic(In inst) {
             out_.op(Op::bit_xor, {out_.op(Op::shl, {in[1].value(), offset}), in[0].value()});
         return out_.op(Op::bit_xor, {out_.op(Op::bit_and, {changes, mask}), in[0].value()});
       });
-
-    case spv::OpConvertFToU:
-    case spv::OpConvertFToS:
-      return each(1, [&](Lanes in) {
-        return float_to_integer(out_, in[0], result().element.bits, Sign{opcode == spv::OpConvertFToS}, false)
-            .value();
-      });
-    case spv::OpConvertSToF:
-    case spv::OpConvertUToF:
-      return each(1, [&](Lanes in) {
-        return integer_to_float(out_, in[0], Sign{opcode == spv::OpConvertSToF}, result().element).value();
-      });
-    case spv::OpUConvert:
-    case spv::OpSConvert:
-    case spv::OpConvertPtrToU:
-    case spv::OpConvertUToPtr:
-      return each(1, [&](Lanes in) {
-        return resize(out_, in[0], result().element.bits, Sign{opcode == spv::OpSConvert}).value();
-      });
-    case spv::OpFConvert:
-      return each(1, [&](Lanes in) {
-        const uint32_t mode =
-            decoration(inst[1], spv::DecorationFPRoundingMode).value_or(spv::FPRoundingModeRTE);
-        if (mode == spv::FPRoundingModeRTE) return convert_float(out_, in[0], result().element).value();
-        if (mode != spv::FPRoundingModeRTZ || in[0].element != kFloat || result().element != kHalf) refuse();
-        return out_.narrow(out_.op(Op::pack_toward_zero, {in[0].value(), out_.b32(0)}), Type::b16);
-      });
-    case spv::OpQuantizeToF16:
-      return each(1, [&](Lanes in) {
-        const Floats f{out_, {}};
-        const Value rounded = convert_float(out_, convert_float(out_, in[0], kHalf), kFloat).value();
-        const Value is_tiny =
-            out_.fcmp(FloatPredicate::olt, f.op(Op::fabs, {rounded}), f.like(rounded, 0x1p-14));
-        return out_.select(is_tiny, out_.with_constant(Op::bit_and, rounded, 0x80000000), rounded);
-      });
-    case spv::OpBitcast: {
-      const DataType& from = *operand(inst[2]).type;
-      const Shape source{from.element, static_cast<uint32_t>(from.leaves)};
-      const Shape wanted{result().element, static_cast<uint32_t>(result().leaves)};
-      if (source.bits() != wanted.bits() || source.bits() < 8) refuse();
-      if (source.lanes == wanted.lanes && source.element.type() == wanted.element.type()) return is(whole(2));
-      return is(from_bits(wanted, to_bits(source, lanes(inst[2], source.lanes))));
-    }
     default: return false;
   }
 }

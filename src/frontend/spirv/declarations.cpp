@@ -30,11 +30,23 @@ DataType scalar_type(Element element, bool is_signed = false) {
           .align = bytes};
 }
 
+DataType float_type(const Instruction& inst) {
+  if (inst.size() == 2) return scalar_type({inst[1], Kind::ieee_float});
+  DataType made = scalar_type({inst[1]});
+  if (inst[1] == 16 && inst[2] == kEncodingBfloat) made.encoding = Encoding::bfloat;
+  if (inst[1] == 8 && inst[2] == kEncodingE4M3) made.encoding = Encoding::e4m3;
+  if (inst[1] == 8 && inst[2] == kEncodingE5M2) made.encoding = Encoding::e5m2;
+  if (made.encoding == Encoding::plain)
+    fail("encoding {} of floats of {} bits is not supported", inst[2], inst[1]);
+  return made;
+}
+
 /// A stride of 0 leaves no gaps.
 DataType sequence(Form form, const DataType& child, uint32_t count, uint64_t stride) {
   if (stride == 0) stride = child.bytes;
   return {.form = form,
           .element = form == Form::array ? Element() : child.element,
+          .encoding = form == Form::array ? Encoding::plain : child.encoding,
           .is_signed = child.is_signed,
           .child = &child,
           .count = count,
@@ -55,15 +67,20 @@ uint64_t specialized_bits(uint32_t id, const std::string& text, const DataType& 
   }
   char* end = nullptr;
   errno = 0;
-  if (element.kind != Kind::integer) {
+  if (type.is_float()) {
     const double number =
         element == kFloat ? std::strtof(text.c_str(), &end) : std::strtod(text.c_str(), &end);
     if (text.empty() || *end != '\0') fail_usage("--spec {}: '{}' is not a number", id, text);
     constexpr double kHalfOverflow = 65520;  // The least number that rounds to infinity as a half.
-    const bool overflows =
-        std::isinf(number) ? errno == ERANGE : element.bits == 16 && std::abs(number) >= kHalfOverflow;
+    bool overflows =
+        std::isinf(number) ? errno == ERANGE : element == kHalf && std::abs(number) >= kHalfOverflow;
+    const bool is_small = type.encoding != Encoding::plain;
+    Value value = float_constant(out, is_small ? kFloat : element, number).value();
+    if (is_small) value = narrow_to_small_float(out, type.encoding, value, Rounding::nearest, false);
+    const uint64_t bits = out.inst(value).bits();
+    overflows |= is_small && std::isfinite(number) && !is_finite(type.encoding, bits);
     if (overflows) fail_usage("--spec {}: '{}' is too large for a float of {} bits", id, text, element.bits);
-    return out.inst(float_constant(out, element, number).value()).bits();
+    return bits;
   }
   const bool negative = text.starts_with('-');
   const int base = text.find('x') != std::string::npos ? 16 : 10;
@@ -97,6 +114,10 @@ void Translator::read_decorations() {
     }
   }
   sort();
+  for (const Decoration& each : decorations_) {
+    if (each.kind == spv::DecorationVolatile || each.kind == spv::DecorationCoherent)
+      decorate_access(strictest_access_, each.target, each.member);
+  }
   if (groups.empty()) return;
   const std::vector<Decoration> direct = decorations_;
   for (const Instruction* group : groups) {
@@ -129,18 +150,17 @@ void Translator::decorate_access(Access& access, uint32_t target, uint32_t membe
 }
 
 void Translator::declare(In inst) {
-  switch (inst.opcode) {
-    case spv::OpExtInstImport:
-      if (inst.string_at(1) == "GLSL.std.450" && glsl_set_ == 0) glsl_set_ = inst[0];
-      entity(inst[0]).source = &inst;
-      return;
-    case spv::OpString: entity(inst[0]).source = &inst; return;
+  switch (uint32_t{inst.opcode}) {
+    case spv::OpExtInstImport: entity(inst[0]).source = &inst; return;
     case spv::OpMemoryModel: has_vulkan_memory_model_ = inst[1] == spv::MemoryModelVulkan; return;
     case spv::OpVariable:
       entity(inst[1]).source = &inst;
       variables_.push_back(&inst);
       return;
+    case kOpPoison:
     case spv::OpUndef: return translate(inst);
+    case kOpConstantReplicate:
+    case kOpSpecConstantReplicate: return declare_constant(inst);
     case spv::OpTypeForwardPointer: {
       DataType& pointer = types_.emplace_back(scalar_type({64}));
       pointer.form = Form::pointer;
@@ -173,8 +193,7 @@ void Translator::declare_type(In inst) {
     case spv::OpTypeInt:
     case spv::OpTypeFloat:
       if (!std::has_single_bit(inst[1]) || inst[1] < 8 || inst[1] > 64) refuse();
-      made = inst.opcode == spv::OpTypeInt ? scalar_type({inst[1]}, inst[2] != 0)
-                                           : scalar_type({inst[1], Kind::ieee_float});
+      made = inst.opcode == spv::OpTypeInt ? scalar_type({inst[1]}, inst[2] != 0) : float_type(inst);
       break;
     case spv::OpTypeVector: made = sequence(Form::vector, type(inst[1]), inst[2], 0); break;
     case spv::OpTypeMatrix: made = sequence(Form::matrix, type(inst[1]), inst[2], 0); break;
@@ -190,9 +209,7 @@ void Translator::declare_type(In inst) {
       if (inst[1] == spv::StorageClassPhysicalStorageBuffer) {
         made = scalar_type({64});
       } else {
-        const bool in_buffer = inst[1] == spv::StorageClassStorageBuffer ||
-                               inst[1] == spv::StorageClassUniform ||
-                               inst[1] == spv::StorageClassPushConstant;
+        const bool in_buffer = is_bound(inst[1]) || inst[1] == spv::StorageClassPushConstant;
         made = {.leaves = in_buffer ? 3U : 1U, .bytes = in_buffer ? 16U : 4U, .align = 4};
       }
       made.form = Form::pointer;
@@ -260,7 +277,9 @@ const DataType& Translator::with_matrix_layout(const DataType& type, uint32_t st
 void Translator::declare_constant(In inst) {
   const DataType& result = type(inst[0]);
   uint64_t bits = 0;
-  switch (inst.opcode) {
+  switch (uint32_t{inst.opcode}) {
+    case kOpConstantReplicate:
+    case kOpSpecConstantReplicate: replicate(inst); break;
     case spv::OpConstantTrue:
     case spv::OpSpecConstantTrue: bits = 1; break;
     case spv::OpConstantFalse:
@@ -274,7 +293,9 @@ void Translator::declare_constant(In inst) {
       std::vector<uint32_t> operands(inst.operands.begin(), inst.operands.end());
       const auto opcode = static_cast<spv::Op>(inst[2] & spv::OpCodeMask);
       operands.erase(operands.begin() + 2);
-      if (!translate_composite({opcode, operands}) && !translate_arithmetic({opcode, operands})) refuse();
+      const Instruction plain{opcode, operands};
+      if (!translate_composite(plain) && !translate_arithmetic(plain) && !translate_conversion(plain))
+        refuse();
       return;
     }
     default: refuse();

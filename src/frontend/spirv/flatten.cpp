@@ -26,7 +26,6 @@ struct Parsed {
 using Body = std::span<const Parsed>;
 
 bool is_merge(spv::Op opcode) { return opcode == spv::OpLoopMerge || opcode == spv::OpSelectionMerge; }
-bool is_note(spv::Op opcode) { return opcode == spv::OpLine || opcode == spv::OpNoLine; }
 
 /// The instructions of a module, and where each id is defined.
 class ParsedModule {
@@ -117,7 +116,6 @@ class FlowCheck {
   bool read_blocks() {
     spv::Op before = spv::OpUnreachable;
     for (const Parsed& inst : body_) {
-      if (is_note(inst.opcode) && !is_merge(before)) continue;
       if (is_terminator(before) != (inst.opcode == spv::OpLabel)) return false;
       if (is_merge(before) && !is_terminator(inst.opcode)) return false;
       if (inst.opcode == spv::OpPhi && before != spv::OpPhi && before != spv::OpLabel) return false;

@@ -46,7 +46,11 @@ void add_untaken_edge(Emitter& out, ir::BlockId block, ir::BlockId header) {
 class Inliner {
  public:
   Inliner(Translator& translator, const Instruction& function)
-      : t_(translator), out_(translator.out_), function_(function) {}
+      : t_(translator),
+        out_(translator.out_),
+        function_(function),
+        call_site_(translator.fn_.location),
+        location_(call_site_) {}
 
   Parts run(Words arguments) {
     read_function(arguments);
@@ -209,15 +213,18 @@ class Inliner {
     if (&to == labels_.data() || (to.is_translated && to.loop_merge() == nullptr)) fail_malformed();
     if (!to.block) to.block = out_.add_block();
     if (!std::exchange(to.knows_loop, true)) to.loop = t_.loop_;
-    for (const Instruction* phi = to.first; is_phi_or_note(*phi); ++phi) {
-      if (phi->opcode != spv::OpPhi) continue;
+    for (const Instruction* phi = to.first; phi->opcode == spv::OpPhi; ++phi)
       send(to, t_.type((*phi)[0]), operand_from(*phi, from.id));
-    }
     return to.block;
   }
 
-  static bool is_phi_or_note(In inst) {
-    return inst.opcode == spv::OpPhi || inst.opcode == spv::OpLine || inst.opcode == spv::OpNoLine;
+  void enter(In inst) {
+    t_.current_ = &inst;
+    if (inst.line != located_.line || inst.scope != located_.scope) {
+      located_ = inst;
+      location_ = t_.locations_.of(inst, function_, call_site_);
+    }
+    t_.fn_.location = location_;
   }
 
   void translate_block(Label& label) {
@@ -235,17 +242,16 @@ class Inliner {
     const Instruction* inst = label.first;
     size_t taken = 0;
     std::vector<std::pair<const Instruction*, Parts>> received;
-    for (; is_phi_or_note(*inst); ++inst) {
-      t_.current_ = inst;
-      if (inst->opcode != spv::OpPhi) t_.note_line(*inst);
-      if (inst->opcode == spv::OpPhi) received.emplace_back(inst, receive(label, t_.type((*inst)[0]), taken));
+    for (; inst->opcode == spv::OpPhi; ++inst) {
+      enter(*inst);
+      received.emplace_back(inst, receive(label, t_.type((*inst)[0]), taken));
     }
     for (const auto& [phi, values] : received) t_.define(*phi, unpacked(t_.type((*phi)[0]), values));
     for (; inst != label.terminator; ++inst) {
-      t_.current_ = inst;
+      enter(*inst);
       t_.translate(*inst);
     }
-    t_.current_ = inst;
+    enter(*inst);
     terminate(label, *inst);
   }
 
@@ -299,6 +305,9 @@ class Inliner {
   Translator& t_;
   Emitter& out_;
   const Instruction& function_;
+  const Location call_site_;
+  Location location_;
+  Instruction located_{};  // Has the notes that `location_` was made from.
   std::vector<Label> labels_;
   std::unordered_map<uint32_t, uint32_t> index_of_;
   std::unordered_map<uint64_t, uint32_t> wide_phis_;  // By the ids of the phi and of a predecessor.
@@ -310,9 +319,9 @@ Parts Translator::inline_call(uint32_t function, Words arguments) {
   if (source == nullptr || source->opcode != spv::OpFunction) fail_malformed();
   if (++call_depth_ > kMaxCallDepth) fail("calls are nested more than {} deep", kMaxCallDepth);
   const Instruction* call = current_;
-  const Location outer = std::exchange(call_site_, fn_.location);
+  const Location outer = fn_.location;
   const Parts result = Inliner(*this, *source).run(arguments);
-  fn_.location = std::exchange(call_site_, outer);
+  fn_.location = outer;
   current_ = call;
   --call_depth_;
   return result;

@@ -138,7 +138,7 @@ void Translator::translate_glsl(In inst) {
   constexpr unsigned kFirst = 4;
   const uint32_t number = inst[3];
   const unsigned count = inst.from(kFirst).size();
-  const Floats f = floats(inst[1]);
+  const Floats f = floats(inst);
   const DataType& result = type(inst[0]);
   const auto each = [&](unsigned operands, const std::function<Value(Lanes)>& make) {
     define_lanes(inst, kFirst, operands, make);

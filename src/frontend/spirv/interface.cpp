@@ -1,4 +1,4 @@
-// What a shader is given: execution modes, kernel arguments, built-in values and variables.
+// What a shader is given: execution modes, built-in values and variables.
 
 #include <cstring>
 #include <unordered_map>
@@ -17,20 +17,12 @@ namespace {
 using Form = DataType::Form;
 
 constexpr uint64_t kMaxGroupSize = model::kMaxGroupSize;
-/// Arbitrary bounds on what a few bytes of input can make us allocate. Arrays of descriptors take 8 bytes of
-/// arguments each, and no processor has LDS or scratch for a variable near the second.
-constexpr uint64_t kMaxArgumentBytes = 1 << 16;
+/// An arbitrary bound on what a few bytes of input can make us allocate. No processor has LDS or scratch for
+/// a variable near it.
 constexpr uint64_t kMaxVariableBytes = 1 << 24;
 constexpr uint8_t kWidestAlignLog2 = std::countr_zero(4 * model::kMaxVectorAccessDwords);
 constexpr std::array kBlockCounts{model::Hidden::block_count_x, model::Hidden::block_count_y,
                                   model::Hidden::block_count_z};
-constexpr Access kArgumentAccess{
-    .space = AddressSpace::constant, .align_log2 = 2, .flags = AccessFlag::invariant};
-
-bool is_bound(uint32_t storage) {
-  return storage == spv::StorageClassStorageBuffer || storage == spv::StorageClassUniform ||
-         storage == spv::StorageClassUniformConstant;
-}
 
 bool is_access_chain(spv::Op opcode) {
   return opcode == spv::OpAccessChain || opcode == spv::OpInBoundsAccessChain;
@@ -64,15 +56,16 @@ void Translator::read_execution_modes(uint32_t function) {
       case spv::ExecutionModeLocalSizeId:
         size = {constant(inst[2]), constant(inst[3]), constant(inst[4])};
         break;
-      case spv::ExecutionModeDenormPreserve: fn_.float_mode.f32_denormals |= inst[2] == 32; break;
-      case spv::ExecutionModeDenormFlushToZero: fn_.float_mode.f16_f64_denormals &= inst[2] == 32; break;
-      case spv::ExecutionModeSignedZeroInfNanPreserve: keeps_special_floats_ = true; break;
-      case spv::ExecutionModeRoundingModeRTE:
-      case spv::ExecutionModeSubgroupUniformControlFlowKHR: break;
-      default: refuse();
+      // Lanes always reconverge where the merge blocks say, and no value is poison.
+      case spv::ExecutionModeSubgroupUniformControlFlowKHR:
+      case kModeMaximallyReconverges:
+      case kModeArithmeticPoison: break;
+      default:
+        if (!read_float_mode(inst)) refuse();
     }
   }
   current_ = nullptr;
+  settle_rounding();
   for (const Decoration& each : decorations_) {
     if (each.kind != spv::DecorationBuiltIn || each.value != spv::BuiltInWorkgroupSize) continue;
     const Parts values = lanes(each.target, 3);
@@ -107,7 +100,7 @@ void Translator::find_variable_uses() {
       if (!is_private || type((*type(inst[0]).source)[2]).form != Form::array) continue;
       root[inst[1]] = inst[1];
       if (inst.size() > 3) assign(inst[1], inst[3]);
-    } else if (root.empty() || !in_functions || inst.opcode == spv::OpLoad || inst.opcode == spv::OpLine) {
+    } else if (root.empty() || !in_functions || inst.opcode == spv::OpLoad) {
       continue;
     } else if (is_access_chain(inst.opcode)) {
       if (const auto base = root.find(inst[2]); base != root.end()) root[inst[1]] = uint32_t{base->second};
@@ -122,112 +115,6 @@ void Translator::find_variable_uses() {
   }
   std::erase_if(table_of_variable_, [](const auto& entry) { return entry.second == kVaries; });
   passes_sizes_ = sizes_are_read || options_.shader.robust_buffers;
-}
-
-void Translator::lay_out_arguments() {
-  uint64_t push_constant_bytes = 0;
-  for (const Instruction* variable : variables_) {
-    const uint32_t id = (*variable)[1];
-    const DataType* held = &type((*type((*variable)[0]).source)[2]);
-    if ((*variable)[2] == spv::StorageClassPushConstant)
-      push_constant_bytes = std::max(push_constant_bytes, held->bytes);
-    if (!is_bound((*variable)[2])) continue;
-    const auto [set, number] = binding_of(id);
-    Binding& binding = bindings_[{set, number}];
-    if (held->form == Form::array) {
-      binding.is_array = true;
-      binding.count =
-          std::max(binding.count, held->count != 0 ? held->count : options_.shader.unsized_descriptors);
-      held = held->child;
-    }
-    binding.is_buffer |= held->form == Form::structure;
-    binding.has_image |= held->form == Form::image || held->form == Form::sampled_image;
-    binding.has_sampler |= held->form == Form::sampler || held->form == Form::sampled_image;
-    binding.is_aliased |= decoration(id, spv::DecorationAliased).has_value();
-    if (binding.is_buffer == (binding.has_image || binding.has_sampler))
-      fail("set {}, binding {} must be either buffers, or images and samplers", set, number);
-  }
-
-  uint64_t end = 0;
-  const auto add = [&](std::string name, std::string_view kind, uint64_t size, uint64_t align) {
-    const uint64_t offset = align_up(end, align);
-    end = offset + size;
-    if (end > kMaxArgumentBytes) fail("the arguments take more than {} bytes", kMaxArgumentBytes);
-    signature_.arguments.push_back({.name = std::move(name),
-                                    .value_kind = std::string(kind),
-                                    .address_space = kind == "global_buffer" ? "global" : "",
-                                    .offset = static_cast<uint32_t>(offset),
-                                    .size = static_cast<uint32_t>(size)});
-    return offset;
-  };
-  const auto add_each = [&](const auto& entry, std::string_view suffix, std::string_view kind,
-                            uint32_t size) {
-    const auto& [key, binding] = entry;
-    const uint64_t first = align_up(end, size);
-    for (uint32_t i = 0; i < binding.count; ++i) {
-      const std::string index = binding.is_array ? format_text(".{}", i) : "";
-      add(format_text("set{}.binding{}{}{}", key.first, key.second, index, suffix), kind, size, size);
-    }
-    return first;
-  };
-  for (auto& entry : bindings_) {
-    Binding& binding = entry.second;
-    if (!binding.is_aliased) binding.alias_scope = new_alias_scope();
-    if (binding.is_buffer) binding.offset = add_each(entry, "", "global_buffer", 8);
-    if (binding.has_image) binding.offset = add_each(entry, "", "image", 8);
-    if (binding.has_sampler)
-      binding.sampler_offset = add_each(entry, binding.has_image ? ".sampler" : "", "sampler", 8);
-  }
-  for (auto& entry : bindings_) {
-    if (entry.second.is_buffer && passes_sizes_)
-      entry.second.size_offset = add_each(entry, ".size", "by_value", 4);
-  }
-  if (push_constant_bytes != 0)
-    push_constant_offset_ = add("push_constants", "by_value", align_up(push_constant_bytes, 4), 8);
-  signature_.kernarg_bytes = end;
-  signature_.kernarg_align = 8;
-}
-
-std::pair<uint32_t, uint32_t> Translator::binding_of(uint32_t variable) const {
-  return {decoration(variable, spv::DecorationDescriptorSet).value_or(0),
-          decoration(variable, spv::DecorationBinding).value_or(0)};
-}
-
-uint16_t Translator::new_alias_scope() { return alias_scopes_ + 1 == kFirstLdsRecord ? 0 : ++alias_scopes_; }
-
-/// In the prologue, neighbouring arguments can be loaded together.
-Value Translator::load_argument(Type type, uint32_t offset, Value index) {
-  const auto load = [&] {
-    Value address = out_.offset_address(out_.emit(Op::kernarg_ptr, Type::b64, {}), offset);
-    if (index) {
-      const Value bytes = out_.with_constant(Op::mul, index, ir::bits_of(type) / 8);
-      address = out_.op(Op::ptr_add, {address, out_.emit(Op::zext, Type::b64, {bytes})});
-    }
-    return out_.load(type, address, kArgumentAccess);
-  };
-  return !index || fn_.constant_bits(index) ? in_prologue(load) : load();
-}
-
-/// An element that the array does not have is null, and its size 0: using it faults, where the argument at
-/// its place would be another binding's.
-void Translator::choose_descriptor(Entity& pointer, Value index) {
-  const Binding& binding = *std::exchange(pointer.binding, nullptr);
-  const Value exists = out_.compare_with(ir::IntPredicate::ult, index, binding.count);
-  if (out_.type_of(index) == Type::b64) index = out_.extract(index, 0);
-  index = out_.with_constant(Op::umin, index, binding.count - 1);
-  const auto element = [&](Type type, uint32_t offset) {
-    return out_.select(exists, load_argument(type, offset, index), out_.constant(type, 0));
-  };
-  if (binding.is_buffer) {
-    const Value base = element(Type::b64, binding.offset);
-    const Value size = passes_sizes_ ? element(Type::b32, binding.size_offset) : out_.undef(Type::b32);
-    pointer.parts = out_.join(std::array{base, out_.b32(0), size}, {});
-    return;
-  }
-  pointer.parts = {};
-  if (pointer.pointee->form != Form::sampler) pointer.parts = out_.keep(element(Type::b64, binding.offset));
-  if (pointer.pointee->form != Form::image)
-    pointer.parts = out_.join(pointer.parts, out_.keep(element(Type::b64, binding.sampler_offset)));
 }
 
 Value Translator::define_table(const DataType& type, Parts values) {
@@ -256,11 +143,7 @@ void Translator::define_variable(In inst) {
   };
 
   if (is_bound(storage)) {
-    made.binding = &bindings_[binding_of(id)];
-    made.access.alias_scope = made.binding->alias_scope;
-    made.access.align_log2 = 2;
-    made.parts = out_.keep(out_.b32(0));
-    if (held.form != Form::array) choose_descriptor(made, out_.b32(0));
+    point_to_binding(made, id);
   } else if (storage == spv::StorageClassPushConstant) {
     made.parts =
         at_start_of(out_.offset_address(out_.emit(Op::kernarg_ptr, Type::b64, {}), push_constant_offset_));
@@ -277,7 +160,12 @@ void Translator::define_variable(In inst) {
     made.access.align_log2 = std::countr_zero(memory.align);
     if (!held.is_block) made.access.alias_scope = new_alias_scope();
     made.parts = out_.keep(out_.emit(Op::global_address, Type::b32, {}, global));
-    if (inst.size() > 3) cleared_.push_back(global);
+    if (inst.size() > 3) {
+      const Instruction* initial = entity(inst[3]).source;
+      if (initial == nullptr || initial->opcode != spv::OpConstantNull)
+        fail("a work-group variable's initialiser must be null");
+      cleared_.push_back(global);
+    }
   } else if (const auto table = table_of_variable_.find(id); table != table_of_variable_.end()) {
     if (operand(table->second).type != &held) fail_malformed();
     Value& address = table_addresses_[table->second];
@@ -291,9 +179,7 @@ void Translator::define_variable(In inst) {
     made.access.align_log2 = 2;
     made.parts = out_.keep(out_.emit(Op::slot_address, Type::b32, {}, slot));
     if (storage == spv::StorageClassInput) {
-      const std::optional<uint32_t> kind = decoration(id, spv::DecorationBuiltIn);
-      if (!kind) fail("a compute shader's inputs must be built in");
-      store(made, built_in(*kind));
+      fill_input(made, decoration(id, spv::DecorationBuiltIn));
     } else if (inst.size() > 3) {
       store(made, parts(inst[3]));
     }
@@ -301,6 +187,25 @@ void Translator::define_variable(In inst) {
     fail("the storage class of %{} is not supported", id);
   }
   entity(id) = made;
+}
+
+/// A structure may have a built-in value in each member.
+void Translator::fill_input(const Entity& pointer, std::optional<uint32_t> kind) {
+  const DataType& held = *pointer.pointee;
+  if (!kind && held.form != Form::structure) fail("a compute shader's inputs must be built in");
+  if (!kind) {
+    for (uint32_t i = 0; i < held.members.size(); ++i)
+      fill_input(advanced(pointer, *held.members[i].type, out_.b32(1), held.members[i].offset),
+                 decoration((*held.source)[0], spv::DecorationBuiltIn, i));
+    return;
+  }
+  Parts values = built_in(*kind);
+  // GL_ARB_shader_ballot's lane masks are single integers.
+  if (held.element == Element{64} && values.size() == 4)
+    values = out_.keep(tuple_of(out_, values.first(2)));
+  else if (held.element != Element{32})
+    fail_malformed();
+  store(pointer, values);
 }
 
 Value Translator::local_index() {
@@ -345,7 +250,8 @@ Parts Translator::built_in(uint32_t kind) {
         }
       }
       return out_.generate(3, [&](unsigned axis) {
-        return load_argument(Type::b32, hidden_offset_ + model::kHiddenArguments[kBlockCounts[axis]].offset);
+        return load_argument(Type::b32,
+                             out_.b32(hidden_offset_ + model::kHiddenArguments[kBlockCounts[axis]].offset));
       });
     case spv::BuiltInLocalInvocationIndex: return out_.keep(local_index());
     case spv::BuiltInDeviceIndex: return out_.keep(out_.b32(0));
@@ -367,7 +273,6 @@ Parts Translator::built_in(uint32_t kind) {
   }
 }
 
-/// A work-group variable's initialiser can only be null.
 void Translator::clear_local_variables() {
   if (cleared_.empty()) return;
   for (const ir::GlobalId global : cleared_) {

@@ -24,6 +24,11 @@ constexpr uint32_t kBothWays =
 
 bool is_in_buffer(const Entity& pointer) { return pointer.parts.size() == 3; }
 
+/// Between the elements of the array that it points into.
+uint64_t stride_of(const Entity& pointer) {
+  return pointer.type->stride != 0 ? pointer.type->stride : pointer.pointee->bytes;
+}
+
 std::optional<AtomicOp> atomic_op(spv::Op opcode) {
   switch (opcode) {
     case spv::OpAtomicLoad:
@@ -91,11 +96,7 @@ void Translator::describe_pointer(Entity& pointer) {
 
 Entity Translator::advanced(Entity pointer, const DataType& pointee, Value index, uint64_t stride) {
   const uint64_t whole_bytes = std::exchange(pointer.pointee, &pointee)->bytes;
-  pointer.access.flags |= pointee.access.flags;
-  if (pointee.access.ordering != Ordering::none) {
-    pointer.access.ordering = pointee.access.ordering;
-    pointer.access.scope = pointee.access.scope;
-  }
+  add_decorations(pointer.access, pointee.access);
   const std::optional<uint64_t> known = fn_.constant_bits(index);
   if (known == 0 || stride == 0) return pointer;
   pointer.access.align_log2 =
@@ -134,17 +135,17 @@ void Translator::access_chain(In inst) {
   Entity result = pointer(inst[2]);
   Words indices = inst.from(3);
   if (inst.opcode == spv::OpPtrAccessChain || inst.opcode == spv::OpInBoundsPtrAccessChain) {
-    if (result.binding != nullptr || result.pointee->is_opaque()) refuse();
-    const uint64_t stride = result.type->stride != 0 ? result.type->stride : result.pointee->bytes;
+    if (result.points_to_descriptors()) refuse();
     Value step = index_at(inst[3]);
     // This index alone may be negative, which `checked_offset` allows a b64 to be.
     if (is_checked(result)) step = resize(out_, scalar(inst[3]), 64, Sign::extend).value();
-    result = advanced(result, *result.pointee, step, stride);
+    result = advanced(result, *result.pointee, step, stride_of(result));
     indices = inst.from(4);
   }
   for (const uint32_t id : indices) {
     const DataType& whole = *result.pointee;
-    if (result.binding != nullptr) {
+    if (result.points_to_descriptors()) {
+      if (whole.form != Form::array) fail_malformed();
       result.pointee = whole.child;
       choose_descriptor(result, index_at(id));
     } else if (whole.form == Form::structure) {
@@ -188,6 +189,20 @@ Entity Translator::with_operands(Entity pointer, Words& operands) {
 Value Translator::address_of(const Entity& pointer) {
   if (!is_in_buffer(pointer)) return pointer.parts[0];
   return out_.op(Op::ptr_add, {pointer.parts[0], out_.emit(Op::zext, Type::b64, {pointer.parts[1]})});
+}
+
+/// In elements, as a b64.
+Value Translator::difference(const Entity& left, const Entity& right) {
+  if (left.points_to_descriptors() || left.type->points_into(spv::StorageClassImage)) refuse();
+  const uint64_t stride = stride_of(left);
+  if (stride == 0 || stride > INT32_MAX || left.parts.size() != right.parts.size()) fail_malformed();
+  const bool share_base = is_in_buffer(left) && left.parts[0] == right.parts[0];
+  const auto position = [&](const Entity& pointer) {
+    const Value at = share_base ? pointer.parts[1] : address_of(pointer);
+    return out_.type_of(at) == Type::b64 ? at : out_.emit(Op::zext, Type::b64, {at});
+  };
+  const Value from = position(right);
+  return out_.with_constant(Op::sdiv, out_.op(Op::sub, {position(left), from}), stride, ir::Flag::exact);
 }
 
 bool Translator::is_checked(const Entity& pointer) const {
@@ -282,8 +297,8 @@ void Translator::transfer(const Entity& pointer, std::span<Value> values, bool i
 }
 
 Parts Translator::load(const Entity& pointer) {
-  if (pointer.binding != nullptr) fail("a whole array of descriptors cannot be loaded");
-  if ((*pointer.type->source)[1] == spv::StorageClassUniformConstant) return pointer.parts;
+  if (pointer.points_to_descriptors()) return load_descriptor(pointer);
+  if (pointer.type->points_into(spv::StorageClassImage)) fail_malformed();
   charge_work(pointer.pointee->leaves);
   const std::span<Value> values = out_.allocate(pointer.pointee->leaves);
   transfer(pointer, values, false);
@@ -291,7 +306,9 @@ Parts Translator::load(const Entity& pointer) {
 }
 
 void Translator::store(const Entity& pointer, Parts values) {
-  if (pointer.binding != nullptr || values.size() != pointer.pointee->leaves) fail_malformed();
+  if (pointer.points_to_descriptors() || pointer.type->points_into(spv::StorageClassImage) ||
+      values.size() != pointer.pointee->leaves)
+    fail_malformed();
   // Only a table is stored to in this space, with what it holds already.
   if (pointer.access.space == AddressSpace::constant) return;
   const std::span<Value> copy = out_.allocate(values.size());
@@ -329,6 +346,7 @@ void Translator::fence(Scope scope, uint32_t semantics, Ordering half) {
 }
 
 void Translator::barrier(Scope waiting, Scope ordered, uint32_t semantics) {
+  if (waiting > Scope::group) refuse();
   if (waiting < Scope::group) return fence(ordered, semantics, Ordering::acquire_release);
   if (semantics == 0 && !has_vulkan_memory_model_) {
     // Old compilers wrote GLSL's barrier() so, although it orders shared variables.
@@ -351,7 +369,7 @@ void Translator::atomic(In inst) {
       target.access.space == AddressSpace::constant)
     refuse();
   const Type width = element.type();
-  const bool is_texel = (*target.type->source)[1] == spv::StorageClassImage;
+  const bool is_texel = target.type->points_into(spv::StorageClassImage);
   Access& access = target.access;
   access.scope = std::max(scope(inst[first + 1]), Scope::wave);
   access.ordering = Ordering::relaxed;
@@ -431,6 +449,11 @@ bool Translator::translate_memory(In inst) {
       const bool equal = inst.opcode == spv::OpPtrEqual;
       define(inst, out_.icmp(equal ? ir::IntPredicate::eq : ir::IntPredicate::ne, left,
                              address_of(pointer(inst[3]))));
+      break;
+    }
+    case spv::OpPtrDiff: {
+      const Scalar elements = out_.scalar(difference(pointer(inst[2]), pointer(inst[3])), {64});
+      define(inst, resize(out_, elements, type(inst[0]).element.bits, Sign::extend).value());
       break;
     }
     case spv::OpControlBarrier: barrier(scope(inst[0]), scope(inst[1]), constant(inst[2])); break;

@@ -23,6 +23,31 @@ constexpr Op kReductionOps[] = {Op::add,     Op::fadd,    Op::mul,    Op::fmul, 
                                 Op::fmin,    Op::smax,    Op::umax,   Op::fmax,   Op::bit_and, Op::bit_or,
                                 Op::bit_xor, Op::bit_and, Op::bit_or, Op::bit_xor};
 
+/// By opcode, from OpGroupIAdd and from OpGroupIAddNonUniformAMD.
+constexpr Op kGroupOps[] = {Op::add, Op::fadd, Op::fmin, Op::umin, Op::smin, Op::fmax, Op::umax, Op::smax};
+
+std::optional<Op> reduction_of(uint32_t opcode) {
+  if (const uint32_t index = opcode - spv::OpGroupNonUniformIAdd; index < std::size(kReductionOps))
+    return kReductionOps[index];
+  for (const uint32_t first : {spv::OpGroupIAdd, spv::OpGroupIAddNonUniformAMD}) {
+    if (opcode - first < std::size(kGroupOps)) return kGroupOps[opcode - first];
+  }
+  return std::nullopt;
+}
+
+/// Of the operations whose operands do not start with a scope.
+bool lacks_scope(uint32_t opcode) {
+  return opcode == spv::OpSubgroupBallotKHR || opcode == spv::OpSubgroupFirstInvocationKHR ||
+         (opcode >= spv::OpSubgroupAllKHR && opcode <= spv::OpSubgroupAllEqualKHR) ||
+         opcode == spv::OpSubgroupReadInvocationKHR || opcode == kOpQuadAll || opcode == kOpQuadAny;
+}
+
+bool has_scope(uint32_t opcode) {
+  return (opcode >= spv::OpGroupNonUniformElect && opcode <= spv::OpGroupNonUniformQuadSwap) ||
+         (opcode >= spv::OpGroupAll && opcode <= spv::OpGroupBroadcast) ||
+         opcode == spv::OpGroupNonUniformRotateKHR || reduction_of(opcode);
+}
+
 Value identity_of(Emitter& out, Op op, Element element) {
   const auto number = [&](double value) { return float_constant(out, element, value).value(); };
   const auto bits = [&](uint64_t value) { return out.constant(element.type(), value); };
@@ -99,6 +124,22 @@ Value Translator::shuffle(Value dword, Value lane) {
   if (!reaches || fn_.constant_bits(lane))
     return out_.op(Op::read_lane, {dword, out_.with_constant(Op::bit_and, lane, target_.wave_size - 1)});
   return out_.op(Op::lane_gather, {out_.with_constant(Op::shl, lane, 2), dword});
+}
+
+Value Translator::shuffle_any(Value value, Value lane) {
+  return move_dwords(out_, value, [&](Value dword) { return shuffle(dword, lane); });
+}
+
+void Translator::define_moved(In inst, unsigned index, const std::function<Value(Value)>& move) {
+  define_lanes(inst, index, 1, [&](Lanes in) { return move_dwords(out_, in[0].value(), move); });
+}
+
+/// Over the active lanes of the quad.
+Value Translator::quad_vote(Value vote, bool all) {
+  const Value mask = ballot(all ? out_.with_constant(Op::bit_xor, vote, 1) : vote);
+  const Value quad = out_.op(Op::lshr, {mask, out_.with_constant(Op::bit_and, lane_id(), ~3U)});
+  return out_.compare_with(all ? IntPredicate::eq : IntPredicate::ne,
+                           out_.with_constant(Op::bit_and, quad, 0xf), 0);
 }
 
 /// Lanes that are not among `rows`, or have no source, get `old`.
@@ -194,6 +235,9 @@ void Translator::reduce_or_scan(In inst, Op op) {
   uint64_t cluster = target_.wave_size;
   if (inst[3] == spv::GroupOperationClusteredReduce) cluster = std::min(cluster, constant(inst[5]));
   if (inst[3] > spv::GroupOperationClusteredReduce || !std::has_single_bit(cluster)) refuse();
+  const bool is_logical = type(inst[0]).element == kBool && ir::has_trait(op, ir::Trait::logical);
+  const Kind kind = ir::has_trait(op, ir::Trait::floating) ? Kind::ieee_float : Kind::integer;
+  require_like_result(inst, 4, 1, is_logical ? std::nullopt : std::optional(kind));
   define_lanes(inst, 4, 1, [&](Lanes in) {
     // Narrow values are combined in 32 bits.
     const Element element = in[0].element;
@@ -213,16 +257,13 @@ void Translator::reduce_or_scan(In inst, Op op) {
 }
 
 bool Translator::translate_subgroup(In inst) {
-  const spv::Op opcode = inst.opcode;
-  const bool is_old = opcode >= spv::OpSubgroupBallotKHR && opcode <= spv::OpSubgroupReadInvocationKHR;
-  if (!is_old && (opcode < spv::OpGroupNonUniformElect || opcode > spv::OpGroupNonUniformQuadSwap))
-    return false;
+  const uint32_t opcode = inst.opcode;
+  if (!lacks_scope(opcode) && !has_scope(opcode)) return false;
+  if (has_scope(opcode) && constant(inst[2]) != spv::ScopeSubgroup)
+    fail("only the scope of a subgroup is supported");
   note_subgroup_operation();
-  // The operands follow a scope, which Vulkan fixes.
-  const unsigned first = is_old ? 2 : 3;
-  const auto move = [&](const std::function<Value(Value)>& how) {
-    define_lanes(inst, first, 1, [&](Lanes in) { return move_dwords(out_, in[0].value(), how); });
-  };
+  const unsigned first = has_scope(opcode) ? 3 : 2;
+  const auto move = [&](const std::function<Value(Value)>& how) { define_moved(inst, first, how); };
   const auto from_lane = [&](Value lane) { move([&](Value dword) { return shuffle(dword, lane); }); };
   const auto from_first = [&](Value dword) { return out_.op(Op::read_first_lane, {dword}); };
   const auto second = [&] { return integer32(inst[first + 1]); };
@@ -241,8 +282,12 @@ bool Translator::translate_subgroup(In inst) {
     case spv::OpGroupNonUniformElect:
       define(inst, out_.icmp(IntPredicate::eq, lane_id(), from_first(lane_id())));
       break;
+    case kOpQuadAll:
+    case kOpQuadAny: define(inst, quad_vote(condition(inst[first]), opcode == kOpQuadAll)); break;
+    case spv::OpGroupAll:
     case spv::OpSubgroupAllKHR:
     case spv::OpGroupNonUniformAll: define(inst, for_none(negated(condition(inst[first])))); break;
+    case spv::OpGroupAny:
     case spv::OpSubgroupAnyKHR:
     case spv::OpGroupNonUniformAny: define(inst, negated(for_none(condition(inst[first])))); break;
     case spv::OpSubgroupAllEqualKHR:
@@ -261,6 +306,7 @@ bool Translator::translate_subgroup(In inst) {
       define(inst, for_none(differs));
       break;
     }
+    case spv::OpGroupBroadcast:
     case spv::OpSubgroupReadInvocationKHR:
     case spv::OpGroupNonUniformBroadcast:
       move([&](Value dword) {
@@ -304,6 +350,14 @@ bool Translator::translate_subgroup(In inst) {
       break;
     case spv::OpGroupNonUniformShuffleUp: from_lane(out_.op(Op::sub, {lane_id(), second()})); break;
     case spv::OpGroupNonUniformShuffleDown: from_lane(out_.op(Op::add, {lane_id(), second()})); break;
+    case spv::OpGroupNonUniformRotateKHR: {
+      const uint64_t cluster =
+          std::min<uint64_t>(inst.size() > 5 ? constant(inst[5]) : UINT32_MAX, target_.wave_size);
+      if (!std::has_single_bit(cluster)) fail_malformed();
+      from_lane(out_.op(Op::bit_select,
+                        {out_.b32(cluster - 1), out_.op(Op::add, {lane_id(), second()}), lane_id()}));
+      break;
+    }
     case spv::OpGroupNonUniformQuadBroadcast:
       from_lane(out_.op(Op::bit_select, {out_.b32(3), second(), lane_id()}));
       break;
@@ -311,8 +365,9 @@ bool Translator::translate_subgroup(In inst) {
       move([&](Value dword) { return shuffle_xor(dword, out_.b32(constant(inst[4]) % 3 + 1)); });
       break;
     default:
-      if (is_old) return false;
-      reduce_or_scan(inst, kReductionOps[opcode - spv::OpGroupNonUniformIAdd]);
+      const std::optional<Op> op = reduction_of(opcode);
+      if (!op) return false;
+      reduce_or_scan(inst, *op);
   }
   return true;
 }

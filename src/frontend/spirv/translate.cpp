@@ -5,6 +5,7 @@
 
 #include "frontend/spirv/translator.h"
 #include "ir/cfg.h"
+#include "support/format.h"
 
 namespace lanewise::frontend {
 namespace spirv {
@@ -13,65 +14,6 @@ namespace {
 /// In instructions and scalars. Inlining and nested arrays let a small module ask for exponential work. The
 /// largest shader of llama.cpp or VkFFT needs under 100,000, so this leaves a wide margin.
 constexpr uint64_t kMaxWork = 1 << 22;
-
-bool is_supported(uint32_t capability) {
-  using namespace spv;
-  switch (capability) {
-    case kCapabilityMatrices:
-    case CapabilityMatrix:
-    case CapabilityShader:
-    case CapabilityFloat16:
-    case CapabilityFloat64:
-    case CapabilityInt8:
-    case CapabilityInt16:
-    case CapabilityInt64:
-    case CapabilityInt64Atomics:
-    case CapabilityAtomicFloat32AddEXT:
-    case CapabilityAtomicFloat64AddEXT:
-    case CapabilityAtomicFloat32MinMaxEXT:
-    case CapabilityAtomicFloat64MinMaxEXT:
-    case CapabilityStorageBuffer16BitAccess:
-    case CapabilityUniformAndStorageBuffer16BitAccess:
-    case CapabilityStoragePushConstant16:
-    case CapabilityStorageBuffer8BitAccess:
-    case CapabilityUniformAndStorageBuffer8BitAccess:
-    case CapabilityStoragePushConstant8:
-    case CapabilityWorkgroupMemoryExplicitLayoutKHR:
-    case CapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR:
-    case CapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR:
-    case CapabilityVariablePointersStorageBuffer:
-    case CapabilityVariablePointers:
-    case CapabilityPhysicalStorageBufferAddresses:
-    case CapabilityVulkanMemoryModel:
-    case CapabilityVulkanMemoryModelDeviceScope:
-    case CapabilityDenormPreserve:
-    case CapabilityDenormFlushToZero:
-    case CapabilitySignedZeroInfNanPreserve:
-    case CapabilityRoundingModeRTE:
-    case CapabilityDeviceGroup:
-    case CapabilityDotProductInputAll:
-    case CapabilityDotProductInput4x8Bit:
-    case CapabilityDotProductInput4x8BitPacked:
-    case CapabilityDotProduct:
-    case CapabilitySubgroupBallotKHR:
-    case CapabilitySubgroupVoteKHR:
-    case CapabilityImageGatherExtended:
-    case CapabilitySampled1D:
-    case CapabilityImage1D:
-    case CapabilitySampledBuffer:
-    case CapabilityImageBuffer:
-    case CapabilityStorageImageExtendedFormats:
-    case CapabilityImageQuery:
-    case CapabilityStorageImageReadWithoutFormat:
-    case CapabilityStorageImageWriteWithoutFormat: return true;
-    default:
-      return (capability >= CapabilityUniformBufferArrayDynamicIndexing &&
-              capability <= CapabilityStorageImageArrayDynamicIndexing) ||
-             (capability >= CapabilityGroupNonUniform && capability <= CapabilityGroupNonUniformQuad) ||
-             (capability >= CapabilityShaderNonUniform &&
-              capability <= CapabilityStorageTexelBufferArrayNonUniformIndexing);
-  }
-}
 
 }  // namespace
 
@@ -83,6 +25,7 @@ Translator::Translator(const Binary& binary, const SpirvOptions& options, ir::Mo
       fn_(module.functions.emplace_back()),
       signature_(fn_.kernel.emplace().signature),
       out_(fn_, options.target),
+      locations_(binary, module.sources),
       entities_(binary.id_bound()) {
   for (const std::string& text : options.shader.specializations) {
     uint32_t id = 0;
@@ -122,7 +65,6 @@ void Translator::run() try {
   for (In inst : binary_.instructions()) {
     current_ = &inst;
     if (inst.opcode == spv::OpFunction) break;
-    if (inst.opcode == spv::OpCapability && !is_supported(inst[0])) refuse();
     declare(inst);
   }
   read_execution_modes(entry[1]);
@@ -136,6 +78,7 @@ void Translator::run() try {
   const ir::BlockId body = out_.add_block();
   out_.move_to(body);
   inline_call(entry[1], {});
+  fn_.debug.opening = locations_.opening(*entity(entry[1]).source);
   current_ = nullptr;
   out_.emit(Op::ret, Type::none, {});
   out_.move_to(ir::kEntry);
@@ -145,40 +88,45 @@ void Translator::run() try {
   ir::sort_blocks(fn_);
 } catch (const Error&) {
   if (current_ == nullptr) throw;
-  rethrow_about(binary_.text_of(*current_));
+  const std::string text = binary_.text_of(*current_);
+  if (!fn_.location) rethrow_about(text);
+  const SourcePlace& place = module_.sources.places[fn_.location];
+  rethrow_about(format_text("{}:{}: {}", module_.sources.files[place.file].name, place.line, text));
 }
 
 void Translator::translate(In inst) {
   charge_work(1);
-  switch (inst.opcode) {
-    case spv::OpLine:
-    case spv::OpNoLine: return note_line(inst);
+  switch (uint32_t{inst.opcode}) {
     case spv::OpNop:
+    case spv::OpAssumeTrueKHR:
     case spv::OpSelectionMerge:
     case spv::OpLoopMerge: return;
+    case kOpPoison:
     case spv::OpUndef: return define(inst, filled(type(inst[0]), false));
     case spv::OpVariable: return define_variable(inst);
     case spv::OpFunctionCall: return define(inst, inline_call(inst[2], inst.from(3)));
-    case spv::OpExtInst: {
-      if (inst[2] == glsl_set_) return translate_glsl(inst);
-      const Instruction* set = entity(inst[2]).source;
-      if (set == nullptr || !set->string_at(1).starts_with("NonSemantic.")) refuse();
-      return;
+    case spv::OpExtInst: return translate_extended(inst);
+    case spv::OpReadClockKHR: {
+      const Value clock = read_clock(scope(inst[2]));
+      return define(inst, type(inst[0]).leaves == 1 ? out_.keep(clock) : dwords_of(out_, clock));
     }
     default:
       if (!translate_memory(inst) && !translate_composite(inst) && !translate_arithmetic(inst) &&
-          !translate_subgroup(inst) && !translate_image(inst) && !translate_matrix(inst))
+          !translate_conversion(inst) && !translate_subgroup(inst) && !translate_image(inst) &&
+          !translate_matrix(inst))
         refuse();
   }
 }
 
-void Translator::note_line(In inst) {
-  fn_.location = call_site_;
-  const Instruction* name = inst.opcode == spv::OpLine ? entity(inst[0]).source : nullptr;
-  if (name == nullptr || inst[1] == 0) return;
-  SourceFileId& file = files_[inst[0]];
-  if (!file) file = module_.sources.files.add({.name = std::string(name->string_at(1))});
-  fn_.location = module_.sources.places.add({file, inst[1], inst[2], call_site_});
+void Translator::translate_extended(In inst) {
+  const Instruction* set = entity(inst[2]).source;
+  if (set == nullptr || set->opcode != spv::OpExtInstImport) fail_malformed();
+  const std::string_view name = set->string_at(1);
+  if (name == "GLSL.std.450") return translate_glsl(inst);
+  if (name == "SPV_AMD_shader_trinary_minmax") return translate_trinary(inst);
+  if (name == "SPV_AMD_gcn_shader") return translate_gcn(inst);
+  if (name == "SPV_AMD_shader_ballot") return translate_amd_ballot(inst);
+  refuse();
 }
 
 void Translator::charge_work(uint64_t work) {
@@ -216,6 +164,12 @@ Parts Translator::lanes(uint32_t id, size_t count) {
   return found.parts;
 }
 
+Value Translator::integer32(uint32_t id) {
+  const Scalar value = scalar(id);
+  if (value.element.kind != Kind::integer) fail_malformed();
+  return resize(out_, value, 32, Sign::zero).value();
+}
+
 Value Translator::condition(uint32_t id) {
   const Scalar value = scalar(id);
   if (value.element != kBool) fail_malformed();
@@ -224,6 +178,7 @@ Value Translator::condition(uint32_t id) {
 
 uint64_t Translator::constant(uint32_t id) {
   const Scalar value = scalar(id);
+  if (value.element.kind != Kind::integer) fail_malformed();
   const std::optional<uint64_t> bits = fn_.constant_bits(extended(out_, value, Sign::zero)[0]);
   if (!bits) fail("%{} must be a constant", id);
   return *bits;
@@ -238,7 +193,11 @@ void Translator::define(uint32_t type_id, uint32_t id, Parts values) {
   }
   Entity& defined = entity(id);
   defined = {.type = &result, .parts = values};
-  if (result.form == Form::pointer) describe_pointer(defined);
+  if (result.form != Form::pointer) return;
+  describe_pointer(defined);
+  // It may point into any variable of its storage class.
+  if (!result.is_physical_pointer() && defined.access.space != AddressSpace::scratch)
+    add_decorations(defined.access, strictest_access_);
 }
 
 void Translator::define_lanes(In inst, unsigned first, unsigned count,
@@ -257,6 +216,17 @@ void Translator::define_lanes(In inst, unsigned first, unsigned count,
   }));
 }
 
+void Translator::require_like_result(In inst, unsigned first, unsigned count, std::optional<Kind> kind) {
+  const DataType& result = type(inst[0]);
+  if (result.element.bits == 0 || (kind && (result.element.kind != *kind || result.element == kBool ||
+                                            result.encoding != Encoding::plain)))
+    fail_malformed();
+  for (unsigned i = first; i < first + count; ++i) {
+    if (lanes(inst[i], result.leaves).empty() || operand(inst[i]).type->element != result.element)
+      fail_malformed();
+  }
+}
+
 Parts Translator::filled(const DataType& type, bool zero) {
   charge_work(type.leaves + 1);
   const std::span<Value> values = out_.allocate(type.leaves);
@@ -267,6 +237,8 @@ Parts Translator::filled(const DataType& type, bool zero) {
     if (part.leaves == 0) return;
     if (part.element.bits != 0) {
       for (uint64_t i = 0; i < part.leaves; ++i) put(part.element.type());
+    } else if (zero && part.points_into(spv::StorageClassWorkgroup)) {
+      *next++ = out_.b32(UINT32_MAX);  // A variable may lie at address 0.
     } else if (part.form == Form::pointer) {
       put(part.leaves == 1 ? Type::b32 : Type::b64);
       for (uint64_t i = 1; i < part.leaves; ++i) put(Type::b32);
@@ -280,18 +252,6 @@ Parts Translator::filled(const DataType& type, bool zero) {
   };
   fill(fill, type);
   return values;
-}
-
-/// Vulkan asks for neither signed zeros nor correctly rounded functions, unless the shader does.
-Floats Translator::floats(uint32_t result_id) {
-  using enum ir::Flag;
-  ir::InstFlags flags;
-  flags.set(approximate, !fn_.float_mode.f32_denormals);
-  if (decoration(result_id, spv::DecorationNoContraction)) return {out_, flags};
-  flags.set(contract, !options_.contract_never);
-  flags.set(reassociate, !options_.contract_never);
-  if (!keeps_special_floats_) flags |= {no_signed_zeros, no_nans};
-  return {out_, flags};
 }
 
 Value Translator::machine(Op kind, isa::Request request, Type type, std::initializer_list<Value> operands) {

@@ -7,9 +7,11 @@
 #include <map>
 #include <optional>
 
-#include "frontend/common/emit_floats.h"
 #include "frontend/common/emit_packing.h"
+#include "frontend/common/emit_rounding.h"
 #include "frontend/spirv/binary.h"
+#include "frontend/spirv/locations.h"
+#include "frontend/spirv/small_floats.h"
 #include "frontend/spirv/translate.h"
 #include "isa/request.h"
 #include "support/error.h"
@@ -39,6 +41,7 @@ struct DataType {
 
   Form form = Form::nothing;
   Element element;  ///< Of the scalars, where all are alike.
+  Encoding encoding = Encoding::plain;
   bool is_signed = false;
   bool is_block = false;            ///< The type of a whole buffer.
   const DataType* child = nullptr;  ///< A component, a column or an element; a sampled image's image.
@@ -55,20 +58,23 @@ struct DataType {
   bool is_opaque() const {
     return form == Form::image || form == Form::sampler || form == Form::sampled_image;
   }
-  bool is_physical_pointer() const {
-    return form == Form::pointer && (*source)[1] == spv::StorageClassPhysicalStorageBuffer;
+  bool is_float() const { return element.kind != Kind::integer || encoding != Encoding::plain; }
+  bool points_into(spv::StorageClass storage) const {
+    return form == Form::pointer && (*source)[1] == storage;
   }
+  bool is_physical_pointer() const { return points_into(spv::StorageClassPhysicalStorageBuffer); }
 };
 
 /// The kernel arguments of one binding: `count` pointers of each kind that it has, and as many sizes.
 struct Binding {
   uint32_t count = 1;
   bool is_array = false;
-  bool is_buffer = false;
+  bool has_buffer = false;
   bool has_image = false;
   bool has_sampler = false;
   bool is_aliased = false;
-  uint32_t offset = 0;  ///< Of its buffers or images.
+  uint32_t buffer_offset = 0;
+  uint32_t image_offset = 0;
   uint32_t sampler_offset = 0;
   uint32_t size_offset = 0;
   uint16_t alias_scope = 0;
@@ -77,16 +83,38 @@ struct Binding {
 /// What an id stands for.
 ///
 /// A pointer's parts are an address; or, into a buffer, the buffer's address, an offset and the buffer's
-/// size. A pointer to an image or a sampler has the parts of that, and one to an array of descriptors has a
-/// `binding` instead.
+/// size. A pointer to an image, a sampler or an array of descriptors says where its kernel arguments are: the
+/// offset of the first buffer or image, how many there are from there, and the offset of the first size or
+/// sampler.
 struct Entity {
   const DataType* type = nullptr;  ///< Its type, or the type that it is.
   Parts parts;
   const Instruction* source = nullptr;  ///< Of what is defined outside functions.
   const DataType* pointee = nullptr;    ///< With the layout that the access chain's decorations gave it.
-  const Binding* binding = nullptr;
   Access access;
+
+  bool points_to_descriptors() const {
+    return type->points_into(spv::StorageClassUniformConstant) ||
+           (parts.size() == 3 && pointee->form == DataType::Form::array && pointee->child->is_block &&
+            (type->points_into(spv::StorageClassStorageBuffer) ||
+             type->points_into(spv::StorageClassUniform)));
+  }
 };
+
+inline constexpr Access kArgumentAccess{
+    .space = AddressSpace::constant, .align_log2 = 2, .flags = AccessFlag::invariant};
+
+inline void add_decorations(Access& access, const Access& decorated) {
+  access.flags |= decorated.flags;
+  if (decorated.ordering == Ordering::none) return;
+  access.ordering = decorated.ordering;
+  access.scope = decorated.scope;
+}
+
+inline bool is_bound(uint32_t storage) {
+  return storage == spv::StorageClassStorageBuffer || storage == spv::StorageClassUniform ||
+         storage == spv::StorageClassUniformConstant;
+}
 
 /// Float arithmetic with one instruction's flags.
 struct Floats {
@@ -122,7 +150,7 @@ class Translator {
   // translate.cpp
   [[noreturn]] static void refuse() { fail("it is not supported"); }
   void translate(In inst);
-  void note_line(In inst);
+  void translate_extended(In inst);
   In choose_entry();
   /// Bounds what inlining and large values can make of a small module.
   void charge_work(uint64_t work);
@@ -133,7 +161,7 @@ class Translator {
   /// A scalar, vector or matrix of `count` scalars.
   Parts lanes(uint32_t id, size_t count);
   Scalar scalar(uint32_t id) { return {lanes(id, 1), operand(id).type->element}; }
-  Value integer32(uint32_t id, Sign sign = Sign::zero) { return resize(out_, scalar(id), 32, sign).value(); }
+  Value integer32(uint32_t id);
   Value condition(uint32_t id);
   uint64_t constant(uint32_t id);
   void define(uint32_t type_id, uint32_t id, Parts values);
@@ -142,9 +170,11 @@ class Translator {
   /// Defines each lane of the result from that lane of the operands that start at `first`.
   void define_lanes(In inst, unsigned first, unsigned count,
                     const std::function<Value(std::span<const Scalar>)>& make);
+  /// For what the validator does not check: the operands that start at `first` have the result's type, which
+  /// is one of floats or of integers.
+  void require_like_result(In inst, unsigned first, unsigned count, std::optional<Kind> kind);
   /// Zeros, or else `undef`.
   Parts filled(const DataType& type, bool zero);
-  Floats floats(uint32_t result_id);
   Value machine(Op kind, isa::Request request, Type type, std::initializer_list<Value> operands);
   bool has(isa::Op op) const { return isa::is_available(op, target_); }
 
@@ -165,16 +195,37 @@ class Translator {
   const DataType& with_matrix_layout(const DataType& type, uint32_t stride, bool row_major);
   void declare_constant(In inst);
 
-  // interface.cpp
-  void read_execution_modes(uint32_t function);
+  // float_controls.cpp
+  /// Says whether the execution mode is one of those for floats.
+  bool read_float_mode(In inst);
+  void settle_rounding();
+  Floats floats(In inst);
+  /// Of a conversion to `result`.
+  Rounding rounding_of(In inst, const DataType& result);
+
+  // conversions.cpp
+  bool translate_conversion(In inst);
+  /// A scalar of a float type as one of an IEEE format, and back.
+  Scalar decoded(const DataType& type, Value value);
+  Value converted(Scalar value, const DataType& to, Rounding rounding, bool saturates = false);
+  void convert_number(In inst);
+
+  // descriptors.cpp
   void lay_out_arguments();
-  void find_variable_uses();
   std::pair<uint32_t, uint32_t> binding_of(uint32_t variable) const;
+  void note_binding(In variable);
   uint16_t new_alias_scope();
-  Value load_argument(Type type, uint32_t offset, Value index = {});
-  void define_variable(In inst);
+  Value load_argument(Type type, Value offset);
+  void point_to_binding(Entity& pointer, uint32_t variable);
   /// Makes a pointer to descriptors one to that at `index`.
   void choose_descriptor(Entity& pointer, Value index);
+  Parts load_descriptor(const Entity& pointer);
+
+  // interface.cpp
+  void read_execution_modes(uint32_t function);
+  void find_variable_uses();
+  void define_variable(In inst);
+  void fill_input(const Entity& pointer, std::optional<uint32_t> kind);
   Parts built_in(uint32_t kind);
   Value local_index();
   /// Puts a constant array in read-only memory, and gives its address.
@@ -205,6 +256,7 @@ class Translator {
   void access_chain(In inst);
   Entity with_operands(Entity pointer, Words& operands);
   Value address_of(const Entity& pointer);
+  Value difference(const Entity& left, const Entity& right);
   /// Whether robust buffer access applies.
   bool is_checked(const Entity& pointer) const;
   Value move_bits(const Entity& pointer, Type type, Value stored);
@@ -224,12 +276,22 @@ class Translator {
   Parts from_bits(Shape shape, Parts dwords);
   Parts matrix_product(const Floats& f, Parts left, Parts right, size_t rows, size_t columns);
   void integer_dot(In inst);
+  void replicate(In inst);
 
   // glsl.cpp
   void translate_glsl(In inst);
 
+  // amd.cpp
+  void translate_trinary(In inst);
+  void translate_gcn(In inst);
+  void translate_amd_ballot(In inst);
+  Value read_clock(Scope scope);
+
   // subgroups.cpp
   bool translate_subgroup(In inst);
+  /// Applies `move` to each dword of each component of the operand at `index`.
+  void define_moved(In inst, unsigned index, const std::function<Value(Value)>& move);
+  Value quad_vote(Value vote, bool all);
   Value lane_id();
   Value ballot(Value condition);
   Parts mask_as_vector(Value mask);
@@ -237,6 +299,7 @@ class Translator {
   Value lanes_below(Value mask);
   Value lowest_bit(Value mask);
   Value shuffle(Value dword, Value lane);
+  Value shuffle_any(Value value, Value lane);
   Value shuffle_xor(Value dword, Value mask);
   Value dpp(Value source, uint32_t control, Value old = {}, unsigned rows = 0xf);
   struct Reduction;
@@ -247,13 +310,14 @@ class Translator {
   // matrices.cpp
   bool translate_matrix(In inst);
   DataType matrix_type(In inst);
-  void transfer_matrix(const DataType& matrix, uint32_t address, Words operands,
-                       const std::function<void(const Entity&, unsigned)>& move);
-  void multiply_matrices(In inst);
+  friend class Matrix;
+  friend class MatrixProduct;
 
   // images.cpp
   bool translate_image(In inst);
   friend class ImageAccess;
+  void define_texel(In inst, Value loaded);
+  void sample_image(In inst);
   Value image_atomic(const Entity& texel, Access access, Value data, Value expected);
 
   const Binary& binary_;
@@ -263,6 +327,7 @@ class Translator {
   ir::Function& fn_;
   KernelSignature& signature_;
   Emitter out_;
+  Locations locations_;
 
   std::vector<Entity> entities_;
   std::deque<DataType> types_;
@@ -274,9 +339,11 @@ class Translator {
   std::map<uint32_t, Specialization> specializations_;
   const Instruction* current_ = nullptr;
   uint64_t work_ = 0;
-  uint32_t glsl_set_ = 0;
   bool has_vulkan_memory_model_ = false;
   bool keeps_special_floats_ = false;
+  std::vector<std::pair<Element, uint32_t>> fast_math_defaults_;
+  std::map<uint32_t, Rounding> roundings_;  // By width, where the shader asks.
+  Access strictest_access_;                 // What any buffer's decorations ask of its accesses.
 
   std::vector<const Instruction*> variables_;  // Outside functions.
   std::map<std::pair<uint32_t, uint32_t>, Binding> bindings_;
@@ -289,8 +356,6 @@ class Translator {
   ir::GlobalId local_blocks_;  // The memory that all work-group variables with a layout share.
   std::vector<ir::GlobalId> cleared_;
   Value lane_id_;
-  std::map<uint32_t, SourceFileId> files_;
-  Location call_site_;
 
   /// The loops of the source. One may hold blocks from which no path leads to its header.
   struct Loop {

@@ -79,6 +79,7 @@ Value fold_floats(Simplifier& s, const Expression& e) {
                       outcomes_of(e.payload.as<FloatPredicate>()) >> ((a >= numbers[1]) + (a > numbers[1])));
   if (e.op == Op::float_to_signed || e.op == Op::float_to_unsigned)
     return a >= 0 && a <= INT32_MAX ? s.constant(e.type, static_cast<uint64_t>(a)) : Value();
+  if (s.function().float_mode.rounding_at_start != 0) return {};  // The host rounds to nearest.
   const std::optional<double> result = compute(e, a, numbers[1], numbers[2]);
   return result ? float_constant(s, e.type, *result) : Value();
 }

@@ -2,8 +2,8 @@
 
 from case import Case
 
-# Debian's glslang and SPIRV-Tools predate cooperative matrices, so their instructions are given by number.
-MATRIX_TYPE, MATRIX_PRODUCT = "!0x00071168", "!0x0006116b"
+# Debian's glslang and SPIRV-Tools predate cooperative matrices, so their type is given by number.
+MATRIX_TYPE = "!0x00071168"
 MATRICES = 'OpCapability !6022 OpExtension "SPV_KHR_cooperative_matrix"'
 BASICS = "%float = OpTypeFloat 32 %int = OpTypeInt 32 0 %subgroup = OpConstant %int 3"
 
@@ -13,15 +13,10 @@ def shader(body, message, top="", size="local_size_x = 64"):
     return Case(f"{head}\n{top}\nvoid main() {{ {body} }}", message, language="comp")
 
 
-def image(kind, coordinates, message):
-    top = f"layout(binding = 1, r32f) uniform {kind} i;"
-    return shader(f"x[0] = imageLoad(i, {coordinates}).x;", message, top)
-
-
-def module(head, message, types="", body=""):
+def module(head, message, types="", body="", modes=""):
     source = f"""OpCapability Shader OpCapability VulkanMemoryModel {head}
         OpMemoryModel Logical Vulkan OpEntryPoint GLCompute %main "main"
-        OpExecutionMode %main LocalSize 64 1 1
+        OpExecutionMode %main LocalSize 64 1 1 {modes}
         %void = OpTypeVoid %type = OpTypeFunction %void {types}
         %main = OpFunction %void None %type %entry = OpLabel {body} OpReturn OpFunctionEnd"""
     return Case(source, message, language="spvasm")
@@ -29,15 +24,6 @@ def module(head, message, types="", body=""):
 
 def capability(number, name):
     return module(f"OpCapability !{number}", name)
-
-
-def float_product(side, message):
-    types = f"{BASICS} %side = OpConstant %int {side}"
-    for use in range(3):
-        types += f""" %use{use} = OpConstant %int {use}
-            {MATRIX_TYPE} %matrix{use} %float %subgroup %side %side %use{use}
-            %value{use} = OpUndef %matrix{use}"""
-    return module(MATRICES, message, types, f"{MATRIX_PRODUCT} %matrix2 %sum %value0 %value1 %value2")
 
 
 def calls(depth, each):
@@ -53,16 +39,34 @@ PAGES = {
             Case("#version 460\nvoid main() {}", "only compute shaders", language=stage)
             for stage in ("vert", "frag")
         ],
-        "bfloat16 and 8-bit floats": [capability(5116, "BFloat16TypeKHR"), capability(4212, "Float8EXT")],
         "Untyped pointers": [capability(4473, "UntypedPointersKHR")],
-        "`FloatControls2`": [capability(6029, "FloatControls2")],
-        "Cube and multisampled images": [
-            image("imageCube", "ivec3(0)", "only 1D, 2D, 3D"),
-            image("image2DMS", "ivec2(0), 0", "ultisample"),
+        "atomics on halves": [capability(6095, "AtomicFloat16AddEXT")],
+        "Different rounding modes for halves and doubles": [
+            module(
+                "OpCapability RoundingModeRTE OpCapability RoundingModeRTZ",
+                "16 and of 64 bits in different modes",
+                modes="OpExecutionMode %main RoundingModeRTE 16 OpExecutionMode %main RoundingModeRTZ 64",
+            )
         ],
-        "Other shapes and types": [
-            float_product(8, "16 by 16"),
-            float_product(16, "only products of halves"),
+        "Group operations over a work-group": [
+            module(
+                'OpCapability Groups OpExtension "SPV_AMD_shader_ballot"',
+                "only the scope of a subgroup",
+                f"{BASICS} %group = OpConstant %int 2",
+                "%sum = OpGroupIAdd %int %group Reduce %group",
+            )
+        ],
+        "Sparse images": [capability(41, "SparseResidency")],
+        "derivatives": [capability(5288, "ComputeDerivativeGroupQuads")],
+        "Other vendors' extensions": [capability(4174, "TensorsARM"), capability(5584, "INTEL")],
+        "ray queries": [capability(4472, "RayQueryKHR")],
+        "Rows or columns of a cooperative matrix: 256": [
+            module(
+                MATRICES,
+                "1 to 256 rows",
+                f"""{BASICS} %side = OpConstant %int 257 %use = OpConstant %int 0
+                {MATRIX_TYPE} %matrix %float %subgroup %side %side %use""",
+            )
         ],
         "NVIDIA's matrix extensions": [
             capability(5394, "CooperativeVectorNV"),

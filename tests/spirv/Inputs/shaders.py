@@ -1,60 +1,12 @@
 """Compiles GLSL compute shaders through SPIR-V, runs them, and compares with NumPy."""
 
-import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 import numpy as np
+from building import GROUP, LANES, WORDS, Bindings, assemble, builds, expect_words, spirv_of
 from numpy.typing import ArrayLike
 
 import lanewise
-
-TARGETS: list[tuple[str, list[str]]] = [
-    ("gfx1100", ["-O0"]),
-    ("gfx1100", []),
-    ("gfx1100", ["-mattr=+wavefrontsize64"]),
-    ("gfx1201", []),
-    ("gfx1030", []),
-    ("gfx942", []),
-]
-PRELUDE = """#version 460
-#extension GL_EXT_buffer_reference : enable
-#extension GL_EXT_nonuniform_qualifier : enable
-#extension GL_EXT_shader_explicit_arithmetic_types : enable
-#extension GL_KHR_shader_subgroup_arithmetic : enable
-#extension GL_KHR_shader_subgroup_ballot : enable
-#extension GL_KHR_shader_subgroup_shuffle : enable
-#define I gl_GlobalInvocationID.x
-"""
-GROUP = "layout(local_size_x = 64) in;\n"
-WORDS = GROUP + "layout(binding = 0) buffer Words { uint words[]; };\n"
-LANES = np.arange(64, dtype=np.uint32)
-Bindings = dict[int | tuple[int, int] | tuple[int, int, int] | str, lanewise.Argument]
-
-
-def spirv_of(glsl: str, stage: str = "comp") -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "shader.spv")
-        command = ["glslangValidator", "--quiet", "--stdin", "-S", stage, "--target-env", "vulkan1.3"]
-        subprocess.run([*command, "-o", str(output)], input=PRELUDE + glsl, text=True, check=True)
-        return output.read_bytes()
-
-
-def builds(glsl: str, *options: str) -> list[lanewise.Compiled]:
-    """The shader for each target, verified and checked."""
-    module = spirv_of(glsl)
-    codes = [lanewise.compile(module, mcpu, ["--verify", *flags, *options]) for mcpu, flags in TARGETS]
-    assert not [finding for code in codes for finding in lanewise.check(code)]
-    return codes
-
-
-def expect_words(glsl: str, expected: ArrayLike, *options: str) -> None:
-    """Runs one group on a buffer that holds 0 to 63."""
-    for code in builds(WORDS + glsl, *options):
-        words = LANES.copy()
-        lanewise.run(code, "main", groups=1, bindings={0: words})
-        np.testing.assert_array_equal(words, expected)
 
 
 class Resources(unittest.TestCase):
@@ -211,9 +163,7 @@ class Resources(unittest.TestCase):
           OpStore %first %value
           OpReturn
           OpFunctionEnd"""
-        command = ["spirv-as", "--target-env", "vulkan1.3", "-o", "-", "-"]
-        module = subprocess.run(command, input=text.encode(), stdout=subprocess.PIPE, check=True).stdout
-        code = lanewise.compile(module, "gfx1100", ["--robust-buffers"])
+        code = lanewise.compile(assemble(text), "gfx1100", ["--robust-buffers"])
         for step, wanted in ((2, 107), (-2, 103), (-6, 0), (2**30, 0), (-(2**30), 0)):
             words = np.array([step, *range(101, 108)], np.int32)
             lanewise.run(code, "main", groups=1, bindings={0: words})
