@@ -24,11 +24,16 @@ object::Symbol variable_symbol(const ir::Module& module, ir::Global& global) {
                         .size = global.size};
   symbol.bytes = std::move(global.bytes);
   symbol.aliases = global.aliases;
+  symbol.section_name = global.section;
   for (const ir::StoredAddress& address : global.addresses) {
     const size_t index =
         address.function ? module.globals.size() + address.function.index : address.global.index;
-    symbol.relocations.push_back(
-        {.offset = address.offset, .symbol = object::SymbolId(index), .addend = address.addend});
+    using enum object::RelocationKind;
+    constexpr std::array kKindOfForm{abs64, rel32_lo, rel32_hi};
+    symbol.relocations.push_back({.offset = address.offset,
+                                  .kind = kKindOfForm[static_cast<size_t>(address.form)],
+                                  .symbol = object::SymbolId(index),
+                                  .addend = address.addend});
   }
   return symbol;
 }

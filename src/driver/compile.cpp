@@ -100,6 +100,7 @@ void settle_resources(const ir::Module& module, const ir::CallGraph& graph, Symb
     if (!kernel) continue;
     if (module.is_relocatable)
       naming_errors(symbols[id].name, [&] { fit_launch(resources[id], *kernel, module.target); });
+    if (module.code_object_version == 4) fix_stack_size(resources[id], limit);
     kernel->resources = resources[id];
     if (resources[id].scratch_bytes > limit)
       fail("{}: its stack takes {} bytes a lane, but the limit is {}", symbols[id].name,

@@ -22,6 +22,7 @@
 #include "legalize/abi/waterfall_calls.h"
 #include "legalize/assembly/forward_registers.h"
 #include "legalize/assembly/mark_counted_accesses.h"
+#include "legalize/expand/cut_whole_wave.h"
 #include "legalize/expand/expand.h"
 #include "legalize/expand/expand_lane_writes.h"
 #include "legalize/expand/load_apertures.h"
@@ -118,6 +119,7 @@ constexpr FunctionPass kFunctionPasses[] = {
     {"normalize", normalize, 0},
     {"converge-calls", converge_calls, 0},
     {"expand-lane-writes", expand_lane_writes, 0, Input::any, Form::normal},
+    {"cut-whole-wave", cut_whole_wave, 0, Input::any, Form::normal},
     // This needs to know which values are uniform.
     {"rebuild-addresses", rebuild_addresses, 2, Input::any, Form::normal},
 };

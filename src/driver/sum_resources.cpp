@@ -44,6 +44,13 @@ void fit_launch(object::Resources& total, const object::Kernel& kernel, Target t
     fail("its AGPRs leave too few VGPRs for the functions of other objects");
 }
 
+void fix_stack_size(object::Resources& total, uint32_t limit) {
+  // What llc assumes for a call whose stack it cannot bound: its amdgpu-assume-external-call-stack-size.
+  constexpr uint64_t kAssumedBytes = 16384;
+  if (!std::exchange(total.uses_dynamic_stack, false) || total.scratch_bytes > limit) return;
+  total.scratch_bytes = std::min<uint64_t>(total.scratch_bytes + kAssumedBytes, limit);
+}
+
 void sum_resources(const ir::CallGraph& graph, IdVector<ir::FunctionId, object::Resources>& resources) {
   for (const ir::CallGraph::Component& component : graph.components()) {
     object::Resources shared{.uses_dynamic_stack = component.recursive};

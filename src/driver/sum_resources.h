@@ -19,4 +19,8 @@ object::Resources resources_of_other_objects(Target target);
 /// otherwise. In CU mode that takes their functions to be compiled for it too.
 void fit_launch(object::Resources& total, const object::Kernel& kernel, Target target);
 
+/// A runtime gives a kernel of code object version 4 no more stack than it names. So one whose stack has no
+/// bound names 16 KiB more than its frames take, up to `limit`.
+void fix_stack_size(object::Resources& total, uint32_t limit);
+
 }  // namespace lanewise

@@ -73,6 +73,8 @@ struct Launch {
   Settings settings;
   /// Receives the text of each of the kernel's printf calls and failed assertions.
   std::function<void(Stream, std::string_view)> print;
+  /// Runs the code object's constructors before the kernel and its destructors after, as a runtime does.
+  bool runs_constructors = false;
 };
 
 /// Runs the launch to its end, given the bytes of a loadable code object.

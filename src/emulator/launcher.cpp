@@ -4,6 +4,7 @@
 
 #include "emulator/arguments.h"
 #include "emulator/bindings.h"
+#include "emulator/printf_buffer.h"
 #include "emulator/semantics.h"
 #include "emulator/wave_setup.h"
 #include "support/format.h"
@@ -77,16 +78,39 @@ Statistics Launcher::run() {
   put(queue, kQueuePrivateBase, 4, kPrivateAperture >> 32);
   queue_ = memory_.map("the queue", queue, false);
 
-  const std::span<u8> kernargs =
-      make_storage(align_up(kernel_.signature().kernarg_bytes, kKernargAlignment), kJunkByte);
-  const u64 kernarg_address = memory_.map("the kernel arguments", kernargs, false);
-  place_arguments(kernargs);
+  Run own = prepare(kernel_, launch_);
+  place_arguments(own.kernargs);
+  own.lds_bytes = lds_bytes_;
+  place_hidden_arguments(own);
   map_host_memory();
-  check_lds(kernel_, *executable_.code_object().processor, lds_bytes_);
-  const Packet packet = make_packet(kernarg_address);
+  run_kernels_of_kind("init");
+  const Statistics statistics = dispatch(own);
+  for (const ImageStorage& image : images_) image.write_back();
+  run_kernels_of_kind("fini");
+  return statistics;
+}
+
+Launcher::Run Launcher::prepare(const object::LoadedKernel& kernel, const Launch& shape) {
+  const std::span<u8> kernargs =
+      make_storage(align_up(kernel.signature().kernarg_bytes, kKernargAlignment), kJunkByte);
+  return {kernel, shape, kernargs, memory_.map("the kernel arguments", kernargs, false),
+          kernel.descriptor.group_segment_fixed_size};
+}
+
+void Launcher::place_hidden_arguments(const Run& run) {
+  for (const KernelArgument& parameter : run.kernel.signature().arguments) {
+    if (parameter.hidden())
+      put(run.kernargs, parameter.offset, parameter.size, hidden_value(parameter.value_kind, run));
+  }
+}
+
+Statistics Launcher::dispatch(const Run& run) {
+  const object::CodeObject& code_object = executable_.code_object();
+  check_lds(run.kernel, *code_object.processor, run.lds_bytes);
+  const Packet packet = make_packet(run);
   const Statistics statistics =
       emulator::run({.executable = executable_,
-                     .kernel = kernel_,
+                     .kernel = run.kernel,
                      .memory = memory_,
                      .packet = packet,
                      .packet_address = map_copy("the dispatch packet", std::as_bytes(std::span(&packet, 1))),
@@ -94,9 +118,22 @@ Statistics Launcher::run() {
                      .preloads_arguments = launch_.preloads_arguments,
                      .serve_host_calls = [this] { return host_calls_.serve(); },
                      .wave_sync = wave_sync_},
-                    launch_.settings);
-  for (const ImageStorage& image : images_) image.write_back();
+                    run.shape.settings);
+  print_records(printf_buffer_, code_object.printf_formats, launch_);
   return statistics;
+}
+
+/// As a runtime does on loading and unloading, with one work-item.
+void Launcher::run_kernels_of_kind(std::string_view kind) {
+  if (!launch_.runs_constructors) return;
+  Launch single{.stack_bytes = launch_.stack_bytes};
+  single.settings.step_limit = launch_.settings.step_limit;
+  for (const object::LoadedKernel& kernel : executable_.code_object().kernels) {
+    if (kernel.signature().kind != kind || &kernel == &kernel_) continue;
+    const Run run = prepare(kernel, single);
+    place_hidden_arguments(run);
+    dispatch(run);
+  }
 }
 
 u64 Launcher::map_copy(std::string name, std::span<const std::byte> bytes) {
@@ -176,10 +213,6 @@ void Launcher::place_arguments(std::span<u8> kernargs) {
     }
     ++index;
   }
-  for (const KernelArgument& parameter : parameters) {
-    if (parameter.hidden())
-      put(kernargs, parameter.offset, parameter.size, hidden_value(parameter.value_kind));
-  }
 }
 
 Argument Launcher::join(std::span<Argument* const> pieces, size_t index, const KernelArgument& parameter) {
@@ -217,37 +250,44 @@ u64 Launcher::pointer_for(Argument& argument, size_t index, const KernelArgument
   return address;
 }
 
-/// The pointers to services that the emulator lacks (OpenCL's printf, device enqueue) are null.
-u64 Launcher::hidden_value(std::string_view kind) {
+/// The pointers to services that the emulator lacks (device enqueue) are null.
+u64 Launcher::hidden_value(std::string_view kind, const Run& run) {
   take(kind, "hidden_");
-  if (kind == "hostcall_buffer") return host_calls_.make_buffer();
-  if (kind == "heap_v1") return host_calls_.make_heap();
-  if (kind == "grid_dims") return launch_.dimensions;
-  if (kind == "dynamic_lds_size") return lds_bytes_ - kernel_.descriptor.group_segment_fixed_size;
+  const auto once = [](u64& address, auto make) { return address != 0 ? address : address = make(); };
+  if (kind == "hostcall_buffer") return once(host_call_address_, [&] { return host_calls_.make_buffer(); });
+  if (kind == "heap_v1") return once(heap_address_, [&] { return host_calls_.make_heap(); });
+  if (kind == "printf_buffer") {
+    return once(printf_address_, [&] {
+      printf_buffer_ = storage_.emplace_back(make_printf_buffer());
+      return memory_.map("the printf buffer", printf_buffer_, true);
+    });
+  }
+  if (kind == "grid_dims") return run.shape.dimensions;
+  if (kind == "dynamic_lds_size") return run.lds_bytes - run.kernel.descriptor.group_segment_fixed_size;
   if (kind == "shared_base") return kSharedAperture >> 32;
   if (kind == "private_base") return kPrivateAperture >> 32;
   if (kind == "queue_ptr") return queue_;
   const auto [stem, suffix] = Mnemonic(kind);
   if (suffix != "x" && suffix != "y" && suffix != "z") return 0;
   const unsigned axis = suffix[0] - 'x';
-  if (stem == "block_count") return launch_.global_size[axis] / launch_.local_size[axis];
-  if (stem == "remainder") return launch_.global_size[axis] % launch_.local_size[axis];
-  if (stem == "group_size") return launch_.local_size[axis];
-  return stem == "global_offset" ? launch_.global_offset[axis] : 0;
+  if (stem == "block_count") return run.shape.global_size[axis] / run.shape.local_size[axis];
+  if (stem == "remainder") return run.shape.global_size[axis] % run.shape.local_size[axis];
+  if (stem == "group_size") return run.shape.local_size[axis];
+  return stem == "global_offset" ? run.shape.global_offset[axis] : 0;
 }
 
-Packet Launcher::make_packet(u64 kernargs) const {
+Packet Launcher::make_packet(const Run& run) const {
   constexpr u16 kKernelDispatch = 2;
-  const object::KernelDescriptor& descriptor = kernel_.descriptor;
-  const u32 stack = descriptor.uses_dynamic_stack != 0 ? launch_.stack_bytes : 0;
+  const object::KernelDescriptor& descriptor = run.kernel.descriptor;
+  const u32 stack = descriptor.uses_dynamic_stack != 0 ? run.shape.stack_bytes : 0;
   Packet packet{.header = kKernelDispatch,
-                .dimensions = static_cast<u16>(launch_.dimensions),
-                .grid_size = launch_.global_size,
+                .dimensions = static_cast<u16>(run.shape.dimensions),
+                .grid_size = run.shape.global_size,
                 .private_segment_size = std::max<u32>(descriptor.private_segment_fixed_size, stack),
-                .group_segment_size = static_cast<u32>(lds_bytes_),
-                .kernel_object = load_base_ + kernel_.descriptor_address,
-                .kernarg_address = kernargs};
-  std::ranges::copy(launch_.local_size, packet.group_size.begin());
+                .group_segment_size = static_cast<u32>(run.lds_bytes),
+                .kernel_object = load_base_ + run.kernel.descriptor_address,
+                .kernarg_address = run.kernarg_address};
+  std::ranges::copy(run.shape.local_size, packet.group_size.begin());
   return packet;
 }
 

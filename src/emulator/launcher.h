@@ -20,6 +20,15 @@ class Launcher {
   Statistics run();
 
  private:
+  /// One dispatch: of the launch's kernel, or of one that runs constructors or destructors.
+  struct Run {
+    const object::LoadedKernel& kernel;
+    const Launch& shape;
+    std::span<u8> kernargs;
+    u64 kernarg_address;
+    u64 lds_bytes;
+  };
+
   u64 reserve_image(const object::CodeObject& code_object);
   void load();
   std::span<u8> make_storage(size_t size, u8 fill);
@@ -28,8 +37,12 @@ class Launcher {
   void place_arguments(std::span<u8> kernargs);
   Argument join(std::span<Argument* const> pieces, size_t index, const KernelArgument& parameter);
   u64 pointer_for(Argument& argument, size_t index, const KernelArgument& parameter);
-  u64 hidden_value(std::string_view kind);
-  Packet make_packet(u64 kernargs) const;
+  u64 hidden_value(std::string_view kind, const Run& run);
+  Packet make_packet(const Run& run) const;
+  Run prepare(const object::LoadedKernel& kernel, const Launch& shape);
+  void place_hidden_arguments(const Run& run);
+  Statistics dispatch(const Run& run);
+  void run_kernels_of_kind(std::string_view kind);
 
   Launch& launch_;
   SparseMemory memory_;
@@ -42,6 +55,11 @@ class Launcher {
   std::deque<ImageStorage> images_;
   u64 lds_bytes_ = 0;
   u64 queue_ = 0;
+  // All dispatches share these. An address is 0 until a kernel asks for it.
+  u64 host_call_address_ = 0;
+  u64 heap_address_ = 0;
+  u64 printf_address_ = 0;
+  std::span<u8> printf_buffer_;
 };
 
 }  // namespace lanewise::emulator

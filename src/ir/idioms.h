@@ -27,6 +27,12 @@ bool is_lost_in_scratch(const Inst& inst);
 /// Whether the function reads an aperture, or may once it is expanded.
 bool may_read_aperture(const Function& fn);
 
+/// The input that points to the apertures, where no register holds them.
+inline std::optional<ImplicitInput> aperture_source(Target target, unsigned code_object_version) {
+  if (target.has(Feature::aperture_registers)) return std::nullopt;
+  return code_object_version == 4 ? ImplicitInput::queue_ptr : ImplicitInput::implicitarg_ptr;
+}
+
 /// `hidden_arguments` is the address of the first.
 Value load_hidden_argument(Builder& build, Value hidden_arguments, model::Hidden which);
 

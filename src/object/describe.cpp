@@ -15,8 +15,6 @@ namespace {
 
 /// Both bits of a denormal mode: inputs and results.
 constexpr uint32_t kKeepDenormals = 3;
-/// `amdhsa.version`, for code object versions 5 and 6.
-constexpr std::array<uint32_t, 2> kMetadataVersion{1, 2};
 
 uint32_t relocated_bytes(RelocationKind kind) { return kind == RelocationKind::abs64 ? 8 : 4; }
 
@@ -35,7 +33,7 @@ void check_symbol(const Image& image, const Symbol& symbol) {
   for (const Relocation& relocation : symbol.relocations) {
     LW_ASSERT(relocation.symbol.index < image.symbols.size());
     LW_ASSERT(relocation.offset + relocated_bytes(relocation.kind) <= symbol.size);
-    LW_ASSERT(is_code == (relocation.kind != RelocationKind::abs64));
+    LW_ASSERT(!is_code || relocation.kind != RelocationKind::abs64);
   }
 }
 
@@ -127,9 +125,8 @@ uint32_t elf_flags(Target target) {
 }
 
 void check_writable(const Image& image) {
-  if (image.code_object_version != 5 && image.code_object_version != 6) {
-    fail("code object version {} is not supported; 5 and 6 are", image.code_object_version);
-  }
+  if (image.code_object_version < 4 || image.code_object_version > 6)
+    fail("code object version {} is not supported; 4 to 6 are", image.code_object_version);
   if (image.target.processor->generic_version != 0 && image.code_object_version < 6)
     fail("{} needs code object version 6", image.target.processor->name);
   for (const Symbol& symbol : image.symbols) check_symbol(image, symbol);
@@ -194,12 +191,15 @@ KernelDescriptor describe_kernel(const Kernel& kernel, uint64_t code_bytes, Targ
 Metadata describe_image(const Image& image) {
   Metadata metadata{.printf_formats = image.printf_formats,
                     .target = format_text("amdgcn-amd-amdhsa--{}", target_id(image.target)),
-                    .version = kMetadataVersion};
+                    .version = image.code_object_version == 4 ? kMetadataOfVersion4 : kMetadataOfVersion5};
   for (const Symbol& symbol : image.symbols) {
     if (!symbol.kernel) continue;
     const Kernel& kernel = *symbol.kernel;
     for (const Alias& own : names_of(symbol))
       metadata.kernels.push_back(kernel_metadata(own.name, kernel, image.target));
+  }
+  for (KernelMetadata& kernel : metadata.kernels) {
+    if (image.code_object_version == 4) kernel.workgroup_processor_mode.reset();
   }
   return metadata;
 }

@@ -1,6 +1,7 @@
 #include "object/elf_layout.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <optional>
 
@@ -58,6 +59,18 @@ constexpr std::array<SectionKind, static_cast<size_t>(count)> kKinds{{
     {".shstrtab", SHT_STRTAB, kNotLoaded},
 }};
 
+/// Of the section at this place in the file.
+SectionKind kind_of(size_t place, std::string_view name) {
+  if (place < kKinds.size()) return kKinds[place];
+  if ((place - kKinds.size()) % 2 != 0)
+    return {name, SHT_RELA, kNotLoaded, sizeof(Elf64_Rela), symtab, static_cast<ElfSection>(place - 1)};
+  const uint32_t type = name.starts_with(".init_array")      ? SHT_INIT_ARRAY
+                        : name.starts_with(".fini_array")    ? SHT_FINI_ARRAY
+                        : name.starts_with(".preinit_array") ? SHT_PREINIT_ARRAY
+                                                             : SHT_PROGBITS;
+  return {name, type, kWrite};
+}
+
 uint64_t section_flags(uint32_t access) {
   return (access != kNotLoaded ? SHF_ALLOC : 0) | (access == kExecute ? SHF_EXECINSTR : 0) |
          (access == kWrite ? SHF_WRITE : 0);
@@ -76,7 +89,18 @@ Elf64_Phdr segment_over(const Elf64_Shdr& section, uint32_t type, uint32_t acces
 
 }  // namespace
 
-ElfSection relocations_of(ElfSection section) {
+ElfLayout::ElfLayout(bool is_relocatable) : is_relocatable_(is_relocatable), entries_(kKinds.size()) {}
+
+ElfSection ElfLayout::named(const std::string& name) {
+  LW_ASSERT(is_relocatable_);
+  const auto [found, is_new] = named_.try_emplace(name, static_cast<ElfSection>(entries_.size()));
+  if (is_new) entries_.insert(entries_.end(), {{.name = name}, {.name = ".rela" + name}});
+  if (entries_.size() >= SHN_LORESERVE) fail("the module's variables are in too many sections");
+  return found->second;
+}
+
+ElfSection ElfLayout::relocations_of(ElfSection section) const {
+  if (section >= count) return static_cast<ElfSection>(static_cast<size_t>(section) + 1);
   return static_cast<ElfSection>(std::ranges::find(kKinds, section, &SectionKind::relocates) -
                                  kKinds.begin());
 }
@@ -99,12 +123,14 @@ std::string ElfLayout::name_sections() {
   std::string names(1, '\0');
   for (size_t i = 0; i < entries_.size(); ++i) {
     if (!entries_[i].present) continue;
-    const SectionKind& kind = kKinds[i];
+    const SectionKind kind = kind_of(i, entries_[i].name);
     Elf64_Shdr& header = entries_[i].header;
     header.sh_name = names.size();
     header.sh_type = kind.type;
     header.sh_flags = section_flags(kind.access);
     if (kind.type == SHT_PROGBITS && kind.entry_bytes == 1) header.sh_flags |= SHF_MERGE | SHF_STRINGS;
+    // Only the bounds of a named section may refer to it, which does not keep it under --gc-sections.
+    if (i >= kKinds.size() && kind.access == kWrite) header.sh_flags |= SHF_GNU_RETAIN;
     header.sh_entsize = kind.entry_bytes;
     header.sh_link = kind.link ? index(*kind.link) : 0;
     if (kind.relocates) {
@@ -170,7 +196,7 @@ std::string ElfLayout::finish(uint8_t abi_version, uint32_t flags) {
   } else {
     segments = place_sections();
   }
-  const Elf64_Shdr& last = header(shstrtab);
+  const Entry& last = *std::ranges::find_if(entries_.rbegin(), entries_.rend(), &Entry::present);
   const Elf64_Ehdr file_header{
       .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT, elf::kOsAbiHsa,
                   abi_version},
@@ -178,20 +204,20 @@ std::string ElfLayout::finish(uint8_t abi_version, uint32_t flags) {
       .e_machine = EM_AMDGPU,
       .e_version = EV_CURRENT,
       .e_phoff = is_relocatable_ ? 0 : sizeof(Elf64_Ehdr),
-      .e_shoff = align_up(last.sh_offset + last.sh_size, alignof(Elf64_Shdr)),
+      .e_shoff = align_up(last.header.sh_offset + last.header.sh_size, alignof(Elf64_Shdr)),
       .e_flags = flags,
       .e_ehsize = sizeof(Elf64_Ehdr),
       .e_phentsize = static_cast<uint16_t>(is_relocatable_ ? 0 : sizeof(Elf64_Phdr)),
       .e_phnum = static_cast<uint16_t>(segments.size()),
       .e_shentsize = sizeof(Elf64_Shdr),
-      .e_shnum = static_cast<uint16_t>(index(shstrtab) + 1),
+      .e_shnum = static_cast<uint16_t>(last.index + 1),
       .e_shstrndx = index(shstrtab),
   };
   std::string file(file_header.e_shoff + file_header.e_shnum * sizeof(Elf64_Shdr), '\0');
   std::memcpy(file.data(), &file_header, sizeof file_header);
   if (!is_relocatable_)
     std::memcpy(&file[file_header.e_phoff], segments.data(), segments.size() * sizeof(Elf64_Phdr));
-  file.replace(last.sh_offset, names.size(), names);
+  file.replace(header(shstrtab).sh_offset, names.size(), names);
   for (const Entry& entry : entries_) {
     if (!entry.present) continue;
     std::memcpy(&file[file_header.e_shoff + entry.index * sizeof(Elf64_Shdr)], &entry.header,

@@ -2,8 +2,8 @@
 
 // The sections and segments of an ELF file: where each lies, and the headers that say so.
 
-#include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,8 +11,8 @@
 
 namespace lanewise::object {
 
-/// In the order of the file.
-enum class ElfSection : uint8_t {
+/// In the order of the file. Those that `ElfLayout::named` adds come after `count`.
+enum class ElfSection : uint16_t {  // NOLINT(performance-enum-size)
   note,
   dynsym,
   gnu_hash,
@@ -46,13 +46,15 @@ enum class ElfSection : uint8_t {
   count,
 };
 
-/// Where a relocatable object lists the relocations of `section`.
-ElfSection relocations_of(ElfSection section);
-
 class ElfLayout {
  public:
   /// A relocatable object has no segments, and all its sections are at address 0.
-  explicit ElfLayout(bool is_relocatable) : is_relocatable_(is_relocatable) {}
+  explicit ElfLayout(bool is_relocatable);
+
+  /// In a relocatable object, the section of writable data that has this name.
+  ElfSection named(const std::string& name);
+  /// Where a relocatable object lists the relocations of `section`.
+  ElfSection relocations_of(ElfSection section) const;
 
   /// Makes room at the end of a section, and returns the offset within it. A section that is never
   /// reserved in is left out.
@@ -70,6 +72,7 @@ class ElfLayout {
 
  private:
   struct Entry {
+    std::string name;
     Elf64_Shdr header{};
     uint16_t index = 0;
     bool present = false;
@@ -83,7 +86,8 @@ class ElfLayout {
   std::vector<Elf64_Phdr> place_sections();
 
   bool is_relocatable_;
-  std::array<Entry, static_cast<size_t>(ElfSection::count)> entries_;
+  std::vector<Entry> entries_;  // Each named section is followed by that of its relocations.
+  std::map<std::string, ElfSection> named_;
 };
 
 }  // namespace lanewise::object

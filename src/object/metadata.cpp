@@ -17,6 +17,7 @@ enum class Presence : uint8_t {
   required,
   customary,  ///< Always written, but other producers may leave it out.
   if_set,     ///< Left out when zero, false or empty.
+  newer,      ///< As `customary`, but code object version 4 does not have it.
 };
 using enum Presence;
 
@@ -71,7 +72,7 @@ void for_each_key(MaybeConst<KernelMetadata> auto& kernel, auto&& key) {
   key(".sgpr_spill_count", kernel.sgpr_spill_count, customary);
   key(".symbol", kernel.symbol, required);
   key(".uniform_work_group_size", Bit{signature.uniform_group_size}, if_set);
-  key(".uses_dynamic_stack", kernel.uses_dynamic_stack, customary);
+  key(".uses_dynamic_stack", kernel.uses_dynamic_stack, newer);
   key(".vec_type_hint", signature.vec_type_hint, if_set);
   key(".vgpr_count", kernel.vgpr_count, required);
   key(".vgpr_spill_count", kernel.vgpr_spill_count, customary);
@@ -102,7 +103,9 @@ bool is_set(const T& value) {
   }
 }
 
-bool is_written(const auto& value, Presence presence) { return presence != if_set || is_set(value); }
+bool is_written(const auto& value, Presence presence, const Metadata& whole) {
+  return presence == newer ? whole.version != kMetadataOfVersion4 : presence != if_set || is_set(value);
+}
 
 /// Reads the value of one key, which it names in errors.
 struct Reader {
@@ -164,6 +167,7 @@ struct StringSink {
 };
 
 struct Packer {
+  const Metadata& whole;
   msgpack::packer<StringSink> out;
 
   void write(uint32_t number) { out.pack_uint32(number); }
@@ -180,11 +184,11 @@ struct Packer {
   void write(const Record auto& record) {
     uint32_t count = 0;
     for_each_key(record, [&](std::string_view, const auto& member, Presence presence) {
-      count += is_written(member, presence);
+      count += is_written(member, presence, whole);
     });
     out.pack_map(count);
     for_each_key(record, [this](std::string_view name, const auto& member, Presence presence) {
-      if (!is_written(member, presence)) return;
+      if (!is_written(member, presence, whole)) return;
       write(name);
       write(member);
     });
@@ -206,6 +210,7 @@ bool is_plain_word(std::string_view text) {
 }
 
 struct YamlPrinter {
+  const Metadata& whole;
   std::string out;
   unsigned indent = 0;
 
@@ -242,7 +247,7 @@ struct YamlPrinter {
   }
   void write(const Record auto& record) {
     for_each_key(record, [this](std::string_view name, const auto& member, Presence presence) {
-      if (!is_written(member, presence)) return;
+      if (!is_written(member, presence, whole)) return;
       out.append(out.ends_with('-') ? 1 : indent, ' ').append(name) += ':';
       write(member);
     });
@@ -271,12 +276,12 @@ Metadata unpack_metadata(std::string_view note) {
 
 std::string pack_metadata(const Metadata& metadata) {
   StringSink sink;
-  Packer{{sink}}.write(metadata);
+  Packer{metadata, {sink}}.write(metadata);
   return std::move(sink.bytes);
 }
 
 std::string metadata_yaml(const Metadata& metadata) {
-  YamlPrinter printer{"---\n"};
+  YamlPrinter printer{metadata, "---\n"};
   printer.write(metadata);
   return printer.out + "...\n";
 }

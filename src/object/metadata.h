@@ -10,6 +10,9 @@
 
 namespace lanewise::object {
 
+/// `amdhsa.version` in code object version 4, and from 5 on.
+inline constexpr std::array<uint32_t, 2> kMetadataOfVersion4{1, 1}, kMetadataOfVersion5{1, 2};
+
 struct Metadata {
   std::vector<KernelMetadata> kernels;
   std::vector<std::string> printf_formats;

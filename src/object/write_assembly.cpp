@@ -318,8 +318,9 @@ class Printer {
     uint64_t done = 0;
     for (const Relocation& relocation : sorted_relocations(variable)) {
       print_bytes(variable, done, relocation.offset);
-      directive(".quad {}", expression(relocation));
-      done = relocation.offset + sizeof(uint64_t);
+      const bool is_absolute = relocation.kind == RelocationKind::abs64;
+      directive("{} {}", is_absolute ? ".quad" : ".long", expression(relocation));
+      done = relocation.offset + (is_absolute ? sizeof(uint64_t) : sizeof(uint32_t));
     }
     print_bytes(variable, done, variable.size);
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <unordered_map>
 
 #include "object/debug/sections.h"
 #include "object/describe.h"
@@ -137,23 +138,35 @@ class Writer {
     bool has_code = false;
     for (const Symbol& symbol : image_.symbols) {
       LW_ASSERT(is_relocatable_ || (!symbol.is_external && !symbol.is_hidden));
-      const SectionOffset place =
-          symbol.is_external ? SectionOffset{}
-                             : reserve(elf_section(section_of(symbol)), symbol.size, alignment_of(symbol));
       entry_of_.add(EntryId(entries_.size()));
-      for (const Alias& own : names_of(symbol)) {
-        add_entry({own.name,
-                   {place.section, place.offset + own.offset},
-                   own.size,
-                   own.linkage,
-                   own.is_hidden,
-                   symbol.is_external});
-      }
-      has_code |= symbol.section == Section::text && !symbol.is_external;
+      if (symbol.is_external) continue;
+      const ElfSection section =
+          symbol.section_name.empty() ? elf_section(section_of(symbol)) : layout_.named(symbol.section_name);
+      const uint64_t offset = layout_.reserve(section, symbol.size, alignment_of(symbol));
+      for (const Alias& own : names_of(symbol))
+        add_entry({own.name, {section, offset + own.offset}, own.size, own.linkage, own.is_hidden});
+      has_code |= symbol.section == Section::text;
     }
+    if (is_relocatable_) add_external_entries();
     code_bytes_ = layout_.header(text).sh_size;
     if (has_code) reserve(text, trailer_.bytes, trailer_.line_bytes);
     for (const SymbolId id : image_.symbols.ids()) add_fixups(id);
+  }
+
+  /// A use of a weak alias is an external symbol of the alias's name, and shares its entry.
+  void add_external_entries() {
+    std::unordered_map<std::string, EntryId> weak;
+    for (const EntryId id : exported_) {
+      if (entries_[id].linkage == Linkage::weak) weak.emplace(entries_[id].name, id);
+    }
+    for (const SymbolId id : image_.symbols.ids()) {
+      const Symbol& symbol = image_.symbols[id];
+      if (!symbol.is_external) continue;
+      const auto alias = weak.find(symbol.name);
+      entry_of_[id] = alias != weak.end()
+                          ? alias->second
+                          : add_entry({symbol.name, {}, 0, symbol.linkage, symbol.is_hidden, true});
+    }
   }
 
   SectionOffset start_of_symbol(SymbolId id) const { return entries_[entry_of_[id]].place; }
@@ -274,8 +287,9 @@ class Writer {
   /// The section whose relocation leaves this fixup to the linker or the loader; none if it is filled in
   /// here.
   std::optional<ElfSection> relocation_section_for(const Fixup& fixup) const {
-    if (is_relocatable_) return relocations_of(fixup.place.section);
-    return fixup.place.section == data ? std::optional(rela) : std::nullopt;
+    if (is_relocatable_) return layout_.relocations_of(fixup.place.section);
+    return fixup.place.section == data && fixup.type == elf::kRelocationAbs64 ? std::optional(rela)
+                                                                              : std::nullopt;
   }
 
   void apply(const Fixup& fixup) {
@@ -288,7 +302,7 @@ class Writer {
               ? Elf64_Rela{fixup.place.offset, ELF64_R_INFO(entries_[fixup.target].index, fixup.type),
                            fixup.addend}
               : Elf64_Rela{address(fixup.place), elf::kRelocationRelative64, static_cast<int64_t>(target)};
-      put({*list, listed_[static_cast<size_t>(*list)]++ * sizeof entry}, std::array{entry});
+      put({*list, listed_[*list]++ * sizeof entry}, std::array{entry});
       value = 0;
     }
     if (fixup.type == elf::kRelocationAbs64 || fixup.type == elf::kRelocationRel64)
@@ -335,7 +349,7 @@ class Writer {
   std::vector<EntryId> exported_;
   std::vector<std::pair<ElfSection, std::string>> ready_;
   std::vector<Fixup> fixups_;
-  std::array<size_t, static_cast<size_t>(count)> listed_{};  ///< The entries that each section has so far.
+  std::unordered_map<ElfSection, size_t> listed_;  ///< The entries that each section has so far.
   uint64_t code_bytes_ = 0;
   std::string file_;
 };

@@ -39,9 +39,9 @@ void add_target_options(Parser& parser, CompileOptions& options) {
              [](const std::string& name) { choose(kArchitectures, name, "-march"); });
   parser.add("-relocation-model", "MODEL", "As for llc; the code is always position-independent",
              [](const std::string& name) { choose(kRelocationModels, name, "-relocation-model"); });
-  parser.add("-amdhsa-code-object-version", "5|6", "For a module that names none (default 6)",
+  parser.add("-amdhsa-code-object-version", "4|5|6", "For a module that names none (default 6)",
              [&](const std::string& text) {
-               options.code_object_version = parse_number(text, 5, 6, "-amdhsa-code-object-version");
+               options.code_object_version = parse_number(text, 4, 6, "-amdhsa-code-object-version");
              });
 }
 

@@ -43,6 +43,8 @@ void add_launch_options(Parser& parser, emulator::Launch& launch) {
   parser.add_number("--stack", "BYTES",
                     "Each lane's stack, if it has no fixed size (default 1024, as in HIP)",
                     launch.stack_bytes, 0, UINT32_MAX);
+  parser.add_flag("--constructors", launch.runs_constructors,
+                  "Run the global constructors before the kernel, and the destructors after");
 }
 
 void finish_launch(const Parser& parser, emulator::Launch& launch) {

@@ -146,7 +146,7 @@ TEST(WriteCodeObject, NamesWhatItCannotWrite) {
   const auto zeros = [](std::string name, uint64_t size) {
     return variable(std::move(name), Section::bss, Linkage::exported, {}, size);
   };
-  EXPECT_THAT(writing(zeros("x", 1), 4), ThrowsMessage<Error>(HasSubstr("version 4")));
+  EXPECT_THAT(writing(zeros("x", 1), 3), ThrowsMessage<Error>(HasSubstr("version 3")));
   EXPECT_THAT(writing(zeros("main.kd", 1)), ThrowsMessage<Error>(HasSubstr("descriptor of kernel 'main'")));
   EXPECT_THAT(writing(zeros("", 1)), ThrowsMessage<Error>(HasSubstr("no name")));
   EXPECT_THAT(writing(zeros("x", UINT64_MAX)), ThrowsMessage<Error>(HasSubstr("too large")));

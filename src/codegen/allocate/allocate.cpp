@@ -68,15 +68,19 @@ void place_reserved_vgprs(mir::Function& fn) {
     return operand.is_values() && fn.bank(operand.value()) == Bank::wave_vgpr;
   };
   Reg next = storage.wave_vgprs.empty() ? isa::vgpr(1) : storage.wave_vgprs.back() + 1;
+  bool has_tuples = false;
   for_each_operand(fn, [&](const Operand& operand) {
+    has_tuples |= is_whole_wave(operand) && operand.dwords > 1;
     if (operand.is_register() && operand.reg.is_vgpr() && !is_whole_wave(operand))
       next = std::max(next, operand.reg + operand.dwords);
   });
   for (; storage.wave_vgprs.size() < reserved.wave_vgprs; next = next + 1) storage.wave_vgprs.push_back(next);
   if (reserved.spare_vgprs != 0) storage.spare_vgprs = next;
   if (reserved.needs_lds_address) storage.lds_address = next + reserved.spare_vgprs;
+  const unsigned skipped = has_tuples ? (storage.wave_vgprs[0].code - Reg::kFirstVgpr) % 2 : 0;
   for_each_operand(fn, [&](Operand& operand) {
-    if (is_whole_wave(operand)) operand.reg = storage.wave_vgprs[operand.reg.code - Reg::kFirstVgpr];
+    if (is_whole_wave(operand))
+      operand.reg = storage.wave_vgprs[operand.reg.code - Reg::kFirstVgpr + skipped];
   });
 }
 

@@ -8,12 +8,12 @@ namespace lanewise::codegen {
 using WholeWaveCopy = std::pair<mir::Inst*, mir::Operand>;
 
 /// Right before each whole_wave copy, computes its operand again with every lane on, in whole-wave VGPRs.
-/// Values that cannot be computed again (loads, phis, tuples) hold anything in the lanes that were off.
-/// Refuses a set_inactive whose value reaches such a copy through one of those, or from a block that runs
-/// with other lanes.
-/// Needs:  SSA form, with blocks in an order that puts a def before its uses.
+/// Where later such code reads the result, directly or through a phi, a lane table keeps all its lanes.
+/// Values that cannot be computed again, such as most loads, hold anything in the lanes that were off.
+/// Refuses a set_inactive whose value reaches such a copy through one of those.
+/// Needs:  SSA form, with blocks in an order that puts a def before its uses; `cut_whole_wave`.
 /// Leaves: no ordinary VGPR operand where exec is widened.
-/// Costs:  linear, and at most 1,024 instructions for each copy.
+/// Costs:  linear, and a bounded number of instructions for each copy.
 void compute_in_whole_wave(mir::Function& fn, std::span<const WholeWaveCopy> copies);
 
 }  // namespace lanewise::codegen

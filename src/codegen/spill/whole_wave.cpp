@@ -6,15 +6,55 @@
 #include "mir/analysis/timeline.h"
 #include "mir/convention.h"
 #include "mir/machine.h"
-#include "support/error.h"
+#include "support/bits.h"
 
 namespace lanewise::codegen {
 namespace {
+
+bool is_whole_wave_tuple(const mir::Function& fn, const mir::Operand& operand) {
+  return operand.is_values() && operand.dwords > 1 && fn.bank(operand.value()) == mir::Bank::wave_vgpr;
+}
+
+/// Whole-wave values get their numbers one by one. So each tuple is copied into the first registers just
+/// before its instruction, or out of them just after. Returns how many of those it takes.
+uint32_t stage_tuples(mir::Function& fn) {
+  uint32_t most = 0;
+  for (mir::Block& block : fn.blocks) {
+    for (mir::Inst* inst : std::exchange(block.insts, {})) {
+      const mir::Operand* tied = inst->is_pseudo() ? nullptr : mir::tied_use(*inst);
+      std::vector<mir::Inst*> after;
+      uint32_t next = 0;
+      for (mir::Operand& operand : inst->all_operands()) {
+        if (!is_whole_wave_tuple(fn, operand)) continue;
+        const mir::Operand original = operand;
+        operand.set_values(fn.new_values(mir::Bank::wave_vgpr, operand.dwords));
+        operand.reg = &operand == tied ? inst->def().reg : isa::vgpr(next);
+        if (&operand != tied) next += align_up(operand.dwords, 2);
+        for (unsigned piece = 0; piece < operand.dwords; ++piece) {
+          mir::Operand staged(operand.values()[piece]);
+          staged.reg = operand.reg + piece;
+          const mir::Operand own(original.values()[piece]);
+          if (&operand < inst->uses().data()) {
+            after.push_back(fn.create(isa::Op::v_mov_b32, {own}, {staged}));
+          } else {
+            block.insts.push_back(fn.create(isa::Op::v_mov_b32, {staged}, {own}));
+          }
+        }
+      }
+      block.insts.push_back(inst);
+      block.insts.insert(block.insts.end(), after.begin(), after.end());
+      most = std::max(most, next);
+    }
+  }
+  return most;
+}
 
 /// Numbers the whole-wave values from v0, reusing numbers, and returns how many that takes.
 uint32_t number_wave_vgprs(mir::Function& fn) {
   if (std::ranges::find(fn.values, mir::Bank::wave_vgpr, &mir::ValueInfo::bank) == fn.values.end()) return 0;
   constexpr uint32_t kNone = UINT32_MAX;
+  const size_t first_staged = fn.values.size();
+  const uint32_t staging = stage_tuples(fn);
   const mir::Timeline timeline(fn);
   SlotColoring coloring;
   IdVector<mir::Value, uint32_t> interval_of(fn.values.size(), kNone);
@@ -26,7 +66,7 @@ uint32_t number_wave_vgprs(mir::Function& fn) {
       const mir::Operand* tied = mir::tied_use(*inst);
       for (mir::Operand& operand : inst->all_operands()) {
         if (!operand.is_values() || fn.bank(operand.value()) != mir::Bank::wave_vgpr) continue;
-        LW_ASSERT(operand.dwords == 1);
+        if (operand.value().index >= first_staged) continue;
         uint32_t& interval = interval_of[operand.value()];
         // A result takes over from the use that it is tied to, which therefore may have no later use.
         if (interval == kNone)
@@ -39,8 +79,9 @@ uint32_t number_wave_vgprs(mir::Function& fn) {
   }
   const SlotColoring::Result result = coloring.color();
   for (mir::Operand* operand : operands)
-    operand->reg = isa::vgpr(result.slots[interval_of[operand->value()]]);
-  return result.count;
+    operand->reg = isa::vgpr(staging + result.slots[interval_of[operand->value()]]);
+  // One more lets `allocate` start the tuples at an even register.
+  return staging + result.count + (staging != 0 ? 1 : 0);
 }
 
 /// Lets lane tables that are not in use together share a number. A table is in use from its first access to
@@ -102,8 +143,9 @@ void place_lane_tables(mir::Function& fn) {
 mir::Preserved number_whole_wave(mir::Function& fn, mir::Analyses& /*analyses*/) {
   number_lane_tables(fn);
   place_lane_tables(fn);
+  const size_t values = fn.values.size();
   fn.storage.first_lane_vgpr = number_wave_vgprs(fn) + fn.storage.table_vgprs();
-  return mir::kPreservesAll;
+  return fn.values.size() == values ? mir::kPreservesAll : mir::Preserved();
 }
 
 }  // namespace lanewise::codegen

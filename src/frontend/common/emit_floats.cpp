@@ -118,10 +118,6 @@ Scalar saturate_to_integer(Emitter& out, Scalar value, unsigned bits, Sign sign)
   return resize(out, out.scalar(result, whole), bits, sign);
 }
 
-void require_narrow(unsigned bits) {
-  if (bits > 64) fail("conversion between i{} and a float is not supported", bits);
-}
-
 }  // namespace
 
 Scalar float_constant(Emitter& out, Element element, double value) {
@@ -149,12 +145,12 @@ Scalar convert_float(Emitter& out, Scalar value, Element to) {
 }
 
 Scalar float_to_integer(Emitter& out, Scalar value, unsigned bits, Sign sign, bool saturate) {
-  require_narrow(bits);
+  if (bits > 64) return float_to_wide_integer(out, value, bits, sign, saturate);
   return (saturate ? saturate_to_integer : truncate_to_integer)(out, promote_bfloat(out, value), bits, sign);
 }
 
 Scalar integer_to_float(Emitter& out, Scalar value, Sign sign, Element to) {
-  require_narrow(value.bits());
+  if (value.element.wide()) return wide_integer_to_float(out, value, sign, to);
   const Op op = sign == Sign::extend ? Op::signed_to_float : Op::unsigned_to_float;
   if (to.kind == Kind::bfloat) {
     // The first step must be exact, or there would be two roundings.

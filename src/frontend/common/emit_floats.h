@@ -18,6 +18,9 @@ inline Scalar promote_bfloat(Emitter& out, Scalar value) {
 /// Without `saturate`, a value out of range gives what llc's code does: see docs/undefined-values.md.
 Scalar float_to_integer(Emitter& out, Scalar value, unsigned bits, Sign sign, bool saturate);
 Scalar integer_to_float(Emitter& out, Scalar value, Sign sign, Element to);
+/// The same two, past 64 bits.
+Scalar float_to_wide_integer(Emitter& out, Scalar value, unsigned bits, Sign sign, bool saturate);
+Scalar wide_integer_to_float(Emitter& out, Scalar value, Sign sign, Element to);
 
 /// One of ir's operations on up to three floats of the result's type.
 Scalar float_operation(Emitter& out, Op op, std::span<const Scalar> operands, ir::InstFlags flags,

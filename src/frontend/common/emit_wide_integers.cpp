@@ -8,9 +8,9 @@ namespace {
 
 using ir::IntPredicate;
 
-/// Multiplication takes a step for each pair of limbs, so this arbitrary bound limits its code to about 2,000
-/// steps.
-constexpr unsigned kMaxProductBits = 2048;
+/// Multiplication takes a step for each pair of limbs, so past this arbitrary bound of about 2,000 steps it
+/// becomes a loop.
+constexpr unsigned kMaxStraightProductBits = 2048;
 
 Value widen(Emitter& out, Value limb) { return out.emit(Op::zext, Type::b64, {limb}); }
 
@@ -24,22 +24,37 @@ Parts add_or_subtract(Emitter& out, Op op, Parts left, Parts right) {
   });
 }
 
-Parts multiply(Emitter& out, Parts left, Parts right) {
-  if (32 * left.size() > kMaxProductBits)
-    fail("products of more than {} bits are not supported", kMaxProductBits);
-  const std::span<Value> product = out.allocate(left.size());
-  std::ranges::fill(product, out.b32(0));
-  for (size_t i = 0; i < left.size(); ++i) {
-    Value carry = out.b32(0);
-    for (size_t j = 0; i + j < left.size(); ++j) {
-      const Value term = out.emit(Op::umul_wide, Type::b64, {left[i], right[j]});
-      const Value sum =
-          out.op(Op::add, {out.op(Op::add, {term, widen(out, product[i + j])}), widen(out, carry)});
-      product[i + j] = out.extract(sum, 0);
-      carry = out.extract(sum, 1);
-    }
+/// Adds `factor` times `row` to as many limbs of `sum`.
+void add_multiple(Emitter& out, std::span<Value> sum, Value factor, Parts row) {
+  Value carry = out.b32(0);
+  for (size_t j = 0; j < sum.size(); ++j) {
+    const Value term = out.emit(Op::umul_wide, Type::b64, {factor, row[j]});
+    const Value total = out.op(Op::add, {out.op(Op::add, {term, widen(out, sum[j])}), widen(out, carry)});
+    sum[j] = out.extract(total, 0);
+    carry = out.extract(total, 1);
   }
-  return product;
+}
+
+Parts multiply(Emitter& out, Parts left, Parts right) {
+  const size_t size = left.size();
+  const std::span<Value> product = out.allocate(size);
+  std::ranges::fill(product, out.b32(0));
+  if (32 * size <= kMaxStraightProductBits) {
+    for (size_t i = 0; i < size; ++i) add_multiple(out, product.subspan(i), left[i], right);
+    return product;
+  }
+  // Horner's rule. The state is the limbs that are left, the product so far, and a count.
+  const Parts zero = out.keep(out.b32(0));
+  const auto step = [&](Parts state) {
+    product[0] = zero[0];
+    std::ranges::copy(state.subspan(size, size - 1), product.begin() + 1);
+    add_multiple(out, product, state[size - 1], right);
+    const Value count = out.with_constant(Op::add, state.back(), 1);
+    return Emitter::Iteration{
+        out.join(out.join(zero, state.first(size - 1)), out.join(product, out.keep(count))),
+        out.compare_with(IntPredicate::ne, count, size)};
+  };
+  return out.repeat(out.join(left, out.join(product, zero)), step).subspan(size, size);
 }
 
 Parts shift(Emitter& out, Op op, Scalar value, Value count) {

@@ -24,11 +24,11 @@ void make_resource(Call call) {
   const Value high =
       out.with_constant(Op::bit_and, out.extract(base.value(), 1), low_bits(model::kBufferStrideShift));
   const Value stride = out.with_constant(Op::shl, call.value(1), model::kBufferStrideShift);
-  const std::array words{out.b32(0), out.extract(base.value(), 0), out.op(Op::bit_or, {high, stride}),
+  const std::array words{out.extract(base.value(), 0), out.op(Op::bit_or, {high, stride}),
                          resize(out, call.scalar(2), 32, Sign::zero).value(), call.value(3)};
   const Element result = call.result();
   if (!result.wide()) call.refuse();
-  call.translator.define_spread(call.source, out.join(Parts(words).last(result.limbs()), {}));
+  call.translator.define_spread(call.source, cast_buffer_pointer(out, words, result.limbs()));
 }
 
 void load_constant(Call call) {

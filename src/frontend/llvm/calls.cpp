@@ -287,6 +287,14 @@ Value Translator::store_variadic_arguments(const llvm::CallInst& source) {
   return cast_address(out, start.address, AddressSpace::scratch, AddressSpace::flat);
 }
 
+void Translator::take_variadic_argument(const llvm::VAArgInst& source) {
+  const MemoryRef list = memory_ref(source.getPointerOperand(), kDwordAlign);
+  const MemoryRef next{load_value(out, list, {{64}})[0], {.space = AddressSpace::flat, .align_log2 = 2}};
+  define_stored(source, load_members(source.getType(), next));
+  const uint64_t bytes = align_up(allocated_bytes(layout_, source.getType()), 4);
+  store_value(out, list, {{64}}, out.keep(out.offset_address(next.address, bytes)));
+}
+
 void Translator::make_call(const llvm::CallInst& source, Value callee) {
   const auto make_stack_address = [&] { return new_slot(0, kStackAlign); };
   ArgumentAssigner assigner(target, make_stack_address);

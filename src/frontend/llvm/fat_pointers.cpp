@@ -1,7 +1,6 @@
 #include "frontend/llvm/fat_pointers.h"
 
 #include "support/bits.h"
-#include "support/error.h"
 #include "target/model/memory_limits.h"
 
 namespace lanewise::frontend {
@@ -26,7 +25,8 @@ BufferRef in_buffer(Emitter& out, MemoryRef ref) {
   if (ref.access.ordering != Ordering::none) access.scope = ref.access.scope;
   access.is_volatile = ref.access.flags.has(AccessFlag::is_volatile);
   access.nontemporal = ref.access.flags.has(AccessFlag::nontemporal);
-  return {ref.resource, ref.address, out.b32(0), out.undef(Type::b32), access};
+  access.indexed = static_cast<bool>(ref.index);
+  return {ref.resource, ref.address, out.b32(0), ref.index ? ref.index : out.undef(Type::b32), access};
 }
 
 /// Emits a fence of `half`, which is acquire or release, if the access's ordering includes it.
@@ -70,6 +70,13 @@ void store_buffer_bytes(Emitter& out, const BufferRef& to, Parts dwords, unsigne
   });
 }
 
+Parts cast_buffer_pointer(Emitter& out, Parts pointer, unsigned dwords) {
+  const Parts position = pointer.first(pointer.size() - model::kBufferResourceDwords);
+  return out.join(out.generate(dwords - model::kBufferResourceDwords,
+                               [&](unsigned i) { return i < position.size() ? position[i] : out.b32(0); }),
+                  pointer.last(model::kBufferResourceDwords));
+}
+
 Parts load_through_fat_pointer(Emitter& out, MemoryRef from, unsigned bytes) {
   const BufferRef ref = in_buffer(out, from);
   fence(out, from.access, Ordering::release);
@@ -85,7 +92,6 @@ void store_through_fat_pointer(Emitter& out, MemoryRef to, Parts dwords, unsigne
 
 Value update_through_fat_pointer(Emitter& out, MemoryRef at, Value operand, Value expected) {
   const Type type = out.type_of(operand);
-  if (type < Type::b32) fail("atomic updates of {} bits in a buffer are not supported", ir::bits_of(type));
   BufferRef ref = in_buffer(out, at);
   if (expected) {
     ref.access.compares = true;
@@ -96,6 +102,28 @@ Value update_through_fat_pointer(Emitter& out, MemoryRef at, Value operand, Valu
   const Value old = access_buffer(out, Op::buffer_atomic, type, ref, operand);
   fence(out, at.access, Ordering::acquire);
   return old;
+}
+
+Value swap_within_dword(Emitter& out, MemoryRef at, Value expected, Value desired) {
+  const Type type = out.type_of(expected);
+  const Value shift = out.with_constant(Op::shl, out.with_constant(Op::bit_and, at.address, 3), 3);
+  const Value mask = out.op(Op::shl, {out.b32(low_bits(ir::bits_of(type))), shift});
+  const auto merged = [&](Value part, Value others) {
+    return out.op(Op::bit_select,
+                  {mask, out.op(Op::shl, {out.emit(Op::anyext, Type::b32, {part}), shift}), others});
+  };
+  at.address = out.with_constant(Op::bit_and, at.address, ~uint64_t{3});
+  // The first swap may only find out what the other bytes hold. It is tried again while they alone differ.
+  const Parts last = out.repeat(out.keep(out.b32(0)), [&](Parts others) {
+    const Value wanted = merged(expected, others[0]);
+    const Value found = update_through_fat_pointer(out, at, merged(desired, others[0]), wanted);
+    const Value difference = out.op(Op::bit_xor, {found, wanted});
+    const Value matches = out.compare_with(ir::IntPredicate::eq, out.op(Op::bit_and, {difference, mask}), 0);
+    return Emitter::Iteration{
+        out.keep(found),
+        out.op(Op::bit_and, {matches, out.compare_with(ir::IntPredicate::ne, difference, 0)})};
+  });
+  return out.narrow(out.op(Op::lshr, {last[0], shift}), type);
 }
 
 bool has_buffer_atomic(AtomicOp op) { return is_basic_integer(op); }

@@ -1,5 +1,6 @@
 // A function's arguments, control flow and calls.
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
@@ -25,7 +26,7 @@ constexpr uint8_t kKernargAlignLog2 = std::countr_zero(model::kKernargAlign);
 /// where the device library's `__ockl_dm_alloc` returns a pointer, and both travel in the same registers.
 bool travel_alike(const llvm::DataLayout& layout, llvm::Type* one, llvm::Type* other) {
   const auto is_word = [&](llvm::Type* type) {
-    return type->isIntOrPtrTy() && layout.getTypeSizeInBits(type) <= 64;
+    return (type->isIntOrPtrTy() || type->isFloatingPointTy()) && layout.getTypeSizeInBits(type) <= 64;
   };
   return one == other ||
          (is_word(one) && is_word(other) && layout.getTypeSizeInBits(one) == layout.getTypeSizeInBits(other));
@@ -33,7 +34,7 @@ bool travel_alike(const llvm::DataLayout& layout, llvm::Type* one, llvm::Type* o
 
 bool matches_definition(const llvm::CallInst& call, const llvm::Function& callee) {
   const llvm::FunctionType* defined = callee.getFunctionType();
-  return !is_kernel(callee) && defined->isVarArg() == call.getFunctionType()->isVarArg() &&
+  return defined->isVarArg() == call.getFunctionType()->isVarArg() &&
          std::ranges::equal(defined->subtypes(), call.getFunctionType()->subtypes(),
                             std::bind_front(travel_alike, std::cref(callee.getDataLayout())));
 }
@@ -87,7 +88,8 @@ Summary Translator::run(size_t size) {
   fn_.location = {};
   incoming_.resize(blocks_.size());
   for (const llvm::BasicBlock* block : order) close_phis(*block);
-  if (!target.has(Feature::aperture_registers) && ir::may_read_aperture(fn_))
+  if (ir::aperture_source(target, options.code_object_version) == ir::ImplicitInput::implicitarg_ptr &&
+      ir::may_read_aperture(fn_))
     summary.needs.set(Need::hidden_arguments);
   if (summary.needs.has(Need::hidden_arguments))
     summary.hidden_words = options.infer_hidden_arguments ? hidden_words_read(source_) : kAllHiddenWords;
@@ -152,7 +154,10 @@ void Translator::load_kernel_arguments(const KernelSignature& signature) {
       {.space = AddressSpace::constant, .align_log2 = kKernargAlignLog2, .flags = AccessFlag::invariant}};
   for (const llvm::Argument& argument : source_.args()) {
     if (argument.use_empty()) continue;
-    if (is_hidden_argument(argument)) summary.needs.set(Need::hidden_arguments);
+    if (is_hidden_argument(argument)) {
+      if (options.code_object_version == 4) fail("an amdgpu-hidden-argument needs code object version 5");
+      summary.needs.set(Need::hidden_arguments);
+    }
     const uint32_t start = argument_offset(argument, signature);
     if (argument.hasByRefAttr()) {
       if (shape_of(argument.getType()).bits() != 64)
@@ -195,6 +200,8 @@ void Translator::translate_instruction(const llvm::Instruction& source) {
     case Instruction::AtomicCmpXchg: return translate_compare_swap(cast<llvm::AtomicCmpXchgInst>(source));
     case Instruction::Fence: return translate_fence(cast<llvm::FenceInst>(source));
     case Instruction::Switch: return translate_switch(cast<llvm::SwitchInst>(source));
+    case Instruction::IndirectBr: return translate_indirect_branch(cast<llvm::IndirectBrInst>(source));
+    case Instruction::VAArg: return take_variadic_argument(cast<llvm::VAArgInst>(source));
     case Instruction::Br: {
       const auto& branch = cast<llvm::BranchInst>(source);
       if (branch.isUnconditional()) return out.jump(block_for(branch.getSuccessor(0)));
@@ -228,6 +235,18 @@ void Translator::translate_switch(const llvm::SwitchInst& source) {
     fn_.add_edge(out.block(), block_for(successor));
 }
 
+/// A switch on the numbers that stand for the addresses of blocks.
+void Translator::translate_indirect_branch(const llvm::IndirectBrInst& source) {
+  const llvm::SmallSetVector<const llvm::BasicBlock*, 8> targets(llvm::succ_begin(&source),
+                                                                 llvm::succ_end(&source));
+  if (targets.empty()) return static_cast<void>(out.emit(Op::unreachable, Type::none, {}));
+  const Value address = resize(out, scalar(source.getAddress()), 32, Sign::zero).value();
+  out.emit(Op::multiway, Type::none, out.generate(targets.size(), [&](unsigned i) {
+    return i == 0 ? address : out.b32(block_address(*targets[i]));
+  }));
+  for (const llvm::BasicBlock* successor : targets) fn_.add_edge(out.block(), block_for(successor));
+}
+
 void Translator::translate_call(const llvm::CallInst& source) {
   check_call_settings(source, options.relocatable);
   if (const auto* declaration = llvm::dyn_cast<llvm::NoAliasScopeDeclInst>(&source)) {
@@ -238,9 +257,15 @@ void Translator::translate_call(const llvm::CallInst& source) {
   if (source.isInlineAsm()) return naming_errors("inline assembly", [&] { translate_assembly(source); });
   const llvm::Value* called = source.getCalledOperand()->stripPointerCasts();
   while (const auto* alias = llvm::dyn_cast<llvm::GlobalAlias>(called))
-    called = symbols_.resolve(*alias)->stripPointerCasts();
+    called = alias->getAliasee()->stripPointerCasts();
   const auto* callee = llvm::dyn_cast<llvm::Function>(called);
   if (callee == nullptr || !callee->isIntrinsic()) return call_function(source, callee);
+  const llvm::Intrinsic::ID intrinsic = callee->getIntrinsicID();
+  if (intrinsic == llvm::Intrinsic::fabs && is_long_float(source.getType()))
+    return change_long_sign(source, Op::fabs);
+  if (intrinsic == llvm::Intrinsic::copysign && is_long_float(source.getType()))
+    return change_long_sign(source, Op::fcopysign);
+  llvm::for_each(callee->getFunctionType()->subtypes(), require_no_long_float);
   if (!translate_by_attributes(source)) translate_intrinsic(*this, source);
 }
 
@@ -269,13 +294,18 @@ bool Translator::translate_by_attributes(const llvm::CallInst& source) {
 
 /// `callee` is null for an indirect call.
 void Translator::call_function(const llvm::CallInst& source, const llvm::Function* callee) {
-  const ir::FunctionId id = summary.callees.emplace_back(callee ? symbols_.id(*callee) : ir::FunctionId());
   if (source.isMustTailCall() && source_.isVarArg())
     fail("passing on variadic arguments by a musttail call is not supported");
-  if (callee != nullptr && !matches_definition(source, *callee))
-    fail("the call to '{}' does not match its definition", std::string_view(callee->getName()));
-  const Value target =
-      callee ? out.emit(Op::function_address, Type::b64, {}, id) : scalar(source.getCalledOperand()).value();
+  if (callee != nullptr && is_kernel(*callee))
+    fail("the call to the kernel '{}' is not supported", std::string_view(callee->getName()));
+  const bool is_direct =
+      callee != nullptr && !symbols_.is_null(*callee) && matches_definition(source, *callee);
+  const ir::FunctionId id = summary.callees.emplace_back(is_direct ? symbols_.id(*callee) : ir::FunctionId());
+  Value target = is_direct ? out.emit(Op::function_address, Type::b64, {}, id)
+                           : scalar(source.getCalledOperand()).value();
+  // Where the types differ, the callee finds what the convention leaves in its registers. No pass looks
+  // through a freeze, so none pairs the arguments with the parameters.
+  if (callee != nullptr && !is_direct) target = out.op(Op::freeze, {target});
   if (out.type_of(target) != Type::b64) fail("a call through a 32-bit pointer is not supported");
   make_call(source, target);
 }

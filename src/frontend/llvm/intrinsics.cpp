@@ -228,7 +228,7 @@ void fill_with_pattern(Call call) {
   const Value count = byte_count(call);
   out.when(out.compare_with(ir::IntPredicate::ne, count, 0), {}, [&] {
     out.repeat(std::array{first.address, count}, [&](Parts state) {
-      store_value(out, {state[0], first.access, first.resource}, shape_of(type), pattern);
+      store_value(out, {state[0], first.access, first.resource, first.index}, shape_of(type), pattern);
       const std::array next{out.offset_address(state[0], stride), out.with_constant(Op::sub, state[1], 1)};
       return Emitter::Iteration{out.join(next, {}), out.compare_with(ir::IntPredicate::ne, next[1], 0)};
     });
@@ -261,7 +261,10 @@ void mask_pointer(Call call) {
 /// Where the trap handler cannot ask which queue the wave belongs to, the trap passes it the queue's address.
 void trap(Call call) {
   Parts queue;
-  if (!call.translator.target.has(Feature::trap_finds_queue)) {
+  const bool passes_queue = !call.translator.target.has(Feature::trap_finds_queue);
+  if (passes_queue && call.translator.options.code_object_version == 4) {
+    queue = call.out.keep(call.out.emit(Op::queue_ptr, Type::b64, {}));
+  } else if (passes_queue) {
     call.translator.summary.needs.set(Need::hidden_arguments);
     const Value hidden = call.out.emit(Op::implicitarg_ptr, Type::b64, {});
     queue = call.out.keep(ir::load_hidden_argument(call.out, hidden, model::Hidden::queue_ptr));

@@ -37,6 +37,14 @@ std::string_view attribute_against(Hidden hidden) {
   }
 }
 
+/// Version 4 has one word for each of these, in this order. The first that a kernel needs takes the word.
+constexpr std::pair<Hidden, uint32_t> kVersion4Words[] = {
+    {Hidden::global_offset_x, 0},   {Hidden::global_offset_y, 1},    {Hidden::global_offset_z, 2},
+    {Hidden::printf_buffer, 3},     {Hidden::hostcall_buffer, 3},    {Hidden::default_queue, 4},
+    {Hidden::completion_action, 5}, {Hidden::multigrid_sync_arg, 6},
+};
+constexpr uint32_t kVersion4Bytes = 56;
+
 /// By LLVM's number.
 constexpr std::string_view kSpaceNames[] = {"generic", "global", "region", "local", "constant", "private"};
 
@@ -98,8 +106,7 @@ std::string_view value_kind(const llvm::Type* type, llvm::StringRef base_type, b
   if (base_type == "sampler_t") return "sampler";
   if (base_type == "queue_t") return "queue";
   if (!type->isPointerTy()) return "by_value";
-  if (type->getPointerAddressSpace() == kResourceSpace) return "global_buffer";
-  return space_of(type) == AddressSpace::local ? kLdsPointer : "global_buffer";
+  return type->getPointerAddressSpace() == kLocalSpace ? kLdsPointer : "global_buffer";
 }
 
 KernelArgument describe_argument(const llvm::Argument& source, const llvm::Type* type,
@@ -213,6 +220,39 @@ bool is_needed(Hidden hidden, const llvm::Function& kernel, Target target, bool 
   }
 }
 
+/// Whether it can be left out, for the code does not read its word. Code generation may come to read the
+/// queue's address.
+bool is_unread(Hidden hidden, uint32_t offset, uint32_t words_read) {
+  return !attribute_against(hidden).empty() && hidden != Hidden::queue_ptr &&
+         (words_read >> offset / model::kHiddenArgumentAlign & 1) == 0;
+}
+
+/// With offsets from the first. Version 4 leaves no gaps: an argument that is not needed is `hidden_none`.
+std::vector<KernelArgument> hidden_arguments(const llvm::Function& kernel, const ir::Module& module,
+                                             bool has_dynamic_lds, uint32_t words_read) {
+  std::vector<KernelArgument> list;
+  const auto is_listed = [&](Hidden hidden, uint32_t offset) {
+    return is_needed(hidden, kernel, module.target, has_dynamic_lds) &&
+           !is_unread(hidden, offset, words_read);
+  };
+  if (module.code_object_version == 4) {
+    constexpr uint32_t kWord = model::kHiddenArgumentAlign;
+    for (uint32_t offset = 0; offset < kVersion4Bytes; offset += kWord)
+      list.push_back({.value_kind = "hidden_none", .offset = offset, .size = kWord});
+    for (const auto& [hidden, word] : llvm::reverse(kVersion4Words)) {
+      if (is_listed(hidden, kWord * word)) list[word].value_kind = model::kHiddenArguments[hidden].value_kind;
+    }
+    return list;
+  }
+  for (unsigned index = 0; index < model::kHiddenCount; ++index) {
+    const auto hidden = static_cast<Hidden>(index);
+    const auto [value_kind, offset, size] = model::kHiddenArguments[hidden];
+    if (is_listed(hidden, offset))
+      list.push_back({.value_kind = std::string(value_kind), .offset = offset, .size = size});
+  }
+  return list;
+}
+
 /// The distances by which `user` may move a pointer; none if they are unknown, or it does something else.
 std::vector<uint64_t> possible_steps(const llvm::User& user, const llvm::DataLayout& layout) {
   if (llvm::isa<llvm::SelectInst, llvm::AddrSpaceCastInst>(user)) return {0};
@@ -304,24 +344,26 @@ uint32_t hidden_words_read(const llvm::Function& function) {
   return words;
 }
 
-void add_hidden_arguments(const llvm::Function& kernel, Target target, bool reaches_dynamic_lds,
+uint32_t hidden_offset(Hidden hidden, unsigned code_object_version) {
+  if (code_object_version != 4) return model::kHiddenArguments[hidden].offset;
+  const auto* row = std::ranges::find(kVersion4Words, hidden, [](const auto& known) { return known.first; });
+  LW_ASSERT(row != std::end(kVersion4Words));
+  return model::kHiddenArgumentAlign * row->second;
+}
+
+void add_hidden_arguments(const llvm::Function& kernel, const ir::Module& module, bool reaches_dynamic_lds,
                           uint32_t words_read, KernelSignature& signature) {
   const bool has_dynamic_lds = reaches_dynamic_lds || std::ranges::count(signature.arguments, kLdsPointer,
                                                                          &KernelArgument::value_kind) != 0;
   const uint32_t start = align_up(signature.kernarg_bytes, model::kHiddenArgumentAlign);
-  for (unsigned index = 0; index < model::kHiddenCount; ++index) {
-    const auto hidden = static_cast<Hidden>(index);
-    const auto [value_kind, offset, size] = model::kHiddenArguments[hidden];
-    if (!is_needed(hidden, kernel, target, has_dynamic_lds)) continue;
-    // Code generation may come to read the queue's address.
-    const bool is_optional = !attribute_against(hidden).empty() && hidden != Hidden::queue_ptr;
-    if (is_optional && (words_read >> offset / model::kHiddenArgumentAlign & 1) == 0) continue;
-    signature.arguments.push_back(
-        {.value_kind = std::string(value_kind), .offset = start + offset, .size = size});
+  for (KernelArgument& argument : hidden_arguments(kernel, module, has_dynamic_lds, words_read)) {
+    argument.offset += start;
+    signature.arguments.push_back(std::move(argument));
   }
   const uint32_t asked = numbers(kernel, "amdgpu-implicitarg-num-bytes")[0];
   if (asked > kMaxKernargBytes) fail("the arguments take more than {} bytes", kMaxKernargBytes);
-  signature.kernarg_bytes = start + std::max<uint32_t>(model::kHiddenArgumentBytes, align_up(asked, 4));
+  const uint32_t usual = module.code_object_version == 4 ? kVersion4Bytes : model::kHiddenArgumentBytes;
+  signature.kernarg_bytes = start + std::max<uint32_t>(usual, align_up(asked, 4));
   signature.kernarg_align = std::max(signature.kernarg_align, model::kHiddenArgumentAlign);
 }
 

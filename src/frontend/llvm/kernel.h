@@ -5,6 +5,7 @@
 #include <llvm/IR/Function.h>
 
 #include "frontend/llvm/translate.h"
+#include "target/model/hidden_arguments.h"
 
 namespace lanewise::frontend {
 
@@ -24,13 +25,16 @@ ir::Kernel describe_kernel(const llvm::Function& kernel);
 /// Where the argument lies in the kernel's segment.
 uint32_t argument_offset(const llvm::Argument& argument, const KernelSignature& signature);
 
+/// From the first hidden argument. The version must have this one.
+uint32_t hidden_offset(model::Hidden hidden, unsigned code_object_version);
+
 constexpr uint32_t kAllHiddenWords = UINT32_MAX;
 
 /// A bit for each 8 bytes of the hidden arguments that the function may read.
 uint32_t hidden_words_read(const llvm::Function& function);
 
 /// For a kernel that reaches `llvm.amdgcn.implicitarg.ptr`.
-void add_hidden_arguments(const llvm::Function& kernel, Target target, bool reaches_dynamic_lds,
+void add_hidden_arguments(const llvm::Function& kernel, const ir::Module& module, bool reaches_dynamic_lds,
                           uint32_t words_read, KernelSignature& signature);
 
 }  // namespace lanewise::frontend

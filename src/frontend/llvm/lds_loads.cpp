@@ -41,7 +41,7 @@ void load_to_lds(Call call, Op op, BufferRef from) {
 void load_from_pointer_to_lds(Call call) {
   Emitter& out = call.out;
   const MemoryRef from = call.translator.memory_ref(call.argument(0), llvm::Align(1));
-  if (from.resource)
+  if (from.resource && !from.index)
     return load_to_lds(call, Op::buffer_load_to_lds,
                        {from.resource, from.address, out.b32(0), out.undef(Type::b32)});
   if (from.access.space != AddressSpace::global) call.refuse();

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 
+#include "frontend/llvm/attributes.h"
 #include "frontend/llvm/fat_pointers.h"
 #include "frontend/llvm/translator.h"
 #include "support/bits.h"
@@ -68,7 +69,6 @@ void set_ordering(Access& access, const llvm::Instruction& source, llvm::AtomicO
 
 /// `!noalias.addrspace` lists ranges of address spaces that the pointer is not in.
 bool excludes_scratch(const llvm::Instruction& source) {
-  constexpr unsigned kScratchSpace = 5;
   const llvm::MDNode* bounds = source.getMetadata(llvm::LLVMContext::MD_noalias_addrspace);
   const auto bound = [&](unsigned i) {
     return llvm::mdconst::extract<llvm::ConstantInt>(bounds->getOperand(i))->getZExtValue();
@@ -135,6 +135,8 @@ Value same_words(Emitter& out, Value left, Value right) {
 }
 
 Value compare_swap(Emitter& out, MemoryRef ref, Value expected, Value desired) {
+  if (ref.resource && out.type_of(expected) < Type::b32)
+    return swap_within_dword(out, ref, expected, desired);
   if (ref.resource) return update_through_fat_pointer(out, ref, desired, expected);
   return out.emit(Op::compare_swap, out.type_of(expected), {ref.address, expected, desired}, ref.access);
 }
@@ -160,6 +162,24 @@ Scalar updated(Emitter& out, AtomicRMWInst::BinOp operation, Scalar old, Scalar 
     case AtomicRMWInst::Nand:
       return integer_binary(out, Op::bit_xor, integer_binary(out, Op::bit_and, old, operand),
                             integer_constant(out, old.bits(), -1));
+    case AtomicRMWInst::Xchg: return operand;
+    case AtomicRMWInst::Add: return integer_binary(out, Op::add, old, operand);
+    case AtomicRMWInst::Sub: return integer_binary(out, Op::sub, old, operand);
+    case AtomicRMWInst::And: return integer_binary(out, Op::bit_and, old, operand);
+    case AtomicRMWInst::Or: return integer_binary(out, Op::bit_or, old, operand);
+    case AtomicRMWInst::Xor: return integer_binary(out, Op::bit_xor, old, operand);
+    case AtomicRMWInst::Max: return integer_binary(out, Op::smax, old, operand);
+    case AtomicRMWInst::Min: return integer_binary(out, Op::smin, old, operand);
+    case AtomicRMWInst::UMax: return integer_binary(out, Op::umax, old, operand);
+    case AtomicRMWInst::UMin: return integer_binary(out, Op::umin, old, operand);
+    case AtomicRMWInst::UIncWrap:
+      return out.choose(integer_compare(out, ir::IntPredicate::uge, old, operand),
+                        integer_constant(out, old.bits(), 0),
+                        integer_binary(out, Op::add, old, integer_constant(out, old.bits(), 1)));
+    case AtomicRMWInst::UDecWrap:
+      // Zero wraps to the largest number, and so gives the operand too.
+      return integer_binary(out, Op::umin, operand,
+                            integer_binary(out, Op::sub, old, integer_constant(out, old.bits(), 1)));
     case AtomicRMWInst::USubSat: return integer_binary(out, Op::usub_sat, old, operand);
     case AtomicRMWInst::USubCond: {
       const Value fits = integer_compare(out, ir::IntPredicate::uge, old, operand);
@@ -178,7 +198,8 @@ Value update_by_compare_swap(Emitter& out, MemoryRef ref, Shape shape, AtomicRMW
                             .align_log2 = ref.access.align_log2,
                             .ordering = Ordering::relaxed,
                             .scope = ref.access.scope};
-  const Value guess = to_word(out, shape, load_value(out, {ref.address, initial_load, ref.resource}, shape));
+  const Value guess =
+      to_word(out, shape, load_value(out, {ref.address, initial_load, ref.resource, ref.index}, shape));
   return out.repeat(out.keep(guess), [&](Parts expected) {
     const Parts old = from_word(out, shape, expected[0]);
     const Parts lanes = out.generate(shape.lanes, [&](unsigned i) {
@@ -198,16 +219,43 @@ bool is_global_memory(AddressSpace space) {
 
 }  // namespace
 
-MemoryRef Translator::memory_ref(const llvm::Value* pointer, llvm::Align align, bool is_volatile) {
-  const bool is_fat = pointer->getType()->getPointerAddressSpace() == kFatPointerSpace;
+Value Translator::complete_address(Value low) {
+  uint32_t high = 0;
+  const llvm::StringRef given = attribute(source_, "amdgpu-32bit-address-high-bits");
+  if (!given.empty() && given.getAsInteger(0, high)) fail("amdgpu-32bit-address-high-bits is not a number");
+  return out.pair(low, out.b32(high));
+}
+
+Scalar Translator::cast_pointer(Scalar pointer, const llvm::Operator& cast) {
+  const llvm::Value* operand = cast.getOperand(0);
+  const unsigned from = operand->getType()->getPointerAddressSpace();
+  const unsigned to = cast.getType()->getPointerAddressSpace();
+  const Element result = shape_of(cast.getType()).element;
+  if (result.wide() && llvm::isa<llvm::ConstantPointerNull>(operand))
+    return integer_constant(out, result.bits, 0);
+  if (pointer.element.wide() && result.wide() && (from != kStridedPointerSpace || to == kResourceSpace))
+    return {cast_buffer_pointer(out, pointer.limbs, result.limbs()), result};
+  if (from == kRegionSpace || to == kRegionSpace) return out.scalar(out.undef(result.type()), result);
+  const Value address =
+      cast_address(out, from == kShortConstantSpace ? complete_address(pointer.value()) : pointer.value(),
+                   address_space(from), address_space(to));
+  return out.scalar(to == kShortConstantSpace ? out.extract(address, 0) : address, result);
+}
+
+MemoryRef Translator::memory_ref(const llvm::Value* pointer, llvm::Align align, bool is_volatile,
+                                 unsigned lane_index) {
+  const unsigned space = pointer->getType()->getPointerAddressSpace();
+  const bool is_fat = space == kFatPointerSpace || space == kStridedPointerSpace;
   constexpr unsigned kMaxAlignLog2 = 16;  // No access gains from more, and `Access::align` must not overflow.
   Access access{.space = is_fat ? AddressSpace::buffer : space_of(pointer->getType()),
                 .align_log2 = static_cast<uint8_t>(std::min(llvm::Log2(align), kMaxAlignLog2)),
                 .alias_scope = provenance_.of(pointer).alias_scope};
   if (access.space == AddressSpace::constant) access.space = AddressSpace::global;
   access.flags.set(AccessFlag::is_volatile, is_volatile);
-  const Parts address = scalar(pointer).limbs;
-  return {address[0], access, is_fat ? tuple_of(out, address.subspan(1)) : Value()};
+  const Parts address = lane(pointer, lane_index).limbs;
+  if (!is_fat) return {space == kShortConstantSpace ? complete_address(address[0]) : address[0], access};
+  return {address[0], access, tuple_of(out, address.last(model::kBufferResourceDwords)),
+          space == kStridedPointerSpace ? address[1] : Value()};
 }
 
 MemoryRef Translator::load_ref(const llvm::Value* pointer, llvm::Align align, bool is_volatile) {
@@ -342,7 +390,7 @@ void Translator::translate_atomic(const AtomicRMWInst& source) {
   make_atomic(at.access, source, shape, source.getOrdering(), source.getSyncScopeID());
   const std::optional<AtomicOp> op = atomic_op_for(source.getOperation(), shape);
   Value old;
-  if (op && (!at.resource || has_buffer_atomic(*op))) {
+  if (op && (!at.resource || (has_buffer_atomic(*op) && shape.bits() >= 32))) {
     at.access.atomic = *op;
     const Value operand = to_word(out, shape, stored(source.getValOperand()));
     // An atomicrmw has no fast-math flags of its own.

@@ -180,7 +180,20 @@ void Translator::integer_operator(const llvm::User& source, Op op) {
   });
 }
 
+/// Only the sign of a long float can be changed, and not that of PowerPC's, which is a pair of doubles.
+void Translator::change_long_sign(const llvm::User& source, Op op) {
+  if (!has_trait(op, ir::Trait::sign_only) || source.getType()->getScalarType()->isPPC_FP128Ty())
+    require_no_long_float(source.getType());
+  define_lanes(source, ir::info(op).operands, [&](Operands in) {
+    const Scalar sign = integer_limit(out, in[0].bits(), Sign::extend, false);
+    const Scalar differing = op == Op::fcopysign ? integer_binary(out, Op::bit_xor, in[0], in[1]) : in[0];
+    return integer_binary(out, Op::bit_xor, in[0],
+                          op == Op::fneg ? sign : integer_binary(out, Op::bit_and, differing, sign));
+  });
+}
+
 void Translator::float_operator(const llvm::User& source, Op op, ir::InstFlags flags) {
+  if (is_long_float(source.getType())) return change_long_sign(source, op);
   const unsigned count = ir::info(op).operands;
   if (const Shape shape = shape_of(source.getType());
       shape.packs() && shape.element == kHalf && has_packed_form(op)) {
@@ -216,6 +229,8 @@ ir::InstFlags Translator::float_flags(const llvm::User& source) const {
 void Translator::translate_cast(const llvm::Operator& source) {
   const Element to = shape_of(source.getType()).element;
   const unsigned opcode = source.getOpcode();
+  require_no_long_float(source.getType());
+  require_no_long_float(source.getOperand(0)->getType());
   if ((opcode == Instruction::FPToUI || opcode == Instruction::FPToSI) && to.bits == 16) {
     const Shape from = shape_of(source.getOperand(0)->getType());
     if (converts_in_pairs(out.target(), from))
@@ -231,12 +246,7 @@ void Translator::translate_cast(const llvm::Operator& source) {
       case Instruction::FPToSI: return float_to_integer(out, in[0], to.bits, Sign::extend, false);
       case Instruction::UIToFP: return integer_to_float(out, in[0], Sign::zero, to);
       case Instruction::SIToFP: return integer_to_float(out, in[0], Sign::extend, to);
-      case Instruction::AddrSpaceCast:
-        if (in[0].element.wide() && to.limbs() == in[0].limbs.size() + 1)
-          return Scalar{out.join(out.keep(out.b32(0)), in[0].limbs), to};  // A resource to a fat pointer.
-        return out.scalar(cast_address(out, in[0].value(), space_of(source.getOperand(0)->getType()),
-                                       space_of(source.getType())),
-                          to);
+      case Instruction::AddrSpaceCast: return cast_pointer(in[0], source);
       default: return resize(out, in[0], to.bits, Sign::zero);
     }
   });
@@ -251,6 +261,7 @@ void Translator::translate_bit_cast(const llvm::Operator& source) {
 }
 
 void Translator::translate_compare(const llvm::CmpInst& source) {
+  require_no_long_float(source.getOperand(0)->getType());
   const ir::InstFlags flags = source.isFPPredicate() ? float_flags(source) : ir::InstFlags();
   define_lanes(source, 2, [&](Operands in) {
     return boolean(out, compare(out, source.getPredicate(), in[0], in[1], flags));

@@ -1,5 +1,6 @@
 #include "frontend/llvm/symbols.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Operator.h>
 
@@ -25,8 +26,8 @@ constexpr uint64_t kMaxVariableBytes = uint64_t{1} << 31;
 /// Writes a constant into a variable's initial value.
 class Initializer {
  public:
-  Initializer(const llvm::DataLayout& layout, Symbols& symbols, ir::Global& global)
-      : layout_(layout), symbols_(symbols), global_(global) {}
+  Initializer(const llvm::GlobalVariable& variable, Symbols& symbols, ir::Global& global)
+      : variable_(variable), layout_(variable.getDataLayout()), symbols_(symbols), global_(global) {}
 
   void write(const llvm::Constant& constant, uint64_t offset, unsigned depth = 0) {
     check_nesting(depth);
@@ -83,35 +84,77 @@ class Initializer {
     if (cast && bits == 32 && llvm::isa<llvm::ConstantPointerNull>(cast->getPointerOperand()))
       return llvm::APInt::getAllOnes(bits);
 
+    const llvm::Constant* whole = &constant;
+    if (llvm::Operator::getOpcode(whole) == llvm::Instruction::Trunc)
+      whole = llvm::cast<llvm::Constant>(whole->getOperand(0));
+    if (llvm::Operator::getOpcode(whole) == llvm::Instruction::Sub) return distance(*whole, bits, offset);
+    const Sum sum = evaluate(constant);
+    if (sum.symbol == nullptr) return sum.number.sextOrTrunc(bits);
+    if (bits != 64) refuse(constant);
+    relocate(sum, offset, Form::absolute);
+    return llvm::APInt::getZero(bits);
+  }
+
+  using Form = ir::StoredAddress::Form;
+
+  /// A number, plus the address of a symbol if there is one.
+  struct Sum {
+    const llvm::GlobalObject* symbol;
+    llvm::APInt number;
+  };
+
+  Sum evaluate(const llvm::Constant& constant) const {
+    const unsigned bits = shape_of(constant.getType()).bits();
     uint64_t addend = 0;
     const llvm::Constant* base = &constant;
     for (unsigned depth = 0; const llvm::Constant* inner = step_inward(*base, addend); ++depth) {
       check_nesting(depth);
-      if (shape_of(inner->getType()).bits() != bits && !llvm::isa<llvm::ConstantInt>(inner)) refuse(constant);
+      if (shape_of(inner->getType()).bits() != bits &&
+          !llvm::isa<llvm::ConstantInt, llvm::BlockAddress>(inner))
+        refuse(constant);
       base = inner;
     }
+    const llvm::APInt number = llvm::APInt::getZero(bits) + addend;
     if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(base))
-      return integer->getValue().zextOrTrunc(bits) + addend;
+      return {nullptr, integer->getValue().zextOrTrunc(bits) + number};
+    if (const auto* label = llvm::dyn_cast<llvm::BlockAddress>(base))
+      return {nullptr, number + block_address(*label->getBasicBlock())};
     const auto* symbol = llvm::dyn_cast<llvm::GlobalObject>(base);
-    if (base->isNullValue() || (symbol && symbols_.is_null(*symbol)))
-      return llvm::APInt::getZero(bits) + addend;
-
+    if (base->isNullValue() || (symbol && symbols_.is_null(*symbol))) return {nullptr, number};
     const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(base);
     if (const std::optional<uint32_t> placed = variable ? lds_address(*variable) : std::nullopt)
-      return llvm::APInt::getZero(bits) + *placed + addend;
+      return {nullptr, number + *placed};
+    if (bits != 64 || !llvm::isa<llvm::Function, llvm::GlobalVariable>(base)) refuse(constant);
+    return {symbol, number};
+  }
 
-    ir::StoredAddress address{.offset = offset, .addend = static_cast<int64_t>(addend)};
-    if (const auto* function = llvm::dyn_cast<llvm::Function>(base))
-      address.function = symbols_.escaping_id(*function);
-    if (variable != nullptr) address.global = symbols_.id(*variable);
-    if (bits != 64 || (!address.function && !address.global)) refuse(constant);
-    global_.addresses.push_back(address);
+  /// A difference of addresses, as in a relative virtual table. The linker knows it if it is taken from a
+  /// place in this variable.
+  llvm::APInt distance(const llvm::Constant& difference, unsigned bits, uint64_t offset) {
+    Sum to = evaluate(*llvm::cast<llvm::Constant>(difference.getOperand(0)));
+    const Sum from = evaluate(*llvm::cast<llvm::Constant>(difference.getOperand(1)));
+    to.number -= from.number;
+    if (to.symbol == from.symbol) return to.number.sextOrTrunc(bits);
+    if (to.symbol == nullptr || from.symbol != &variable_ || (bits != 32 && bits != 64)) refuse(difference);
+    for (uint64_t place = offset; place < offset + bits / 8; place += 4)
+      relocate({to.symbol, to.number + place}, place,
+               place == offset ? Form::relative_low : Form::relative_high);
     return llvm::APInt::getZero(bits);
+  }
+
+  void relocate(const Sum& sum, uint64_t offset, Form form) {
+    ir::StoredAddress address{.offset = offset, .addend = sum.number.getSExtValue(), .form = form};
+    if (const auto* function = llvm::dyn_cast<llvm::Function>(sum.symbol)) {
+      address.function = symbols_.escaping_id(*function);
+    } else {
+      address.global = symbols_.id(*llvm::cast<llvm::GlobalVariable>(sum.symbol));
+    }
+    global_.addresses.push_back(address);
   }
 
   /// The operand of an alias, a cast or a constant offset, which is added to `addend`. Otherwise null.
   const llvm::Constant* step_inward(const llvm::Constant& constant, uint64_t& addend) const {
-    if (const auto* alias = llvm::dyn_cast<llvm::GlobalAlias>(&constant)) return symbols_.resolve(*alias);
+    if (const llvm::Constant* symbol = stands_for(constant)) return symbol;
     const auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(&constant);
     if (expression == nullptr) return nullptr;
     if (const auto* step = llvm::dyn_cast<llvm::GEPOperator>(expression)) {
@@ -128,6 +171,7 @@ class Initializer {
     return expression->getOperand(0);
   }
 
+  const llvm::GlobalVariable& variable_;
   const llvm::DataLayout& layout_;
   Symbols& symbols_;
   ir::Global& global_;
@@ -138,8 +182,9 @@ class Initializer {
 ir::FunctionId Symbols::id(const llvm::Function& function) {
   const auto [entry, is_new] = ids_.try_emplace(&function, functions.size());
   if (is_new) {
-    // No library defines it: LLVM's back end expands each call.
-    if (function.isDeclaration() && function.getName() == "printf") fail("OpenCL's printf is not supported");
+    // No library defines it, and `lower_printf` has taken each call that it could.
+    if (function.isDeclaration() && function.getName() == "printf" && !relocatable_)
+      fail("printf is not defined, and OpenCL's needs a format that is a string literal");
     if (function.isDeclaration() && !relocatable_ && !function.hasFnAttribute("dontcall-error"))
       refuse_undefined(function);
     functions.add(const_cast<llvm::Function*>(&function));
@@ -162,35 +207,30 @@ ir::GlobalId Symbols::id(const llvm::GlobalVariable& variable) {
   return ir::GlobalId(entry->second);
 }
 
-bool Symbols::is_null(const llvm::GlobalValue& symbol) const {
-  if (relocatable_ && symbol.hasExternalWeakLinkage())
-    fail("the weak declaration '{}' is not supported in a relocatable object",
-         std::string_view(symbol.getName()));
-  if (!symbol.hasExternalWeakLinkage()) return false;
-  const std::string_view name = symbol.getName();
-  if (name.starts_with("__start_") || name.starts_with("__stop_"))
-    fail("'{}' is not supported: variables are not gathered by their sections", name);
-  return true;
-}
-
-const llvm::Constant* Symbols::resolve(const llvm::GlobalAlias& alias) const {
-  if (relocatable_ && alias.isInterposable())
-    fail("the use of the weak alias '{}' is not supported in a relocatable object",
-         std::string_view(alias.getName()));
-  return alias.getAliasee();
-}
-
 Linkage Symbols::linkage_of(const llvm::GlobalValue& symbol) const {
   if (is_enqueue_handle(symbol)) return Linkage::exported;
   const bool stays_inside = symbol.hasHiddenVisibility() || symbol.hasAvailableExternallyLinkage();
   if (symbol.hasLocalLinkage() || (stays_inside && !relocatable_)) return Linkage::internal;
-  if (is_external(symbol)) return Linkage::exported;
+  if (is_external(symbol)) return symbol.hasExternalWeakLinkage() ? Linkage::weak : Linkage::exported;
   return symbol.isWeakForLinker() ? Linkage::weak : Linkage::exported;
 }
 
 std::string symbol_name(const llvm::GlobalValue& symbol, uint32_t id) {
   if (symbol.hasName()) return llvm::GlobalValue::dropLLVMManglingEscape(symbol.getName()).str();
   return format_text("__unnamed_{}_{}", llvm::isa<llvm::Function>(symbol) ? "function" : "variable", id);
+}
+
+const llvm::Constant* stands_for(const llvm::Constant& constant) {
+  const bool is_other_name =
+      llvm::isa<llvm::GlobalAlias, llvm::DSOLocalEquivalent, llvm::NoCFIValue>(constant);
+  return is_other_name ? llvm::cast<llvm::Constant>(constant.getOperand(0)) : nullptr;
+}
+
+bool is_gathered(const llvm::GlobalVariable& variable) {
+  const llvm::StringRef section = variable.getSection();
+  const llvm::StringRef stem = section.take_front(section.find('.', 1));
+  return stem == ".init_array" || stem == ".fini_array" || stem == ".preinit_array" ||
+         (!section.empty() && llvm::all_of(section, [](char c) { return llvm::isAlnum(c) || c == '_'; }));
 }
 
 bool is_dynamic_lds(const llvm::GlobalVariable& variable) {
@@ -209,12 +249,10 @@ std::pair<const llvm::GlobalObject*, uint64_t> alias_target(const llvm::GlobalAl
   const llvm::DataLayout& layout = alias.getDataLayout();
   llvm::APInt offset(layout.getIndexTypeSizeInBits(alias.getType()), 0);
   const llvm::Value* base = alias.getAliasee()->stripAndAccumulateConstantOffsets(layout, offset, true);
-  const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(base);
-  if (variable ? offset.ugt(allocated_bytes(layout, variable->getValueType()))
-               : !llvm::isa<llvm::Function>(base) || !offset.isZero())
-    fail("the alias '{}' names neither a function nor a part of a variable",
+  if (!llvm::isa<llvm::GlobalVariable>(base) && (!llvm::isa<llvm::Function>(base) || !offset.isZero()))
+    fail("the alias '{}' names neither a function nor a place near a variable",
          std::string_view(alias.getName()));
-  return {llvm::cast<llvm::GlobalObject>(base), offset.getZExtValue()};
+  return {llvm::cast<llvm::GlobalObject>(base), offset.getSExtValue()};
 }
 
 ir::Global translate_variable(const llvm::GlobalVariable& variable, Symbols& symbols) {
@@ -234,10 +272,13 @@ ir::Global translate_variable(const llvm::GlobalVariable& variable, Symbols& sym
   if (std::max(global.size, align) >= kMaxVariableBytes) fail("variables of 2 GiB or more are not supported");
   global.align = align;
   if (global.space == AddressSpace::scratch) fail("a variable cannot be in the private address space");
+  if (variable.getAddressSpace() == kShortConstantSpace)
+    fail("a variable cannot be in address space 6: the loader chooses all 64 bits of its address");
   if (global.space == AddressSpace::flat) global.space = AddressSpace::global;
   if (global.is_external) return global;
   if (global.space != AddressSpace::local) {
-    Initializer(layout, symbols, global).write(*variable.getInitializer(), 0);
+    if (symbols.is_relocatable() && is_gathered(variable)) global.section = variable.getSection();
+    Initializer(variable, symbols, global).write(*variable.getInitializer(), 0);
     return global;
   }
   if (variable.hasInitializer() && !llvm::isa<llvm::UndefValue>(variable.getInitializer()) &&

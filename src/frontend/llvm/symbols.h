@@ -27,7 +27,9 @@ class Symbols {
   ir::FunctionId escaping_id(const llvm::Function& function);
 
   /// Whether the symbol's address is null, because it is weak and nothing defines it.
-  bool is_null(const llvm::GlobalValue& symbol) const;
+  bool is_null(const llvm::GlobalValue& symbol) const {
+    return !relocatable_ && symbol.hasExternalWeakLinkage();
+  }
   /// Whether another object defines it.
   bool is_external(const llvm::GlobalValue& symbol) const {
     return relocatable_ && symbol.isDeclarationForLinker();
@@ -44,9 +46,6 @@ class Symbols {
 
   bool is_relocatable() const { return relocatable_; }
 
-  /// Throws `Error` for an alias that the linker may replace.
-  const llvm::Constant* resolve(const llvm::GlobalAlias& alias) const;
-
   IdVector<ir::FunctionId, llvm::Function*> functions;
   IdVector<ir::GlobalId, const llvm::GlobalVariable*> variables;
   std::vector<ir::FunctionId> escaping;
@@ -61,14 +60,24 @@ class Symbols {
 /// The name in the code object.
 std::string symbol_name(const llvm::GlobalValue& symbol, uint32_t id);
 
+/// What an alias, a `dso_local_equivalent` or a `no_cfi` has the address of. Null for any other constant.
+const llvm::Constant* stands_for(const llvm::Constant& constant);
+
+/// The address of a block is only compared and branched to, so any number but null will do.
+inline uint32_t block_address(const llvm::BasicBlock& block) { return block.getNumber() + 1; }
+
+/// Whether a linker gathers its section between two symbols: that is so for the arrays of constructors and
+/// destructors, and for a section whose name is a C identifier.
+bool is_gathered(const llvm::GlobalVariable& variable);
+
 /// An LDS variable whose size the launch gives.
 bool is_dynamic_lds(const llvm::GlobalVariable& variable);
 
 /// The address that `!absolute_symbol` gives an LDS variable.
 std::optional<uint32_t> lds_address(const llvm::GlobalVariable& variable);
 
-/// What an alias names, and how far into it. Throws `Error` unless that is a variable or the start of a
-/// function.
+/// What an alias names, and how far into it. Throws `Error` unless that is an offset from a variable, or
+/// the start of a function.
 std::pair<const llvm::GlobalObject*, uint64_t> alias_target(const llvm::GlobalAlias& alias);
 
 /// Costs: O(bytes of the initial value up to the last that is not zero).

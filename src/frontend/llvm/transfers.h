@@ -11,6 +11,7 @@ struct MemoryRef {
   Value address;
   ir::Access access;
   Value resource;  ///< Of a fat pointer, whose offset is the address.
+  Value index;     ///< Of a strided pointer.
 };
 
 MemoryRef offset_ref(Emitter& out, MemoryRef ref, uint64_t bytes);

@@ -4,6 +4,7 @@
 #include "frontend/llvm/attributes.h"
 #include "frontend/llvm/check_settings.h"
 #include "frontend/llvm/kernel.h"
+#include "frontend/llvm/lower_module.h"
 #include "frontend/llvm/reader.h"
 #include "frontend/llvm/translate_kernels.h"
 #include "frontend/llvm/translator.h"
@@ -13,15 +14,12 @@
 namespace lanewise::frontend {
 namespace {
 
-constexpr unsigned kLocalSpace = 3;
-
 unsigned code_object_version(const llvm::Module& source, unsigned by_default) {
   std::optional<uint64_t> flag = module_flag(source, "amdhsa_code_object_version");
   // LLVM renames this one only when it reads every function.
   if (!flag) flag = module_flag(source, "amdgpu_code_object_version");
   const uint64_t version = flag ? *flag / 100 : by_default;
-  if (version != 5 && version != 6)
-    fail("code object version {} is not supported: only 5 and 6 are", version);
+  if (version < 4 || version > 6) fail("code object version {} is not supported: only 4 to 6 are", version);
   return version;
 }
 
@@ -37,16 +35,15 @@ std::vector<std::string> printf_formats(const llvm::Module& source) {
   return formats;
 }
 
-/// The host may look these up by name, so they stay even if no kernel reaches them.
+/// The host may look these up by name, and other objects may walk their sections, so they stay even if no
+/// kernel reaches them.
 void add_exported_variables(const llvm::Module& source, Symbols& symbols) {
   for (const llvm::GlobalVariable& variable : source.globals()) {
-    if (variable.isDeclaration()) continue;
-    const llvm::StringRef name = variable.getName();
-    if ((name == "llvm.global_ctors" || name == "llvm.global_dtors") &&
-        !variable.getInitializer()->isNullValue())
-      fail("global constructors and destructors are not supported");
-    if (!name.starts_with("llvm.") && variable.getAddressSpace() != kLocalSpace &&
-        symbols.linkage_of(variable) != Linkage::internal && !symbols.is_external(variable))
+    if (variable.isDeclaration() || variable.getName().starts_with("llvm.") ||
+        variable.getAddressSpace() == kLocalSpace || symbols.is_external(variable))
+      continue;
+    if (symbols.linkage_of(variable) != Linkage::internal ||
+        (symbols.is_relocatable() && is_gathered(variable)))
       symbols.id(variable);
   }
 }
@@ -134,10 +131,15 @@ void lift_caps(const Summary& summary, ir::RegisterCaps& caps) {
 
 }  // namespace
 
-ir::Module translate_llvm(const std::string& input, const LlvmOptions& options) {
+ir::Module translate_llvm(const std::string& input, const LlvmOptions& given) {
+  LlvmOptions options = given;
   Reader reader(input, options.free_memory);
   llvm::Module& source = reader.module();
   check_module_settings(source, options.relocatable);
+  options.code_object_version = code_object_version(source, given.code_object_version);
+  std::vector<std::string> warnings;
+  if (lower_module(reader, {source, options.relocatable, options.code_object_version, warnings}))
+    options.threads = 1;
   Symbols symbols(options.relocatable);
   symbols.locations.is_full = has_full_debug_information(source);
   std::vector<llvm::Function*> roots;
@@ -148,9 +150,10 @@ ir::Module translate_llvm(const std::string& input, const LlvmOptions& options) 
   }
   const IdRange<ir::FunctionId> kernels = symbols.functions.ids();
   ir::Module module{.target = choose_target(source, roots, options),
-                    .code_object_version = code_object_version(source, options.code_object_version),
+                    .code_object_version = options.code_object_version,
                     .is_relocatable = options.relocatable,
-                    .printf_formats = printf_formats(source)};
+                    .printf_formats = printf_formats(source),
+                    .warnings = std::move(warnings)};
   naming_errors("module-level inline assembly",
                 [&] { read_module_assembly(source.getModuleInlineAsm(), module.target); });
   add_exported_variables(source, symbols);
@@ -202,8 +205,9 @@ ir::Module translate_llvm(const std::string& input, const LlvmOptions& options) 
   for (const ir::FunctionId id : module.functions.ids()) lift_caps(summaries[id], module.functions[id].caps);
   for (const ir::FunctionId id : kernels) {
     std::optional<ir::Kernel>& kernel = module.functions[id].kernel;
+    if (kernel && module.code_object_version == 4) kernel->signature.uniform_group_size = false;
     if (kernel && summaries[id].needs.has(Need::hidden_arguments))
-      add_hidden_arguments(*symbols.functions[id], module.target, summaries[id].needs.has(Need::dynamic_lds),
+      add_hidden_arguments(*symbols.functions[id], module, summaries[id].needs.has(Need::dynamic_lds),
                            summaries[id].hidden_words, kernel->signature);
   }
   return module;

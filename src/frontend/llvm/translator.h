@@ -71,7 +71,8 @@ class Translator {
   ir::InstFlags float_flags(const llvm::User& source) const;
 
   // memory.cpp. `load_ref` also finds out whether the memory is invariant.
-  MemoryRef memory_ref(const llvm::Value* pointer, llvm::Align align, bool is_volatile = false);
+  MemoryRef memory_ref(const llvm::Value* pointer, llvm::Align align, bool is_volatile = false,
+                       unsigned lane_index = 0);
   MemoryRef load_ref(const llvm::Value* pointer, llvm::Align align, bool is_volatile = false);
 
   // calls.cpp. Where the top of a lane's stack is kept, if the function has a dynamic alloca.
@@ -107,6 +108,7 @@ class Translator {
   void load_kernel_arguments(const KernelSignature& signature);
   void translate_instruction(const llvm::Instruction& source);
   void translate_switch(const llvm::SwitchInst& source);
+  void translate_indirect_branch(const llvm::IndirectBrInst& source);
   void translate_call(const llvm::CallInst& source);
   bool translate_by_attributes(const llvm::CallInst& source);
   void call_function(const llvm::CallInst& source, const llvm::Function* callee);
@@ -120,6 +122,7 @@ class Translator {
   void make_call(const llvm::CallInst& source, Value callee);
   Parts take_results(llvm::Type* type, Value call);
   void translate_return(const llvm::ReturnInst& source);
+  void take_variadic_argument(const llvm::VAArgInst& source);
   Value grow_stack(const llvm::AllocaInst& source);
 
   // assembly.cpp.
@@ -135,6 +138,7 @@ class Translator {
 
   // operators.cpp.
   void translate_cast(const llvm::Operator& source);
+  void change_long_sign(const llvm::User& source, Op op);
   void translate_bit_cast(const llvm::Operator& source);
   void translate_compare(const llvm::CmpInst& source);
   void translate_select(const llvm::User& source);
@@ -145,6 +149,9 @@ class Translator {
   void insert_member(const llvm::InsertValueInst& source);
 
   // memory.cpp.
+  /// The address that a pointer into `kShortConstantSpace` stands for.
+  Value complete_address(Value low);
+  Scalar cast_pointer(Scalar pointer, const llvm::Operator& cast);
   void translate_element_address(const llvm::GEPOperator& source);
   Value element_address(const llvm::GEPOperator& source, unsigned lane_index);
   Value new_slot(uint64_t bytes, llvm::Align align);

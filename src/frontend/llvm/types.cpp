@@ -20,6 +20,19 @@ unsigned checked_count(const llvm::Type* type, uint64_t count) {
   return count;
 }
 
+uint32_t pointer_bits(unsigned space) {
+  switch (space) {
+    case kRegionSpace:
+    case kLocalSpace:
+    case kScratchSpace:
+    case kShortConstantSpace: return 32;
+    case kFatPointerSpace: return 160;
+    case kResourceSpace: return 128;
+    case kStridedPointerSpace: return 192;
+    default: return 64;
+  }
+}
+
 Element element_of(const llvm::Type* type) {
   switch (type->getTypeID()) {
     case llvm::Type::IntegerTyID: return {type->getIntegerBitWidth()};
@@ -27,10 +40,10 @@ Element element_of(const llvm::Type* type) {
     case llvm::Type::DoubleTyID: return kDouble;
     case llvm::Type::HalfTyID: return kHalf;
     case llvm::Type::BFloatTyID: return {16, Kind::bfloat};
-    case llvm::Type::PointerTyID:
-      if (type->getPointerAddressSpace() == kFatPointerSpace) return {160};
-      if (type->getPointerAddressSpace() == kResourceSpace) return {128};
-      return {ir::bits_of(ir::address_type(space_of(type)))};
+    case llvm::Type::X86_FP80TyID: return {80};
+    case llvm::Type::FP128TyID:
+    case llvm::Type::PPC_FP128TyID: return {128};
+    case llvm::Type::PointerTyID: return {pointer_bits(type->getPointerAddressSpace())};
     default: refuse(type);
   }
 }
@@ -73,15 +86,22 @@ void check_nesting(unsigned depth) {
 
 AddressSpace address_space(unsigned number) {
   switch (number) {
-    case 0: return AddressSpace::flat;
-    case 1: return AddressSpace::global;
-    case 3: return AddressSpace::local;
-    case 4: return AddressSpace::constant;
-    case 5: return AddressSpace::scratch;
+    case kGlobalSpace: return AddressSpace::global;
+    case kLocalSpace: return AddressSpace::local;
+    case kConstantSpace:
+    case kShortConstantSpace: return AddressSpace::constant;
+    case kScratchSpace: return AddressSpace::scratch;
+    case kRegionSpace: fail("address space 2 is not supported: HSA gives a kernel no global data share");
     case kFatPointerSpace:
-    case kResourceSpace: fail("this use of a buffer resource (address space {}) is not supported", number);
-    default: fail("address space {} is not supported", number);
+    case kResourceSpace:
+    case kStridedPointerSpace:
+      fail("this use of a buffer resource (address space {}) is not supported", number);
+    default: return AddressSpace::flat;
   }
+}
+
+void require_no_long_float(const llvm::Type* type) {
+  if (is_long_float(type)) fail("arithmetic on the type {} is not supported", spelling(*type));
 }
 
 Shape shape_of(const llvm::Type* type) {

@@ -14,14 +14,30 @@ namespace lanewise::frontend {
 constexpr unsigned kMaxNesting = 200;
 void check_nesting(unsigned depth);
 
-/// LLVM's numbers for the address spaces that are described in fat_pointers.h.
+/// LLVM's numbers for address spaces. fat_pointers.h describes the last three.
+constexpr unsigned kFlatSpace = 0;
+constexpr unsigned kGlobalSpace = 1;
+constexpr unsigned kRegionSpace = 2;
+constexpr unsigned kLocalSpace = 3;
+constexpr unsigned kConstantSpace = 4;
+constexpr unsigned kScratchSpace = 5;
+constexpr unsigned kShortConstantSpace = 6;  ///< The low half of an address; an attribute gives the high one.
 constexpr unsigned kFatPointerSpace = 7;
 constexpr unsigned kResourceSpace = 8;
+constexpr unsigned kStridedPointerSpace = 9;
 
+/// The memory that a pointer reaches. Past the numbers that AMD has assigned, pointers are flat.
 AddressSpace address_space(unsigned number);
 inline AddressSpace space_of(const llvm::Type* pointer) {
   return address_space(pointer->getPointerAddressSpace());
 }
+
+/// A float of more than 64 bits. No instruction computes with it, so it is carried as an integer.
+inline bool is_long_float(const llvm::Type* type) {
+  const llvm::Type* element = type->getScalarType();
+  return element->isFP128Ty() || element->isX86_FP80Ty() || element->isPPC_FP128Ty();
+}
+void require_no_long_float(const llvm::Type* type);
 
 /// Of a scalar or vector type. Throws `Error` for a type that is not supported.
 Shape shape_of(const llvm::Type* type);

@@ -35,6 +35,11 @@ Parts Translator::number(const llvm::APInt& bits, Element element) {
 void Translator::translate_constant(const llvm::Constant& constant) {
   llvm::Type* type = constant.getType();
   if (const auto* symbol = llvm::dyn_cast<llvm::GlobalValue>(&constant)) return translate_symbol(*symbol);
+  if (const llvm::Constant* symbol = stands_for(constant)) return define_as(constant, symbol);
+  if (const auto* label = llvm::dyn_cast<llvm::BlockAddress>(&constant)) {
+    return define_spread(
+        constant, integer_constant(out, shape_of(type).bits(), block_address(*label->getBasicBlock())).limbs);
+  }
   if (llvm::isa<llvm::ConstantExpr>(constant))
     return translate_operator(llvm::cast<llvm::Operator>(constant));
   if (llvm::isa<llvm::UndefValue>(constant) && !type->isVectorTy())
@@ -57,8 +62,7 @@ void Translator::translate_constant(const llvm::Constant& constant) {
 }
 
 void Translator::translate_symbol(const llvm::GlobalValue& symbol) {
-  if (const auto* alias = llvm::dyn_cast<llvm::GlobalAlias>(&symbol))
-    return define_as(symbol, symbols_.resolve(*alias));
+  if (const llvm::Constant* other = stands_for(symbol)) return define_as(symbol, other);
   const Type type = shape_of(symbol.getType()).element.type();
   Value address;
   if (symbols_.is_null(symbol) && type == Type::b64) {

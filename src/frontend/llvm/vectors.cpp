@@ -169,20 +169,18 @@ class MaskedAccess {
   MaskedAccess(Call call, unsigned pointer, Element element)
       : call_(call),
         pointer_(call.argument(pointer)),
-        start_(call.translator.memory_ref(pointer_, call.source.getParamAlign(pointer).valueOrOne())),
+        align_(call.source.getParamAlign(pointer).valueOrOne()),
+        start_(call.translator.memory_ref(pointer_, align_)),
         bytes_(element.bits / 8),
         next_(start_.address) {
-    if (element.bits % 8 != 0 || (start_.resource && pointer_->getType()->isVectorTy())) call.refuse();
+    if (element.bits % 8 != 0) call.refuse();
   }
 
   /// Must be asked for each lane in turn.
   MemoryRef at(unsigned lane, Value enabled) {
     Emitter& out = call_.out;
+    if (pointer_->getType()->isVectorTy()) return call_.translator.memory_ref(pointer_, align_, false, lane);
     MemoryRef ref = start_;
-    if (pointer_->getType()->isVectorTy()) {
-      ref.address = call_.translator.lane(pointer_, lane).value();
-      return ref;
-    }
     // The lanes before this one may be off, and outside the object.
     const bool is_dense = call_.detail == kDense;
     const unsigned step = is_dense ? bytes_ : lane * bytes_;
@@ -195,6 +193,7 @@ class MaskedAccess {
  private:
   Call call_;
   const llvm::Value* pointer_;
+  llvm::Align align_;
   MemoryRef start_;
   unsigned bytes_;
   Value next_;

@@ -49,10 +49,10 @@ std::optional<ImplicitInput> input_read_by(const Inst& inst) {
 
 using Needs = IdVector<FunctionId, ImplicitInputs>;
 
-ImplicitInputs inputs_read_by(Target target, const Function& fn) {
+ImplicitInputs inputs_read_by(const Module& module, const Function& fn) {
   ImplicitInputs inputs;
-  inputs.set(ImplicitInput::implicitarg_ptr,
-             !target.has(Feature::aperture_registers) && may_read_aperture(fn));
+  if (const auto source = aperture_source(module.target, module.code_object_version))
+    inputs.set(*source, may_read_aperture(fn));
   for (const Block& block : fn.blocks) {
     for (const Value value : block.insts) {
       if (const std::optional<ImplicitInput> input = input_read_by(fn[value])) inputs.set(*input);
@@ -70,7 +70,7 @@ Needs find_needs(const Module& module, const CallGraph& graph) {
            ++input)
         inputs.set(static_cast<ImplicitInput>(input));
       if (id != graph.any_target() && !module.functions[id].kernel)
-        inputs |= inputs_read_by(module.target, module.functions[id]);
+        inputs |= inputs_read_by(module, module.functions[id]);
       for (const FunctionId callee : graph.callees(id)) inputs |= needs[callee];
     }
     for (const FunctionId id : component.members) needs[id] = inputs;
@@ -175,14 +175,16 @@ class InputPasser {
 
 }  // namespace
 
-Value find_hidden_arguments(Builder& build) {
+Value find_pointer_input(Builder& build, ImplicitInput wanted) {
   const Function& fn = build.function();
+  if (fn.kernel && wanted != ImplicitInput::implicitarg_ptr)
+    return build.emit(kReaders[wanted].op, Type::b64, {});
   if (fn.kernel) return hidden_arguments_address(build, fn.kernel->signature);
   const ImplicitInputs inputs = fn.convention.inputs;
-  LW_ASSERT(inputs.has(ImplicitInput::implicitarg_ptr));
+  LW_ASSERT(inputs.has(wanted));
   size_t first = fn.parameters.size() - fn.convention.input_dwords();
   for_each_scalar_input(inputs, [&](ImplicitInput input) {
-    if (input < ImplicitInput::implicitarg_ptr) first += dwords_of(input);
+    if (input < wanted) first += dwords_of(input);
   });
   const auto half = [&](size_t index) {
     return build.op(Op::read_first_lane, {build.emit(Op::parameter, Type::b32, {}, Index(index))});

@@ -13,7 +13,7 @@ namespace lanewise::legalize {
 /// Costs:  linear.
 void pass_inputs(ir::Module& module, ir::ModuleAnalyses& analyses);
 
-/// What implicitarg_ptr has become, in a kernel or in a function that may read an aperture from there.
-ir::Value find_hidden_arguments(ir::Builder& build);
+/// What an input has become, in a kernel or in a function that may read an aperture through it.
+ir::Value find_pointer_input(ir::Builder& build, ir::ImplicitInput wanted);
 
 }  // namespace lanewise::legalize

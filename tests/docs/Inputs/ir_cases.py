@@ -48,8 +48,8 @@ SUPPORTED = {
     "Other triples": [Case(kernel(top='target triple = "amdgcn-amd-amdpal"'), "amdpal")],
     "other code object versions": [
         Case(
-            kernel(top='!llvm.module.flags = !{!0}\n!0 = !{i32 1, !"amdhsa_code_object_version", i32 400}'),
-            "version 4",
+            kernel(top='!llvm.module.flags = !{!0}\n!0 = !{i32 1, !"amdhsa_code_object_version", i32 300}'),
+            "version 3",
         ),
     ],
     "a kernel whose `target-cpu` or wave size contradicts the options": [
@@ -67,25 +67,8 @@ SUPPORTED = {
             "'a' is not defined",
         ),
     ],
-    "global constructors": [
-        Case(
-            CALLEE
-            + "\n@llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] "
-            + "[{i32, ptr, ptr} {i32 1, ptr @f, ptr null}]",
-            "global constructors",
-        ),
-    ],
-    "Past 64 bits, conversion to and from floats": [
-        Case(kernel(kept("i65", "fptosi float %f to i65")), "conversion between i65"),
-        Case(
-            kernel("%a = load i65, ptr %p / " + kept("float", "uitofp i65 %a to float")),
-            "conversion between i65",
-        ),
-    ],
-    "past 2,048 bits, `mul`": [
-        Case(kernel("%a = load i2049, ptr %p / " + kept("i2049", "mul i2049 %a, %a")), "more than 2048 bits")
-    ],
-    "`fp128` and other formats": [
+    "Arithmetic and conversions on `fp128` and other formats, "
+    "which can only be moved and have their sign changed": [
         Case(kernel(kept(kind, f"fpext double %d to {kind}")), f"the type {kind}")
         for kind in ("fp128", "x86_fp80", "ppc_fp128")
     ],
@@ -108,7 +91,17 @@ SUPPORTED = {
     "one value of more than 4,096 scalars": [
         Case(kernel(kept("[4097 x i32]", "load [4097 x i32], ptr addrspace(1) %g")), "4096")
     ],
-    "Region (2), 32-bit constant (6), strided buffer pointers (9)": [space(2), space(6), space(9)],
+    "Accesses to the region (2), of which HSA gives a kernel none": [space(2)],
+    "variables in 5 to 9": [
+        Case(f"@a = addrspace({number}) global i8 0", message)
+        for number, message in (
+            (5, "private"),
+            (6, "space 6"),
+            (7, "space 7"),
+            (8, "space 8"),
+            (9, "space 9"),
+        )
+    ],
     "Initial values in LDS": [
         Case(
             kernel("store i8 0, ptr addrspace(3) @a", "@a = addrspace(3) global i8 1"),
@@ -121,26 +114,11 @@ SUPPORTED = {
         ),
     ],
     "thread-local variables": [Case("@a = thread_local addrspace(1) global i8 0", "thread_local")],
-    "`invoke`, `indirectbr`": [
-        Case(
-            kernel(
-                "invoke void @f() to label %a unwind label %b / "
-                "b: / landingpad i8 cleanup / br label %a / a:",
-                CALLEE,
-                attributes="personality ptr @f",
-            ),
-            "'(invoke|landingpad)'",
-        ),
-        Case(kernel("indirectbr ptr %p, [label %a] / a:"), "'indirectbr'"),
-    ],
     "Calls to kernels": [
         Case(
             kernel("call void @other()", "define amdgpu_kernel void @other() { ret void }"),
             "call to .*'other'",
         )
-    ],
-    "a direct call whose type is not its callee's, but for integers and pointers of one size": [
-        Case(kernel("call void @f(i32 1)", CALLEE), "does not match its definition")
     ],
     "recursion through indirect `musttail` calls with `inreg` arguments or arguments in memory": [
         Case(
@@ -160,14 +138,9 @@ SUPPORTED = {
             "variadic arguments by a musttail call",
         )
     ],
-    "the instruction `va_arg`, which clang does not use": [Case(kernel("va_arg ptr null, i32"), "va_arg")],
-    "OpenCL's `printf`": [
+    "OpenCL's `printf` with a format that is not a literal": [
         Case(
-            kernel(
-                "call i32 (ptr addrspace(4), ...) @printf(ptr addrspace(4) null)",
-                "declare i32 @printf(ptr addrspace(4), ...)",
-            ),
-            "printf",
+            kernel("call i32 (ptr, ...) @printf(ptr %p)", "declare i32 @printf(ptr, ...)"), "string literal"
         ),
     ],
     "Wider or misaligned atomics": [
@@ -204,25 +177,15 @@ SUPPORTED = {
     "Whole-quad mode": [
         intrinsic("i32", "amdgcn." + name, "i32 %i") for name in ("wqm", "softwqm", "strict.wqm")
     ],
-    "Between `set.inactive` and `wwm`: branches, memory accesses, instructions on 64-bit VGPR pairs, "
-    "more than 1,024 instructions": [
-        whole_wave(
-            "%c = icmp eq i32 %i, 0 / br i1 %c, label %t, label %e / e: / ret void / "
-            "t: / %y = call i32 @llvm.amdgcn.mov.dpp8(i32 %x0, i32 0)",
-            "whole-wave",
-        ),
-        whole_wave(
-            "%q = getelementptr i32, ptr addrspace(3) %l, i32 %x0 / %y = load i32, ptr addrspace(3) %q",
-            "whole-wave",
-        ),
-        whole_wave(
-            "%a = uitofp i32 %x0 to double / %b = fmul double %a, %d / %y = fptoui double %b to i32",
-            "whole-wave",
-        ),
-        whole_wave(
-            "".join(f"%x{n + 1} = mul i32 %x{n}, %x{n} / " for n in range(1025)) + "%y = add i32 %x1025, 1",
-            "whole-wave",
-        ),
+    "On the way from `set.inactive` to `wwm`: calls, matrix instructions, "
+    "and atomic, volatile, buffer or image accesses": [
+        whole_wave(body, "whole-wave")
+        for body in (
+            "%y = call i32 %p(i32 %x0)",
+            "%y = atomicrmw add ptr addrspace(3) %l, i32 %x0 monotonic",
+            "%q = getelementptr i32, ptr %p, i32 %x0 / %y = load volatile i32, ptr %q",
+            "%y = call i32 @llvm.amdgcn.raw.ptr.buffer.load(ptr addrspace(8) %r, i32 %x0, i32 0, i32 0)",
+        )
     ],
     "`wave.shuffle` in wave64 on gfx10 and gfx11": [
         intrinsic("i32", "amdgcn.wave.shuffle", "i32 %i, i32 %i", f"-mcpu={cpu} -mattr=+wavefrontsize64")
@@ -338,32 +301,12 @@ IMAGES = {
         ),
         Case(kernel("store i32 0, ptr addrspace(8) %r"), "address space 8"),
     ],
-    "Kernel arguments": [
-        Case(kernel("store i32 0, ptr addrspace(7) %b", parameters="ptr addrspace(7) %b"), "address space 7")
-    ],
-    "narrower atomic updates": [
-        Case(kernel(FAT + "atomicrmw add ptr addrspace(7) %b, i16 1 monotonic"), "16 bits in a buffer")
-    ],
-    "a `memmove` of more than 128 bytes or of a variable length": [
+    "A `memmove` of more than 128 bytes or of a variable length": [
         Case(
             kernel(FAT + call("void", "memmove", f"ptr addrspace(7) %b, ptr %p, i32 {size}, i1 0")),
             "memmove of this length",
         )
         for size in (129, "%i")
-    ],
-    "gathers and scatters": [
-        Case(
-            kernel(FAT + "%a = getelementptr i32, ptr addrspace(7) %b, <2 x i32> <i32 0, i32 5> / " + access),
-            "masked|address space 7",
-        )
-        for access in (
-            call("<2 x i32>", "masked.gather", f"<2 x ptr addrspace(7)> align 4 %a, {ON}, <2 x i32> poison"),
-            call(
-                "void",
-                "masked.scatter",
-                f"<2 x i32> zeroinitializer, <2 x ptr addrspace(7)> align 4 %a, {ON}",
-            ),
-        )
     ],
 }
 
@@ -380,10 +323,8 @@ ATTRIBUTES = {
     "`llvm.trap` under `-trap-handler`, as it would end the wave in silence": [
         Case(kernel(call("void", "trap"), attributes='"target-features"="-trap-handler"'), "a trap under"),
     ],
-    "`naked`, `returns_twice`, `presplitcoroutine`, `split-stack`": [
+    "`naked`, `split-stack`": [
         Case(kernel(parameters="", attributes="naked"), "'naked'"),
-        callee_with("returns_twice"),
-        callee_with("presplitcoroutine"),
         callee_with('"split-stack"', "split-stack"),
     ],
     "`inalloca`, `preallocated`": [
@@ -398,22 +339,6 @@ ATTRIBUTES = {
     ],
     "flushing operands to `positive-zero`, as the hardware keeps the sign": [
         Case(kernel(attributes='"denormal-fp-math"="ieee,positive-zero"'), "not to positive-zero")
-    ],
-    "`.init_array` and the like": [
-        Case(f'@a = addrspace(1) global ptr null, section "{name}"', name)
-        for name in (".init_array", ".dtors")
-    ],
-    "references to `__start_` and `__stop_` symbols": [
-        Case(
-            kernel(
-                f"store ptr addrspace(1) @{name}, ptr %p", f"@{name} = extern_weak addrspace(1) global i8"
-            ),
-            name,
-        )
-        for name in ("__start_a", "__stop_a")
-    ],
-    "in a relocatable object, the sections that a linker would gather for those": [
-        Case('@a = addrspace(1) global i8 1, section "table"', "section table", OBJECT)
     ],
     "Shaders' calling conventions": [Case("define amdgpu_cs void @main() { ret void }", "'amdgpu_cs'")],
     "ifuncs": [
@@ -430,12 +355,6 @@ CALLS = {
     "A cap below 35 SGPRs": [Case(kernel("call void %p()"), "35", "-mcpu=gfx1100 --max-sgprs=34")],
     "one below 41 VGPRs if an SGPR must be spilled across a call that may clobber v32–v39": [
         Case(kernel("call void %p() / call void %p()"), "41", f"{OBJECT} --max-vgprs=40 --max-sgprs=36"),
-    ],
-    "The address of an `extern_weak` symbol": [
-        Case(kernel("store ptr @f, ptr %p", "declare extern_weak void @f()"), "weak declaration", OBJECT)
-    ],
-    "uses of weak aliases": [
-        Case(kernel("call void @a()", f"{CALLEE}\n@a = weak alias void (), ptr @f"), "weak alias", OBJECT)
     ],
     "`amdgpu_gfx` functions, whose arguments llc passes in other registers": [
         Case("define amdgpu_gfx void @f() { ret void }", "'amdgpu_gfx'", OBJECT)
