@@ -1,4 +1,4 @@
-"""Importing this makes lanewise the code generator of Triton 3.6's AMD back end, and on request its device.
+"""Importing this makes lanewise the code generator of Triton's AMD back end, and on request its device.
 
 $LANEWISE_TRITON          "on" (the default), "strict", "compare" or "off"
 $LANEWISE_TRITON_OPTIONS  options for the compiler
@@ -34,7 +34,8 @@ __all__ = [
     "launch",
 ]
 
-SUPPORTED_TRITON = "3.6"
+# The versions whose back-end interface this follows. docs/triton.md says which of them it was run with.
+KNOWN_TRITON = ("3.6.", "3.7.", "3.8.", "3.9.")
 
 
 def __getattr__(name: str) -> Any:
@@ -50,10 +51,9 @@ def enable_from_environment() -> None:
     mode, processor = choice("LANEWISE_TRITON", "on", "strict", "off", "compare"), device()
     if mode == "compare" and not processor:
         raise UsageError("LANEWISE_TRITON=compare runs on the emulator, so set LANEWISE_DEVICE too")
-    if (mode != "off" or processor) and not triton.__version__.startswith(SUPPORTED_TRITON + "."):
-        warnings.warn(
-            f"lanewise is tested with Triton {SUPPORTED_TRITON}, not {triton.__version__}", stacklevel=1
-        )
+    if (mode != "off" or processor) and not triton.__version__.startswith(KNOWN_TRITON):
+        known = f"{KNOWN_TRITON[0]}x to {KNOWN_TRITON[-1]}x"
+        warnings.warn(f"lanewise is written for Triton {known}, not {triton.__version__}", stacklevel=1)
     if mode == "off":
         disable()
     else:

@@ -74,6 +74,8 @@ def descriptor(name: str, kind: str, value: Any) -> Iterator[bytes | Reference]:
     yield pointer(name, element, value.base)
     yield from (scalar(name, "i64", size) for size in (*value.shape, *value.strides))
     yield scalar(name, "i1", value.padding == "nan")
+    if hasattr(value, "round_f32_to_tf32"):  # Triton 3.6 has neither the field nor the parameter.
+        yield scalar(name, "i1", value.round_f32_to_tf32)
     yield from (scalar(name, "i32", size) for size in value.shape)
     yield from (scalar(name, "i64", stride) for stride in value.strides)
 

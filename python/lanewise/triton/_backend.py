@@ -73,6 +73,8 @@ def compile_kernel(
 ) -> lanewise.Compiled:
     if triton.knobs.compilation.enable_asan:
         raise lanewise.Error("the address sanitizer is not supported")
+    if getattr(triton.knobs.amd, "swap_mir", None):
+        raise lanewise.Error("TRITON_SWAP_MIR is not supported: it names machine IR that only LLVM reads")
     words = our_words(options, metadata["shared"], settings)
     compiled = lanewise.compile(llir, options.arch, words, assembly=True)
     if len(compiled.kernels) != 1:

@@ -83,6 +83,9 @@ class Driver(DriverBase):  # type: ignore[misc]
         spills = metadata_number(code_object, ".private_segment_fixed_size") // 4
         return code_object, code_object, metadata_number(code_object, ".vgpr_count"), spills, MAX_THREADS
 
+    def unload_module(self, module: bytes) -> None:
+        """Triton calls this after 3.6. The device keeps nothing of a module between launches."""
+
     def get_active_torch_device(self) -> Any:
         import torch
 

@@ -7,18 +7,24 @@ import operator
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
+
+import numpy
 
 import lanewise
 from lanewise import replay
 from lanewise._call import Call
 from lanewise._comparison import Comparison, Mismatch
 from lanewise._compiler import Options, words_of
+from lanewise._emulator import Array
 from lanewise.triton import _backend, _timing
 from lanewise.triton._arguments import lower, parameters_of
 from lanewise.triton._builds import BUILDS, Builds, cached_stages
 from lanewise.triton._environment import run_options
-from lanewise.triton._memory import Reference, lay_out
+from lanewise.triton._memory import Reference, lay_out, reference_to
+
+SCRATCH = "(global scratch)"
 
 
 class FindingWarning(RuntimeWarning):
@@ -49,6 +55,14 @@ def grid_of(kernel: str, grid: Sequence[Any], threads: int) -> list[int]:
     return sizes
 
 
+def global_scratch(metadata: Any, programs: int) -> Array:
+    """What Triton's launcher would ask `triton.set_allocator`'s function for. Triton 3.6 needs none."""
+    size = programs * (getattr(metadata, "global_scratch_size", None) or 0)
+    align = metadata.global_scratch_align if size else 1
+    memory = numpy.zeros(size + align, numpy.uint8)
+    return memory[-memory.ctypes.data % align :][:size]
+
+
 def call_of(
     builds: Builds, grid: Sequence[Any], parameters: Mapping[str, Any], values: Sequence[Any]
 ) -> Call:
@@ -61,11 +75,15 @@ def call_of(
         raise lanewise.UsageError(f"{metadata.name}: the emulator cannot run Proton's instrumentation")
     pairs = zip(parameters.items(), values, strict=True)
     lowered = [piece for (name, kind), value in pairs for piece in lower(name, kind, value)]
-    arguments, regions = lay_out(lowered, builds.sees_addresses)
-    arguments += [0, 0]  # Triton adds pointers to scratch memory for itself and for its profiler.
-    names = [piece.name if isinstance(piece, Reference) else "" for piece in lowered]
     threads = metadata.num_warps * metadata.warp_size
     sizes = grid_of(metadata.name, grid, threads)
+    # Triton adds pointers to scratch memory for itself and for its profiler.
+    scratch = global_scratch(metadata, math.prod(sizes))
+    lowered.append(reference_to(SCRATCH, "i8", scratch)[0] if scratch.size else bytes(8))
+    arguments, regions = lay_out([*lowered, bytes(8)], builds.sees_addresses)
+    # A region only borrows its memory, and nothing else holds this.
+    regions = [replace(each, data=scratch) if each.views[0].name == SCRATCH else each for each in regions]
+    names = [piece.name if isinstance(piece, Reference) else "" for piece in lowered]
     return Call(metadata.name, sizes, threads, metadata.shared, arguments, names, regions)
 
 

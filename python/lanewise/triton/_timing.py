@@ -113,6 +113,9 @@ def first_that_fits(tuner: Any, arguments: dict[str, Any]) -> Any:
 def install() -> None:
     triton.testing.do_bench = do_bench
     triton.testing.do_bench_cudagraph = do_bench_cudagraph
+    if hasattr(triton.testing, "do_bench_proton"):
+        triton.testing.do_bench_proton = do_bench
+        triton.testing.do_bench_cudagraph_proton = do_bench_cudagraph
     # This also overrides a tuner's own do_bench, which would time the emulator.
     Autotuner.do_bench = staticmethod(benchmark)
     if choice("LANEWISE_AUTOTUNE", "cycles", "first") == "first":
