@@ -97,6 +97,7 @@ std::optional<Op> op_named(std::string_view mnemonic, Target target) {
     return as_written;
   const std::string name(mnemonic);
   if (const std::optional<Op> op = own_op_named(name, target)) return op;
+  if (as_written == Op::image_atomic_fadd) return std::nullopt;  // No processor spells it so.
   std::optional<Op> op = as_written;
   for (const std::string_view older : {"gfx1030", "gfx90a", "gfx950"}) {
     if (!op) op = own_op_named(name, {&processor_named(older), 64});

@@ -3,6 +3,7 @@
 #include <llvm/IR/IntrinsicsAMDGPU.h>
 
 #include "frontend/llvm/requests.h"
+#include "ir/idioms.h"
 #include "support/bits.h"
 
 namespace lanewise::frontend {
@@ -155,11 +156,12 @@ void legacy_multiply(Call call) {
 void clamped_rsq(Call call) {
   require_width(call, call.source.getType());
   const Element element = call.result();
-  const double largest =
-      element == kFloat ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
-  const Value capped = call.out.op(Op::fmin, {call.out.op(Op::native_rsq, {call.value(0)}),
-                                              float_constant(call.out, element, largest).value()});
-  call.define(call.out.op(Op::fmax, {capped, float_constant(call.out, element, -largest).value()}));
+  const uint64_t largest = ir::infinity_bits(element.bits) - 1;
+  const auto limit = [&](uint64_t sign) {
+    return call.out.constant(element.type(), sign << (element.bits - 1) | largest);
+  };
+  const Value capped = call.out.op(Op::fmin, {call.out.op(Op::native_rsq, {call.value(0)}), limit(0)});
+  call.define(call.out.op(Op::fmax, {capped, limit(1)}));
 }
 
 /// The whole product of the low 24 bits of two arguments.
@@ -260,7 +262,7 @@ constexpr auto kRows = sorted_by_id(std::to_array<IntrinsicRow>({
     {id::amdgcn_trig_preop, hardware, Op::trig_preop, 64},
     {id::amdgcn_fdiv_fast, fast_divide},
     {id::amdgcn_fmul_legacy, legacy_multiply},
-    {id::amdgcn_rsq_clamp, clamped_rsq, {}, kFromSingle},
+    {id::amdgcn_rsq_clamp, clamped_rsq, {}, kAnyFloat},
     {id::amdgcn_cubeid, direct, Op::cube_id},
     {id::amdgcn_cubesc, direct, Op::cube_sc},
     {id::amdgcn_cubetc, direct, Op::cube_tc},

@@ -147,6 +147,9 @@ void plain_power(Call call) {
 }
 
 void narrow_in_direction(Call call) {
+  const Shape from = shape_of(call.argument(0)->getType());
+  if (from.lanes != shape_of(call.source.getType()).lanes || from.element.bits <= call.result().bits)
+    call.refuse();
   const auto* name =
       llvm::cast<llvm::MDString>(llvm::cast<llvm::MetadataAsValue>(call.argument(1))->getMetadata());
   // In the order of `Rounding`.
@@ -260,6 +263,7 @@ void arithmetic_fence(Call call) {
 }
 
 void to_half_bits(Call call) {
+  if (call.argument(0)->getType()->isVectorTy()) call.refuse();
   call.define_lanes(1, [&](Operands in) {
     return scalar_from_dwords(call.out, scalar_to_dwords(call.out, convert_float(call.out, in[0], kHalf)),
                               {16});
@@ -267,6 +271,7 @@ void to_half_bits(Call call) {
 }
 
 void from_half_bits(Call call) {
+  if (call.source.getType()->isVectorTy()) call.refuse();
   call.define_lanes(1, [&](Operands in) {
     return convert_float(call.out, scalar_from_dwords(call.out, in[0].limbs, kHalf), call.result());
   });

@@ -286,9 +286,7 @@ bool Translator::translate_by_attributes(const llvm::CallInst& source) {
     return true;
   }
   if (!has_trap_handler_ && intrinsic != id::debugtrap)
-    fail(
-        "a trap under the target feature '-trap-handler' is not supported: -mattr=+trap-handler overrules "
-        "it");
+    out.emit(Op::machine_ordered, Type::none, {}, isa::Request{.op = isa::Op::s_endpgm});
   return !has_trap_handler_;
 }
 

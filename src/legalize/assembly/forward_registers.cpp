@@ -128,11 +128,11 @@ class RegisterForwarder {
 }  // namespace
 
 void forward_registers(Module& module, ModuleAnalyses& /*analyses*/) {
-  if (module.assemblies.empty()) return;
+  const auto names_register = [](const Inst& inst) {
+    return inst.op == Op::set_register || inst.op == Op::get_register;
+  };
   for (Function& fn : module.functions) {
-    if (!fn.blocks.empty() &&
-        std::ranges::any_of(fn.insts, [](const Inst& inst) { return inst.op == Op::set_register; }))
-      RegisterForwarder(fn).run();
+    if (!fn.blocks.empty() && std::ranges::any_of(fn.insts, names_register)) RegisterForwarder(fn).run();
   }
 }
 

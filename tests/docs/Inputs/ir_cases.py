@@ -72,19 +72,6 @@ SUPPORTED = {
         Case(kernel(kept(kind, f"fpext double %d to {kind}")), f"the type {kind}")
         for kind in ("fp128", "x86_fp80", "ppc_fp128")
     ],
-    "constrained intrinsics": [
-        Case(
-            kernel(
-                call(
-                    "float",
-                    "experimental.constrained.fadd",
-                    'float %f, float %f, metadata !"round.upward", metadata !"fpexcept.ignore"',
-                ),
-                attributes="strictfp",
-            ),
-            "constrained.fadd",
-        ),
-    ],
     "Scalable vectors": [
         Case(kernel(kept("<vscale x 2 x i32>", "load <vscale x 2 x i32>, ptr addrspace(1) %g")), "vscale")
     ],
@@ -147,36 +134,28 @@ SUPPORTED = {
         Case(kernel("atomicrmw xchg ptr %p, i128 1 monotonic, align 16"), "128 bits"),
         Case(kernel("atomicrmw add ptr %p, i32 1 monotonic, align 2"), "not aligned"),
     ],
-    "Element-wise atomic and pattern forms": [
-        intrinsic("void", "memset.element.unordered.atomic", "ptr align 4 %p, i8 0, i32 %i, i32 4"),
-        intrinsic("void", "experimental.memset.pattern", "ptr %p, i32 %i, i64 %w, i1 false"),
+    "Element-wise atomic forms": [
+        intrinsic("void", "memset.element.unordered.atomic", "ptr align 4 %p, i8 0, i32 %i, i32 4")
     ],
-    "`masked.expandload` and `compressstore`": [
-        intrinsic("<2 x i32>", "masked.expandload", f"ptr %p, {ON}, <2 x i32> poison"),
-        intrinsic("void", "masked.compressstore", f"<2 x i32> poison, ptr %p, {ON}"),
-    ],
-    "Fixed point": [intrinsic("i32", name, "i32 %i, i32 %i, i32 4") for name in ("smul.fix", "udiv.fix.sat")],
-    "`clmul`": [intrinsic("i32", "clmul", "i32 %i, i32 %i")],
     "`vp.*`": [intrinsic("<2 x i32>", "vp.add", f"<2 x i32> poison, <2 x i32> poison, {ON}, i32 %i")],
-    "Those last five on `double`": [
+    "Those last six on `double`": [
+        intrinsic("double", "pow", "double %d, double %d"),
         *(
             Case(kernel(call("double", name, "double %d")), "of a double")
             for name in ("exp", "exp2", "exp10", "log", "log2", "log10", "sin", "cos")
         ),
         Case(kernel(call("{double, double}", "sincos", "double %d")), "of a double"),
     ],
-    "`pow`, `tan`, and the inverse and hyperbolic functions. The device libraries have them all": [
-        *(intrinsic("float", name, "float %f, float %f") for name in ("pow", "atan2")),
+    "`tan`, and the inverse and hyperbolic functions. The device libraries have them all": [
+        intrinsic("float", "atan2", "float %f, float %f"),
         *(
             intrinsic("float", name, "float %f")
             for name in ("tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")
         ),
     ],
-    "`groupstaticsize`": [intrinsic("i32", "amdgcn.groupstaticsize")],
-    "cluster ids": [intrinsic("i32", "amdgcn.cluster.id.x")],
-    "Whole-quad mode": [
-        intrinsic("i32", "amdgcn." + name, "i32 %i") for name in ("wqm", "softwqm", "strict.wqm")
-    ],
+    "`reset.fpenv` and `reset.fpmode`": [intrinsic("void", f"reset.{name}") for name in ("fpenv", "fpmode")],
+    "Cluster ids": [intrinsic("i32", "amdgcn.cluster.id.x")],
+    "Whole-quad mode": [intrinsic("i32", "amdgcn." + name, "i32 %i") for name in ("wqm", "strict.wqm")],
     "On the way from `set.inactive` to `wwm`: calls, matrix instructions, "
     "and atomic, volatile, buffer or image accesses": [
         whole_wave(body, "whole-wave")
@@ -187,22 +166,16 @@ SUPPORTED = {
             "%y = call i32 @llvm.amdgcn.raw.ptr.buffer.load(ptr addrspace(8) %r, i32 %x0, i32 0, i32 0)",
         )
     ],
-    "`wave.shuffle` in wave64 on gfx10 and gfx11": [
-        intrinsic("i32", "amdgcn.wave.shuffle", "i32 %i, i32 %i", f"-mcpu={cpu} -mattr=+wavefrontsize64")
-        for cpu in ("gfx1030", "gfx1100")
-    ],
-    "named barriers and `s.barrier.signal.isfirst`": [
-        intrinsic("void", "amdgcn.s.barrier.join", "ptr addrspace(3) %l", "-mcpu=gfx1201"),
-        intrinsic("i1", "amdgcn.s.barrier.signal.isfirst", "i32 -1", "-mcpu=gfx1201"),
-    ],
-    "`ds.append` and `ds.consume`": [
-        intrinsic("i32", "amdgcn.ds." + name, "ptr addrspace(3) %l, i1 0") for name in ("append", "consume")
+    "named barriers": [
+        Case(kernel(call("void", "amdgcn.s.barrier.join", "ptr addrspace(3) %l")), "lacks", "-mcpu=gfx1201"),
+        Case(kernel(call("void", "amdgcn.s.barrier.signal", "i32 1")), "barrier 1", "-mcpu=gfx1201"),
     ],
     "Those that only gfx1250 has": [
         intrinsic("half", "amdgcn.cvt.f16.fp8", "i32 %i, i32 0", "-mcpu=gfx1201")
     ],
-    "`endpgm`": [intrinsic("void", "amdgcn.endpgm")],
-    "the global data share": [intrinsic("void", "amdgcn.ds.gws.sema.v", "i32 0")],
+    "Writing `exec`": [intrinsic("void", "write_register", 'metadata !{!"exec"}, i64 %w')],
+    "`flat_scratch` by name": [intrinsic("i64", "read_register", 'metadata !{!"flat_scratch"}')],
+    "the global data share": [intrinsic("i32", "amdgcn.ds.add.gs.reg.rtn", "i32 %i, i32 0")],
     "gfx1250's forms": [
         intrinsic(
             "<8 x float>",
@@ -210,13 +183,7 @@ SUPPORTED = {
             "i1 0, <2 x float> poison, i1 0, <2 x float> poison, i16 0, <8 x float> poison, i1 0, i1 0",
         ),
     ],
-    "`log.clamp`, `rcp.legacy`, `rsq.legacy`, `fmad.ftz`, `tanh`": [
-        intrinsic("float", "amdgcn.fmad.ftz", "float %f, float %f, float %f"),
-        *(
-            intrinsic("float", "amdgcn." + name, "float %f")
-            for name in ("log.clamp", "rcp.legacy", "rsq.legacy", "tanh")
-        ),
-    ],
+    "`tanh`": [intrinsic("float", "amdgcn.tanh", "float %f")],
     "Loop nesting: 2,048 deep": [Case(nested_loops(2049), "the limit is 2048", "-mcpu=gfx1100 -O0")],
     "Nesting of types and constant expressions: 200 deep": [
         Case(kernel(f"load {'{' * 201}i8{'}' * 201}, ptr %p"), "more than 200 deep")
@@ -247,29 +214,12 @@ SUPPORTED = {
 }
 
 IMAGES = {
-    "Fetch status (`tfe`, `lwe`)": [
-        Case(
-            kernel(call("{float, i32}", "amdgcn.image.load.1d", f"i32 1, i32 0, {IMAGE}, i32 {bits}, i32 0")),
-            "failed fetch",
-        )
-        for bits in (1, 2)
-    ],
-    "ray tracing": [
+    "Ray tracing": [
         intrinsic(
             "<4 x i32>",
             "amdgcn.image.bvh.intersect.ray",
             "i32 %i, float %f, <3 x float> poison, <3 x float> poison, <3 x float> poison, <4 x i32> poison",
         ),
-    ],
-    "float atomics": [
-        Case(
-            kernel(
-                call("float", f"amdgcn.image.atomic.{name}.1d", f"float %f, i32 0, {IMAGE}, i32 0, i32 0")
-            ),
-            name,
-            f"-mcpu={cpu}",
-        )
-        for name, cpu in (("fmin", "gfx1030"), ("add.flt", "gfx1201"))
     ],
     "forms that the processor lacks": [
         Case(
@@ -283,16 +233,6 @@ IMAGES = {
             ),
             "which gfx1100 lacks",
         ),
-    ],
-    "Fetch status": [
-        Case(
-            kernel(call("{float, i32}", "amdgcn.struct.ptr.buffer.load.format", BUFFER + ", i32 0")),
-            "failed fetch",
-        )
-    ],
-    "`cond.sub` and `sub.clamp`": [
-        intrinsic("i32", f"amdgcn.raw.ptr.buffer.atomic.{name}.u32", "i32 %i, " + BUFFER, "-mcpu=gfx1201")
-        for name in ("cond.sub", "sub.clamp")
     ],
     "Offsets from them, and accesses through them": [
         Case(
@@ -319,9 +259,6 @@ ATTRIBUTES = {
     "switching on a work-around that the processor does not need, or a trait of another processor": [
         feature("+lds-misaligned-bug"),
         feature("+gfx12"),
-    ],
-    "`llvm.trap` under `-trap-handler`, as it would end the wave in silence": [
-        Case(kernel(call("void", "trap"), attributes='"target-features"="-trap-handler"'), "a trap under"),
     ],
     "`naked`, `split-stack`": [
         Case(kernel(parameters="", attributes="naked"), "'naked'"),

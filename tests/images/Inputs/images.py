@@ -240,6 +240,30 @@ def check_atomics(folder: Path) -> None:
             expect(name, after[y, x], np.where(equal, data[:, :dwords], image[y, x]))
 
 
+def check_float_atomics(folder: Path) -> None:
+    """Needs gfx12."""
+    operations = {"add.flt": np.add, "min.flt": np.minimum, "max.flt": np.maximum}
+    builds = Builds(folder, METADATA + "".join(update(name, name, "float") for name in operations))
+    for name, operation in operations.items():
+        image, data, (x, y) = floats(8, 8), floats(LANES), texels((8, 8))
+        old, after, _ = launch(builds, name, [data, x, y], [image])
+        expect(name, old.view("f4")[:, 0], image[y, x])
+        expect(name, after[y, x], operation(image[y, x], data))
+
+
+def check_status(folder: Path) -> None:
+    """The status follows the data, and is 0, as no fetch fails."""
+    call = "load.2d(i32 3, {}, {}, IMAGE, i32 1, i32 0)"
+    names = {"uniform": False, "divergent": True}
+    text = "".join(kernel(name, "{<2 x float>, i32}", call, ["i32"] * 2, names[name]) for name in names)
+    builds = Builds(folder, METADATA + text)
+    image, (x, y) = floats(8, 8, 4), texels((8, 8))
+    for name in names:
+        found = launch(builds, name, [x, y], [image, image])[0]
+        expect(name, found.view("f4")[:, :2], image[y, x, :2])
+        assert not found[:, 2].any(), name
+
+
 def check_divergence(folder: Path) -> None:
     text = read("divergent_sample", "sample.lz.2d", ["float"] * 2) + update("divergent_add", "add")
     builds = Builds(folder, METADATA + text + write("divergent_store", "store.2d", [FLOAT4, "i32", "i32"]))

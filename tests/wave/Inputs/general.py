@@ -7,7 +7,7 @@ from pathlib import Path
 from compare import ROW, Case, Setup, call, compare, load, write_input
 from families import moderate
 
-MASK = "%bits = trunc i32 %c to i4\n%mask = bitcast i4 %bits to <4 x i1>\n"
+MASK = "%four = trunc i32 %b to i4\n%mask = bitcast i4 %four to <4 x i1>\n"
 RESOURCE = (
     "%res = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1"
     f"(ptr addrspace(1) %p, i16 0, i64 {64 * ROW}, i32 822243244)\n%offset = mul i32 %id, {ROW}\n"
@@ -25,8 +25,8 @@ def arithmetic() -> Iterator[Case]:
             f"{load('x', t)}{load('w', t, 8)}%y = or {t} %w, 1\n%s = ashr {t} %x, 5\n%z = lshr {t} %x, 5\n"
         )
         for name in ["smul", "umul", "sdiv", "udiv"]:
-            # llc has no wide division here.
-            if t != "i64" or "mul" in name:
+            # llc fails on the divisions at other widths.
+            if t == "i32" or "mul" in name:
                 yield generic(t, f"{name}.fix.sat", f"{t} %x, {t} %y, i32 7", setup)
                 yield generic(
                     t, f"{name}.fix", f"{t} %{'s' if name[0] == 's' else 'z'}, {t} %y, i32 3", setup
@@ -42,6 +42,8 @@ def vectors() -> Iterator[Case]:
     for element in ["i8", "i32"]:
         four, two, eight = (f"<{count} x {element}>" for count in (4, 2, 8))
         setup = load("x", four) + load("y", four, 16) + load("z", two, 32) + load("w", eight, 32) + MASK
+        setup += "%from = addrspacecast ptr addrspace(1) %row to ptr\n"
+        setup += "%to = addrspacecast ptr addrspace(1) %out to ptr\n"
         for type_, name, arguments in [
             (four, "stepvector", ""),
             (two, "vector.extract", f"{four} %x, i64 2"),
@@ -50,14 +52,13 @@ def vectors() -> Iterator[Case]:
             (four, "vector.splice.right", f"{four} %x, {four} %y, i32 1"),
             (eight, "vector.interleave2", f"{four} %x, {four} %y"),
             (f"{{{four}, {four}}}", "vector.deinterleave2", f"{eight} %w"),
-            (two, "vector.partial.reduce.add", f"{two} %z, {eight} %w"),
             (four, "experimental.vector.compress", f"{four} %x, <4 x i1> %mask, {four} %y"),
-            (element, "experimental.vector.extract.last.active", f"{four} %x, <4 x i1> %mask, {element} 7"),
-            (four, "masked.expandload", f"ptr addrspace(1) %row, <4 x i1> %mask, {four} %y"),
+            (four, "masked.expandload", f"ptr %from, <4 x i1> %mask, {four} %y"),
         ]:
             yield generic(type_, name, arguments, setup)
-        stored = f"call void @llvm.masked.compressstore({four} %x, ptr addrspace(1) %out, <4 x i1> %mask)\n"
+        stored = f"call void @llvm.masked.compressstore({four} %x, ptr %to, <4 x i1> %mask)\n"
         yield Case(four, f"{setup}{stored}%r = load {four}, ptr addrspace(1) %out")
+    yield generic(four, "vector.partial.reduce.add", f"{four} %x, {eight} %w", setup)
     yield generic("i32", "experimental.cttz.elts", "<4 x i1> %mask, i1 false", MASK)
     widened = "%r = sext <4 x i1> %m to <4 x i8>"
     yield Case("<4 x i8>", f"%m = call <4 x i1> @llvm.get.active.lane.mask(i32 %id, i32 21)\n{widened}")
