@@ -195,7 +195,8 @@ class Parser {
     }
     fill_in_shared_operands();
     choose_form();
-    if (omits_vcc_ && is_promoted(inst_.form)) fail("{} needs its lane mask in the long encoding", row_.name);
+    if (omits_vcc_ && (inst_.form != Form::native || inst_.uses[0].neg || inst_.uses[0].abs))
+      fail("{} needs its lane mask in this encoding", row_.name);
     choose_dim();
     check_widths();
     if (is_strict) check_spelling(spelling_, inst_, target_);
@@ -384,8 +385,9 @@ class Parser {
   void choose_form() {
     if (mnemonic_.is_dpp && !is_dpp(inst_.form)) scanner_.expected("a DPP control");
     if (!is_short_vector(row_.format) || inst_.form == Form::sdwa) return;
-    const bool needs_long = !row_.traits.has(Trait::short_only) &&
-                            (spelling_.has_op_sel || !fits_short_form(without_folded_signs(), target_));
+    const bool needs_long =
+        !row_.traits.has(Trait::short_only) && (spelling_.has_op_sel || spelling_.has_unit_omod ||
+                                                !fits_short_form(without_folded_signs(), target_));
     if (mnemonic_.length == Length::shortest ? !needs_long : mnemonic_.length == Length::short_form) return;
     inst_.form = is_dpp16(inst_.form) ? Form::vop3_dpp16 : is_dpp8(inst_.form) ? Form::vop3_dpp8 : Form::vop3;
   }

@@ -114,6 +114,7 @@ class ModifierParser {
     const Scanner before = scanner_;
     const int64_t factor = read_value(1, divides ? 2 : 4);
     if (factor == 3) before.expected("1, 2 or 4");
+    spelling_.has_unit_omod = factor == 1;
     inst_.modifiers.omod = factor == 1 ? 0 : divides ? 3 : factor / 2;
     return true;
   }

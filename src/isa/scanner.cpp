@@ -114,7 +114,10 @@ double Scanner::floating() {
   const auto [end, error] =
       is_hex(digits) ? std::from_chars(digits.begin() + 2, digits.end(), value, std::chars_format::hex)
                      : std::from_chars(digits.begin(), digits.end(), value);
-  if (error != std::errc{} || (end != rest_.end() && is_word_letter(*end))) expected("a number");
+  const bool lacks_exponent =
+      is_hex(digits) && std::string_view(digits.begin(), end).find_first_of("pP") == std::string_view::npos;
+  if (error != std::errc{} || lacks_exponent || (end != rest_.end() && is_word_letter(*end)))
+    expected("a number");
   if (at("-")) value = -value;
   advance(end - rest_.begin());
   return value;

@@ -131,7 +131,8 @@ class Checker {
     if (target_.in_range(gfx7, gfx10))
       return row_.unit == Unit::matrix && target_.has(Feature::scope_cache_bits);
     const bool is_nc_16 = row_.name.find("_nc_") != std::string_view::npos && row_.name.ends_with("16");
-    return !is_nc_16 && row_.name.find("_co_ci_") == std::string_view::npos;
+    return !is_nc_16 && inst_.op != Op::image_atomic_fadd &&
+           row_.name.find("_co_ci_") == std::string_view::npos;
   }
 
   void check_name() const {
@@ -165,6 +166,12 @@ class Checker {
     for (size_t later = 1; later < modifiers_.size(); ++later) {
       const std::string_view name = modifiers_[later].name;
       const ModifierRule& rule = rule_of(name);
+      // The cache flags are one operand, so no comma comes between them.
+      const WrittenModifier& last = modifiers_[later - 1];
+      if (rank_of(&rule) == rank_of(&rule_of(last.name)) &&
+          std::string_view(last.text.end(), modifiers_[later].text.begin()).find(',') !=
+              std::string_view::npos)
+        fail("no comma may come between {} and {}", last.name, name);
       for (const WrittenModifier& earlier : std::span(modifiers_).first(later)) {
         const ModifierRule& other = rule_of(earlier.name);
         if (&other == &rule) fail("{} cannot go with {}", modifiers_[later].text, earlier.text);
@@ -222,6 +229,11 @@ class Checker {
   }
 
   bool applies(const WrittenModifier& modifier) const {
+    if (spelling_.has_unit_omod && (modifier.name == "mul" || modifier.name == "div")) {
+      Inst doubled = inst_;
+      doubled.modifiers.omod = 1;
+      return is_encodable(doubled, target_);
+    }
     if (modifier.name == "op_sel") return takes_op_sel(modifier);
     if (modifier.name == "op_sel_hi")
       return row_.unit == Unit::matrix ? encoding_of(row_, inst_.form) == Encoding::mfma_scaled

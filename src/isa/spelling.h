@@ -39,6 +39,7 @@ struct Spelling {
   /// For each def and use, the half that a VGPR's name ends in: 'l', 'h' or 0.
   std::array<char, kMaxDefs + kMaxUses> halves{};
   bool has_op_sel = false;           ///< One that selects halves or bytes.
+  bool has_unit_omod = false;        ///< mul:1 or div:1.
   bool has_offset_register = false;  ///< Of a scalar load.
 };
 

@@ -190,8 +190,7 @@ class Execution : public testing::TestWithParam<Target> {
     try {
       return compile(std::string(kModuleStart) + kernel.text(), options()).output;
     } catch (const Error& error) {
-      EXPECT_THAT(error.what(), testing::ContainsRegex("assembly.*not supported|outputs take more"))
-          << kernel.call;
+      EXPECT_THAT(error.what(), testing::ContainsRegex("assembly.*not supported")) << kernel.call;
       return "";
     }
   }

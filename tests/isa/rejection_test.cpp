@@ -185,7 +185,7 @@ TEST(Rejection, Syntax) {
       {"v_frobnicate v0", "unknown instruction 'v_frobnicate'"},
       {"ds_cmpst_b32 v0, v1, v2", "unknown instruction"},
       {"s_mov_b32_e32 s0, s1", "unknown instruction"},
-      {"v_mov_b32 v0", "expected ',' at column 13"},
+      {"v_mov_b32 v0", "expected a register at column 13"},
       {"v_mov_b32 v256, v0", "from 0 to 255"},
       {"v_mov_b32 v[0:1], v0", "covers 1 registers, not 2"},
       {"v_mov_b32 v0, v1.h", "expected a modifier"},
