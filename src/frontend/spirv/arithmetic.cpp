@@ -151,10 +151,9 @@ void Translator::replicate(In inst) {
   const Parts wanted = filled(result, false);
   const size_t count = result.form == Form::structure ? result.members.size() : result.count;
   if (part.size() * count != wanted.size()) fail_malformed();
-  define(inst, out_.generate(wanted.size(), [&](unsigned i) {
-    if (out_.type_of(part[i % part.size()]) != out_.type_of(wanted[i])) fail_malformed();
-    return part[i % part.size()];
-  }));
+  const Parts values = out_.generate(wanted.size(), [&](unsigned i) { return part[i % part.size()]; });
+  require_types(values, wanted);
+  define(inst, values);
 }
 
 bool Translator::translate_composite(In inst) {
@@ -169,7 +168,10 @@ bool Translator::translate_composite(In inst) {
   };
   switch (uint32_t{inst.opcode}) {
     case spv::OpCopyObject: entity(inst[1]) = operand(inst[2]); break;
-    case spv::OpExpectKHR: define(inst, parts(inst[2])); break;
+    case spv::OpExpectKHR:
+      require_like_result(inst, 2, 2, std::nullopt);
+      define(inst, parts(inst[2]));
+      break;
     case kOpReplicate: replicate(inst); break;
     case kOpFreeze: {
       const Entity frozen = operand(inst[2]);

@@ -222,7 +222,9 @@ class Inliner {
     t_.current_ = &inst;
     if (inst.line != located_.line || inst.scope != located_.scope) {
       located_ = inst;
+      const size_t known = t_.module_.sources.places.size();
       location_ = t_.locations_.of(inst, function_, call_site_);
+      t_.charge_work(t_.module_.sources.places.size() - known);
     }
     t_.fn_.location = location_;
   }

@@ -14,6 +14,7 @@ namespace {
 /// In instructions and scalars. Inlining and nested arrays let a small module ask for exponential work. The
 /// largest shader of llama.cpp or VkFFT needs under 100,000, so this leaves a wide margin.
 constexpr uint64_t kMaxWork = 1 << 22;
+constexpr size_t kMaxComponents = 4;  // Of a vector.
 
 }  // namespace
 
@@ -191,6 +192,9 @@ void Translator::define(uint32_t type_id, uint32_t id, Parts values) {
   for (const Value value : result.element.bits != 0 ? values : Parts()) {
     if (out_.type_of(value) != result.element.type()) fail_malformed();
   }
+  // An instruction that the validator does not check may claim any type for its few scalars.
+  if (result.element.bits == 0 && values.size() <= kMaxComponents)
+    require_types(values, filled(result, false));
   Entity& defined = entity(id);
   defined = {.type = &result, .parts = values};
   if (result.form != Form::pointer) return;
@@ -214,6 +218,11 @@ void Translator::define_lanes(In inst, unsigned first, unsigned count,
     }
     return make(std::span(operands).first(count));
   }));
+}
+
+void Translator::require_types(Parts values, Parts like) const {
+  if (!std::ranges::equal(values, like, [&](Value a, Value b) { return out_.type_of(a) == out_.type_of(b); }))
+    fail_malformed();
 }
 
 void Translator::require_like_result(In inst, unsigned first, unsigned count, std::optional<Kind> kind) {

@@ -170,6 +170,7 @@ class Translator {
   /// Defines each lane of the result from that lane of the operands that start at `first`.
   void define_lanes(In inst, unsigned first, unsigned count,
                     const std::function<Value(std::span<const Scalar>)>& make);
+  void require_types(Parts values, Parts like) const;
   /// For what the validator does not check: the operands that start at `first` have the result's type, which
   /// is one of floats or of integers.
   void require_like_result(In inst, unsigned first, unsigned count, std::optional<Kind> kind);

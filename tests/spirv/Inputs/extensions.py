@@ -158,14 +158,19 @@ class Newer(unittest.TestCase):
             self.assertNotIn("invalid", str(caught.exception).lower())
 
     def test_stand_ins_keep_the_rules_of_definitions_and_types(self):
+        head = "OpCapability !6030 OpCapability !6024 OpCapability !5087"
         for body, message in (
             ("{OpFmaKHR %float %r %f %f %later} %later = OpFNegate %float %f", "invalid SPIR-V"),
             ("{OpFmaKHR %float %r %f %f %x}", "OpFmaKHR: its operands"),
             ("{OpFmaKHR %float %r %f}", "OpFmaKHR: its operands"),
+            (
+                "%t = OpIEqual %bool %x %x {OpGroupNonUniformQuadAllKHR %Box %r %t}",
+                "QuadAllKHR: its operands",
+            ),
             ("%d = OpFConvert %double %f {OpCompositeConstructReplicateEXT %row %r %d}", "its operands"),
         ):
             with self.assertRaisesRegex(lanewise.Error, message):
-                lanewise.compile(kernel(body, "OpCapability !6030 OpCapability !6024"), "gfx1100")
+                lanewise.compile(kernel(body, head, types="%Box = OpTypeStruct %double"), "gfx1100")
 
 
 def frames(module, mnemonic):
