@@ -7,6 +7,7 @@
 
 #include "cli/join.h"
 #include "cli/process.h"
+#include "support/causes.h"
 #include "support/format.h"
 
 namespace lanewise::cli {
@@ -158,11 +159,16 @@ void with_source(const Input& input, const CompileOptions& options,
   clang.list_files(files);
   try {
     work(ir);
-  } catch (const Error& error) {
-    const std::string_view message = error.what();
-    const size_t advice = message.rfind(": link its library");
-    if (clang.has_library() || advice == std::string_view::npos) throw;
-    fail("{}; {}", message.substr(0, advice), kGetLibrary);
+  } catch (const ErrorList& errors) {
+    if (clang.has_library()) throw;
+    std::string text;
+    for (const std::string_view line : errors.lines()) {
+      const size_t advice = line.rfind(": link its library");
+      if (!text.empty()) text += '\n';
+      text += advice == line.npos ? std::string(line)
+                                  : format_text("{}; {}", line.substr(0, advice), kGetLibrary);
+    }
+    throw ErrorList(text);
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/files.h"
-#include "support/error.h"
+#include "support/causes.h"
 
 namespace lanewise::cli {
 namespace {
@@ -32,6 +32,9 @@ int main(int argc, char** argv) {
     return 0;
   } catch (const UsageError& error) {
     return report(kBadUsage, error.what());
+  } catch (const ErrorList& errors) {
+    for (const std::string_view line : errors.lines()) print_diagnostic("error", line);
+    return kBadInput;
   } catch (const Error& error) {
     return report(kBadInput, error.what());
   } catch (const std::bad_alloc&) {

@@ -1,9 +1,8 @@
 #include "driver/build_image.h"
 
-#include <set>
+#include <algorithm>
 
 #include "support/error.h"
-#include "support/format.h"
 
 namespace lanewise {
 namespace {
@@ -36,23 +35,6 @@ object::Symbol variable_symbol(const ir::Module& module, ir::Global& global) {
                                   .addend = address.addend});
   }
   return symbol;
-}
-
-/// A call has survived if the caller's code still holds the callee's address.
-void report_banned_calls(ir::Module& module, const ir::Function& caller, const object::Symbol& code) {
-  if (caller.banned_callees.empty()) return;
-  std::set<ir::FunctionId> unreported(caller.banned_callees.begin(), caller.banned_callees.end());
-  for (const object::Relocation& relocation : code.relocations) {
-    if (relocation.symbol.index < module.globals.size()) continue;
-    const ir::FunctionId id(relocation.symbol.index - module.globals.size());
-    const ir::Function& callee = module.functions[id];
-    if (unreported.erase(id) == 0 || !callee.ban) continue;
-    const std::string message = format_text("{}: call to '{}', which is marked dontcall-{}{}{}", caller.name,
-                                            callee.name, callee.ban->is_error ? "error" : "warn",
-                                            callee.ban->message.empty() ? "" : ": ", callee.ban->message);
-    if (callee.ban->is_error) fail("{}", message);
-    module.warnings.push_back(message);
-  }
 }
 
 using SymbolNumbers = IdVector<object::SymbolId, object::SymbolId>;
@@ -108,7 +90,6 @@ object::Image build_image(ir::Module& module, IdVector<ir::FunctionId, object::S
     function.is_hidden = source.is_hidden;
     function.align = std::max(function.align, source.align);
     function.aliases = source.aliases;
-    report_banned_calls(module, source, function);
     symbol_of.add(function.bytes.empty() && !source.is_external ? object::SymbolId()
                                                                 : image.symbols.add(std::move(function)));
   }

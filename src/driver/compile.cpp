@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "codegen/passes.h"
+#include "driver/banned_calls.h"
 #include "driver/build_image.h"
 #include "driver/callee_summaries.h"
 #include "driver/ir_runner.h"
 #include "driver/pass_runner.h"
+#include "driver/report_causes.h"
 #include "driver/sum_resources.h"
 #include "frontend/llvm/translate.h"
 #include "frontend/spirv/translate.h"
@@ -32,12 +34,12 @@ frontend::LlvmOptions frontend_options(const CompileOptions& options) {
           .infer_hidden_arguments = options.infer_hidden_arguments};
 }
 
-ir::Module translate(const std::string& input, const CompileOptions& options) {
+ir::Module translate(const std::string& input, const CompileOptions& options, Causes& causes) {
   const frontend::LlvmOptions common = frontend_options(options);
   if (!frontend::is_spirv(input)) {
     if (options.shader != ShaderOptions())
       fail_usage("--entry, --spec, --robust-buffers and --unsized-descriptors are only for SPIR-V");
-    return frontend::translate_llvm(input, common);
+    return frontend::translate_llvm(input, common, causes);
   }
   if (common.target.processor == nullptr) fail_usage("SPIR-V names no processor: give one with -mcpu");
   return frontend::translate_spirv(input, {settle(common.target), options.shader, common.contract_never});
@@ -83,10 +85,16 @@ void run_machine_passes(mir::Function& fn, PassRunner& runner) {
   }
 }
 
+/// Without a location, it is where the function starts.
+Site site_in(const ir::Module& module, const ir::Function& fn, Location location = {}) {
+  return {fn.name, source_position(module.sources, location ? location : fn.debug.opening)};
+}
+
 using Symbols = IdVector<ir::FunctionId, object::Symbol>;
 
 /// Gives each kernel the resources of its callees too, and takes the descriptors from other functions.
-void settle_resources(const ir::Module& module, const ir::CallGraph& graph, Symbols& symbols) {
+void settle_resources(const ir::Module& module, const ir::CallGraph& graph, Symbols& symbols,
+                      Causes& causes) {
   IdVector<ir::FunctionId, object::Resources> resources(graph.size());
   for (const ir::FunctionId id : symbols.ids()) {
     if (const std::optional<object::Kernel>& own = symbols[id].kernel) resources[id] = own->resources;
@@ -98,13 +106,14 @@ void settle_resources(const ir::Module& module, const ir::CallGraph& graph, Symb
     std::optional<object::Kernel>& kernel = symbols[id].kernel;
     if (!module.functions[id].kernel) kernel.reset();
     if (!kernel) continue;
-    if (module.is_relocatable)
-      naming_errors(symbols[id].name, [&] { fit_launch(resources[id], *kernel, module.target); });
-    if (module.code_object_version == 4) fix_stack_size(resources[id], limit);
+    const auto fit = [&] {
+      if (module.is_relocatable) fit_launch(resources[id], *kernel, module.target);
+      if (module.code_object_version == 4) fix_stack_size(resources[id], limit);
+      if (resources[id].scratch_bytes > limit)
+        fail("its stack takes {} bytes a lane, but the limit is {}", resources[id].scratch_bytes, limit);
+    };
+    causes.collect(fit, [&] { return site_in(module, module.functions[id]); });
     kernel->resources = resources[id];
-    if (resources[id].scratch_bytes > limit)
-      fail("{}: its stack takes {} bytes a lane, but the limit is {}", symbols[id].name,
-           resources[id].scratch_bytes, limit);
   }
 }
 
@@ -121,6 +130,106 @@ std::string write(const object::Image& image, FileType type) {
   return type == FileType::assembly ? object::write_assembly(image) : "";
 }
 
+/// Goes on past what is refused for as long as it can. The result means nothing if `causes` has any.
+CompileResult compile_module(const std::string& input, const CompileOptions& options, Causes& causes) {
+  PassRunner runner(options);
+
+  ir::Module module;
+  runner.run(kTranslatePass, module, [&] { module = translate(input, options, causes); });
+  for (ir::Function& fn : module.functions)
+    if (fn.kernel) choose_preloads(*fn.kernel, options);
+  module.avoids_calls = options.max_sgprs.value_or(UINT32_MAX) < mir::kFewestSgprsForCalls ||
+                        options.max_vgprs.value_or(UINT32_MAX) <= model::kFirstSavedVgpr;
+  ModuleRunner module_runner(runner, module);
+  module_runner.run_pipeline(causes);
+  // With this before them, the dumps of single functions make a module that lanewise-pass reads.
+  if (options.print && (std::ranges::any_of(options.print_after, find_function_pass) ||
+                        std::ranges::any_of(options.print_before, find_function_pass)))
+    options.print(ir::print_declarations(module));
+
+  // It is taken now, as the functions lose their instructions once they are selected.
+  const ir::CallGraph& graph = module_runner.analyses().call_graph();
+  std::vector<ir::FunctionId> bodies;
+  for (const ir::FunctionId id : module.functions.ids())
+    if (!module.functions[id].blocks.empty()) bodies.push_back(id);
+  Symbols symbols(module.functions.size());
+  IdVector<ir::FunctionId, KernelStats> stats(module.functions.size());
+  IdVector<ir::FunctionId, Causes> errors(module.functions.size());
+  IdVector<ir::FunctionId, Causes> warnings(module.functions.size());
+  CalleeSummaries summaries(module, graph);
+
+  const codegen::Limits limits{.sgprs = options.max_sgprs.value_or(UINT32_MAX),
+                               .vgprs = options.max_vgprs.value_or(UINT32_MAX),
+                               .spill_to_lds = options.spill_to_lds && options.dynamic_lds_bytes == 0,
+                               .dynamic_lds_bytes = options.dynamic_lds_bytes};
+  // What is printed must come in order.
+  const bool is_watched =
+      !options.print_after.empty() || !options.print_before.empty() || options.observer != nullptr;
+  const unsigned threads = is_watched ? 1 : options.threads;
+  const auto compile_function = [&](ir::FunctionId id, PassRunner& own) {
+    ir::Function& fn = module.functions[id];
+    mir::Function machine;
+    const auto work = [&] {
+      FunctionRunner passes(own, module, fn);
+      passes.run_pipeline();
+
+      if (options.observer) options.observer->start(fn, module.sources);
+      const mir::CallContext context =
+          options.optimization_level == 0 ? mir::CallContext() : summaries.context_of(id);
+      BannedCalls banned = find_banned_calls(fn);
+      fn.location = {};
+      own.before(kSelectPass, fn);
+      own.run(kSelectPass, machine,
+              [&] { machine = codegen::select(module, fn, passes.analyses(), limits, context); });
+      fn.free_instructions();
+      run_machine_passes(machine, own);
+      own.time(kEmitPass, [&] { symbols[id] = codegen::emit(fn, machine); });
+      stats[id] = {.name = fn.name,
+                   .instructions = count_instructions(machine),
+                   .code_bytes = static_cast<uint32_t>(symbols[id].bytes.size()),
+                   .events = machine.events};
+      summaries.record(id, machine, stats[id].instructions);
+      report_banned_calls(module, std::move(banned), symbols[id], errors[id], warnings[id]);
+    };
+    // A pass leaves the location of the instruction that it was working on.
+    const auto site = [&] { return site_in(module, fn, fn.location ? fn.location : machine.location); };
+    errors[id].collect(work, site);
+  };
+  for (size_t round = 0; round < summaries.round_count(); ++round) {
+    std::vector<ir::FunctionId> queue = summaries.functions_of(round);
+    if (!is_watched) queue = largest_first(module, std::move(queue));
+    std::vector<PassRunner> runners(queue.size(), PassRunner(options));
+    for_each_in_parallel(queue.size(), threads,
+                         [&](size_t index) { compile_function(queue[index], runners[index]); });
+    for (const PassRunner& own : runners)
+      for (const PassTime& time : own.times()) runner.add_time(time);
+    for (const ir::FunctionId id : summaries.functions_of(round)) causes.add(errors[id]);
+    summaries.publish(round);
+  }
+
+  settle_resources(module, graph, symbols, causes);
+  CompileResult result;
+  if (!causes.empty()) return result;
+  for (const ir::FunctionId id : bodies) {
+    summaries.add_events_of_callees(id, stats[id].events);
+    if (const std::optional<object::Kernel>& kernel = symbols[id].kernel)
+      result.kernels.push_back(kernel_stats(std::move(stats[id]), *kernel, module.target, options));
+  }
+  runner.time(kWritePass, [&] {
+    const object::Image image = build_image(module, std::move(symbols));
+    if (options.observer) options.observer->finish(image);
+    result.output = write(image, options.file_type);
+    if (options.with_assembly) result.assembly = object::write_assembly(image);
+  });
+  if (options.warn) {
+    std::ranges::for_each(module.warnings, options.warn);
+    for (const Causes& own : warnings)
+      for (const Cause& warning : own.list()) options.warn(cause_text(warning));
+  }
+  result.passes = runner.times();
+  return result;
+}
+
 }  // namespace
 
 TargetChoice target_choice(const CompileOptions& options) {
@@ -134,87 +243,15 @@ TargetChoice target_choice(const CompileOptions& options) {
 
 CompileResult compile(const std::string& input, const CompileOptions& options) {
   check_pass_options(options);
-  PassRunner runner(options);
-
-  ir::Module module;
-  runner.run(kTranslatePass, module, [&] { module = translate(input, options); });
-  for (ir::Function& fn : module.functions)
-    if (fn.kernel) choose_preloads(*fn.kernel, options);
-  module.avoids_calls = options.max_sgprs.value_or(UINT32_MAX) < mir::kFewestSgprsForCalls ||
-                        options.max_vgprs.value_or(UINT32_MAX) <= model::kFirstSavedVgpr;
-  ModuleRunner module_runner(runner, module);
-  module_runner.run_pipeline();
-  // With this before them, the dumps of single functions make a module that lanewise-pass reads.
-  if (options.print && (std::ranges::any_of(options.print_after, find_function_pass) ||
-                        std::ranges::any_of(options.print_before, find_function_pass)))
-    options.print(ir::print_declarations(module));
-
-  // It is taken now, as the functions lose their instructions once they are selected.
-  const ir::CallGraph& graph = module_runner.analyses().call_graph();
-  std::vector<ir::FunctionId> bodies;
-  for (const ir::FunctionId id : module.functions.ids())
-    if (!module.functions[id].blocks.empty()) bodies.push_back(id);
-  Symbols symbols(module.functions.size());
-  IdVector<ir::FunctionId, KernelStats> stats(module.functions.size());
-  CalleeSummaries summaries(module, graph);
-
-  const codegen::Limits limits{.sgprs = options.max_sgprs.value_or(UINT32_MAX),
-                               .vgprs = options.max_vgprs.value_or(UINT32_MAX),
-                               .spill_to_lds = options.spill_to_lds && options.dynamic_lds_bytes == 0,
-                               .dynamic_lds_bytes = options.dynamic_lds_bytes};
-  // What is printed must come in order.
-  const bool is_watched =
-      !options.print_after.empty() || !options.print_before.empty() || options.observer != nullptr;
-  const unsigned threads = is_watched ? 1 : options.threads;
-  const auto compile_function = [&](ir::FunctionId id, PassRunner& own) {
-    ir::Function& fn = module.functions[id];
-    naming_errors(fn.name, [&] {
-      FunctionRunner passes(own, module, fn);
-      passes.run_pipeline();
-
-      if (options.observer) options.observer->start(fn, module.sources);
-      const mir::CallContext context =
-          options.optimization_level == 0 ? mir::CallContext() : summaries.context_of(id);
-      mir::Function machine;
-      own.before(kSelectPass, fn);
-      own.run(kSelectPass, machine,
-              [&] { machine = codegen::select(module, fn, passes.analyses(), limits, context); });
-      fn.free_instructions();
-      run_machine_passes(machine, own);
-      own.time(kEmitPass, [&] { symbols[id] = codegen::emit(fn, machine); });
-      stats[id] = {.name = fn.name,
-                   .instructions = count_instructions(machine),
-                   .code_bytes = static_cast<uint32_t>(symbols[id].bytes.size()),
-                   .events = machine.events};
-      summaries.record(id, machine, stats[id].instructions);
-    });
-  };
-  for (size_t round = 0; round < summaries.round_count(); ++round) {
-    std::vector<ir::FunctionId> queue = summaries.functions_of(round);
-    if (!is_watched) queue = largest_first(module, std::move(queue));
-    std::vector<PassRunner> runners(queue.size(), PassRunner(options));
-    for_each_in_parallel(queue.size(), threads,
-                         [&](size_t index) { compile_function(queue[index], runners[index]); });
-    for (const PassRunner& own : runners)
-      for (const PassTime& time : own.times()) runner.add_time(time);
-    summaries.publish(round);
-  }
-
-  settle_resources(module, graph, symbols);
+  Causes causes;
   CompileResult result;
-  for (const ir::FunctionId id : bodies) {
-    summaries.add_events_of_callees(id, stats[id].events);
-    if (const std::optional<object::Kernel>& kernel = symbols[id].kernel)
-      result.kernels.push_back(kernel_stats(std::move(stats[id]), *kernel, module.target, options));
+  try {
+    causes.collect([&] { result = compile_module(input, options, causes); });
+  } catch (const InternalError&) {
+    // No pass is made for a module with parts missing.
+    if (causes.empty()) throw;
   }
-  runner.time(kWritePass, [&] {
-    const object::Image image = build_image(module, std::move(symbols));
-    if (options.observer) options.observer->finish(image);
-    result.output = write(image, options.file_type);
-    if (options.with_assembly) result.assembly = object::write_assembly(image);
-  });
-  if (options.warn) std::ranges::for_each(module.warnings, options.warn);
-  result.passes = runner.times();
+  if (!causes.empty()) report_causes(causes);
   return result;
 }
 

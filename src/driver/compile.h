@@ -95,8 +95,8 @@ TargetChoice target_choice(const CompileOptions& options);
 /// The passes that `compile` runs with these options, in order, one on each line.
 std::string pipeline_text(const CompileOptions& options);
 
-/// Compiles LLVM bitcode, text IR or SPIR-V. Throws `UsageError` for a wrong option, and `Error`, naming the
-/// function and the cause, for input that is invalid or not supported.
+/// Compiles LLVM bitcode, text IR or SPIR-V. Throws `UsageError` for a wrong option, and `ErrorList`, with
+/// every cause that it found, for input that is invalid or not supported.
 CompileResult compile(const std::string& input, const CompileOptions& options);
 
 }  // namespace lanewise

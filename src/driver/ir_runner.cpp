@@ -4,8 +4,15 @@
 
 namespace lanewise {
 
-void ModuleRunner::run_pipeline() {
-  for (const ModulePass& pass : module_passes()) run(pass);
+void ModuleRunner::run_pipeline(Causes& causes) {
+  for (const ModulePass& pass : module_passes()) {
+    try {
+      run(pass);
+    } catch (const Refusal& refusal) {
+      causes.add(refusal.causes);
+      analyses_.clear();
+    }
+  }
 }
 
 void ModuleRunner::run(const ModulePass& pass) {

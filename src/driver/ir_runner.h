@@ -4,6 +4,7 @@
 
 #include "driver/ir_passes.h"
 #include "driver/pass_runner.h"
+#include "support/causes.h"
 
 namespace lanewise {
 
@@ -12,7 +13,8 @@ class ModuleRunner {
   ModuleRunner(PassRunner& runner, ir::Module& module)
       : runner_(runner), module_(module), analyses_(module) {}
 
-  void run_pipeline();
+  /// A pass that throws `Refusal` has left the module whole, so the others still run.
+  void run_pipeline(Causes& causes);
   void run(const ModulePass& pass);
 
   ir::ModuleAnalyses& analyses() { return analyses_; }

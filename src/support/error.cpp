@@ -1,6 +1,8 @@
 #include "support/error.h"
 
+#include "support/causes.h"
 #include "support/format.h"
+#include "support/one_line.h"
 
 namespace lanewise {
 
@@ -25,6 +27,12 @@ void rethrow_about(fmt::string_view subject) {
     fail_usage("{}: {}", subject, error.what());
   } catch (const InternalError& error) {
     throw InternalError(format_text("{}: {}", subject, error.what()));
+  } catch (const ErrorList& errors) {
+    const std::string start = one_line({subject.data(), subject.size()}) + ": ";
+    std::string text;
+    for (const std::string_view line : errors.lines())
+      text += format_text("{}{}{}", text.empty() ? "" : "\n", start, line);
+    throw ErrorList(text);
   } catch (const Error& error) {
     fail("{}: {}", subject, error.what());
   }

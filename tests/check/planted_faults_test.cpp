@@ -183,11 +183,13 @@ TargetChoice target_for(unsigned seed, bool narrow) {
 class Subject {
  public:
   Subject(unsigned seed, bool narrow)
-      : module_(frontend::translate_llvm(Program(seed, narrow).text(), {.target = target_for(seed, narrow)})),
+      : module_(frontend::translate_llvm(Program(seed, narrow).text(), {.target = target_for(seed, narrow)},
+                                         causes_)),
         vgprs_(narrow ? 11 : 14) {
     const CompileOptions options;
     PassRunner runner(options);
-    ModuleRunner(runner, module_).run_pipeline();
+    ModuleRunner(runner, module_).run_pipeline(causes_);
+    causes_.throw_if_any();
     module_.functions.front().is_unoptimized = true;
     FunctionRunner(runner, module_, module_.functions.front()).run_pipeline();
   }
@@ -225,6 +227,7 @@ class Subject {
     return std::ranges::find(passes, "allocate", &codegen::Pass::name) - passes.begin() + 1;
   }
 
+  Causes causes_;
   ir::Module module_;
   uint32_t vgprs_;
 };

@@ -45,7 +45,9 @@ unsigned check_program(ir::Module module, unsigned level, std::string_view disab
     }
   };
   PassRunner runner(options);
-  ModuleRunner(runner, module).run_pipeline();
+  Causes causes;
+  ModuleRunner(runner, module).run_pipeline(causes);
+  causes.throw_if_any();
   ir::Function& kernel = module.functions.front();
   FunctionRunner passes(runner, module, kernel);
   for (FunctionPass pass : function_passes()) {

@@ -8,6 +8,7 @@
 #include "codegen/select/whole_wave.h"
 #include "ir/counted.h"
 #include "mir/machine.h"
+#include "support/causes.h"
 #include "support/error.h"
 
 namespace lanewise::codegen {
@@ -21,7 +22,10 @@ mir::Function select_instructions(const ir::Module& module, const ir::Function& 
   mir::Function fn = create_machine_function(module, source, caps);
   fn.values.reserve(2 * source.insts.size());
   fn.frame.is_closed = fn.frame.returns && context.is_closed;
-  Selector(module, source, analyses, context, fn).run();
+  Causes causes;
+  causes.collect([&] { Selector(module, source, analyses, context, fn).run(); },
+                 [&] { return Site{.position = source_position(module.sources, fn.location)}; });
+  causes.throw_if_any();
   return fn;
 }
 

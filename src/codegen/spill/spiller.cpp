@@ -179,6 +179,7 @@ void Spiller::refuse(const Inst* inst, size_t bytes) const {
                                 : inst->pseudo == Pseudo::assembly ? "inline assembly"
                                 : inst->is_pseudo()                ? "its entry"
                                                                    : inst->info().name;
+  if (inst != nullptr) fn_.location = inst->location;  // The driver reports it.
   fail("{} needs {} {} at once, but the budget leaves {}", what, needed, mir::registers_name(bank_), limit_);
 }
 

@@ -5,6 +5,7 @@
 #include <llvm/IR/Module.h>
 
 #include "frontend/llvm/kernel.h"
+#include "frontend/llvm/refusals.h"
 #include "support/bits.h"
 #include "support/error.h"
 #include "target/model/registers.h"
@@ -21,6 +22,22 @@ const Processor& processor_of_module(std::string_view name) {
     // The input is at fault, not an option.
     fail("{}", error.what());
   }
+}
+
+/// "9.42" is gfx942. "9.4" and "11" are families: the module runs on any member that is chosen, and else gets
+/// the family's generic processor.
+void agree_with_triple(llvm::StringRef subarchitecture, TargetChoice& choice) {
+  auto [major, minor] = subarchitecture.split('.');
+  if (major == "9" && minor == "5") minor = "4";
+  if (major == "10" && minor.empty()) minor = "1";
+  const bool is_family = minor.size() < 2;
+  const std::string name =
+      ("gfx" + major + (is_family && !minor.empty() ? "-" : "") + minor + (is_family ? "-generic" : ""))
+          .str();
+  if (choice.processor == nullptr) choice.processor = &processor_of_module(name);
+  const std::string_view chosen = choice.processor->name;
+  if (is_family ? !chosen.starts_with("gfx" + major.str()) : chosen != name)
+    fail("the module's triple is for {}, not for {}", name, chosen);
 }
 
 void agree(Setting& chosen, Setting named, std::string_view name) {
@@ -124,30 +141,40 @@ TargetChoice named_features(const llvm::Function& function) {
   for (const llvm::StringRef feature : llvm::split(attribute(function, "target-features"), ',')) {
     // A size that is switched off says nothing of one that is switched on.
     if (feature.empty() || feature == "-wavefrontsize32" || feature == "-wavefrontsize64") continue;
-    if (!read_feature(feature, choice)) fail("the target feature '{}' is unknown", std::string_view(feature));
+    // By its name, such a feature of a newer LLVM only grants instructions.
+    const bool grants =
+        feature.starts_with("+") && (feature.ends_with("-insts") || feature.ends_with("-inst"));
+    if (!read_feature(feature, choice) && !grants)
+      fail("the target feature '{}' is unknown", std::string_view(feature));
   }
   return choice;
 }
 
-Target choose_target(const llvm::Module& source, llvm::ArrayRef<llvm::Function*> kernels,
-                     const LlvmOptions& options) {
+Target choose_target(const llvm::Module& source, llvm::StringRef subarchitecture,
+                     llvm::ArrayRef<llvm::Function*> kernels, const LlvmOptions& options) {
   TargetChoice choice = options.target;
+  Causes causes;
+  const auto check = [&](const llvm::Function* kernel, auto work) {
+    causes.collect(work, [&] { return site_of(*kernel); });
+  };
   for (const llvm::Function* kernel : kernels) {
     const std::string_view name = attribute(*kernel, "target-cpu");
     if (name.empty()) continue;
-    naming_errors(std::string_view(kernel->getName()), [&] {
+    check(kernel, [&] {
       if (choice.processor == nullptr) choice.processor = &processor_of_module(name);
       if (choice.processor->name != name)
         fail("it was compiled for {}, not for {}", name, choice.processor->name);
     });
   }
+  causes.throw_if_any();
+  if (!subarchitecture.empty()) agree_with_triple(subarchitecture, choice);
   if (choice.processor == nullptr) fail_usage("the module names no processor: give one with -mcpu");
   add_features(
       {.xnack = flag_setting(source, "amdgpu.xnack"), .sramecc = flag_setting(source, "amdgpu.sramecc")},
       choice);
   for (const llvm::Function* kernel : kernels)
-    naming_errors(std::string_view(kernel->getName()),
-                  [&] { add_features(named_features(*kernel), choice); });
+    check(kernel, [&] { add_features(named_features(*kernel), choice); });
+  causes.throw_if_any();
   return settle(choice);
 }
 

@@ -20,9 +20,9 @@ std::optional<uint64_t> module_flag(const llvm::Module& source, llvm::StringRef 
 /// Throws `Error` for a feature that is unknown.
 TargetChoice named_features(const llvm::Function& function);
 
-/// The target that the options, the module's flags and the kernels agree on.
-Target choose_target(const llvm::Module& source, llvm::ArrayRef<llvm::Function*> kernels,
-                     const LlvmOptions& options);
+/// The target that the options, the triple's subarchitecture, the module's flags and the kernels agree on.
+Target choose_target(const llvm::Module& source, llvm::StringRef subarchitecture,
+                     llvm::ArrayRef<llvm::Function*> kernels, const LlvmOptions& options);
 
 /// From `dontcall-error` or `dontcall-warn`.
 std::optional<ir::CallBan> call_ban(const llvm::Function& function);

@@ -1,7 +1,7 @@
 #pragma once
 
 // Looks up the attributes, metadata and the like of the input in the table of target/settings.h. Each
-// function throws `Error` for one that the table refuses.
+// function throws `Refusal` for those that the table refuses.
 
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>

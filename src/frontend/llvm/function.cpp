@@ -57,9 +57,8 @@ Translator::Translator(const llvm::Function& source, ir::Function& fn, Symbols& 
 Summary Translator::run(size_t size) {
   values_.reserve(size + source_.arg_size());
   fn_.insts.reserve(2 * size);
-  check_function_settings(source_, options.relocatable);
   const TargetChoice named = named_features(source_);
-  read_attributes(source_, named, target, options, fn_);
+  causes.collect([&] { read_attributes(source_, named, target, options, fn_); });
   const Setting asked = options.target.trap_handler;
   has_trap_handler_ = (asked != Setting::any ? asked : named.trap_handler) != Setting::off;
   if (source_.isDeclaration()) {
@@ -80,11 +79,12 @@ Summary Translator::run(size_t size) {
     out.move_to(block_for(block));
     for (const llvm::Instruction& instruction : *block) {
       fn_.location = symbols_.locations.of(instruction);
-      translate_instruction(instruction);
+      translate_or_refuse(instruction);
     }
     ended_block_.resize(fn_.blocks.size());
     ended_block_[out.block()] = block->getNumber();
   }
+  if (!causes.empty()) return {};
   fn_.location = {};
   incoming_.resize(blocks_.size());
   for (const llvm::BasicBlock* block : order) close_phis(*block);

@@ -1,5 +1,6 @@
 // Loads that go straight into LDS, and loads that transpose across the wave.
 
+#include "frontend/llvm/async_marks.h"
 #include "frontend/llvm/fat_pointers.h"
 #include "frontend/llvm/requests.h"
 #include "frontend/llvm/resources.h"
@@ -23,7 +24,7 @@ void load_to_lds(Call call, Op op, BufferRef from) {
                    ? isa::is_available(isa::Op::global_load_lds_b32, target)
                    : isa::info(isa::Op::buffer_load_b32, target).traits.has(isa::Trait::takes_lds));
   from.access.format = bytes;
-  from.access.asynchronous = call.source.hasMetadata("lanewise.asynchronous");  // See async_marks.h.
+  from.access.asynchronous = is_asynchronous(call.source);
   call.translator.lds_tags.tag(from.access.alias_scope, call.source, call.argument(1));
   set_cache_policy(from.access, call.immediate(last));
   const Value offset = call.out.b32(call.immediate(last - 1));

@@ -2,6 +2,7 @@
 
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
@@ -12,6 +13,8 @@
 #include <llvm/TargetParser/Triple.h>
 
 #include "frontend/llvm/kernel.h"
+#include "frontend/llvm/newer_ir.h"
+#include "frontend/llvm/newer_text.h"
 #include "support/error.h"
 #include "support/format.h"
 
@@ -141,7 +144,8 @@ std::string verify(llvm::Module& module) {
   bool broken_debug_information = false;
   const std::vector<HiddenLocations> hidden(module.begin(), module.end());
   const HiddenTables tables(module);
-  if (!llvm::verifyModule(module, nullptr, &broken_debug_information)) {
+  const auto is_valid = [&] { return !llvm::verifyModule(module, nullptr, &broken_debug_information); };
+  if (is_valid() || (rewrite_rejected_metadata(module) && is_valid())) {
     std::ranges::for_each(hidden, &HiddenLocations::restore);
     return {};
   }
@@ -166,6 +170,27 @@ std::optional<std::string> data_layout(llvm::StringRef, llvm::StringRef) {
   return llvm::Triple("amdgcn-amd-amdhsa").computeDataLayout();
 }
 
+/// LLVM promises nothing of newer bitcode, so even what seems to read may be misread.
+std::string check_producer(llvm::StringRef bitcode) {
+  llvm::Expected<std::string> producer = llvm::getBitcodeProducerString({bitcode, ""});
+  if (llvm::errorToBool(producer.takeError())) return {};
+  llvm::StringRef version = *producer;
+  unsigned major = 0;
+  if (!version.consume_front("LLVM") || version.consumeInteger(10, major) || major <= LLVM_VERSION_MAJOR)
+    return {};
+  return format_text(
+      "the bitcode is from LLVM {}, and only that of LLVM {} and earlier can be read: give it as text, which "
+      "that "
+      "LLVM's llvm-dis or clang -S -emit-llvm writes",
+      shortened(llvm::StringRef(*producer).drop_front(4)), LLVM_VERSION_MAJOR);
+}
+
+std::string at_offset(llvm::StringRef text, size_t offset, llvm::StringRef message) {
+  const llvm::StringRef before = text.take_front(offset);
+  return format_text("line {}, column {}: {}", before.count('\n') + 1, offset - before.rfind('\n'),
+                     shortened(message));
+}
+
 template <typename Printable>
 std::string printed(const Printable& printable) {
   std::string text;
@@ -175,9 +200,7 @@ std::string printed(const Printable& printable) {
 
 }  // namespace
 
-Reader::Reader(const std::string& input, bool free_memory)
-    : context_(std::make_unique<llvm::LLVMContext>()), free_memory_(free_memory) {
-  context_->setDiagnosticHandlerCallBack([](const llvm::DiagnosticInfo*, void*) {});
+Reader::Reader(const std::string& input, bool free_memory) : free_memory_(free_memory) {
   llvm::StringRef text = input;
   text.consume_front("\xef\xbb\xbf");
   if (text.ltrim().empty()) fail("the input is empty");
@@ -186,7 +209,11 @@ Reader::Reader(const std::string& input, bool free_memory)
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
     fail("the input is UTF-16: save it as UTF-8");
   attempt([&] { return is_bitcode ? read_bitcode(text) : read_text(text); });
-  attempt([&] { return check_triple(module_->getTargetTriple()); });
+  attempt([&] {
+    subarchitecture_ = take_subarchitecture(*module_);
+    if (!is_bitcode) rewrite_newer_ir(*module_);
+    return check_triple(module_->getTargetTriple());
+  });
   attempt([&] { return verify(*module_); });
 }
 
@@ -209,7 +236,15 @@ size_t Reader::load(llvm::Function& function) {
   return count;
 }
 
+void Reader::start_anew() {
+  module_.reset();
+  context_ = std::make_unique<llvm::LLVMContext>();
+  context_->setDiagnosticHandlerCallBack([](const llvm::DiagnosticInfo*, void*) {});
+}
+
 std::string Reader::read_bitcode(llvm::StringRef input) {
+  if (std::string fault = check_producer(input); !fault.empty()) return fault;
+  start_anew();
   auto module =
       llvm::getLazyBitcodeModule({input, ""}, *context_, false, false, llvm::ParserCallbacks(data_layout));
   if (!module) return "invalid or truncated bitcode: " + shortened(toString(module.takeError()));
@@ -217,21 +252,36 @@ std::string Reader::read_bitcode(llvm::StringRef input) {
   return {};
 }
 
-std::string Reader::read_text(llvm::StringRef input) {
+std::optional<Reader::SyntaxError> Reader::parse(llvm::StringRef text) {
+  start_anew();
   module_ = std::make_unique<llvm::Module>("", *context_);
   llvm::SourceMgr sources;
   sources.setDiagHandler([](const llvm::SMDiagnostic&, void*) {});
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(input), {});
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});
   llvm::SMDiagnostic error;
   // Upgrading debug information would run the verifier in a mode that prints and aborts.
   const bool upgrade_debug_information = false;
-  if (!llvm::LLParser(input, sources, error, module_.get(), nullptr, *context_)
+  if (!llvm::LLParser(text, sources, error, module_.get(), nullptr, *context_)
            .Run(upgrade_debug_information, data_layout))
-    return {};
+    return std::nullopt;
+  const char* place = error.getLoc().isValid() ? error.getLoc().getPointer() : text.end();
+  return SyntaxError{static_cast<size_t>(place - text.begin()), error.getMessage().str()};
+}
+
+std::string Reader::read_text(llvm::StringRef input) {
+  // Each field of debug information that LLVM 22 lacks costs a parse. The bound is arbitrary.
+  constexpr unsigned kMostParses = 16;
+  if (!is_known_newer(input) && !parse(input)) return {};
   if (input.ltrim().starts_with("#version") || input.contains("\n#version"))
     return "the input is GLSL: glslangValidator makes SPIR-V of it";
-  return format_text("line {}, column {}: {}", error.getLineNo(), error.getColumnNo() + 1,
-                     shortened(error.getMessage()));
+  NewerText newer(input);
+  for (unsigned parses = 1;; ++parses) {
+    const std::optional<SyntaxError> error = parse(newer.respell());
+    if (!error) return {};
+    const size_t offset = newer.original_offset(error->offset);
+    if (parses == kMostParses || !error->message.starts_with("invalid field") || !newer.drop_field_at(offset))
+      return at_offset(input, offset, error->message);
+  }
 }
 
 void Reader::attempt(llvm::function_ref<std::string()> step) {

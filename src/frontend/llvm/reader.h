@@ -16,10 +16,19 @@ class Reader {
   ~Reader();
 
   llvm::Module& module() const { return *module_; }
+  /// From LLVM 23 on the triple may name a processor or a family, as "9.42" or "11". Otherwise empty.
+  const std::string& subarchitecture() const { return subarchitecture_; }
   /// Reads and verifies a function's body, and returns the number of its instructions.
   size_t load(llvm::Function& function);
 
  private:
+  struct SyntaxError {
+    size_t offset;
+    std::string message;
+  };
+
+  void start_anew();
+  std::optional<SyntaxError> parse(llvm::StringRef text);
   std::string read_bitcode(llvm::StringRef input);
   std::string read_text(llvm::StringRef input);
   /// Runs a step that gives an error message, or an empty one.
@@ -29,6 +38,7 @@ class Reader {
   CrashGuard guard_;
   std::unique_ptr<llvm::LLVMContext> context_;
   std::unique_ptr<llvm::Module> module_;
+  std::string subarchitecture_;
   bool free_memory_;
 };
 

@@ -180,15 +180,13 @@ class Initializer {
 }  // namespace
 
 ir::FunctionId Symbols::id(const llvm::Function& function) {
+  // No library defines it, and `lower_printf` has taken each call that it could.
+  if (function.isDeclaration() && function.getName() == "printf" && !relocatable_)
+    fail("printf is not defined, and OpenCL's needs a format that is a string literal");
+  if (function.isDeclaration() && !relocatable_ && !function.hasFnAttribute("dontcall-error"))
+    refuse_undefined(function);
   const auto [entry, is_new] = ids_.try_emplace(&function, functions.size());
-  if (is_new) {
-    // No library defines it, and `lower_printf` has taken each call that it could.
-    if (function.isDeclaration() && function.getName() == "printf" && !relocatable_)
-      fail("printf is not defined, and OpenCL's needs a format that is a string literal");
-    if (function.isDeclaration() && !relocatable_ && !function.hasFnAttribute("dontcall-error"))
-      refuse_undefined(function);
-    functions.add(const_cast<llvm::Function*>(&function));
-  }
+  if (is_new) functions.add(const_cast<llvm::Function*>(&function));
   return ir::FunctionId(entry->second);
 }
 
@@ -198,12 +196,10 @@ ir::FunctionId Symbols::escaping_id(const llvm::Function& function) {
 }
 
 ir::GlobalId Symbols::id(const llvm::GlobalVariable& variable) {
+  if (variable.isDeclaration() && !relocatable_ && space_of(variable.getType()) != AddressSpace::local)
+    refuse_undefined(variable);
   const auto [entry, is_new] = ids_.try_emplace(&variable, variables.size());
-  if (is_new) {
-    if (variable.isDeclaration() && !relocatable_ && space_of(variable.getType()) != AddressSpace::local)
-      refuse_undefined(variable);
-    variables.add(&variable);
-  }
+  if (is_new) variables.add(&variable);
   return ir::GlobalId(entry->second);
 }
 

@@ -1,11 +1,13 @@
 #include "frontend/llvm/translate.h"
 
 #include "frontend/llvm/assembly_directives.h"
+#include "frontend/llvm/async_marks.h"
 #include "frontend/llvm/attributes.h"
 #include "frontend/llvm/check_settings.h"
 #include "frontend/llvm/kernel.h"
 #include "frontend/llvm/lower_module.h"
 #include "frontend/llvm/reader.h"
+#include "frontend/llvm/refusals.h"
 #include "frontend/llvm/translate_kernels.h"
 #include "frontend/llvm/translator.h"
 #include "frontend/llvm/variables.h"
@@ -131,11 +133,11 @@ void lift_caps(const Summary& summary, ir::RegisterCaps& caps) {
 
 }  // namespace
 
-ir::Module translate_llvm(const std::string& input, const LlvmOptions& given) {
+ir::Module translate_llvm(const std::string& input, const LlvmOptions& given, Causes& causes) {
   LlvmOptions options = given;
   Reader reader(input, options.free_memory);
   llvm::Module& source = reader.module();
-  check_module_settings(source, options.relocatable);
+  causes.collect([&] { check_module_settings(source, options.relocatable); });
   options.code_object_version = code_object_version(source, given.code_object_version);
   std::vector<std::string> warnings;
   if (lower_module(reader, {source, options.relocatable, options.code_object_version, warnings}))
@@ -149,16 +151,20 @@ ir::Module translate_llvm(const std::string& input, const LlvmOptions& given) {
     if (is_kernel(function)) symbols.id(function);
   }
   const IdRange<ir::FunctionId> kernels = symbols.functions.ids();
-  ir::Module module{.target = choose_target(source, roots, options),
+  ir::Module module{.target = choose_target(source, reader.subarchitecture(), roots, options),
                     .code_object_version = options.code_object_version,
                     .is_relocatable = options.relocatable,
                     .printf_formats = printf_formats(source),
                     .warnings = std::move(warnings)};
-  naming_errors("module-level inline assembly",
-                [&] { read_module_assembly(source.getModuleInlineAsm(), module.target); });
+  causes.collect([&] {
+    naming_errors("module-level inline assembly",
+                  [&] { read_module_assembly(source.getModuleInlineAsm(), module.target); });
+  });
   add_exported_variables(source, symbols);
+  if (source.getMaterializer() == nullptr) resolve_async_marks(source, module.target);
 
-  IdVector<ir::FunctionId, Summary> summaries = translate_kernels(input, reader, symbols, module, options);
+  IdVector<ir::FunctionId, Summary> summaries =
+      translate_kernels(input, reader, symbols, module, options, causes);
   for (const llvm::Function* function : roots) symbols.id(*function);
   const std::vector<ExportedAlias> aliases = exported_aliases(source, symbols);
   for (const ExportedAlias& exported : aliases) {
@@ -168,12 +174,15 @@ ir::Module translate_llvm(const std::string& input, const LlvmOptions& given) {
       symbols.id(*llvm::cast<llvm::GlobalVariable>(exported.target));
     }
   }
+  bool has_all_variables = true;
   while (module.functions.size() < symbols.functions.size() ||
          module.globals.size() < symbols.variables.size()) {
     if (module.globals.size() < symbols.variables.size()) {
       const llvm::GlobalVariable& variable = *symbols.variables[ir::GlobalId(module.globals.size())];
-      naming_errors(std::string_view(variable.getName()),
-                    [&] { module.globals.add(translate_variable(variable, symbols)); });
+      ir::Global global;
+      has_all_variables &= causes.collect([&] { global = translate_variable(variable, symbols); },
+                                          [&] { return site_of(variable); });
+      module.globals.add(std::move(global));
       continue;
     }
     const ir::FunctionId id = module.functions.add({});
@@ -181,16 +190,14 @@ ir::Module translate_llvm(const std::string& input, const LlvmOptions& given) {
     ir::Function& fn = module.functions[id];
     fn.name = symbol_name(function, id.index);
     Summary& summary = summaries.emplace_back();
-    naming_errors(fn.name, [&] {
-      if (symbols.is_external(function)) {
-        fn.ban = call_ban(function);
-        return;
-      }
-      const size_t size = reader.load(function);
-      summary = Translator(function, fn, symbols, module.target, options).run(size);
-    });
+    if (symbols.is_external(function)) {
+      fn.ban = call_ban(function);
+    } else {
+      summary = translate_function(reader, function, fn, symbols, module.target, options, causes);
+    }
     if (options.relocatable && !fn.kernel) share_function(function, id, symbols, fn, summary);
   }
+  if (!has_all_variables) causes.throw_if_any();
 
   for (const auto& [target, alias] : aliases) {
     const auto* function = llvm::dyn_cast<llvm::Function>(target);
@@ -202,7 +209,10 @@ ir::Module translate_llvm(const std::string& input, const LlvmOptions& given) {
   describe_units(source, symbols);
   module.sources = std::move(symbols.locations.map);
   propagate_needs(summaries, symbols.escaping, options.relocatable);
-  for (const ir::FunctionId id : module.functions.ids()) lift_caps(summaries[id], module.functions[id].caps);
+  for (const ir::FunctionId id : module.functions.ids()) {
+    lift_caps(summaries[id], module.functions[id].caps);
+    if (summaries[id].needs.has(Need::refused)) discard(module.functions[id]);
+  }
   for (const ir::FunctionId id : kernels) {
     std::optional<ir::Kernel>& kernel = module.functions[id].kernel;
     if (kernel && module.code_object_version == 4) kernel->signature.uniform_group_size = false;

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "ir/module.h"
+#include "support/causes.h"
 #include "target/choice.h"
 
 namespace lanewise::frontend {
@@ -21,11 +22,12 @@ struct LlvmOptions {
 };
 
 /// Translates the kernels of an LLVM module, in bitcode or text, with all that they reach and every exported
-/// variable. Throws `Error` for invalid or unsupported input.
+/// variable. Adds to `causes` what it refuses, and leaves the functions that reach that without a body, so
+/// that the rest can be compiled for its causes. Throws `Error` if it cannot go on.
 /// Needs:  nothing; the input is verified here.
 /// Leaves: kernels first, in the module's order; no unreachable blocks; dead code, for later passes to
 ///         remove.
 /// Costs:  O(instructions x lanes); bitcode of functions that no kernel reaches is not read.
-ir::Module translate_llvm(const std::string& input, const LlvmOptions& options);
+ir::Module translate_llvm(const std::string& input, const LlvmOptions& options, Causes& causes);
 
 }  // namespace lanewise::frontend

@@ -1,6 +1,6 @@
 #include "frontend/llvm/translate_kernels.h"
 
-#include "support/error.h"
+#include "frontend/llvm/refusals.h"
 #include "support/parallel.h"
 
 namespace lanewise::frontend {
@@ -90,11 +90,12 @@ void renumber(ir::Function& fn, Summary& summary, References references, const S
 
 IdVector<ir::FunctionId, Summary> translate_kernels(const std::string& input, Reader& reader,
                                                     Symbols& symbols, ir::Module& module,
-                                                    const LlvmOptions& options) {
+                                                    const LlvmOptions& options, Causes& causes) {
   const size_t count = symbols.functions.size();
   const SymbolTable first(reader);
   IdVector<ir::FunctionId, Summary> summaries(count);
   IdVector<ir::FunctionId, References> references(count);
+  IdVector<ir::FunctionId, Causes> refusals(count);
   module.functions.resize(count);
 
   // Kernels have their types in common, so with those they take turns with the module's own locations.
@@ -104,14 +105,11 @@ IdVector<ir::FunctionId, Summary> translate_kernels(const std::string& input, Re
     llvm::Function& source = table.function(first.index_of(symbols.functions[id]));
     ir::Function& fn = module.functions[id];
     fn.name = symbol_name(source, index);
-    naming_errors(fn.name, [&] {
-      const size_t size = table.reader.load(source);
-      Symbols own(options.relocatable);
-      if (shares_locations) std::swap(own.locations, symbols.locations);
-      summaries[id] = Translator(source, fn, own, module.target, options).run(size);
-      if (shares_locations) std::swap(own.locations, symbols.locations);
-      references[id] = references_in(std::move(own), table);
-    });
+    Symbols own(options.relocatable);
+    if (shares_locations) std::swap(own.locations, symbols.locations);
+    summaries[id] = translate_function(table.reader, source, fn, own, module.target, options, refusals[id]);
+    if (shares_locations) std::swap(own.locations, symbols.locations);
+    references[id] = references_in(std::move(own), table);
   };
   // Text is parsed whole, so a second reader would gain nothing.
   const unsigned threads =
@@ -123,8 +121,10 @@ IdVector<ir::FunctionId, Summary> translate_kernels(const std::string& input, Re
           translate(own->table, index);
         };
       });
-  for (const ir::FunctionId id : summaries.ids())
+  for (const ir::FunctionId id : summaries.ids()) {
     renumber(module.functions[id], summaries[id], std::move(references[id]), first, symbols);
+    causes.add(refusals[id]);
+  }
   return summaries;
 }
 

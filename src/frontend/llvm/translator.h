@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Operator.h>
@@ -14,6 +15,7 @@
 #include "frontend/llvm/translate.h"
 #include "frontend/llvm/types.h"
 #include "isa/register.h"
+#include "support/causes.h"
 
 namespace lanewise::frontend {
 
@@ -26,6 +28,7 @@ enum class Need : uint8_t {
   dynamic_lds,
   named_sgprs,  ///< Assembly keeps values in registers that it names.
   named_vgprs,
+  refused,  ///< It was refused, so they cannot be compiled.
 };
 
 /// What the rest of the module must know of a translated function.
@@ -80,6 +83,7 @@ class Translator {
 
   Emitter out;
   Summary summary;
+  Causes causes;  ///< With any, the function is left unfinished.
   LdsTags lds_tags;
   Value variadic_arguments;  ///< Their flat address, if the function takes any.
   const Target target;
@@ -115,6 +119,9 @@ class Translator {
   void open_phi(const llvm::PHINode& source);
   void close_phis(const llvm::BasicBlock& block);
   Parts stored_at_end(const llvm::Value* value, ir::BlockId block);
+
+  // refusals.cpp.
+  void translate_or_refuse(const llvm::Instruction& source);
 
   // calls.cpp.
   void take_parameters();
@@ -173,6 +180,7 @@ class Translator {
   llvm::DenseMap<const llvm::Value*, Entry> values_;
   llvm::DenseMap<unsigned, ir::StackSlotId> named_registers_;  // Scalar ones have no slot.
   std::shared_ptr<AssemblyState> assembly_;                    // From the first statement on.
+  llvm::DenseSet<const llvm::Value*> without_value_;           // Instructions whose type is refused.
   unsigned constant_depth_ = 0;
   Value result_address_;  // If the result is returned in memory.
   std::optional<MemoryRef> stack_top_;

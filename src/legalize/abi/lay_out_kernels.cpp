@@ -9,6 +9,7 @@
 #include "legalize/abi/find_flat_scratch.h"
 #include "legalize/abi/reached_lds.h"
 #include "support/bits.h"
+#include "support/causes.h"
 #include "support/error.h"
 #include "target/model/hidden_arguments.h"
 #include "target/occupancy.h"
@@ -216,9 +217,11 @@ class Layout {
         return address_in_callee(rewriter.builder(), fn[value].as<GlobalId>());
       });
     }
-    if (!table_id_) return;
-    module_.globals[table_id_].size = table_.bytes.size();
-    module_.globals[table_id_].bytes = std::move(table_.bytes);
+    if (table_id_) {
+      module_.globals[table_id_].size = table_.bytes.size();
+      module_.globals[table_id_].bytes = std::move(table_.bytes);
+    }
+    causes_.throw_if_any();
   }
 
  private:
@@ -277,7 +280,8 @@ class Layout {
   void lay_out_kernel(FunctionId id, Kernel& kernel) {
     Function& fn = module_.functions[id];
     const LdsVariables variables = with_own(id, reached_);
-    naming_errors(fn.name, [&] { lay_out_lds(module_, kernel, variables, offsets_); });
+    causes_.collect([&] { lay_out_lds(module_, kernel, variables, offsets_); },
+                    [&] { return Site{fn.name, source_position(module_.sources, fn.debug.opening)}; });
     for (const GlobalId variable : variables) note_address(fn, variable, offsets_[variable]);
     keep_lds_users_whole(kernel);
     const uint32_t number = kernel.id.value_or(id.index);
@@ -328,6 +332,7 @@ class Layout {
   }
 
   Module& module_;
+  Causes causes_;
   LdsUses used_;
   LdsUses reached_;                                   // By each kernel's callees.
   IdVector<FunctionId, uint8_t> uses_launch_values_;  // The hidden arguments, or the kernel's id or LDS size.

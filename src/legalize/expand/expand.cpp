@@ -5,6 +5,7 @@
 #include "ir/rewrite.h"
 #include "isa/table.h"
 #include "legalize/expand/expansions.h"
+#include "support/causes.h"
 
 namespace lanewise::legalize {
 
@@ -103,20 +104,26 @@ bool has_work(const Target& target, const Function& fn) {
 }
 
 /// Gives whether it changed anything.
-bool expand_once(const Target& target, Function& fn) {
+bool expand_once(const Module& module, Function& fn) {
+  const Target& target = module.target;
   if (!has_work(target, fn)) return false;
   bool changed = false;
+  Causes causes;
   Rewriter rewriter(fn);
   Emitter emitter(target, rewriter.builder());
   rewriter.run([&](Value value) {
     const Expansion expansion = expansion_for(target, fn, fn[value]);
     if (expansion == nullptr) return value;
     const Inst inst = fn[value];  // Emitting moves the original.
-    const Value result = expansion(emitter, inst);
+    Value result;
+    if (!causes.collect([&] { result = expansion(emitter, inst); },
+                        [&] { return Site{.position = source_position(module.sources, inst.location)}; }))
+      return value;
     if (!result && inst.op != Op::store) return value;
     changed = true;
     return result;
   });
+  causes.throw_if_any();
   return changed;
 }
 
@@ -128,7 +135,7 @@ Preserved expand(const Module& module, Function& fn, Analyses& /*analyses*/) {
   // Expansions use halves, packed halves and wide scratch accesses freely. Where the processor lacks those,
   // further iterations expand them in turn.
   const bool is_one_enough = target.has(Feature::packed_16_bit) && target.has(Feature::architected_scratch);
-  for (bool again = true; again;) again = expand_once(target, fn) && !is_one_enough;
+  for (bool again = true; again;) again = expand_once(module, fn) && !is_one_enough;
   return fn.blocks.size() == block_count ? Preserved::cfg : Preserved::nothing;
 }
 
