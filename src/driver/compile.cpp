@@ -53,6 +53,10 @@ void choose_preloads(ir::Kernel& kernel, const CompileOptions& options) {
     kernel.preloadable_dwords =
         std::max<uint32_t>(kernel.preloadable_dwords, divide_up(argument.offset + argument.size, 4));
   }
+  // As in LLVM, the hidden arguments, such as the group's size, follow once all the explicit ones are taken.
+  const size_t count = options.preloaded_arguments;
+  if (count != 0 && (count >= arguments.size() || arguments[count].value_kind.starts_with("hidden_")))
+    kernel.preloadable_dwords = UINT32_MAX;
   if (!options.preload) kernel.preloadable_dwords = 0;
 }
 
