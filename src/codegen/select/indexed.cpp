@@ -19,8 +19,10 @@ using Operands = std::vector<Operand>;
 constexpr unsigned kLeastSaving = 8;
 
 /// No other operand is wider than 32 registers. The tuple must also leave room for the other operands, and
-/// for the registers that spilling keeps.
-unsigned longest_tuple(const mir::Function& fn, Bank bank) { return std::min(32U, fn.budget.of(bank) / 2); }
+/// for the registers that spilling keeps. The stack pointers cut the SGPRs in two, and it must fit one side.
+unsigned longest_tuple(const mir::Function& fn, Bank bank) {
+  return std::min(32U, fn.budget.of(bank) / (bank == Bank::sgpr ? 3 : 2));
+}
 
 /// One access, as a table with a row for each value of the index and a column for each dword of an element.
 class Emitter {
