@@ -79,8 +79,10 @@ def call_of(
     sizes = grid_of(metadata.name, grid, threads)
     # Triton adds pointers to scratch memory for itself and for its profiler.
     scratch = global_scratch(metadata, math.prod(sizes))
-    lowered.append(reference_to(SCRATCH, "i8", scratch)[0] if scratch.size else bytes(8))
-    arguments, regions = lay_out([*lowered, bytes(8)], builds.sees_addresses)
+    if scratch.size:
+        lowered.append(reference_to(SCRATCH, "i8", scratch)[0])
+    arguments, regions = lay_out(lowered, builds.sees_addresses)
+    arguments += [0] if scratch.size else [0, 0]
     # A region only borrows its memory, and nothing else holds this.
     regions = [replace(each, data=scratch) if each.views[0].name == SCRATCH else each for each in regions]
     names = [piece.name if isinstance(piece, Reference) else "" for piece in lowered]
