@@ -12,6 +12,7 @@
 #include "frontend/spirv/flatten.h"
 #include "frontend/spirv/respell.h"
 #include "frontend/spirv/translate.h"
+#include "support/causes.h"
 #include "support/error.h"
 #include "support/format.h"
 
@@ -45,19 +46,28 @@ std::string disassemble(Words words, uint32_t options) {
   return made ? std::string(made->str, made->length) : "";
 }
 
+[[noreturn]] void refuse_capability(uint32_t capability) {
+  std::vector<uint32_t> alone{spv::MagicNumber, spv::Version, 0, 1, 0};
+  write_instruction(alone, spv::OpCapability, {capability});
+  if (const std::string text = disassemble(alone, 0); !text.empty())
+    fail("{}: it is not supported", trimmed(text));
+  if (const std::string_view name = name_if_new(capability); !name.empty())
+    fail("OpCapability {}: it is not supported", name);
+  fail("OpCapability {}: it is not supported, and is newer than those that lanewise can name", capability);
+}
+
 /// This comes before validation, which may not know what a capability allows.
 void check_capabilities(std::span<const Instruction> instructions) {
+  constexpr size_t kMostRefused =
+      32;  // More than a report shows. Naming one takes a run of the disassembler.
+  Causes causes;
+  size_t refused = 0;
   for (const Instruction& inst : instructions) {
     if (inst.opcode != spv::OpCapability || inst.size() != 1) break;
-    if (is_supported(inst[0])) continue;
-    std::vector<uint32_t> alone{spv::MagicNumber, spv::Version, 0, 1, 0};
-    write_instruction(alone, inst.opcode, {inst[0]});
-    if (const std::string text = disassemble(alone, 0); !text.empty())
-      fail("{}: it is not supported", trimmed(text));
-    if (const std::string_view name = name_if_new(inst[0]); !name.empty())
-      fail("OpCapability {}: it is not supported", name);
-    fail("OpCapability {}: it is not supported, and is newer than those that lanewise can name", inst[0]);
+    if (!is_supported(inst[0]) && ++refused <= kMostRefused)
+      causes.collect([&] { refuse_capability(inst[0]); });
   }
+  causes.throw_if_any();
 }
 
 /// Gives the validator's complaint, if it has one. Every layout that some Vulkan feature allows is accepted.

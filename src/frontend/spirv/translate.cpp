@@ -5,6 +5,7 @@
 
 #include "frontend/spirv/translator.h"
 #include "ir/cfg.h"
+#include "support/causes.h"
 #include "support/format.h"
 
 namespace lanewise::frontend {
@@ -91,8 +92,7 @@ void Translator::run() try {
   if (current_ == nullptr) throw;
   const std::string text = binary_.text_of(*current_);
   if (!fn_.location) rethrow_about(text);
-  const SourcePlace& place = module_.sources.places[fn_.location];
-  rethrow_about(format_text("{}:{}: {}", module_.sources.files[place.file].name, place.line, text));
+  rethrow_about(format_text("{}: {}", source_position(module_.sources, fn_.location), text));
 }
 
 void Translator::translate(In inst) {

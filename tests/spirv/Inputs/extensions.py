@@ -147,7 +147,7 @@ class Newer(unittest.TestCase):
         later = bytearray(kernel(""))
         later[5] = 7
         for module, message in (
-            (kernel("", "OpCapability !4174"), "TensorsARM: it is not supported"),
+            (kernel("", "OpCapability !4174 OpCapability RayQueryKHR"), "TensorsARM: .*\n.*RayQueryKHR: "),
             (kernel("", "OpCapability !29999"), "29999: it is not supported"),
             (kernel("", modes="OpExecutionMode %main !29999"), "newer than lanewise.*29999"),
             (kernel(f"!{1 << 16 | 29999}"), "newer than lanewise.*29999"),
@@ -227,7 +227,9 @@ class Debugging(unittest.TestCase):
         self.assertEqual(next(results_of(self.module(body, "%call"), LANES))[0, 1], 2**31)
 
     def test_a_refusal_gives_its_line(self):
-        with self.assertRaisesRegex(lanewise.Error, "shader.hlsl:7: .*OpGroupIAdd"):
+        with self.assertRaisesRegex(
+            lanewise.Error, "shader.hlsl:7:3, inlined at shader.hlsl:25: .*OpGroupIAdd"
+        ):
             lanewise.compile(self.module(self.INLINED + "%r = OpGroupIAdd %uint %2 Reduce %x"), "gfx1100")
 
 
