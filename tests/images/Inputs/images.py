@@ -160,6 +160,16 @@ def check_geometries(folder: Path) -> None:
             expect(f"{dim} {state}", found.view("f4"), wanted, 1e-6)
 
 
+def check_samples(folder: Path) -> None:
+    text = read("four", "msaa.load.2dmsaa", ["i32"] * 3, mask=2) + read("face", "load.cube", ["i32"] * 3)
+    builds = Builds(folder, METADATA + text)
+    image, (x, y), first = floats(5, 6, 8, 4), texels((5, 6)), 4 * RANDOM.integers(0, 2, LANES, "i4")
+    found = launch(builds, "four", [x, y, first], [image], "2dms")[0]
+    expect("four", found.view("f4"), image.reshape(5, 6, 2, 4, 4)[y, x, first // 4, :, 1])
+    cube, where = floats(6, 3, 3, 4), texels((6, 3, 3))
+    expect("face", launch(builds, "face", where, [cube], "cube")[0].view("f4"), cube[tuple(reversed(where))])
+
+
 def check_formats(folder: Path) -> None:
     text = read("load", "load.2d", ["i32"] * 2) + write("store", "store.2d", [FLOAT4, "i32", "i32"])
     builds = Builds(folder, METADATA + text)
@@ -286,7 +296,7 @@ def check_divergence(folder: Path) -> None:
 
 
 def check_forms(folder: Path) -> None:
-    """What the emulator cannot run must at least be llc's instruction, with its modifiers."""
+    """Forms that are not run here must at least be llc's instruction, with its modifiers."""
     text = METADATA + read("a", "sample.c.lz.cube", ["float"] * 4, "float", 1)
     text += read("b", "sample.c.d.cl.o.2darray", ["i32"] + ["float"] * 9)
     text += read("c", "sample.c.b.cl.1d", ["float"] * 4)
