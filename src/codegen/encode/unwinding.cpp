@@ -61,10 +61,6 @@ class Tracker {
   }
 
   void after(const Inst& inst) {
-    if (inst.is(Op::s_bitset0_b32) && inst.def().reg == fn_.storage.spare_sgpr && carries_scc_) {
-      carries_scc_ = false;
-      return;
-    }
     gained_.clear();
     follow(inst);
     mir::for_each_write(inst, fn_.target, [&](mir::RegisterRange range) {
@@ -75,8 +71,6 @@ class Tracker {
   }
 
  private:
-  enum class Lanes : uint8_t { unknown, first, all };
-
   template <typename Predicate>
   void erase(Predicate is_gone) {
     changed_ |= std::erase_if(copies_, is_gone) != 0;
@@ -88,11 +82,8 @@ class Tracker {
 
   void overwrite(Reg reg, const Inst& inst) {
     if (reg == isa::kExec || reg == isa::kExecHi) {
-      const bool is_constant = inst.use_count != 0 && inst.use(0).is_constant();
-      const int32_t mask = is_constant ? static_cast<int32_t>(inst.use(0).bits()) : 0;
-      lanes_ = mask == -1 && inst.is(fn_.for_masks(Op::s_or_saveexec_b32, Op::s_or_saveexec_b64)) ? Lanes::all
-               : mask == 1 && inst.is(fn_.for_masks(Op::s_mov_b32, Op::s_mov_b64)) ? Lanes::first
-                                                                                   : Lanes::unknown;
+      has_all_lanes_ = inst.is(fn_.for_masks(Op::s_or_saveexec_b32, Op::s_or_saveexec_b64)) &&
+                       inst.use(0).is_constant() && static_cast<int32_t>(inst.use(0).bits()) == -1;
     }
     if (!holders_.has(reg)) return;
     const std::optional<uint8_t> lane = inst.is(Op::v_writelane_b32) ? lane_of(inst) : std::nullopt;
@@ -119,10 +110,7 @@ class Tracker {
       for (unsigned i = 0; i < inst.def().dwords; ++i)
         for_each_in(inst.use(0), i,
                     [&](const Copy& copy) { gain(copy, inst.def().reg + i, {}, copy.bytes); });
-    } else if (inst.is(Op::s_add_i32) || inst.is(Op::s_addc_u32)) {
-      // A far slot's address carries SCC in its lowest bit until an s_bitset0_b32: see spill_slots.cpp.
-      carries_scc_ = inst.is(Op::s_addc_u32) && inst.def().reg == fn_.storage.spare_sgpr;
-      if (!inst.use(1).is_constant() || (inst.is(Op::s_addc_u32) && !carries_scc_)) return;
+    } else if (inst.is(Op::s_add_i32) && inst.use(1).is_constant()) {
       for_each_in(inst.use(0), 0, [&](const Copy& copy) {
         if (copy.reg == kStackPointer)
           gain(copy, inst.def().reg, {}, static_cast<int32_t>(copy.bytes + inst.use(1).bits()));
@@ -135,13 +123,12 @@ class Tracker {
       for_each_in(inst.use(0), 0, [&](const Copy& copy) {
         if (copy.lane == lane_of(inst)) gain(copy, inst.def().reg, {}, 0);
       });
-    } else if (inst.access.space == AddressSpace::scratch && lanes_ != Lanes::unknown) {
+    } else if (inst.access.space == AddressSpace::scratch && has_all_lanes_) {
       follow_stack_access(inst);
     }
   }
 
-  /// Saves and SGPR slots are reached only with all lanes on, or only the first, and nothing else overwrites
-  /// them.
+  /// The save area is reached only with all lanes on.
   void follow_stack_access(const Inst& inst) {
     const bool is_store = inst.has(isa::Trait::stores);
     const unsigned base = inst.info().format == isa::info(Op::scratch_load_b32).format ? 1 : 2;
@@ -153,18 +140,15 @@ class Tracker {
     });
     if (!start) return;
     const Operand& data = is_store ? inst.use(base + 1) : inst.def();
-    const auto moves = [&](const Copy& copy) { return lanes_ == Lanes::all || copy.lane == 0; };
     for (unsigned i = 0; i < data.dwords; ++i) {
       const auto bytes = static_cast<int32_t>(*start + mir::kRegisterBytes * i);
       const auto is_there = [&](const Copy& copy) { return copy.kind == in_frame && copy.bytes == bytes; };
       if (is_store) {
         erase(is_there);
-        for_each_in(data, i, [&](const Copy& copy) {
-          if (moves(copy)) gain(copy, isa::kOff, copy.lane, bytes);
-        });
+        for_each_in(data, i, [&](const Copy& copy) { gain(copy, isa::kOff, copy.lane, bytes); });
       }
       for (const Copy& copy : copies_) {
-        if (!is_store && is_there(copy) && moves(copy)) gain(copy, data.reg + i, copy.lane, 0);
+        if (!is_store && is_there(copy)) gain(copy, data.reg + i, copy.lane, 0);
       }
     }
   }
@@ -174,8 +158,7 @@ class Tracker {
   Copies copies_;
   mir::RegisterSet holders_;  // At least those that hold a copy.
   Copies gained_;
-  Lanes lanes_ = Lanes::unknown;
-  bool carries_scc_ = false;
+  bool has_all_lanes_ = false;
   bool changed_ = false;
 };
 
@@ -252,7 +235,8 @@ class Unwinder {
       const unsigned pointer = copy.holder.code - kStackPointer.code;
       return pointer < mir::kPointerRegisters ? pointer + 1 : 0;
     }
-    if (copy.kind == in_register && !is_numbered(copy.holder)) return 0;
+    const bool is_return_address = copy.reg == mir::kReturnAddress || copy.reg == mir::kReturnAddress + 1;
+    if (copy.kind == in_register ? !is_numbered(copy.holder) : is_return_address) return 0;
     if (key_of(copy) == key_of(current_.at(copy.reg))) return 4;
     return copy.holder == copy.reg ? 3 : copy.kind == in_frame ? 2 : 1;
   }

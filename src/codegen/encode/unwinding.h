@@ -19,6 +19,8 @@ struct PlacedBlock {
 /// following their copies through the finished code. So the rules are right wherever the prologue stands, and
 /// whatever the allocator has done with the return address. Other registers that the function or a callee
 /// writes are lost from the start.
+/// The return address is followed only through registers: it is live from the entry, so if it is spilled it
+/// gets one of the first slots, which are lanes of a VGPR.
 /// Needs: finished code of a function that returns, with `Frame::call_sites`.
 /// Costs: O(instructions + blocks), times the number of saved registers at worst.
 std::vector<object::UnwindRule> find_unwinding(const mir::Function& fn, std::span<const PlacedBlock> blocks);

@@ -63,8 +63,7 @@ class RuleWriter {
         advance((rule.offset - std::exchange(offset, rule.offset)) / kDwordBytes);
       }
       if (rule.reg == kStackPointer) {
-        return_address_moved |= stack_pointer_.kind == lost || rule.kind == lost ||
-                                std::ranges::count(return_address_, in_frame, &UnwindRule::kind) != 0;
+        return_address_moved |= stack_pointer_.kind == lost || rule.kind == lost;
         stack_pointer_ = rule;
         write_stack_pointer();
       } else if (rule.reg == kReturnAddress || rule.reg == kReturnAddress + 1) {
@@ -86,12 +85,6 @@ class RuleWriter {
     out_.fixed(dwords);
   }
 
-  /// Leaves the CFA on the stack as a number.
-  void push_frame_address(Expression& expression) const {
-    expression.entry_stack_pointer(stack_pointer_, target_);
-    expression.shift(Expression::kShiftLeft, target_.wave_size / model::stack_scale(target_));
-  }
-
   void write_frame_address() {
     if (stack_pointer_.bytes == 0 && model::stack_scale(target_) == target_.wave_size) {
       out_.operation(kFrameInSpace, number(stack_pointer_.holder));
@@ -100,7 +93,8 @@ class RuleWriter {
       return;
     }
     Expression address;
-    push_frame_address(address);
+    address.entry_stack_pointer(stack_pointer_, target_);
+    address.shift(Expression::kShiftLeft, target_.wave_size / model::stack_scale(target_));
     address.in_space(DwarfSpace::wave);
     out_.byte(kFrameByExpression);
     out_.block(address);
@@ -116,16 +110,7 @@ class RuleWriter {
     out_.block(value);
   }
 
-  uint64_t offset_in_wave(const UnwindRule& rule) const {
-    return uint64_t{target_.wave_size} * rule.bytes + kDwordBytes * rule.lane.value_or(0);
-  }
-
   void push_location(Expression& expression, const UnwindRule& rule) const {
-    if (rule.kind == in_frame) {
-      push_frame_address(expression);
-      expression.add(offset_in_wave(rule));
-      return expression.in_space(DwarfSpace::wave);
-    }
     expression.operation(Expression::kRegister, number(rule.holder));
     if (rule.lane.value_or(0) == 0) return;
     expression.operation(Expression::kLlvmExtension, Expression::kOffset);
@@ -149,7 +134,7 @@ class RuleWriter {
       out_.operation(kUndefined, number(rule.reg));
     } else if (rule.kind == in_frame) {
       out_.operation(kAtOffset, number(rule.reg));
-      out_.number(offset_in_wave(rule) / kDwordBytes);
+      out_.number(uint64_t{target_.wave_size} * rule.bytes / kDwordBytes + rule.lane.value_or(0));
     } else if (rule.lane) {
       Expression lane;
       push_location(lane, rule);

@@ -14,7 +14,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-SGPRS, VGPRS, SCRATCH_DWORDS, LDS_DWORDS = 102, 192, 256, 128
+SGPRS, VGPRS, SCRATCH_DWORDS, LDS_DWORDS = 102, 192, 1280, 128
 MARK = 0x600DF00D
 LOAD_ALIGN = 1 << 16
 LOCAL, LANE, WAVE = 3, 5, 6
@@ -45,9 +45,18 @@ def dump_code(wave, is_architected, has_lds):
 
     for vgpr in [253, *range(248, 252), *range(VGPRS)]:
         code += row(vgpr)
-    load = "scratch_load_dword v253, off, s6" if is_architected else "buffer_load_dword v253, off, s[0:3], 0"
-    for n in range(SCRATCH_DWORDS):
-        code += [f"{load} offset:{4 * n}", "s_waitcnt 0", *row(253)]
+    load = "scratch_load_dword v253, off, s6" if is_architected else "buffer_load_dword v253, off, s[0:3], s6"
+    code += [
+        ".Lnext:",
+        load,
+        "s_waitcnt 0",
+        *row(253),
+        f"s_add_u32 s6, s6, {4 if is_architected else 4 * wave}",
+    ]
+    code += [
+        f"s_cmp_lt_u32 s6, {SCRATCH_DWORDS * (4 if is_architected else 4 * wave)}",
+        "s_cbranch_scc1 .Lnext",
+    ]
     for n in range(LDS_DWORDS // wave * has_lds):
         code += [f"ds_read_b32 v253, v252 offset:{4 * wave * n}", "s_waitcnt 0", *row(253)]
     return "\n".join([*code, "s_endpgm", ""])
