@@ -68,7 +68,7 @@ class Sources(InFolder):
         self.output("llvm-objcopy-22", "--dump-section=.hip_fatbin=fat", "saxpy")
         target = "-targets=hipv4-amdgcn-amd-amdhsa--gfx1100"
         self.output("clang-offload-bundler-22", "-unbundle", "-type=o", target, "-input=fat", "-output=code")
-        self.assertIn(b'DW_AT_producer\t("lanewise")', self.output("llvm-dwarfdump-22", "code"))
+        self.assertIn(b'DW_AT_producer\t("lanewise ', self.output("llvm-dwarfdump-22", "code"))
         self.assertNotIn(b"hostcall", self.output("llvm-readelf-22", "--notes", "code"))
         self.assert_saxpy((self.folder / "code").read_bytes())
 
