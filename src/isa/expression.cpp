@@ -130,7 +130,7 @@ class Evaluator {
     const char letter = rest_[size - 1];
     const size_t escape = size == 2 ? kEscapes.find(letter) : std::string_view::npos;
     rest_.remove_prefix(size + 1);
-    return escape == std::string_view::npos ? letter : "\t\n\b\f\r"[escape];
+    return static_cast<uint8_t>(escape == std::string_view::npos ? letter : "\t\n\b\f\r"[escape]);
   }
 
   int64_t number() {

@@ -158,6 +158,7 @@ class StatementExpander {
     const isa::InstInfo& row = fn_.info(inst.op);
     std::vector<Operand> defs(row.def_count);
     std::vector<Operand> uses;
+    uses.reserve(row.use_count + 1);
     for (unsigned i = 0; i < row.def_count; ++i) {
       if (!inst.defs[i].reg.is_off())
         defs[i] = place_of({inst.defs[i].reg, isa::def_dwords(inst, i, fn_.target)});

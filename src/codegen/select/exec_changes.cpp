@@ -74,9 +74,10 @@ ExecChanges find_exec_changes(std::span<const isa::Issue> issues, bool starts_wi
   std::vector<std::optional<Masks>> states(issues.size() + 1);
   std::vector<size_t> work;
   const auto reach = [&](size_t index, const Masks& masks) {
-    const Masks met = states[index] ? *states[index] & masks : masks;
-    if (states[index] != met && index < issues.size()) work.push_back(index);
-    states[index] = met;
+    std::optional<Masks>& state = states[index];
+    const Masks met = state.value_or(masks) & masks;
+    if (state != met && index < issues.size()) work.push_back(index);
+    state = met;
   };
   reach(0, Masks().set(isa::kExec.code, !starts_widened));
   while (!work.empty()) {

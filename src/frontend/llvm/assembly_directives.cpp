@@ -69,6 +69,7 @@ AssemblyMacro::Parameter parameter_of(StringRef text) {
 
 Substitutions bind_arguments(StringRef name, const AssemblyMacro& macro, StringRef text) {
   Substitutions bound;
+  bound.reserve(macro.parameters.size());
   for (const AssemblyMacro::Parameter& parameter : macro.parameters)
     bound.emplace_back(parameter.name, parameter.preset);
   size_t position = 0;

@@ -103,7 +103,7 @@ std::vector<int64_t> Listing::dword_offsets() const {
   std::vector<int64_t> offsets{0};
   std::vector<uint32_t> code;
   for (const Line& line : lines_) {
-    isa::encode(isa::parse(line.mnemonic + ' ' + line.operands, target_), target_, code);
+    isa::encode(isa::parse(format_text("{} {}", line.mnemonic, line.operands), target_), target_, code);
     offsets.push_back(std::ssize(code));
   }
   return offsets;
@@ -114,7 +114,8 @@ std::string Listing::text() const {
   std::vector<int64_t> offsets;
   for (size_t i = 0; i < lines_.size(); ++i) {
     const Line& line = lines_[i];
-    const std::string written = line.operands.empty() ? line.mnemonic : line.mnemonic + ' ' + line.operands;
+    const std::string written =
+        line.operands.empty() ? line.mnemonic : format_text("{} {}", line.mnemonic, line.operands);
     if (!is_branch(line.mnemonic)) {
       (text += written) += '\n';
       continue;
