@@ -83,11 +83,14 @@ class BodyWriter {
     for (unsigned i = 0; i < row.use_count; ++i) add(inputs_, inst.uses[i].reg, use_dwords(inst, i, target));
     for (unsigned i = 0; i < row.def_count; ++i) add(outputs_, inst.defs[i].reg, def_dwords(inst, i, target));
     if (row.traits.has(Trait::reads_vcc)) add(inputs_, kVcc, target.lane_mask_dwords());
-    if (row.traits.has_any({Trait::reads_scc, Trait::writes_scc})) {
+    if (row.traits.has_any({Trait::reads_scc, Trait::writes_scc}) ||
+        std::ranges::count(inst.uses, kScc, &Operand::reg) != 0) {
       assembly_ =
           format_text("s_bitcmp1_b32 {0}, 0\\0A{1}\\0As_cselect_b32 {0}, 1, 0", name_of(kSccCopy), line);
       outputs_.insert(kSccCopy);
     }
+    // A branch makes the statement opaque, which takes another way through the compiler.
+    if (random() % 3 == 0) assembly_ += "\\0As_branch 0";
     if (outputs_.empty()) fail("it has no result");
     inputs_.insert(outputs_.begin(), outputs_.end());
     write(random);
