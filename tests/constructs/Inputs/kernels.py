@@ -1,4 +1,4 @@
-"""Runs a kernel of one work-group on a few processors, and compares each work-item's result with a model's."""
+"""Runs one work-group on a few processors, and compares each work-item's result with a model's."""
 
 import subprocess
 import sys
