@@ -110,6 +110,46 @@ for name, between in (("loop", ""), ("loop-with-a-call", "call void @idle()")):
     )
 
 whole_wave(
+    "lanes-leave-in-turn",
+    f"""%rounds = and i32 %x, 6
+    br label %loop
+  loop:
+    %step = phi i32 [0, %start], [%next, %loop]
+    %total = phi i32 [%filled, %start], [%sum, %loop]
+    %other = {swapped("%filled")}
+    %sum = add i32 %total, %other
+    %next = add i32 %step, 1
+    %again = icmp ult i32 %step, %rounds
+    br i1 %again, label %loop, label %done
+  done:
+    {ending("%sum")}""",
+    lambda lanes, i, x: x + ((x & 6) + 1) * lanes[i ^ 1],
+)
+
+whole_wave(
+    "wide-and-narrow-phis",
+    f"""%first = zext i32 %filled to i64
+    %low = icmp ult i32 %filled, 2000
+    br label %loop
+  loop:
+    %step = phi i32 [0, %start], [%next, %loop]
+    %wide = phi i64 [%first, %start], [%product, %loop]
+    %flag = phi i1 [%low, %start], [%opposite, %loop]
+    %product = mul i64 %wide, 3000000019
+    %opposite = xor i1 %flag, true
+    %next = add i32 %step, 1
+    %again = icmp ult i32 %next, %three
+    br i1 %again, label %loop, label %done
+  done:
+    %high = lshr i64 %product, 32
+    %short = trunc i64 %high to i32
+    %chosen = select i1 %flag, i32 %short, i32 1
+    %y = {swapped("%chosen")}
+    {ending("%y")}""",
+    lambda lanes, i, _: lanes[i ^ 1] * 3000000019**3 >> 32 if lanes[i ^ 1] < 2000 else 1,
+)
+
+whole_wave(
     "loaded",
     f"""%index = and i32 %filled, 7
     %place = getelementptr i32, ptr addrspace(1) @squares, i32 %index
