@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "frontend/llvm/kernel.h"
 #include "frontend/llvm/lower_module.h"
 #include "frontend/llvm/symbols.h"
 #include "frontend/llvm/types.h"
@@ -159,18 +160,26 @@ void lower_constructors(llvm::Module& module) {
   for (const Phase& phase : kPhases) {
     const llvm::ConstantArray* entries = entries_of(module, phase);
     if (entries == nullptr) continue;
+    bool has_functions = false;
     for (unsigned index = 0; index < entries->getNumOperands(); ++index) {
       const llvm::Constant* entry = entries->getOperand(index);
       const auto* number = llvm::dyn_cast_or_null<llvm::ConstantInt>(entry->getAggregateElement(0U));
       llvm::Constant* function = entry->getAggregateElement(1);
       if (function == nullptr || function->isNullValue()) break;
       if (number == nullptr) continue;
+      // Under -fgpu-allow-device-init, HIP's constructor is a kernel, which the runtime launches itself.
+      if (auto* kernel = llvm::dyn_cast<llvm::Function>(function->stripPointerCastsAndAliases());
+          kernel != nullptr && is_kernel(*kernel)) {
+        kernel->addFnAttr(format_text("device-{}", phase.name));
+        continue;
+      }
+      has_functions = true;
       const uint64_t priority = number->getLimitedValue(kDefaultPriority);
       add_variable(module, function, format_text("{}.{}", phase.name, index))
           ->setSection(format_text(".{}_array{}", phase.name,
                                    priority == kDefaultPriority ? "" : format_text(".{}", priority)));
     }
-    add_phase_kernel(module, phase);
+    if (has_functions) add_phase_kernel(module, phase);
   }
 }
 
