@@ -6,7 +6,7 @@
 
 namespace lanewise::dwarf {
 
-enum Tag : uint16_t {
+enum Tag : uint8_t {
   kNoTag,
   kLexicalBlock = 0x0b,
   kCompileUnit = 0x11,
@@ -15,7 +15,7 @@ enum Tag : uint16_t {
   kVariable = 0x34,
 };
 
-enum Attribute : uint16_t {
+enum Attribute : uint8_t {
   kLocation = 0x02,
   kName,
   kLineTable = 0x10,
