@@ -39,6 +39,18 @@ def check(name, body, inputs, model, top="", attributes="", targets=TARGETS):
             assert got == want, f"{name}, {cpu} -O{level}: {given:#x} gives {got:#x}, not {want:#x}"
 
 
+def address_of_records():
+    """Where the last of the targets has them, for a small kernel."""
+    body = "store ptr addrspace(1) %io, ptr addrspace(1) %io"
+    result = Path(sys.argv[1], "arg0.bin")
+
+    def stored(*_):
+        return int.from_bytes(result.read_bytes()[:8], "little")
+
+    check("address", body, [0], stored, targets=TARGETS[-1:])
+    return stored()
+
+
 def each(function):
     """A model in which a result depends on its own input alone."""
     return lambda inputs, item, _: function(inputs[item])

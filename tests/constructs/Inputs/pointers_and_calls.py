@@ -2,7 +2,7 @@
 
 import random
 
-from kernels import RECORD, TARGETS, check, each
+from kernels import RECORD, TARGETS, address_of_records, check, each
 
 dice = random.Random(3)
 WORDS = [dice.getrandbits(32) for _ in range(40)]
@@ -24,6 +24,19 @@ check(
     WORDS,
     each(lambda x: 0x1234 << 32 | (x + 6) % 2**32),
     attributes='"amdgpu-32bit-address-high-bits"="0x1234"',
+)
+
+# A first run finds out where the emulator puts one record. More would cross into the next 4 GiB.
+check(
+    "load-through-a-short-pointer",
+    """%short = addrspacecast ptr addrspace(1) %io to ptr addrspace(6)
+    %x = load i16, ptr addrspace(6) %short
+    %r = zext i16 %x to i32"""
+    + STORE,
+    WORDS[:1],
+    each(lambda x: x % 2**16),
+    attributes=f'"amdgpu-32bit-address-high-bits"="{address_of_records() >> 32}"',
+    targets=TARGETS[3:],
 )
 
 check(
