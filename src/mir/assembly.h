@@ -7,11 +7,9 @@
 //   - A tuple that is read and written has both a use and a def. If they are neither tied nor fixed, it is
 //     copied from one to the other first. No other use shares a register with a def.
 //   - M0, SCC and exec are SGPR values outside the statement. It sets them from its uses, and its defs get
-//   what
-//     it leaves. If exec has a def, the statement ends with the exec that it started with.
+//     what it leaves. If exec has a def, the statement ends with the exec that it started with.
 //   - If exec has a def or registers are `saved`, two lane masks follow the named defs as temporaries, and
-//   then
-//     a whole-wave VGPR for each saved register.
+//     then a whole-wave VGPR for each saved register.
 
 #include <string>
 #include <string_view>

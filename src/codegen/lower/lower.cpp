@@ -5,6 +5,7 @@
 #include "codegen/lower/assembly.h"
 #include "codegen/lower/copies.h"
 #include "codegen/lower/idle_moves.h"
+#include "codegen/lower/masked_accesses.h"
 #include "codegen/lower/spill_slots.h"
 #include "mir/blocks.h"
 #include "mir/convention.h"
@@ -78,6 +79,7 @@ void wait_for_wave_sync(mir::Function& fn, const Inst& inst, std::vector<Inst*>&
 void lower(mir::Function& fn) {
   remove_idle_moves(fn);
   mir::leave_ssa(fn);
+  tighten_masked_accesses(fn);
   std::vector<Inst*> out;
   SpillSlots slots(fn);
   for (mir::Block& block : fn.blocks) {

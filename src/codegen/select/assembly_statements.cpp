@@ -110,7 +110,7 @@ mir::Inst& AssemblySelector::set_exec(const Operand& lanes) {
 void AssemblySelector::apply_exec(const ir::Inst& inst, size_t first) {
   std::vector<mir::Inst*>& insts = b_.function()[b_.block()].insts;
   if (!obeys_written_exec(inst) || first >= insts.size()) return;
-  set_exec(common_lanes_);
+  set_exec(common_lanes_).verbatim = true;  // For `tighten_masked_accesses`.
   std::rotate(insts.begin() + static_cast<ptrdiff_t>(first), insts.end() - 1, insts.end());
   set_exec(own_lanes_);
 }

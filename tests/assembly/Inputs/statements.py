@@ -172,6 +172,14 @@ def lanes() -> Iterator[Case]:
     body += call("void", "s_mov_bW EXEC, $0", "s,~{exec}", "MASK %on")
     body += "%y = load i32, ptr addrspace(1) %cell\n%z = add i32 %x, %y\n%r = add i32 %z, %sum"
     yield Case("exec between", body, lambda x: x.a + x.b + (x.a + x.b + 1 if x.a < x.b else UNTOUCHED + 2))
+    # More values than the lowest cap, so that some are reloaded for a masked store, and read again after it.
+    held = range(48)
+    body = on + "".join(f"%h{i} = load volatile i32, ptr addrspace(1) %cell\n" for i in held)
+    body += call("void", "v_cmpx_lt_u32 $0, $1", "v,v,~{vcc},~{exec}", "i32 %a, i32 %b")
+    body += "".join(f"store volatile i32 %h{i}, ptr addrspace(1) %cell\n" for i in held)
+    body += call("void", "s_mov_bW EXEC, $0", "s,~{exec}", "MASK %on") + "%s0 = add i32 %a, 0\n"
+    body += "".join(f"%s{i + 1} = add i32 %s{i}, %h{i}\n" for i in held) + f"%r = add i32 %s{len(held)}, 0"
+    yield Case("reloads between", body, lambda x: x.a + len(held) * UNTOUCHED)
     body = call("void", "s_mov_bW EXEC, 5", "") + "store i32 7, ptr addrspace(1) %cell\n"
     body += call("void", "s_mov_bW EXEC, -1", "") + "%r = load i32, ptr addrspace(1) %cell"
     yield Case("constant exec", body, lambda x: 7 if x.number in (0, 2) else UNTOUCHED, whole=True)
