@@ -70,7 +70,11 @@ void Translator::convert_number(In inst) {
       return integer_to_float(out_, in[0], sign, to.element).value();
     if (is_decorated && in[0].bits() > 32)
       fail("a conversion from 64 bits cannot have a rounding mode of its own");
-    const Element exact = is_decorated && in[0].bits() == 32 ? kDouble : kFloat;
+    // Only one of the two steps may round. The integers that a float would round are beyond the 8-bit floats.
+    const bool is_bfloat = to.encoding == Encoding::bfloat;
+    const Element exact = in[0].bits() == 64 && is_bfloat                     ? Element{16, Kind::bfloat}
+                          : in[0].bits() == 32 && (is_decorated || is_bfloat) ? kDouble
+                                                                              : kFloat;
     return converted(integer_to_float(out_, in[0], sign, exact), to, rounding, saturates);
   });
 }

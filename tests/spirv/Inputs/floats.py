@@ -100,6 +100,14 @@ class Conversions(unittest.TestCase):
         module = kernel(body, SMALL_FLOATS, types=types)
         expect_results(module, numbers, [nudged, counts, rounded, encode("e4m3", rounded, "RTE")])
 
+    def test_integers_round_once_to_bfloat(self):
+        body = "%r = OpConvertUToF %bfloat %x" + put_bits("bfloat", "%r")
+        body += "%w = OpUConvert %ulong %x %s = OpConvertSToF %bfloat %w" + put_bits("bfloat", "%s")
+        ties = np.arange(0x101, 0x121, 2, dtype=np.uint32) << 20
+        numbers = np.r_[ties - 1, ties, ties + 1, ties + 2]
+        wanted = encode("bfloat", numbers.astype(float), "RTE")
+        expect_results(kernel(body, SMALL_FLOATS, types=declaration("bfloat")), numbers, [wanted, wanted])
+
     def test_every_8_bit_float_widens_exactly(self):
         codes = np.arange(256, dtype=np.uint32)
         for name, beyond in (("e4m3", [np.nan]), ("e5m2", [np.inf] + [np.nan] * 3)):
