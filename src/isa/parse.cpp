@@ -164,14 +164,14 @@ bool skip_plain_operand(Scanner& scanner) {
 }
 
 /// The operands before the modifiers. Commas do not tell, as each is optional.
-size_t count_operands(Scanner scanner) {
+size_t count_operands(Scanner scanner, bool scc_is_modifier = false) {
   const auto skip_all = [&](std::initializer_list<std::string_view> tokens) {
     while (std::ranges::any_of(tokens, [&](std::string_view token) { return scanner.accept(token); }))
       continue;
   };
   for (size_t count = 0;; ++count) {
     skip_all({"neg(", "abs(", "sext(", "lit(", "-", "|"});
-    if (!skip_plain_operand(scanner)) return count;
+    if ((scc_is_modifier && scanner.peek_word() == "scc") || !skip_plain_operand(scanner)) return count;
     skip_all({")", "|", ","});
   }
 }
@@ -235,7 +235,7 @@ class Parser {
     if (field == Field::offset) return row_.immediate == Immediate::optional && at_end();
     if (is_def(field))
       return (is_atomic(row_) || row_.traits.has(Trait::takes_lds)) &&
-             count_operands(scanner_) < most_operands;
+             count_operands(scanner_, true) < most_operands;
     return row_.format == Format::smem && operand_index(field) == 1 && count_operands(scanner_) == 0;
   }
 

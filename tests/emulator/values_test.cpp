@@ -17,10 +17,9 @@ TEST(Semantics, CoverEveryInstructionButSomeForImagesAndTransposition) {
     for (const isa::InstInfo& row : isa::kTable) {
       const isa::Inst inst{.op = static_cast<isa::Op>(&row - isa::kTable.data())};
       if (!isa::is_available(inst.op, target)) continue;
-      const bool is_left_out = row.address_parts.has(isa::AddressPart::compare) ||
-                               row.name.find("_pck") != std::string_view::npos ||
-                               row.name == "image_msaa_load" || row.name == "image_get_lod" ||
-                               row.name == "image_gather4h" || row.name == "ds_load_b96_tr_b6";
+      const bool is_left_out = row.name.find("_pck") != std::string_view::npos ||
+                               row.name == "image_get_lod" || row.name == "image_gather4h" ||
+                               row.name == "ds_load_b96_tr_b6";
       EXPECT_EQ(static_cast<bool>(bind({.inst = inst}, target)), !is_left_out)
           << row.name << " on " << processor.name;
     }
