@@ -65,7 +65,10 @@ void execute(const LinkCommand& command) {
   if (!line.own.empty()) {
     const Command own = parse({"-filetype=null", "-o", "/dev/null", "-"}, line.own);
     if (const auto* answer = std::get_if<PrintCommand>(&own)) return execute(*answer);
-    check_pass_options(std::get<CompileCommand>(own).options);
+    const CompileOptions& options = std::get<CompileCommand>(own).options;
+    if (options.file_type != FileType::none)
+      fail_usage("--lanewise-filetype: the link needs a code object; --save-temps keeps the assembly");
+    check_pass_options(options);
   }
   Compiled compiled;
   try {
