@@ -171,6 +171,7 @@ class LoopBuilder {
   void close(const Join& join) {
     for (size_t index = 0; index < join.phis.size(); ++index) {
       std::vector<Value> operands;
+      operands.reserve(join.arrivals.size());
       for (const std::vector<Value>& arrival : join.arrivals) operands.push_back(arrival[index]);
       out_.set_operands(join.phis[index], operands);
     }

@@ -1,6 +1,7 @@
 #include "legalize/expand/cut_whole_wave.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/builder.h"
 #include "ir/cfg.h"
