@@ -108,8 +108,11 @@ LaneSpan find_lane_span(const Function& fn, BlockId id) {
     span.end = insts.rend() - std::find_if(insts.rbegin(), insts.rend(), writes_exec) - 1;
     span.taken = next_with_lanes(fn, (branch.is(isa::Op::s_cbranch_execnz) ? branch : *insts.back()).target);
   }
-  // A write that follows a save of exec, or is one, starts a stretch that hands the same lanes back.
-  const auto saves_exec = [](const Inst* inst) { return std::ranges::any_of(inst->uses(), names_exec); };
+  // A write that follows a save of exec, or is one, starts a stretch that hands the same lanes back. One
+  // that follows assembly is the exec that this has left.
+  const auto saves_exec = [](const Inst* inst) {
+    return inst->pseudo == Pseudo::assembly || std::ranges::any_of(inst->uses(), names_exec);
+  };
   const bool restores = id.index != 0 && !insts[first_write]->has(isa::Trait::writes_exec) &&
                         std::ranges::none_of(std::span(insts).first(first_write), saves_exec);
   if (restores && first_write != span.end) span.first = first_write + 1;

@@ -23,7 +23,7 @@ bool is_allocators(const Inst& inst) {
 
 /// Whether running it in more lanes only gives those lanes a result too.
 bool may_run_in_more_lanes(const Inst& inst) {
-  if (inst.is_pseudo()) return is_allocators(inst);
+  if (inst.is_pseudo()) return is_allocators(inst) || inst.pseudo == Pseudo::symbol_address;
   const isa::InstInfo& row = inst.info();
   if (std::ranges::any_of(inst.all_operands(), is_exec) || mir::is_vector_memory(row.unit)) return false;
   if (!mir::is_vector_alu(row.unit)) return row.unit == isa::Unit::salu;
@@ -31,6 +31,17 @@ bool may_run_in_more_lanes(const Inst& inst) {
   return !compares && !row.traits.has(isa::Trait::cross_lane) && !isa::is_dpp(inst.form) &&
          row.unit != isa::Unit::matrix;
 }
+
+/// Whether an instruction may change sides with a move to exec.
+struct MayPass {
+  const Inst& move;
+
+  bool operator()(const Inst* inst) const {
+    return may_run_in_more_lanes(*inst) && std::ranges::none_of(inst->defs(), [&](const Operand& def) {
+             return mir::registers_of(def).overlaps(mir::registers_of(move.use(0)));
+           });
+  }
+};
 
 bool moves_vector(const Inst* inst) {
   return is_allocators(*inst) && std::ranges::any_of(inst->defs(), is_vector);
@@ -44,14 +55,17 @@ void tighten_masked_accesses(mir::Function& fn) {
     const auto end = block.insts.end();
     for (auto start = block.insts.begin(); start != end; ++start) {
       if (!(*start)->verbatim || !sets_exec(*start)) continue;
-      const mir::RegisterRange mask = mir::registers_of((*start)->use(0));
-      const auto access = std::find_if_not(start + 1, end, [&](const Inst* inst) {
-        return may_run_in_more_lanes(*inst) && std::ranges::none_of(inst->defs(), [&](const Operand& def) {
-                 return mir::registers_of(def).overlaps(mask);
-               });
-      });
-      start = std::rotate(start, start + 1, access);
-      if (std::any_of(access, std::find_if(access, end, sets_exec), moves_vector))
+      // A waterfall loop takes the access and the second move to later blocks.
+      const auto stop = std::find_if(start + 1, end, sets_exec);
+      const auto first = std::find_if_not(start + 1, stop, MayPass{**start});
+      auto last = stop;
+      if (stop != end) {
+        last = std::find_if_not(std::reverse_iterator(stop), std::reverse_iterator(first), MayPass{**stop})
+                   .base();
+        std::rotate(last, stop, stop + 1);
+      }
+      start = std::rotate(start, start + 1, first);
+      if (std::any_of(first, last, moves_vector))
         fail(
             "inline assembly: registers must move while the exec that a statement left is in force; restore "
             "exec within that statement");

@@ -28,11 +28,12 @@ bool depends_on_exec(const isa::Issue& issue) {
          });
 }
 
-/// The stack stands in for registers, whose lanes all stay alive.
-bool obeys_written_exec(const ir::Inst& inst) {
+/// A whole stack slot stands in for registers, whose lanes all stay alive.
+bool obeys_written_exec(const ir::Function& fn, const ir::Inst& inst) {
   using enum ir::Trait;
   if (inst.payload.is<ir::AssemblyId>() ||
-      (inst.has(addressed) && inst.access().space == AddressSpace::scratch))
+      (inst.has(addressed) && fn[inst.operand(0)].op == ir::Op::slot_address &&
+       !inst.access().flags.has(AccessFlag::is_volatile)))
     return false;
   return inst.has(reads_memory) || inst.has(writes_memory) || inst.has(convergent);
 }
@@ -80,10 +81,15 @@ void AssemblySelector::select_opaque(const ir::Inst& inst, std::span<const isa::
                                      std::vector<isa::Reg> outputs, NamedRegisters& registers) {
   const mir::Function& fn = b_.function();
   const ExecChanges changes = find_exec_changes(issues, holds_exec() && is_widened_, fn.target);
-  const bool hands_on = (changes.writes || holds_exec()) && !changes.restores;
+  const bool leaves_exec = (changes.writes || holds_exec()) && !changes.restores;
   const bool protects = lanes_may_wait(inst.block);
-  if (hands_on && changes.ends_with_all_lanes && changes.ends_widened && protects)
+  if (leaves_exec && changes.ends_with_all_lanes && changes.ends_widened && protects)
     fail("inline assembly: in divergent code, a statement that turns all lanes on must restore exec itself");
+  // A mask from outside may be what puts back the lanes that an earlier statement took.
+  const bool may_restore = changes.writes && changes.ends_widened &&
+                           (holds_exec() || has_changed_exec_ || plan_.forest.innermost[inst.block]);
+  const bool hands_on = leaves_exec && !may_restore;
+  has_changed_exec_ |= !hands_on && (leaves_exec || changes.ends_with_all_lanes);
   if (holds_exec()) {
     registers.write(isa::kExec, exec_);
   } else if (hands_on) {
@@ -109,14 +115,16 @@ mir::Inst& AssemblySelector::set_exec(const Operand& lanes) {
 
 void AssemblySelector::apply_exec(const ir::Inst& inst, size_t first) {
   std::vector<mir::Inst*>& insts = b_.function()[b_.block()].insts;
-  if (!obeys_written_exec(inst) || first >= insts.size()) return;
+  if (!obeys_written_exec(source_, inst) || first >= insts.size()) return;
   set_exec(common_lanes_).verbatim = true;  // For `tighten_masked_accesses`.
   std::rotate(insts.begin() + static_cast<ptrdiff_t>(first), insts.end() - 1, insts.end());
   set_exec(own_lanes_);
 }
 
 void AssemblySelector::release_exec() {
-  if (holds_exec()) set_exec(std::exchange(exec_, {}));
+  if (!holds_exec()) return;
+  set_exec(std::exchange(exec_, {}));
+  has_changed_exec_ = true;
 }
 
 }  // namespace lanewise::codegen

@@ -14,7 +14,8 @@ namespace lanewise::codegen {
 ///
 /// The compiler's own arithmetic, copies and spills must run in all of a block's lanes. So such an exec is
 /// kept as a value, and is in force only within later assembly and around each operation that has an effect
-/// or sees other lanes. That lasts until assembly restores exec or the block ends.
+/// or sees other lanes. That lasts until assembly sets a mask from outside, as a restore does, or the block
+/// ends. Then it becomes the wave's.
 class AssemblySelector {
  public:
   AssemblySelector(const ir::Module& module, const ir::Function& source, const WavePlan& plan,
@@ -47,6 +48,7 @@ class AssemblySelector {
   mir::Operand own_lanes_;             // The block's.
   mir::Operand common_lanes_;          // Those in both.
   bool is_widened_ = false;
+  bool has_changed_exec_ = false;  // The wave's own may no longer be what the control flow gave it.
 };
 
 }  // namespace lanewise::codegen

@@ -190,7 +190,8 @@ void Translator::translate_assembly(const llvm::CallBase& source) {
       block.values.push_back(get_named_register(reg));
     } else if (!state.clobbered[reg.code] &&
                (effects.needed[reg.code] || (operands.all[reg.code] && !effects.written[reg.code]))) {
-      fail("it reads {}, which neither an operand nor earlier assembly sets", isa::register_name({reg, 1}));
+      fail("it reads {}, which neither an operand nor earlier assembly sets",
+           reg == isa::kScc ? "SCC" : isa::register_name({reg, 1}));
     }
   });
   if (effects.written[isa::kScc.code] && !is_scc_wanted(source)) {

@@ -2,6 +2,7 @@
 
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -9,6 +10,7 @@
 
 #include "frontend/llvm/types.h"
 #include "support/error.h"
+#include "support/format.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -30,6 +32,29 @@ void lower_invokes(llvm::Function& function) {
     llvm::BranchInst::Create(invoke->getNormalDest(), invoke->getIterator());
     invoke->getUnwindDest()->removePredecessor(&block);
     invoke->eraseFromParent();
+  }
+}
+
+bool writes_registers(const llvm::Function& function) {
+  return function.getIntrinsicID() == llvm::Intrinsic::write_register;
+}
+
+/// Writing exec by its name is the same as moving there in assembly.
+void lower_exec_writes(llvm::Function& intrinsic) {
+  const unsigned bits = intrinsic.getArg(1)->getType()->getScalarSizeInBits();
+  for (llvm::User* user : llvm::make_early_inc_range(intrinsic.users())) {
+    auto* call = llvm::cast<llvm::CallInst>(user);
+    const auto* node = llvm::dyn_cast<llvm::MDNode>(
+        llvm::cast<llvm::MetadataAsValue>(call->getArgOperand(0))->getMetadata());
+    if (node == nullptr || node->getNumOperands() != 1) continue;
+    const auto is_named = [&](std::string_view name) { return node->getOperand(0).equalsStr(name); };
+    const std::string_view name = bits == 64 ? "exec" : is_named("exec_hi") ? "exec_hi" : "exec_lo";
+    if ((bits != 32 && bits != 64) || !is_named(name)) continue;
+    llvm::Value* lanes = call->getArgOperand(1);
+    auto* move = llvm::InlineAsm::get(llvm::FunctionType::get(call->getType(), {lanes->getType()}, false),
+                                      format_text("s_mov_b{} {}, $0", bits, name), "s,~{memory}", true);
+    llvm::CallInst::Create(move, {lanes}, "", call->getIterator())->setDebugLoc(call->getDebugLoc());
+    call->eraseFromParent();
   }
 }
 
@@ -88,7 +113,9 @@ bool needs_lowering(const Lowering& lowering) {
     return may_be_null(symbol) || (llvm::isa<llvm::GlobalAlias>(symbol) && symbol.isInterposable());
   };
   return needs_printf_buffer(lowering) || has_constructors_or_bounds(lowering) ||
-         llvm::any_of(lowering.module, [](const llvm::Function& fn) { return fn.hasPersonalityFn(); }) ||
+         llvm::any_of(
+             lowering.module,
+             [](const llvm::Function& fn) { return fn.hasPersonalityFn() || writes_registers(fn); }) ||
          (lowering.relocatable && llvm::any_of(lowering.module.global_values(), is_left_to_linker));
 }
 
@@ -109,6 +136,9 @@ bool lower_module(Reader& reader, const Lowering& lowering) {
   for (llvm::Function& function : module) {
     naming_errors(std::string_view(function.getName()), [&] { reader.load(function); });
     if (function.hasPersonalityFn()) lower_invokes(function);
+  }
+  for (llvm::Function& function : module) {
+    if (writes_registers(function)) lower_exec_writes(function);
   }
   if (needs_printf_buffer(lowering)) lower_printf(lowering);
   lower_constructors(module);

@@ -13,8 +13,8 @@ struct Lowering {
   std::vector<std::string>& warnings;
 };
 
-/// Rewrites OpenCL's printf, constructors and destructors, the bounds of sections, `invoke`, and the
-/// references that the linker may leave null or redirect. Gives false if the module has none of them.
+/// Rewrites OpenCL's printf, constructors and destructors, the bounds of sections, `invoke`, writes to exec,
+/// and the references that the linker may leave null or redirect. Gives false if the module has none of them.
 /// Needs:  no function translated yet.
 /// Leaves: if it gives true, a module that other readers of the same input no longer agree with.
 /// Costs:  O(symbols) if it gives false; else it reads every function.

@@ -273,7 +273,14 @@ Preserved combine_atomics(const Module& module, Function& fn, Analyses& /*analys
   const auto is_atomic = [](const Inst& inst) {
     return inst.op == Op::atomic || inst.op == Op::buffer_atomic;
   };
-  if (std::ranges::none_of(fn.insts, is_atomic)) return Preserved::all;
+  // A lane that assembly has turned off would still take part in the reduction.
+  const auto may_write_exec = [&](const Inst& inst) {
+    if (!inst.payload.is<AssemblyId>()) return false;
+    const std::string& text = module.assemblies[inst.as<AssemblyId>()].text;
+    return text.find("exec") != std::string::npos || text.find("v_cmpx") != std::string::npos;
+  };
+  if (std::ranges::none_of(fn.insts, is_atomic) || std::ranges::any_of(fn.insts, may_write_exec))
+    return Preserved::all;
   Rewriter rewriter(fn);
   const Planner planner(module.target, fn);
   IdVector<Value, Plan> plans(fn.insts.size());

@@ -180,6 +180,35 @@ def lanes() -> Iterator[Case]:
     body += call("void", "s_mov_bW EXEC, $0", "s,~{exec}", "MASK %on") + "%s0 = add i32 %a, 0\n"
     body += "".join(f"%s{i + 1} = add i32 %s{i}, %h{i}\n" for i in held) + f"%r = add i32 %s{len(held)}, 0"
     yield Case("reloads between", body, lambda x: x.a + len(held) * UNTOUCHED)
+    text = "v_cmp_lt_u32 VCC, $1, $2\ns_and_saveexec_bW $0, VCC"
+    narrow = call("MASK", text, "=s,v,v,~{vcc},~{scc},~{memory}", "i32 %a, i32 %b", "%was")
+    widen = call("void", "s_mov_bW EXEC, $0", "s,~{memory}", "MASK %was")
+    double = "%y = load i32, ptr addrspace(1) %cell\n%r = shl i32 %y, 1"
+    body = narrow + "%go = icmp eq i32 %u, 5\nbr i1 %go, label %then, label %end\nthen:\n"
+    body += "store volatile i32 7, ptr addrspace(1) %cell\nbr label %end\nend:\n" + widen + double
+    yield Case("restored in a later block", body, lambda x: 14 if x.a < x.b else 2 * UNTOUCHED)
+    body = "br label %loop\nloop:\n%i = phi i32 [0, %entry], [%next, %loop]\n" + narrow
+    body += "store i32 %i, ptr addrspace(1) %cell\n" + widen + "%next = add i32 %i, 1\n"
+    body += "%more = icmp ult i32 %next, %u\nbr i1 %more, label %loop, label %end\nend:\n" + double
+    yield Case("restored in a loop", body, lambda x: 2 * (U - 1 if x.a < x.b else UNTOUCHED))
+    body = "%s = alloca [8 x i32], addrspace(5)\n%at = getelementptr i32, ptr addrspace(5) %s, i32 %u\n"
+    store = "store volatile i32 {}, ptr addrspace(5) %at\n"
+    body += (
+        store.format(1) + narrow + store.format(2) + widen + "%r = load volatile i32, ptr addrspace(5) %at"
+    )
+    yield Case("masked private store", body, lambda x: 1 + (x.a < x.b))
+    body = "%all = call ptr addrspace(1) @llvm.amdgcn.readfirstlane(ptr addrspace(1) %cell)\n" + narrow
+    body += "atomicrmw add ptr addrspace(1) %all, i32 %a monotonic\n" + widen
+    body += "%r = load atomic i32, ptr addrspace(1) %cell monotonic, align 4"
+    yield Case(
+        "masked atomic", body, lambda x: UNTOUCHED + (x is x.wave[0]) * sum(y.a for y in x.wave if y.a < y.b)
+    )
+    write = 'call void @llvm.write_register(metadata !{{!"EXEC"}}, MASK {})\n'
+    body = on + "%less = icmp ult i32 %a, %b\n%some = call MASK @llvm.amdgcn.ballot(i1 %less)\n"
+    body += write.format("%some") + "store i32 7, ptr addrspace(1) %cell\n" + write.format("%on") + double
+    yield Case("exec by name", body, lambda x: 14 if x.a < x.b else 2 * UNTOUCHED)
+    body = call("MASK", "s_mov_bW $0, EXEC\ns_mov_bW EXEC, -1", "=s", "", "%was") + widen
+    yield Case("all on between", body + "%r = add i32 %a, 1", lambda x: x.a + 1)
     body = call("void", "s_mov_bW EXEC, 5", "") + "store i32 7, ptr addrspace(1) %cell\n"
     body += call("void", "s_mov_bW EXEC, -1", "") + "%r = load i32, ptr addrspace(1) %cell"
     yield Case("constant exec", body, lambda x: 7 if x.number in (0, 2) else UNTOUCHED, whole=True)

@@ -173,7 +173,6 @@ SUPPORTED = {
     "Those that only gfx1250 has": [
         intrinsic("half", "amdgcn.cvt.f16.fp8", "i32 %i, i32 0", "-mcpu=gfx1201")
     ],
-    "Writing `exec`": [intrinsic("void", "write_register", 'metadata !{!"exec"}, i64 %w')],
     "`flat_scratch` by name": [intrinsic("i64", "read_register", 'metadata !{!"flat_scratch"}')],
     "the global data share": [intrinsic("i32", "amdgcn.ds.add.gs.reg.rtn", "i32 %i, i32 0")],
     "gfx1250's forms": [
