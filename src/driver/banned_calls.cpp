@@ -25,8 +25,9 @@ void report_banned_calls(const ir::Module& module, BannedCalls calls, const obje
   for (const object::Relocation& relocation : code.relocations) {
     if (relocation.symbol.index < module.globals.size()) continue;
     const auto call = calls.extract(ir::FunctionId(relocation.symbol.index - module.globals.size()));
-    if (call.empty() || !module.functions[call.key()].ban) continue;
+    if (call.empty()) continue;
     const ir::Function& callee = module.functions[call.key()];
+    if (!callee.ban) continue;
     const auto& [is_error, message] = *callee.ban;
     (is_error ? errors : warnings)
         .add({{code.name, source_position(module.sources, call.mapped())},

@@ -1,5 +1,6 @@
 #include "driver/report_causes.h"
 
+#include <algorithm>
 #include <cctype>
 #include <map>
 

@@ -36,7 +36,7 @@ class Script(unittest.TestCase):
     def test_hiprtc_example(self):
         rocm, build = Path(os.environ.get("ROCM_PATH", ROOT / "build/rocm")), ROOT / "build"
         libraries = rocm / "lib/libhiprtc.so", build / "liblanewise.so", f"-Wl,-rpath,{build}"
-        done = run_hip(ROOT / "examples/hiprtc.cpp", f"-I{ROOT}/include", *libraries)
+        done = run_hip(ROOT / "examples/hiprtc.hip", f"-I{ROOT}/include", *libraries)
         self.assertEqual((done.returncode, done.stdout), (0, "y = 0 1 2 ... 127\n"), done.stderr)
 
     def test_own_files_options_and_arguments(self):

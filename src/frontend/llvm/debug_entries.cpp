@@ -130,7 +130,7 @@ class EntryBuilder {
 
   DebugEntryId run(const Metadata* node) {
     const DebugEntryId id = id_of(node);
-    for (size_t next = 0; next < work_.size(); ++next) {
+    for (size_t next = 0; next < work_.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows
       const auto [source, entry] = work_[next];
       entry_ = entry;
       describe(*source);
