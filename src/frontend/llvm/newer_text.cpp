@@ -64,7 +64,7 @@ std::optional<APFloat> read_float(StringRef literal, const llvm::fltSemantics& t
 }
 
 /// By its bits, as LLVM 22 spells them. It spells a `float` as the `double` of that value.
-std::string float_text(APFloat value) {
+std::string float_text(const APFloat& value) {
   const llvm::fltSemantics* type = &value.getSemantics();
   const llvm::APInt bits = value.bitcastToAPInt();
   const uint64_t low = bits.getRawData()[0];
@@ -170,9 +170,8 @@ class Respeller {
       atomic(token);
     } else if (token == "module" && tokens_.peek() == "asm") {
       module_assembly();
-    } else if (token.starts_with("DIFlag") && llvm::DINode::getFlag(token) == llvm::DINode::FlagZero) {
-      replace(token, "0");
-    } else if (token.starts_with("DISPFlag") && llvm::DISubprogram::getFlag(token) == 0) {
+    } else if ((token.starts_with("DIFlag") && llvm::DINode::getFlag(token) == llvm::DINode::FlagZero) ||
+               (token.starts_with("DISPFlag") && llvm::DISubprogram::getFlag(token) == 0)) {
       replace(token, "0");
     }
   }
