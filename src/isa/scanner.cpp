@@ -61,7 +61,8 @@ bool Scanner::accept(std::string_view text) {
   if (!at(text)) {
     if (size < 3 || (text.back() != ':' && text.back() != '(') || !at(text.substr(0, size - 1))) return false;
     size = rest_.find_first_not_of(" \t", size - 1);
-    if (size == std::string_view::npos || rest_[size++] != text.back()) return false;
+    if (size == std::string_view::npos || rest_[size] != text.back()) return false;
+    ++size;
   }
   advance(size);
   return true;

@@ -96,11 +96,12 @@ void describe_global(const llvm::Metadata* node, Locations& locations) {
 void describe_root(const llvm::DICompileUnit& unit, SourceMap& map) {
   AttributeList list(map.unit);
   const llvm::DISourceLanguageName language = unit.getSourceLanguage();
-  list.nonzero(DW_AT_language,
-               language.hasVersionedName()
-                   ? toDW_LANG(static_cast<SourceLanguageName>(language.getName()), language.getVersion())
-                         .value_or(SourceLanguage())
-                   : language.getName());
+  if (!language.hasVersionedName()) {
+    list.nonzero(DW_AT_language, language.getName());
+  } else if (const auto code =
+                 toDW_LANG(static_cast<SourceLanguageName>(language.getName()), language.getVersion())) {
+    list.nonzero(DW_AT_language, *code);
+  }
   const auto* file = dyn_cast_or_null<llvm::DIFile>(unit.getRawFile());
   if (file == nullptr) return;
   list.text(DW_AT_name, text_of(file->getRawFilename()));

@@ -34,8 +34,8 @@ template <typename Dword>
 Value from_dwords(Builder& build, Type type, Dword dword) {
   if (type == Type::b1) return build.icmp(IntPredicate::ne, dword(0), build.b32(0));
   if (type <= Type::b32) return type == Type::b32 ? dword(0) : build.emit(Op::trunc, type, {dword(0)});
-  std::vector<Value> dwords;
-  for (unsigned index = 0; index < dwords_of(type); ++index) dwords.push_back(dword(index));
+  std::vector<Value> dwords(dwords_of(type));
+  for (unsigned index = 0; index < dwords.size(); ++index) dwords[index] = dword(index);
   return build.emit(Op::tuple, type, dwords);
 }
 
@@ -202,9 +202,9 @@ class Cutter {
     const bool is_cut = states_[value].is_cut;
     const bool is_carried = is_cut && fn_[value].op == Op::phi;
     const Type type = fn_[value].type;
-    std::vector<Value> dwords;
-    for (unsigned index = 0; index < dwords_of(type); ++index)
-      dwords.push_back(is_carried ? carriers_[carrier++].phi : dword_of(build, value, index));
+    std::vector<Value> dwords(dwords_of(type));
+    for (unsigned index = 0; index < dwords.size(); ++index)
+      dwords[index] = is_carried ? carriers_[carrier++].phi : dword_of(build, value, index);
     for (Value& dword : dwords) {
       if (is_cut) dword = build.op(Op::whole_wave, {dword});
     }
