@@ -49,4 +49,6 @@ void deliver(const Compiled& compiled) {
 
 void execute(CompileCommand command) { deliver(compile_to_memory(std::move(command))); }
 
+void execute(const PrintCommand& command) { print(command.text); }
+
 }  // namespace lanewise::cli

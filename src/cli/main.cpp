@@ -17,8 +17,6 @@ int report(int status, std::string_view message) {
 
 }  // namespace
 
-void execute(const PrintCommand& command) { print(command.text); }
-
 }  // namespace lanewise::cli
 
 int main(int argc, char** argv) {
