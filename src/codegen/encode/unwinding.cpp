@@ -11,6 +11,7 @@
 #include "mir/analysis/register_usage.h"
 #include "mir/convention.h"
 #include "mir/machine.h"
+#include "object/debug/expressions.h"
 
 namespace lanewise::codegen {
 namespace {
@@ -28,8 +29,6 @@ using Copy = object::UnwindRule;
 using Copies = std::vector<Copy>;
 
 auto key_of(const Copy& copy) { return std::tie(copy.reg, copy.kind, copy.holder, copy.lane, copy.bytes); }
-
-Copy original(Reg reg) { return {.reg = reg, .kind = in_register, .holder = reg}; }
 
 bool is_numbered(Reg reg) { return reg < isa::kVcc || reg.is_vgpr() || reg.is_agpr(); }
 
@@ -174,7 +173,7 @@ class Unwinder {
     followed.add(kStackPointer);
     give_up_others(followed);
     Copies& first = entries_[BlockId(0)].emplace();
-    for_each_register(followed, [&](Reg reg) { current_[reg] = first.emplace_back(original(reg)); });
+    for_each_register(followed, [&](Reg reg) { current_[reg] = first.emplace_back(object::unchanged(reg)); });
     propagate();
     for (const PlacedBlock& block : blocks) describe(block);
     return std::move(rules_);

@@ -19,8 +19,6 @@ using mir::BlockId;
 using mir::Inst;
 using mir::Operand;
 
-Operand registers(const Operand& operand) { return Operand::physical(operand.reg, operand.dwords); }
-
 /// Whether the text has the real register, and the operand is only a copy of it.
 bool stays_in_place(Reg reg) { return reg == isa::kM0 || reg == isa::kScc || reg == isa::kExec; }
 

@@ -8,6 +8,11 @@
 
 namespace lanewise::codegen {
 
+/// An allocated operand without its values and modifiers.
+inline mir::Operand registers(const mir::Operand& operand) {
+  return mir::Operand::physical(operand.reg, operand.dwords);
+}
+
 /// Replaces instructions of allocated code by code that may have blocks of its own.
 class BlockSplitter {
  public:

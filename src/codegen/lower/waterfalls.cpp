@@ -15,8 +15,6 @@ using mir::BlockId;
 using mir::Inst;
 using mir::Operand;
 
-Operand registers(const Operand& operand) { return Operand::physical(operand.reg, operand.dwords); }
-
 bool is_waterfall(const Inst* inst) { return inst->waterfall != 0; }
 
 class Expander {
